@@ -1,0 +1,153 @@
+package dsl
+
+import "time"
+
+// A Topology is one checked source file. Every reference in it is resolved and
+// every Go name assigned, so that generating code from it cannot fail.
+type Topology struct {
+	Named
+	// Path is the source's path, as given to [Check].
+	Path string
+
+	// Each list is in source order.
+	Customs    []*Custom
+	Enums      []*Enum
+	Structs    []*Struct // streams included
+	Components []*Component
+	Routers    []*Router
+}
+
+// Named is what every declaration has.
+type Named struct {
+	Name   string   // as written
+	GoName string   // see [GoName]
+	Doc    []string // the comment above, one line each, without comment markers
+	Span   Span     // of the name
+}
+
+// A Custom is a Go type of the user's.
+type Custom struct {
+	Named
+	Type GoType
+	// Serializer is nil when Type marshals itself.
+	Serializer *GoType
+	// Appends says that Type has AppendBinary, which is preferred to
+	// MarshalBinary. It is set when the Go packages are loaded.
+	Appends bool
+}
+
+// A GoType names a Go type, or a pointer to one.
+type GoType struct {
+	Pointer    bool
+	ImportPath string // empty for the generated file's own package
+	Name       string
+	Span       Span
+}
+
+// An Enum numbers its members from 0.
+type Enum struct {
+	Named
+	Members []Named // GoName is the whole constant's name, such as StatusFetched
+}
+
+// A Struct is a struct or a stream.
+type Struct struct {
+	Named
+	Stream bool
+	Direct bool
+	Fields []*Field
+}
+
+// A Field belongs to a [Struct].
+type Field struct {
+	Named
+	Type *Type
+}
+
+// Kind says which sort of [Type] something has.
+type Kind int
+
+// The kinds. A list of KindUint8 is always KindBytes.
+const (
+	KindBool Kind = iota + 1
+	KindInt8
+	KindInt16
+	KindInt32
+	KindInt64
+	KindUint8
+	KindUint16
+	KindUint32
+	KindUint64
+	KindFloat32
+	KindFloat64
+	KindString
+	KindBytes
+	KindTime
+	KindDuration
+	KindList
+	KindMap
+	KindOptional
+	KindEnum
+	KindStruct
+	KindCustom
+)
+
+// A Type is the type of a field.
+type Type struct {
+	Kind   Kind
+	Key    *Type   // of a map
+	Elem   *Type   // of a list, map or optional
+	Enum   *Enum   // for KindEnum
+	Struct *Struct // for KindStruct
+	Custom *Custom // for KindCustom
+}
+
+// A Component is a spout or a bolt.
+type Component struct {
+	Named
+	Spout bool
+	// Parallelism is at least 1. A fused bolt takes its sender's instead.
+	Parallelism int
+	Fused       bool
+	Tick        time.Duration // 0 for none
+	Inputs      []*Input
+	Outputs     []*Struct
+}
+
+// An Input is one subscription of a bolt.
+type Input struct {
+	Stream  *Struct
+	Handler string       // the Go method, such as OnLine
+	Doc     []string     // as in [Named]
+	From    []*Component // never empty
+	// Grouping is GroupingShuffle for a `none` that cannot fuse.
+	Grouping Grouping
+	Keys     []Path  // for GroupingFields and GroupingPartialKey
+	Router   *Router // for GroupingCustom
+	Span     Span    // of the stream's name
+}
+
+// A Path leads from a stream to one value of a key, through struct fields.
+type Path []*Field
+
+// Grouping says which task of a bolt gets a tuple.
+type Grouping int
+
+// The groupings.
+const (
+	GroupingShuffle Grouping = iota + 1
+	GroupingFields
+	GroupingAll
+	GroupingGlobal
+	GroupingNone
+	GroupingDirect
+	GroupingLocalOrShuffle
+	GroupingPartialKey
+	GroupingCustom
+)
+
+// A Router is the user's code behind `custom(Name)`. It serves one stream.
+type Router struct {
+	Named
+	Stream *Struct
+}
