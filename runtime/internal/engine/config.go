@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+)
+
+// DefaultDrainTimeout is how long a stop may take unless configured otherwise.
+const DefaultDrainTimeout = 30 * time.Second
+
+// Config is the sum of a run's options.
+type Config struct {
+	Parallelism  map[string]int
+	DrainTimeout time.Duration
+	Workers      int // simulated in this process
+	SerializeAll bool
+
+	// Abort ends the run at once, with the error received.
+	Abort <-chan error
+	// Observers see the run before its constructors are called. What they
+	// return is called when it has ended.
+	Observers []func(Monitor) (ended func())
+}
+
+// An Option changes a [Config]. The zero Option changes nothing.
+type Option struct {
+	apply     func(*Config)
+	fromFlags bool
+}
+
+// NewOption returns an option that the program chose.
+func NewOption(apply func(*Config)) Option { return Option{apply: apply} }
+
+// NewFlagOption returns an option that the command line chose, and that
+// therefore overrides the program's.
+func NewFlagOption(apply func(*Config)) Option { return Option{apply: apply, fromFlags: true} }
+
+// FromFlags reports whether o came from [NewFlagOption].
+func (o Option) FromFlags() bool { return o.fromFlags }
+
+func newConfig(options []Option) (*Config, error) {
+	c := &Config{Parallelism: map[string]int{}, DrainTimeout: DefaultDrainTimeout, Workers: 1}
+	for _, fromFlags := range []bool{false, true} {
+		for _, o := range options {
+			if o.apply != nil && o.fromFlags == fromFlags {
+				o.apply(c)
+			}
+		}
+	}
+	if c.DrainTimeout <= 0 {
+		return nil, fmt.Errorf("the drain timeout is %v; it must be positive", c.DrainTimeout)
+	}
+	if c.Workers < 1 {
+		return nil, fmt.Errorf("the number of workers is %d; it must be at least 1", c.Workers)
+	}
+	return c, nil
+}

@@ -1,0 +1,234 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// abortGrace is how long tasks have to return after an abort.
+const abortGrace = time.Second
+
+// An execution is one run of a plan, from the constructors to the last close.
+type execution struct {
+	*plan
+	tasks   []*Task // by id
+	decks   decks
+	started time.Time
+
+	caller      context.Context // ends to ask for a stop
+	ctx         context.Context // ends on an abort
+	cancel      context.CancelFunc
+	spoutCtx    context.Context // ends on a stop too
+	cancelSpout context.CancelFunc
+
+	runningSpouts atomic.Int64
+	inputEnded    chan struct{}
+
+	aborted atomic.Bool
+	mu      sync.Mutex
+	errs    []error
+}
+
+// Run runs the graph until its input ends, ctx ends or a task fails.
+func (g *Graph) Run(ctx context.Context, options []Option) error {
+	p, err := g.plan(options)
+	if err == nil {
+		err = newExecution(ctx, p).run()
+	}
+	if err != nil {
+		return fmt.Errorf("topology %s: %w", g.name, err)
+	}
+	return nil
+}
+
+func newExecution(ctx context.Context, p *plan) *execution {
+	x := &execution{plan: p, decks: decks{}, caller: ctx, inputEnded: make(chan struct{})}
+	x.ctx, x.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	x.spoutCtx, x.cancelSpout = context.WithCancel(x.ctx)
+	for _, s := range p.stages {
+		for i := range s.count {
+			x.tasks = append(x.tasks, x.newTask(s, i))
+		}
+		if s.isSpout() {
+			x.runningSpouts.Add(int64(s.count))
+		}
+	}
+	for _, s := range p.stages {
+		for _, input := range s.Inputs {
+			input.connect(x, x.tasksOf(s))
+		}
+	}
+	for _, t := range x.tasks {
+		t.inbox.open(&t.mailbox)
+	}
+	return x
+}
+
+func (x *execution) tasksOf(s *stage) []*Task { return x.tasks[s.first-1:][:s.count] }
+
+// run supervises the tasks. It runs no user code itself, so that it can
+// return even when that is stuck.
+func (x *execution) run() error {
+	defer x.cancel()
+	for _, observe := range x.Observers {
+		defer observe(Monitor{x})()
+	}
+	if x.caller.Err() != nil {
+		x.stop()
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		x.runTasks()
+	}()
+
+	stopAsked, aborted := x.caller.Done(), x.ctx.Done()
+	var drainEnded, graceEnded <-chan time.Time
+	for {
+		select {
+		case <-done:
+			return x.err()
+		case <-stopAsked:
+			stopAsked, drainEnded = nil, time.After(x.DrainTimeout)
+			x.stop()
+		case <-drainEnded:
+			x.abort(fmt.Errorf("the drain timeout of %v passed, and tuples were dropped; not finished: %s", x.DrainTimeout, x.openTasks()))
+		case err := <-x.Abort:
+			x.abort(err)
+		case <-aborted:
+			aborted, graceEnded = nil, time.After(abortGrace)
+		case <-graceEnded:
+			return errors.Join(x.err(), fmt.Errorf("still stuck %v after the abort: %s", abortGrace, x.openTasks()))
+		}
+	}
+}
+
+// runTasks returns when every task has closed.
+func (x *execution) runTasks() {
+	var running sync.WaitGroup
+	defer running.Wait()
+	if !x.construct(&running) {
+		return
+	}
+	for _, t := range x.tasks {
+		for _, e := range t.emitters {
+			e.start()
+		}
+	}
+	x.started = time.Now()
+	for _, t := range x.tasks {
+		if t.host == nil {
+			running.Go(t.run)
+		}
+	}
+}
+
+// construct runs the constructors by task id. If the run aborts meanwhile, it
+// closes the tasks begun and returns false.
+func (x *execution) construct(running *sync.WaitGroup) bool {
+	for i, t := range x.tasks {
+		// A goroutine of its own, so that a stuck constructor keeps no other task open.
+		returned := make(chan struct{})
+		running.Go(func() {
+			defer close(returned)
+			ok := false
+			defer func() {
+				if !ok {
+					t.fail("in its constructor", errGoexit)
+				}
+			}()
+			t.construct()
+			ok = true
+		})
+		select {
+		case <-returned:
+		case <-x.ctx.Done():
+		}
+		if x.isAborted() {
+			running.Go(func() {
+				closeAll(x.tasks[:i])
+				<-returned
+				t.close()
+			})
+			return false
+		}
+	}
+	return true
+}
+
+// stop ends the input. Spouts are interrupted before their context ends, so a
+// Next that has seen it end is not called again.
+func (x *execution) stop() {
+	for _, t := range x.tasks {
+		if t.stage.isSpout() {
+			t.mailbox.raise(signalStop)
+		}
+	}
+	x.cancelSpout()
+}
+
+// isStopping also looks at the caller's context, which a spout may watch itself.
+func (x *execution) isStopping() bool { return x.caller.Err() != nil || x.spoutCtx.Err() != nil }
+
+func (x *execution) spoutEnded() {
+	if x.runningSpouts.Add(-1) == 0 {
+		close(x.inputEnded)
+	}
+}
+
+func (x *execution) isAborted() bool { return x.aborted.Load() }
+
+// abort ends the run with err. Later errors are only its consequences.
+func (x *execution) abort(err error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if !x.isAborted() {
+		x.abortLocked(err)
+	}
+}
+
+// addError is abort for an error that matters even after another.
+func (x *execution) addError(err error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.isAborted() {
+		x.errs = append(x.errs, err)
+	} else {
+		x.abortLocked(err)
+	}
+}
+
+func (x *execution) abortLocked(err error) {
+	x.errs = append(x.errs, err)
+	x.aborted.Store(true)
+	for _, t := range x.tasks {
+		t.mailbox.raise(signalAbort)
+	}
+	x.cancel()
+}
+
+func (x *execution) err() error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return errors.Join(x.errs...)
+}
+
+// openTasks names the tasks that have not closed.
+func (x *execution) openTasks() string {
+	const shown = 32
+	var names []string
+	for _, t := range x.tasks {
+		if t.open.Load() {
+			names = append(names, t.describe())
+		}
+	}
+	if len(names) > shown {
+		names = append(names[:shown], fmt.Sprintf("and %d more", len(names)-shown))
+	}
+	return strings.Join(names, ", ")
+}

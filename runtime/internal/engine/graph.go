@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/topoc-dev/topoc/internal/wire"
+)
+
+// A Graph is a topology as generated code declares it.
+type Graph struct {
+	name       string
+	components []Component
+}
+
+// NewGraph returns a graph of the components.
+func NewGraph(name string, components []Component) *Graph {
+	return &Graph{name: name, components: components}
+}
+
+// Name returns the topology's name.
+func (g *Graph) Name() string { return g.name }
+
+// A Component is a spout, if it has no inputs, or a bolt.
+type Component struct {
+	Name        string
+	Parallelism int
+	Every       time.Duration // the tick period, or 0
+	Inputs      []Input
+	Outputs     []Output
+	// New runs the user's constructor, and gives the task its code through
+	// [Task.SetNext], [SetHandler] and [Task.SetTick].
+	New func(*Task) error
+}
+
+func (c *Component) isSpout() bool { return len(c.Inputs) == 0 }
+
+func (c *Component) kind() string {
+	if c.isSpout() {
+		return "spout"
+	}
+	return "bolt"
+}
+
+// fusedTo returns the component on whose goroutines c runs, or "".
+func (c *Component) fusedTo() string {
+	if len(c.Inputs) == 1 && c.Inputs[0].grouping() == Fused {
+		return c.Inputs[0].senders()[0]
+	}
+	return ""
+}
+
+// A Stream holds the generated functions of one tuple type.
+type Stream[T any] struct {
+	Name   string
+	Append func(T, []byte) ([]byte, error)
+	Decode func(*T, *wire.Decoder)
+	Size   func(T) int             // bytes outside the struct; nil for none
+	Copy   func(T, *wire.Copier) T // nil when assignment copies
+}
+
+// An Output is a [Stream] of any tuple type.
+type Output interface {
+	newEmitter(*Task) emitter
+}
+
+// An Input is a [Subscription] of any tuple type.
+type Input interface {
+	senders() []string
+	grouping() GroupingKind
+	connect(x *execution, receivers []*Task)
+}
+
+// A Subscription is one `in` line of a bolt.
+type Subscription[T any] struct {
+	Stream Stream[T]
+	From   []string
+	By     Grouping[T]
+}
+
+func (s Subscription[T]) senders() []string      { return s.From }
+func (s Subscription[T]) grouping() GroupingKind { return s.By.Kind }
+
+// GroupingKind names a way to pick tasks.
+type GroupingKind int
+
+// The groupings.
+const (
+	Shuffle GroupingKind = iota
+	Fields
+	All
+	Global
+	Fused
+	Direct
+	LocalOrShuffle
+	PartialKey
+	Custom
+)
+
+// A Grouping picks the tasks that get a tuple.
+type Grouping[T any] struct {
+	Kind GroupingKind
+	Key  Key[T] // for Fields and PartialKey
+
+	RouterName string // for Custom
+	NewRouter  func(sender *Task, targets []TaskID) (Router[T], error)
+}
+
+// A Router appends the tasks that it picks for t to dst.
+type Router[T any] = func(t T, dst []TaskID) []TaskID
+
+// A Key is the part of a tuple that a grouping hashes.
+type Key[T any] struct {
+	Name   string
+	Append func([]byte, T) ([]byte, error)
+	Hash   func(T) uint64 // optional: the hash of what Append adds
+}

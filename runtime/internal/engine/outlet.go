@@ -1,0 +1,185 @@
+package engine
+
+import (
+	"math"
+	"sync/atomic"
+)
+
+// A link carries the tuples of one subscription from one task to one task. It
+// is an outlet, which the sender owns, and an inlet, which the receiver owns.
+//
+// The outlet sends a batch down the channel as soon as it starts to fill it,
+// and publishes the number of tuples written. So the receiver can always read
+// every emitted tuple, whatever the sender does next, and nothing is flushed.
+// Tuples are numbered from the start of the link.
+
+// A batch is a run of a link's tuples.
+type batch[T any] struct {
+	tuples []T
+	start  uint64        // the number of tuples[0]
+	end    atomic.Uint64 // unsealed until the sender has moved on
+	bytes  int
+	grant  int       // set by the receiver when it returns the batch
+	next   *batch[T] // in the sender's list of spares
+}
+
+const unsealed = math.MaxUint64
+
+// A mark stands between two tuples of a link, and needs no credit.
+type mark struct {
+	end bool // nothing follows
+}
+
+type placedMark struct {
+	mark
+	position uint64
+}
+
+// A port is the part of an outlet that does not depend on the tuple type.
+type port struct {
+	sent counter
+	// asked is set by a receiver that wants to hear of the next tuple.
+	asked atomic.Bool
+	// queued keeps the link from being in the receiver's inbox twice.
+	queued atomic.Bool
+	mark   atomic.Pointer[placedMark]
+	cursor *cursor
+	ready  chan<- *cursor
+	grant  int // tuples that the link may hold
+}
+
+// notify puts the link in the receiver's inbox. It never blocks.
+func (p *port) notify() {
+	if !p.queued.Load() && p.queued.CompareAndSwap(false, true) {
+		p.ready <- p.cursor
+	}
+}
+
+// answer tells a receiver that asked of a new tuple.
+func (p *port) answer() {
+	p.asked.Store(false)
+	p.notify()
+}
+
+// place puts m after the tuples sent so far.
+func (p *port) place(m mark) {
+	p.mark.Store(&placedMark{mark: m, position: p.sent.own()})
+	p.notify()
+}
+
+type outlet[T any] struct {
+	tuples []T    // of the open batch
+	start  uint64 // of the open batch
+	room   int    // bytes that the open batch still takes
+	port
+
+	*linkShape
+	open  *batch[T]
+	spare *batch[T]
+	// The channels are made for the first tuple, since most links of a wide
+	// subscription may never carry one.
+	batches  chan *batch[T]
+	returned chan *batch[T]
+	held     struct{ batches, tuples, bytes int } // sealed and not yet returned
+
+	serialize bool // the receiver stands for another worker
+}
+
+// A linkShape is what the links of one subscription have in common.
+type linkShape struct {
+	budget     int // bytes
+	tupleBytes int // of the struct itself
+	aborted    <-chan struct{}
+}
+
+func (s *linkShape) batchBytes() int { return s.budget / linkDepth }
+
+func (s *linkShape) batchTuples() int {
+	return min(max(min(s.batchBytes(), maxBatchBytes)/max(s.tupleBytes, 1), 1), maxBatchTuples)
+}
+
+// push adds a tuple that holds size bytes outside its struct. It blocks while
+// the link is full, and drops the tuple if the run aborts meanwhile.
+func (o *outlet[T]) push(t T, size int) {
+	n := o.sent.own()
+	if (n-o.start >= uint64(len(o.tuples)) || o.room < 0) && !o.nextBatch() {
+		return
+	}
+	o.tuples[n-o.start] = t
+	o.room -= size
+	o.sent.set(n + 1)
+	if o.asked.Load() {
+		o.answer()
+	}
+}
+
+// nextBatch seals the open batch, waits for credit, and opens another.
+func (o *outlet[T]) nextBatch() bool {
+	if o.batches == nil {
+		o.batches, o.returned = make(chan *batch[T], linkDepth), make(chan *batch[T], linkDepth)
+	}
+	if o.open != nil {
+		o.seal()
+	}
+	if !o.awaitCredit() {
+		return false
+	}
+	b := o.spare
+	if b == nil {
+		b = new(batch[T])
+	}
+	o.spare = b.next
+	if length := o.batchLength(); length <= cap(b.tuples) {
+		b.tuples = b.tuples[:length]
+	} else {
+		b.tuples = make([]T, length)
+	}
+	b.start = o.sent.own()
+	b.end.Store(unsealed)
+	o.open, o.tuples, o.start, o.room = b, b.tuples, b.start, o.batchBytes()
+	o.batches <- b
+	return true
+}
+
+func (o *outlet[T]) batchLength() int { return max(o.grant/linkDepth, 1) }
+
+func (o *outlet[T]) seal() {
+	b, end := o.open, o.sent.own()
+	tuples := int(end - b.start)
+	b.bytes = o.batchBytes() - o.room
+	o.held.batches++
+	o.held.tuples += tuples
+	o.held.bytes += b.bytes
+	o.open, o.tuples = nil, nil
+	b.end.Store(end)
+	o.notify()
+}
+
+func (o *outlet[T]) awaitCredit() bool {
+	for len(o.returned) > 0 {
+		o.reclaim(<-o.returned)
+	}
+	for !o.hasCredit() {
+		select {
+		case b := <-o.returned:
+			o.reclaim(b)
+		case <-o.aborted:
+			return false
+		}
+	}
+	return true
+}
+
+// hasCredit is always true for an empty link, so that any tuple can pass.
+func (o *outlet[T]) hasCredit() bool {
+	return o.held.batches == 0 ||
+		o.held.batches < linkDepth && o.held.bytes < o.budget && o.held.tuples+o.batchLength() <= o.grant
+}
+
+func (o *outlet[T]) reclaim(b *batch[T]) {
+	o.held.batches--
+	o.held.tuples -= int(b.end.Load() - b.start)
+	o.held.bytes -= b.bytes
+	o.grant = b.grant
+	b.next, o.spare = o.spare, b
+}

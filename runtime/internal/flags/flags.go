@@ -1,0 +1,44 @@
+// Package flags defines command-line flags that give way to a program's own,
+// and that know whether they were set.
+package flags
+
+import (
+	"flag"
+	"fmt"
+	"time"
+)
+
+// Func is [flag.FlagSet.Func], unless fs has the name already.
+func Func(fs *flag.FlagSet, name, usage string, set func(string) error) {
+	if fs.Lookup(name) == nil {
+		fs.Func(name, usage, set)
+	}
+}
+
+// A Value is a flag's value, if it was set.
+type Value[T any] struct {
+	value T
+	isSet bool
+}
+
+// Override stores the value in setting, if the flag was set.
+func (v *Value[T]) Override(setting *T) {
+	if v.isSet {
+		*setting = v.value
+	}
+}
+
+func define[T any](fs *flag.FlagSet, name, usage string, parse func(string) (T, error)) *Value[T] {
+	v := new(Value[T])
+	Func(fs, name, usage, func(s string) (err error) {
+		v.value, err = parse(s)
+		v.isSet = err == nil
+		return err
+	})
+	return v
+}
+
+// Duration defines a flag for a duration. The default is only for the usage text.
+func Duration(fs *flag.FlagSet, name string, byDefault time.Duration, usage string) *Value[time.Duration] {
+	return define(fs, name, fmt.Sprintf("%s (default %v)", usage, byDefault), time.ParseDuration)
+}

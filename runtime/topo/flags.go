@@ -1,0 +1,34 @@
+package topo
+
+import (
+	"errors"
+	"flag"
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/internal/flags"
+)
+
+// Flags adds the flags of [Main] to fs, for a program that parses its command
+// line itself, and returns the option that applies them. It leaves alone any
+// name that fs has already. A flag that is set overrides other options.
+func Flags(fs *flag.FlagSet) Option {
+	parallelism := map[string]int{}
+	flags.Func(fs, "parallelism", "run a component with this many tasks, as `component=n`; may be repeated", func(s string) error {
+		component, count, _ := strings.Cut(s, "=")
+		n, err := strconv.Atoi(count)
+		if err != nil {
+			return errors.New("want component=n, such as count=8")
+		}
+		parallelism[component] = n
+		return nil
+	})
+	drainTimeout := flags.Duration(fs, "drain-timeout", engine.DefaultDrainTimeout, "abort a stop that takes longer than this `duration`")
+
+	return Option(engine.NewFlagOption(func(c *engine.Config) {
+		maps.Copy(c.Parallelism, parallelism)
+		drainTimeout.Override(&c.DrainTimeout)
+	}))
+}

@@ -1,0 +1,44 @@
+package topo
+
+import (
+	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+)
+
+// An Option changes how a topology runs. Options are checked when it starts.
+type Option engine.Option
+
+func newOption(apply func(*engine.Config)) Option { return Option(engine.NewOption(apply)) }
+
+func engineOptions(opts []Option) []engine.Option {
+	options := make([]engine.Option, len(opts))
+	for i, o := range opts {
+		options[i] = engine.Option(o)
+	}
+	return options
+}
+
+// Parallelism gives a component n tasks, from 1 to 4096, in place of the
+// declared number. A fused bolt follows its sender, and cannot be set.
+func Parallelism(component string, n int) Option {
+	return newOption(func(c *engine.Config) { c.Parallelism[component] = n })
+}
+
+// DrainTimeout bounds the time from the end of Run's context to the end of the
+// last task. The default is 30 seconds.
+func DrainTimeout(d time.Duration) Option {
+	return newOption(func(c *engine.Config) { c.DrainTimeout = d })
+}
+
+// SimulateWorkers places the tasks as if there were n workers, in this process.
+// Task i is on worker (i-1) mod n, and a fused task with its sender. Tuples
+// between workers are serialized.
+func SimulateWorkers(n int) Option {
+	return newOption(func(c *engine.Config) { c.Workers = n })
+}
+
+// SerializeAll sends every tuple through its serializer, except to a fused bolt.
+func SerializeAll() Option {
+	return newOption(func(c *engine.Config) { c.SerializeAll = true })
+}

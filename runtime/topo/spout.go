@@ -1,0 +1,31 @@
+package topo
+
+import (
+	"context"
+
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+)
+
+// A Spout is the source of a topology's tuples.
+type Spout interface {
+	// Next emits some tuples. It is called again and again, and may block. It
+	// returns nil, [ErrIdle], [ErrDone], or an error that ends the run.
+	//
+	// ctx ends when the topology stops. Whatever Next returns after that means
+	// that it has stopped: neither a failure nor the end of its input.
+	Next(ctx context.Context) error
+}
+
+// SpoutFunc makes a [Spout] of a function.
+type SpoutFunc func(ctx context.Context) error
+
+// Next calls f.
+func (f SpoutFunc) Next(ctx context.Context) error { return f(ctx) }
+
+var (
+	// ErrDone, from Next, says that this task's input has ended.
+	ErrDone = engine.ErrDone
+	// ErrIdle, from Next, says that there is nothing now. Next is called again
+	// after a pause that grows to a tenth of a second.
+	ErrIdle = engine.ErrIdle
+)

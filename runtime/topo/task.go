@@ -1,0 +1,55 @@
+package topo
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+)
+
+// A TaskID is an int32 that numbers a task. Ids start at 1 and run without gaps
+// through the components, sorted by name.
+type TaskID = engine.TaskID
+
+// A Task is one instance of a component, and its view of the topology. It is
+// Storm's TopologyContext.
+type Task engine.Task
+
+func (t *Task) impl() *engine.Task { return (*engine.Task)(t) }
+
+// ID returns the task's id.
+func (t *Task) ID() TaskID { return t.impl().ID() }
+
+// Index returns the task's place within its component, from 0.
+func (t *Task) Index() int { return t.impl().Index() }
+
+// Component returns the name of the task's component, as declared.
+func (t *Task) Component() string { return t.impl().Component() }
+
+// Worker returns the worker that runs the task, from 0.
+func (t *Task) Worker() int { return t.impl().Worker() }
+
+// Tasks returns the ids of a component's tasks in ascending order, or nil if
+// there is no such component.
+func (t *Task) Tasks(component string) []TaskID { return t.impl().Tasks(component) }
+
+// ComponentOf returns the name of a task's component, or "" if there is no such task.
+func (t *Task) ComponentOf(id TaskID) string { return t.impl().ComponentOf(id) }
+
+// Source returns the sender of the tuple being handled. It is for handlers alone.
+func (t *Task) Source() TaskID { return t.impl().Source() }
+
+// Logger returns slog's default logger, with the component and the task added.
+func (t *Task) Logger() *slog.Logger { return t.impl().Logger() }
+
+// Context returns a context that ends when the run aborts, or else just before
+// the task's OnClose hooks run. It has the values of Run's context.
+func (t *Task) Context() context.Context { return t.impl().Context() }
+
+// OnDrain adds a hook that runs after the task's last input, and may emit.
+// Hooks run in the order added. They are skipped after a failure.
+func (t *Task) OnDrain(hook func(ctx context.Context) error) { t.impl().OnDrain(hook) }
+
+// OnClose adds a hook that runs when the task closes, also after a failure.
+// The last one added runs first.
+func (t *Task) OnClose(hook func() error) { t.impl().OnClose(hook) }
