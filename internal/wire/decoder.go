@@ -1,20 +1,216 @@
-// Package wire holds the primitives of the tuple format.
+// Package wire holds the primitives of the tuple format, which
+// docs/wire-format.md describes.
 package wire
 
-// A Decoder reads values from bytes. Its first error sticks.
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"unsafe"
+)
+
+// Ways in which input can be damaged.
+var (
+	ErrShort    = errors.New("unexpected end of input")
+	ErrTrailing = errors.New("extra bytes after the value")
+	ErrVarint   = errors.New("a length or offset is too large, or not in its shortest form")
+	ErrBool     = errors.New("a boolean is neither 0 nor 1")
+	ErrPadding  = errors.New("an empty list element is not a zero byte")
+	ErrTime     = errors.New("a time is out of range")
+	ErrKeyOrder = errors.New("map keys are repeated or out of order")
+	ErrTooLarge = errors.New("absent custom values would take too much memory")
+)
+
+// A Decoder reads values from bytes. Its first error sticks: from then on
+// every read returns a zero value. Nothing that it returns points into the
+// input, except the result of [Decoder.Next].
 type Decoder struct {
-	rest []byte
-	err  error
+	src []byte
+	pos int
+	err error
+	// unclaimed is the input that no count has yet promised to elements. Counts
+	// nested in one another cannot all lay claim to the same bytes.
+	unclaimed int
+	// absent is the memory that absent custom values have been given.
+	absent uint64
+	arena  arena
 }
 
 // Reset starts reading src.
-func (d *Decoder) Reset(src []byte) { d.rest, d.err = src, nil }
+func (d *Decoder) Reset(src []byte) {
+	d.src, d.pos, d.err = src, 0, nil
+	d.unclaimed, d.absent = len(src), 0
+}
 
 // Err returns the first error.
 func (d *Decoder) Err() error { return d.err }
 
 // Len returns the number of unread bytes.
-func (d *Decoder) Len() int { return len(d.rest) }
+func (d *Decoder) Len() int { return len(d.src) - d.pos }
 
 // Finish returns the first error, or an error if bytes are left.
-func (d *Decoder) Finish() error { return d.err }
+func (d *Decoder) Finish() error {
+	if d.pos < len(d.src) {
+		return d.trailing()
+	}
+	return d.err
+}
+
+func (d *Decoder) trailing() error { return fmt.Errorf("%d %w", d.Len(), ErrTrailing) }
+
+// Fail records err, unless there is an error already, and skips the rest of the input.
+func (d *Decoder) Fail(err error) {
+	if d.err == nil {
+		d.err = err
+	}
+	d.pos = len(d.src)
+}
+
+// Next returns the next n bytes of the input itself, or nil if there are fewer.
+func (d *Decoder) Next(n int) []byte {
+	rest := d.src[d.pos:]
+	if len(rest) < n {
+		d.Fail(ErrShort)
+		return nil
+	}
+	d.pos += n
+	return rest[:n]
+}
+
+// Uint8 reads one byte.
+func (d *Decoder) Uint8() uint8 {
+	if p := d.Next(1); len(p) == 1 {
+		return p[0]
+	}
+	return 0
+}
+
+// Uint16 reads two bytes.
+func (d *Decoder) Uint16() uint16 {
+	if p := d.Next(2); len(p) == 2 {
+		return binary.LittleEndian.Uint16(p)
+	}
+	return 0
+}
+
+// Uint32 reads four bytes.
+func (d *Decoder) Uint32() uint32 {
+	if p := d.Next(4); len(p) == 4 {
+		return binary.LittleEndian.Uint32(p)
+	}
+	return 0
+}
+
+// Uint64 reads eight bytes.
+func (d *Decoder) Uint64() uint64 {
+	if p := d.Next(8); len(p) == 8 {
+		return binary.LittleEndian.Uint64(p)
+	}
+	return 0
+}
+
+// Bool interprets a byte that has been read.
+func (d *Decoder) Bool(b byte) bool {
+	if b > 1 {
+		d.Fail(ErrBool)
+	}
+	return b == 1
+}
+
+// Padding reads the byte that stands for a list element with no content.
+func (d *Decoder) Padding() {
+	if d.Uint8() != 0 {
+		d.Fail(ErrPadding)
+	}
+}
+
+// Present reads the first byte of an optional, whose value takes at least
+// size bytes.
+func (d *Decoder) Present(size int) bool {
+	return d.Bool(d.Uint8()) && d.claim(1, size)
+}
+
+// Count reads the length of a list or map whose elements take at least size
+// bytes each, and size is positive. It returns false for nil.
+func (d *Decoder) Count(size int) (int, bool) {
+	n := d.uvarint()
+	if n == 0 || !d.claim(n-1, size) {
+		return 0, false
+	}
+	return int(n - 1), true
+}
+
+// claim checks that the input has room for n values, before memory is
+// allocated for them.
+func (d *Decoder) claim(n uint64, size int) bool {
+	room := min(d.Len(), d.unclaimed)
+	if size > 0 && n > uint64(room/size) {
+		d.Fail(ErrShort)
+		return false
+	}
+	d.unclaimed -= int(n) * size
+	return true
+}
+
+// Text reads a string.
+func (d *Decoder) Text() string {
+	n, ok := d.smallUvarint()
+	if !ok {
+		n = d.uvarint()
+	}
+	p := d.own(n)
+	// Nothing else refers to p, so it never changes.
+	return unsafe.String(unsafe.SliceData(p), len(p))
+}
+
+// Bytes reads a byte slice, which has no spare capacity.
+func (d *Decoder) Bytes() []byte {
+	n, ok := d.smallUvarint()
+	if !ok {
+		n = d.uvarint()
+	}
+	if n == 0 {
+		return nil
+	}
+	return d.own(n - 1)
+}
+
+// own returns a copy of the next n bytes, or nil if there are fewer.
+func (d *Decoder) own(n uint64) []byte {
+	rest := d.src[d.pos:]
+	if n > uint64(len(rest)) {
+		d.Fail(ErrShort)
+		return nil
+	}
+	d.pos += int(n)
+	p, ok := d.arena.take(int(n))
+	if !ok {
+		return d.arena.clone(rest[:n], len(rest))
+	}
+	copy(p, rest)
+	return p
+}
+
+// smallUvarint is the one-byte case of uvarint, small enough to be inlined.
+func (d *Decoder) smallUvarint() (uint64, bool) {
+	if i := d.pos; uint(i) < uint(len(d.src)) && d.src[i] < 0x80 {
+		d.pos++
+		return uint64(d.src[i]), true
+	}
+	return 0, false
+}
+
+func (d *Decoder) uvarint() uint64 {
+	rest := d.src[d.pos:]
+	v, n := binary.Uvarint(rest)
+	switch {
+	case n == 0:
+		d.Fail(ErrShort)
+		return 0
+	case n < 0, n > 1 && rest[n-1] == 0:
+		d.Fail(ErrVarint)
+		return 0
+	}
+	d.pos += n
+	return v
+}

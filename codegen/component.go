@@ -1,0 +1,111 @@
+package codegen
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/topoc-dev/topoc/dsl"
+)
+
+func taskName(c *dsl.Component) string { return c.GoName + "Task" }
+func boltName(c *dsl.Component) string { return c.GoName + "Bolt" }
+func funcName(c *dsl.Component) string { return c.GoName + "Func" }
+
+// hasFunc reports whether a plain function can serve as c.
+func hasFunc(c *dsl.Component) bool { return len(c.Inputs) == 1 && c.Tick == 0 }
+
+// describe returns words such as "the bolt split".
+func describe(c *dsl.Component) string {
+	if c.Spout {
+		return "the spout " + c.Name
+	}
+	return "the bolt " + c.Name
+}
+
+// emitterName returns the name, in packages topo and topoimpl, of the emitter for s.
+func emitterName(s *dsl.Struct) string {
+	if s.Direct {
+		return "DirectEmitter"
+	}
+	return "Emitter"
+}
+
+// component returns the types that the user's code for c works with.
+func (g *generator) component(c *dsl.Component) []jen.Code {
+	decls := []jen.Code{g.taskType(c)}
+	if !c.Spout {
+		decls = append(decls, g.boltInterface(c))
+	}
+	if hasFunc(c) {
+		decls = append(decls, g.funcAdapter(c)...)
+	}
+	return decls
+}
+
+func (g *generator) taskType(c *dsl.Component) jen.Code {
+	fields := []jen.Code{jen.Op("*").Add(g.topo("Task"))}
+	if len(c.Outputs) > 0 {
+		var emitters []jen.Code
+		for _, s := range c.Outputs {
+			emitters = append(emitters, jen.Id(s.GoName).Op("*").Add(g.topo(emitterName(s))).Types(jen.Id(s.GoName)))
+		}
+		fields = append(fields, comment("Out has an emitter for each output stream.").Id("Out").Struct(emitters...))
+	}
+	return doc(taskName(c), "is one task of "+describe(c)+".", c.Doc).Type().Id(taskName(c)).Struct(fields...)
+}
+
+func (g *generator) contextParam() jen.Code { return g.id("ctx").Add(g.qual("context", "Context")) }
+
+func (g *generator) handlerSignature(in *dsl.Input) jen.Code {
+	return jen.Params(g.contextParam(), g.id("t").Id(in.Stream.GoName)).Error()
+}
+
+func (g *generator) boltInterface(c *dsl.Component) jen.Code {
+	var methods []jen.Code
+	for _, in := range c.Inputs {
+		summary := "handles one tuple of the stream " + in.Stream.Name + "."
+		methods = append(methods, doc(in.Handler, summary, in.Doc).Id(in.Handler).Add(g.handlerSignature(in)))
+	}
+	if c.Tick > 0 {
+		now := g.id("now").Add(g.qual("time", "Time"))
+		methods = append(methods, comment("Tick is called every %s.", c.Tick).Id("Tick").Params(g.contextParam(), now).Error())
+	}
+	return doc(boltName(c), "is the code of "+describe(c)+".", c.Doc).Type().Id(boltName(c)).Interface(methods...)
+}
+
+func (g *generator) funcAdapter(c *dsl.Component) []jen.Code {
+	in, f := c.Inputs[0], g.local("f")
+	return []jen.Code{
+		comment("%s lets a function serve as a [%s].", funcName(c), boltName(c)).
+			Type().Id(funcName(c)).Func().Add(g.handlerSignature(in)),
+		comment("%s calls %s.", in.Handler, f).
+			Func().Params(f.code().Id(funcName(c))).Id(in.Handler).Add(g.handlerSignature(in)).Block(
+			jen.Return(f.code().Call(g.id("ctx"), g.id("t"))),
+		),
+	}
+}
+
+// implementation returns the type that the user's constructor for c returns.
+func (g *generator) implementation(c *dsl.Component) *jen.Statement {
+	if c.Spout {
+		return g.topo("Spout")
+	}
+	return jen.Id(boltName(c))
+}
+
+func (g *generator) componentsName() string { return g.topology.GoName + "Components" }
+
+func (g *generator) componentsInterface() jen.Code {
+	var methods []jen.Code
+	for _, c := range g.topology.Components {
+		methods = append(methods, doc("New"+c.GoName, "is called for each task of "+describe(c)+".", c.Doc).
+			Id("New"+c.GoName).Params(g.id("t").Op("*").Id(taskName(c))).Params(g.implementation(c), jen.Error()))
+	}
+	for _, r := range g.topology.Routers {
+		methods = append(methods, comment("New%s is called for each task that sends through the router %s.", r.GoName, r.Name).
+			Id("New"+r.GoName).
+			Params(g.id("sender").Op("*").Add(g.topo("Task")), g.id("targets").Index().Add(g.topo("TaskID"))).
+			Params(g.topo("Router").Types(jen.Id(r.Stream.GoName)), jen.Error()))
+	}
+	return comment("%s makes the parts of the topology %s.", g.componentsName(), g.topology.Name).
+		Type().Id(g.componentsName()).Interface(methods...)
+}

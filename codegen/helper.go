@@ -1,0 +1,131 @@
+package codegen
+
+import (
+	"strconv"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/topoc-dev/topoc/dsl"
+)
+
+// A verb ends the name of an unexported method, and says what it does.
+type verb string
+
+const (
+	verbStream  verb = "Stream"
+	verbAppend  verb = "Append"
+	verbDecode  verb = "Decode"
+	verbSize    verb = "Size"
+	verbCopy    verb = "Copy"
+	verbKey     verb = "Key"
+	verbKeyTail verb = "KeyTail"
+)
+
+// verbs is the order in which a struct's helpers are written.
+var verbs = []verb{verbStream, verbAppend, verbDecode, verbSize, verbCopy, verbKey, verbKeyTail}
+
+// A helper is an unexported method of a struct.
+type helper struct {
+	receiver *dsl.Struct
+	verb     verb
+}
+
+// helper returns the name of a method of s, and sees to it that the method is
+// written. So the output has no helper that nothing calls.
+func (g *generator) helper(s *dsl.Struct, v verb) string {
+	name := "topoc" + g.topology.GoName + string(v)
+	if h := (helper{s, v}); g.helpers[h] == nil {
+		g.helpers[h] = g.writeHelper(h, name)
+	}
+	return name
+}
+
+func (g *generator) writeHelper(h helper, name string) jen.Code {
+	switch h.verb {
+	case verbStream:
+		return g.streamMethod(h.receiver, name)
+	case verbAppend:
+		return g.appendMethod(h.receiver, name)
+	case verbDecode:
+		return g.decodeMethod(h.receiver, name)
+	case verbSize:
+		return g.sizeMethod(h.receiver, name)
+	case verbCopy:
+		return g.copyMethod(h.receiver, name)
+	default:
+		return g.keyMethod(h.receiver, name, h.verb == verbKeyTail)
+	}
+}
+
+func (g *generator) helpersOf(s *dsl.Struct) []jen.Code {
+	var methods []jen.Code
+	for _, v := range verbs {
+		if method := g.helpers[helper{s, v}]; method != nil {
+			methods = append(methods, method)
+		}
+	}
+	return methods
+}
+
+// method starts a method of s, whose receiver is the local t.
+func (g *generator) method(s *dsl.Struct, name string) *jen.Statement {
+	return jen.Func().Params(g.id("t").Id(s.GoName)).Id(name)
+}
+
+// pointerMethod is method with a pointer receiver.
+func (g *generator) pointerMethod(s *dsl.Struct, name string) *jen.Statement {
+	return jen.Func().Params(g.id("t").Op("*").Id(s.GoName)).Id(name)
+}
+
+// A body builds the statements of one function. Its methods encode, decode,
+// measure, copy and key each take any type at any place.
+type body struct {
+	*generator
+	depth      int  // of loops and closures, each of which has its own variables
+	usesErr    bool // the function must declare err
+	usesCopier bool // the function must name its copier
+}
+
+func (g *generator) newBody() *body { return &body{generator: g} }
+
+// enter starts a loop or closure, and returns the function that ends it.
+func (f *body) enter() (leave func()) {
+	f.depth++
+	return func() { f.depth-- }
+}
+
+// variable returns a variable of the innermost loop or closure.
+func (f *body) variable(name string) place {
+	if f.depth > 1 {
+		name += strconv.Itoa(f.depth)
+	}
+	return f.local(name)
+}
+
+// push returns "b = fn(b, args...)".
+func (f *body) push(fn *jen.Statement, args ...jen.Code) jen.Code {
+	return f.local("b").set(f.withBuffer(fn, args))
+}
+
+// tryPush is push for a function that also returns an error.
+func (f *body) tryPush(fn *jen.Statement, args ...jen.Code) jen.Code {
+	f.usesErr = true
+	return jen.If(jen.List(f.id("b"), f.id("err")).Op("=").Add(f.withBuffer(fn, args)), f.local("err").notNil()).Block(
+		jen.Return(jen.Nil(), f.id("err")),
+	)
+}
+
+func (f *body) withBuffer(fn *jen.Statement, args []jen.Code) jen.Code {
+	return fn.Call(append([]jen.Code{f.id("b")}, args...)...)
+}
+
+// appender returns the results and the block of a function that runs list and returns b.
+func (f *body) appender(list stmts, fallible bool) *jen.Statement {
+	if !fallible {
+		return byteSlice().Block(append(list, jen.Return(f.id("b")))...)
+	}
+	if f.usesErr {
+		list = append(stmts{jen.Var().Add(f.id("err")).Error()}, list...)
+	}
+	return bytesAndError().Block(append(list, jen.Return(f.id("b"), jen.Nil()))...)
+}

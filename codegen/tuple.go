@@ -1,0 +1,91 @@
+package codegen
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/topoc-dev/topoc/dsl"
+)
+
+func (g *generator) goType(t *dsl.Type) *jen.Statement {
+	switch t.Kind {
+	case dsl.KindString:
+		return jen.String()
+	case dsl.KindBytes:
+		return byteSlice()
+	case dsl.KindTime:
+		return g.qual("time", "Time")
+	case dsl.KindDuration:
+		return g.qual("time", "Duration")
+	case dsl.KindList:
+		return jen.Index().Add(g.goType(t.Elem))
+	case dsl.KindMap:
+		return jen.Map(g.goType(t.Key)).Add(g.goType(t.Elem))
+	case dsl.KindOptional:
+		return jen.Op("*").Add(g.goType(t.Elem))
+	case dsl.KindEnum:
+		return jen.Id(t.Enum.GoName)
+	case dsl.KindStruct:
+		return jen.Id(t.Struct.GoName)
+	case dsl.KindCustom:
+		return g.customType(t.Custom)
+	default:
+		return jen.Id(scalars[t.Kind].goType)
+	}
+}
+
+func (g *generator) structType(s *dsl.Struct) jen.Code {
+	summary := "is a value inside tuples."
+	if s.Stream {
+		summary = "is a tuple of the stream " + s.Name + "."
+	}
+	var fields []jen.Code
+	for _, f := range s.Fields {
+		fields = append(fields, commentLines(f.Doc).Id(f.GoName).Add(g.goType(f.Type)).Tag(map[string]string{"json": f.Name}))
+	}
+	return doc(s.GoName, summary, s.Doc).Type().Id(s.GoName).Struct(fields...)
+}
+
+// binaryMethods returns the exported methods of a stream.
+func (g *generator) binaryMethods(s *dsl.Struct) []jen.Code {
+	t, b, d, v, err := g.local("t"), g.local("b"), g.local("d"), g.local("v"), g.local("err")
+	return []jen.Code{
+		comment("AppendBinary appends the encoding of %s to %s.", t, b).Add(g.appendMethod(s, "AppendBinary")),
+
+		comment("MarshalBinary returns the encoding of %s.", t).
+			Add(g.method(s, "MarshalBinary")).Params().Add(bytesAndError()).Block(
+			jen.Return(t.dot("AppendBinary").code().Call(jen.Nil())),
+		),
+
+		comment("UnmarshalBinary sets %s to the tuple that %s encodes, or fails and leaves it as it was.", t, b).
+			Add(g.pointerMethod(s, "UnmarshalBinary")).Params(b.code().Add(byteSlice())).Error().Block(
+			jen.Var().Add(d.code(), g.impl("Decoder")),
+			d.dot("Reset").code().Call(b.code()),
+			jen.Var().Add(v.code()).Id(s.GoName),
+			v.dot(g.helper(s, verbDecode)).code().Call(jen.Op("&").Add(d.code())),
+			jen.If(err.code().Op(":=").Add(d.dot("Finish").code()).Call(), err.notNil()).Block(
+				jen.Return(g.qual("fmt", "Errorf").Call(jen.Lit("decoding "+s.Name+": %w"), err.code())),
+			),
+			t.deref().set(v.code()),
+			jen.Return(jen.Nil()),
+		),
+	}
+}
+
+// streamMethod describes a stream to the runtime.
+func (g *generator) streamMethod(s *dsl.Struct, name string) jen.Code {
+	elements := []jen.Code{
+		keyed("Name", jen.Lit(s.Name)),
+		keyed("Append", jen.Id(s.GoName).Dot("AppendBinary")),
+		keyed("Decode", jen.Parens(jen.Op("*").Id(s.GoName)).Dot(g.helper(s, verbDecode))),
+	}
+	if g.structShape(s).holdsMemory {
+		elements = append(elements, keyed("Size", jen.Id(s.GoName).Dot(g.helper(s, verbSize))))
+	}
+	if g.structShape(s).shares {
+		elements = append(elements, keyed("Copy", jen.Id(s.GoName).Dot(g.helper(s, verbCopy))))
+	}
+	stream := g.impl("Stream").Types(jen.Id(s.GoName))
+	return jen.Func().Params(jen.Id(s.GoName)).Id(name).Params().Add(stream).Block(
+		jen.Return(jen.Add(stream, literal(elements...))),
+	)
+}

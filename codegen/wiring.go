@@ -1,0 +1,142 @@
+package codegen
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/topoc-dev/topoc/dsl"
+)
+
+// groupings names the function in package topoimpl for each grouping.
+var groupings = map[dsl.Grouping]string{
+	dsl.GroupingShuffle:        "Shuffle",
+	dsl.GroupingFields:         "Fields",
+	dsl.GroupingAll:            "All",
+	dsl.GroupingGlobal:         "Global",
+	dsl.GroupingNone:           "Fused",
+	dsl.GroupingDirect:         "Direct",
+	dsl.GroupingLocalOrShuffle: "LocalOrShuffle",
+	dsl.GroupingPartialKey:     "PartialKey",
+	dsl.GroupingCustom:         "Custom",
+}
+
+// constructor returns the function that joins the user's components into a topology.
+func (g *generator) constructor() jen.Code {
+	t := g.topology
+	args := []jen.Code{jen.Lit(t.Name)}
+	for _, c := range t.Components {
+		args = append(args, jen.Line().Add(g.componentLiteral(c)))
+	}
+	name := "New" + t.GoName
+	return doc(name, "returns the topology "+t.Name+", ready to run.", t.Doc).
+		Func().Id(name).Params(g.id("c").Id(g.componentsName())).Op("*").Add(g.topo("Topology")).Block(
+		jen.Return(g.impl("NewTopology").Call(append(args, jen.Line())...)),
+	)
+}
+
+func (g *generator) componentLiteral(c *dsl.Component) jen.Code {
+	elements := []jen.Code{keyed("Name", jen.Lit(c.Name))}
+	if !c.Fused {
+		elements = append(elements, keyed("Parallelism", jen.Lit(c.Parallelism)))
+	}
+	if c.Tick > 0 {
+		elements = append(elements, keyed("Every", g.duration(c.Tick)), keyed("Tick", jen.Id(boltName(c)).Dot("Tick")))
+	}
+	if len(c.Outputs) > 0 {
+		var outputs []jen.Code
+		for _, s := range c.Outputs {
+			outputs = append(outputs, g.streamOf(s))
+		}
+		list := literal(outputs...)
+		if len(outputs) == 1 {
+			list = jen.Values(outputs...)
+		}
+		elements = append(elements, keyed("Outputs", jen.Index().Add(g.impl("Output"), list)))
+	}
+	if c.Spout {
+		return g.impl("Spout").Add(literal(append(elements, keyed("New", g.taskConstructor(c)))...))
+	}
+	var inputs []jen.Code
+	for _, in := range c.Inputs {
+		inputs = append(inputs, g.subscription(c, in))
+	}
+	return g.impl("Bolt").Types(jen.Id(boltName(c))).Add(literal(append(elements,
+		keyed("Inputs", jen.Index().Add(g.impl("Input")).Types(jen.Id(boltName(c))).Add(literal(inputs...))),
+		keyed("New", g.taskConstructor(c)),
+	)...))
+}
+
+func (g *generator) streamOf(s *dsl.Struct) jen.Code {
+	return jen.Id(s.GoName).Values().Dot(g.helper(s, verbStream)).Call()
+}
+
+// duration writes d in the largest unit that divides it.
+func (g *generator) duration(d time.Duration) jen.Code {
+	units := []struct {
+		name string
+		size time.Duration
+	}{
+		{"Hour", time.Hour}, {"Minute", time.Minute}, {"Second", time.Second},
+		{"Millisecond", time.Millisecond}, {"Microsecond", time.Microsecond}, {"Nanosecond", time.Nanosecond},
+	}
+	for d%units[0].size != 0 {
+		units = units[1:]
+	}
+	unit := g.qual("time", units[0].name)
+	if d == units[0].size {
+		return unit
+	}
+	return jen.Id(strconv.FormatInt(int64(d/units[0].size), 10)).Op("*").Add(unit)
+}
+
+func (g *generator) taskConstructor(c *dsl.Component) jen.Code {
+	t, task := g.local("t"), g.local("task")
+	list := stmts{t.code().Op(":=").Op("&").Id(taskName(c)).Values(keyed("Task", task.code()))}
+	for _, s := range c.Outputs {
+		emitter := g.impl(emitterName(s)).Types(jen.Id(s.GoName)).Call(task.code(), jen.Lit(s.Name))
+		list = append(list, t.dot("Out").dot(s.GoName).set(emitter))
+	}
+	list = append(list, jen.Return(g.id("c").Dot("New"+c.GoName).Call(t.code())))
+	return jen.Func().Params(task.code().Op("*").Add(g.topo("Task"))).Params(g.implementation(c), jen.Error()).Block(list...)
+}
+
+func (g *generator) subscription(c *dsl.Component, in *dsl.Input) jen.Code {
+	var senders []jen.Code
+	for _, sender := range in.From {
+		senders = append(senders, jen.Lit(sender.Name))
+	}
+	return g.impl("Subscription").Types(jen.Id(boltName(c)), jen.Id(in.Stream.GoName)).Add(literal(
+		keyed("Stream", g.streamOf(in.Stream)),
+		keyed("From", jen.Index().String().Values(senders...)),
+		keyed("By", g.grouping(in)),
+		keyed("Handler", g.handler(c, in)),
+	))
+}
+
+func (g *generator) grouping(in *dsl.Input) jen.Code {
+	by := g.impl(groupings[in.Grouping])
+	switch in.Grouping {
+	case dsl.GroupingFields, dsl.GroupingPartialKey:
+		return by.Call(g.keyLiteral(in))
+	case dsl.GroupingCustom:
+		return by.Call(jen.Lit(in.Router.Name), g.id("c").Dot("New"+in.Router.GoName))
+	default:
+		return by.Types(jen.Id(in.Stream.GoName)).Call()
+	}
+}
+
+// handler returns a function that finds a bolt's handler. It unwraps a Func
+// adapter, which saves two calls for each tuple.
+func (g *generator) handler(c *dsl.Component, in *dsl.Input) jen.Code {
+	b, f, ok := g.local("b"), g.local("f"), g.local("ok")
+	var list stmts
+	if hasFunc(c) {
+		unwrap := jen.List(f.code(), ok.code()).Op(":=").Add(b.code()).Assert(jen.Id(funcName(c)))
+		list = stmts{jen.If(unwrap, ok.code()).Block(jen.Return(f.code()))}
+	}
+	return jen.Func().Params(b.code().Id(boltName(c))).
+		Func().Params(g.qual("context", "Context"), jen.Id(in.Stream.GoName)).Error().
+		Block(append(list, jen.Return(b.dot(in.Handler).code()))...)
+}
