@@ -1,0 +1,195 @@
+package dsl
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/topoc-dev/topoc/internal/words"
+	"github.com/topoc-dev/topoc/parser"
+)
+
+// MaxSourceSize is the largest source that [Check] accepts, in bytes.
+const MaxSourceSize = parser.MaxSourceSize
+
+// Check parses and checks one source. It returns the errors and no topology, or
+// the topology and its warnings. Diagnostics are in source order.
+func Check(src Source) (*Topology, Diagnostics) {
+	c := check(src)
+	diags := c.diags.Sorted()
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	return c.top, diags
+}
+
+// Customs returns the well-formed custom types of a source, even if it has
+// errors elsewhere, so that mistakes on the Go side show in the same run.
+func Customs(src Source) []*Custom {
+	c := check(src)
+	faulty := map[int]bool{} // by line
+	for _, d := range c.diags {
+		if !d.Warning {
+			faulty[d.Span.Line] = true
+		}
+	}
+	return slices.DeleteFunc(c.top.Customs, func(t *Custom) bool { return faulty[t.Span.Line] })
+}
+
+type checker struct {
+	file    *parser.File
+	top     *Topology
+	diags   Diagnostics
+	speller words.Speller
+
+	imports    scope[string] // to the import path, which is empty if it is faulty
+	types      scope[*typeDecl]
+	components scope[*component]
+	routers    map[string]*Router
+
+	// These hold duplicates too, which are checked but cannot be referred to.
+	allTypes      []*typeDecl
+	allComponents []*component
+
+	structs     map[*Struct]*typeDecl
+	streamNames []string
+	// skipped holds the words that the parser could not place. One of them
+	// may have been meant as a declaration, so its uses are not errors.
+	skipped map[string]bool
+	// mayBeEmitted holds the names that a faulty `out` may have meant.
+	mayBeEmitted map[string]bool
+	// namelessImport says that some import's name is not known.
+	namelessImport bool
+}
+
+func check(src Source) *checker {
+	file, errs := parser.Parse(src.Data)
+	c := &checker{
+		file:         file,
+		top:          &Topology{Path: src.Path},
+		routers:      map[string]*Router{},
+		structs:      map[*Struct]*typeDecl{},
+		skipped:      wordSet(file.Skipped),
+		mayBeEmitted: wordSet(file.Skipped),
+	}
+	for _, err := range errs {
+		c.errorf(err.At, "%s", err.Message).hint(err.Hint)
+	}
+	if file.Truncated {
+		return c
+	}
+	c.declare()
+	c.checkTypes()
+	c.checkComponents()
+	c.checkGraph()
+	c.diags = append(c.diags, clashes(goNames(c.top))...)
+	if !c.diags.HasErrors() {
+		c.warn()
+	}
+	return c
+}
+
+// declare enters every name first, since declarations come in any order.
+func (c *checker) declare() {
+	for _, decl := range c.file.Decls {
+		switch decl := decl.(type) {
+		case *parser.Topology:
+			if c.top.Name == "" {
+				c.top.Named = c.named(decl.Name, decl.Doc)
+			}
+		case *parser.Import:
+			c.declareImport(decl)
+		case *parser.Custom:
+			c.declareType(decl, &decl.Head, "type", &Type{Kind: KindCustom, Custom: &Custom{Named: c.named(decl.Name, decl.Doc)}})
+		case *parser.Enum:
+			c.declareType(decl, &decl.Head, "enum", &Type{Kind: KindEnum, Enum: &Enum{Named: c.named(decl.Name, decl.Doc)}})
+		case *parser.Struct:
+			s := &Struct{Named: c.named(decl.Name, decl.Doc), Stream: decl.Stream, Direct: decl.Direct}
+			c.declareType(decl, &decl.Head, s.sort(), &Type{Kind: KindStruct, Struct: s})
+		case *parser.Component:
+			c.declareComponent(decl)
+		}
+	}
+}
+
+func (c *checker) named(name parser.Word, doc []string) Named {
+	return Named{Name: name.Text, GoName: GoName(name.Text), Doc: doc, Span: c.span(name)}
+}
+
+func (c *checker) span(w parser.Word) Span {
+	pos := c.file.Position(w.Offset)
+	length := min(len(w.Text), len(pos.LineText)-pos.Column+1)
+	return Span{Path: c.top.Path, Line: pos.Line, Column: pos.Column, Length: length, Text: pos.LineText}
+}
+
+// errorf adds an error. The result is for adding to it at once.
+func (c *checker) errorf(at parser.Word, format string, args ...any) *Diagnostic {
+	return c.errorAt(c.span(at), format, args...)
+}
+
+func (c *checker) errorAt(at Span, format string, args ...any) *Diagnostic {
+	c.diags = append(c.diags, Diagnostic{Span: at, Message: fmt.Sprintf(format, args...)})
+	return &c.diags[len(c.diags)-1]
+}
+
+func (d *Diagnostic) hint(hint string) *Diagnostic {
+	d.Hint = hint
+	return d
+}
+
+func (d *Diagnostic) see(at Span, message string) *Diagnostic {
+	d.Related = append(d.Related, Related{Span: at, Message: message})
+	return d
+}
+
+// A quoted name prints clipped, so that a huge one cannot swamp many messages.
+type quoted string
+
+func (q quoted) String() string { return words.Quote(string(q)) }
+
+func wordSet(list []parser.Word) map[string]bool {
+	set := make(map[string]bool, len(list))
+	for _, w := range list {
+		set[w.Text] = true
+	}
+	return set
+}
+
+// A scope holds names that must differ. The zero value is empty.
+type scope[T any] struct {
+	values map[string]T
+	places map[string]parser.Word
+	names  []string // in source order
+}
+
+// add enters a name and returns true, or reports that the name is taken. The
+// complaint is a format for the name.
+func (s *scope[T]) add(c *checker, name parser.Word, value T, complaint string) bool {
+	if !name.Present() {
+		return false
+	}
+	if first, taken := s.places[name.Text]; taken {
+		c.errorf(name, complaint, quoted(name.Text)).see(c.span(first), "the first one is here")
+		return false
+	}
+	if s.values == nil {
+		s.values, s.places = map[string]T{}, map[string]parser.Word{}
+	}
+	s.values[name.Text], s.places[name.Text] = value, name
+	s.names = append(s.names, name.Text)
+	return true
+}
+
+// A nameSet is a scope that only keeps names apart.
+type nameSet struct{ scope[struct{}] }
+
+func (s *nameSet) add(c *checker, name parser.Word, complaint string) bool {
+	return s.scope.add(c, name, struct{}{}, complaint)
+}
+
+// suggest words a hint for an unknown name: the nearest known one, or else all.
+func (c *checker) suggest(name, plural string, known []string) string {
+	if nearest := c.speller.Nearest(name, known); nearest != "" || len(known) == 0 {
+		return words.DidYouMean(nearest)
+	}
+	return "known " + plural + ": " + words.List(known)
+}

@@ -1,0 +1,127 @@
+package dsl
+
+import (
+	"cmp"
+
+	"github.com/topoc-dev/topoc/internal/words"
+	"github.com/topoc-dev/topoc/parser"
+)
+
+// An input is what the checker knows of a subscription.
+type input struct {
+	*Input
+	syntax *parser.In
+	key    signature
+}
+
+// A link is one sender of one subscription.
+type link struct {
+	at parser.Word
+	to *component
+}
+
+func (c *checker) checkInputs(bolt *component) {
+	var unnamed nameSet
+	var handlers []claim
+	for _, member := range bolt.syntax.Members {
+		syntax, ok := member.(*parser.In)
+		if !ok {
+			continue
+		}
+		name := cmp.Or(syntax.As, syntax.Stream)
+		in := &input{Input: &Input{Handler: "On" + GoName(name.Text), Doc: syntax.Doc, Span: c.span(syntax.Stream)}, syntax: syntax}
+		stream, _ := c.stream(syntax.Stream)
+		if stream != nil {
+			in.Stream = stream.Struct
+		}
+		c.checkSenders(bolt, in, stream)
+		if syntax.Broken {
+			continue
+		}
+		c.checkGrouping(in, stream)
+		bolt.inputs = append(bolt.inputs, in)
+		bolt.Inputs = append(bolt.Inputs, in.Input)
+
+		const rename = `end the line with "as" and a name, which names its handler`
+		switch {
+		case syntax.As.Present():
+			handlers = append(handlers, claim{goName: in.Handler, sort: "subscription", name: name.Text, span: c.span(name)})
+		case unnamed.add(c, name, "this bolt subscribes to %s twice"):
+			handlers = append(handlers, claim{goName: in.Handler, sort: "subscription", name: name.Text, span: in.Span, hint: rename})
+		default:
+			c.diags[len(c.diags)-1].hint("to take it twice, " + rename)
+		}
+	}
+	c.diags = append(c.diags, clashes(handlers)...)
+}
+
+func (c *checker) checkSenders(bolt *component, in *input, stream *typeDecl) {
+	connect := func(sender *component, at parser.Word) {
+		in.From = append(in.From, sender.Component)
+		sender.links = append(sender.links, link{at: at, to: bolt})
+	}
+	var listed nameSet
+	for _, name := range in.syntax.From {
+		if !listed.add(c, name, "sender %s is listed twice") {
+			continue
+		}
+		sender := c.components.values[name.Text]
+		switch {
+		case sender == nil && !c.skipped[name.Text] && parser.ValidName(name.Text):
+			c.errorf(name, "unknown component %s", quoted(name.Text)).hint(c.suggest(name.Text, "components", c.components.names))
+		case sender == nil, stream == nil:
+		case sender.emits[in.Stream]:
+			connect(sender, name)
+		case !sender.mayEmit[in.syntax.Stream.Text] && !c.skipped[in.syntax.Stream.Text]:
+			hint := "add " + quoted("out "+in.syntax.Stream.Text).String() + " to it"
+			if others := emitterNames(stream, bolt); len(others) > 0 {
+				hint += "; the stream comes from " + words.List(others)
+			}
+			c.errorf(name, "%s %s does not emit stream %s", sender.sort(), quoted(name.Text), quoted(in.Stream.Name)).hint(hint)
+		}
+	}
+	if len(in.syntax.From) == 0 && stream != nil && bolt.unique && !in.syntax.Broken {
+		if sender := c.onlySender(bolt, stream, in.syntax.Stream); sender != nil {
+			connect(sender, in.syntax.Stream)
+		}
+	}
+}
+
+// onlySender finds the sender of a subscription that has no `from`.
+func (c *checker) onlySender(bolt *component, stream *typeDecl, name parser.Word) *component {
+	others := len(stream.emitters)
+	if bolt.emits[stream.Struct] {
+		others--
+	}
+	switch {
+	case others == 1 && stream.emitters[0] == bolt:
+		return stream.emitters[1]
+	case others == 1:
+		return stream.emitters[0]
+	case others > 1:
+		names := emitterNames(stream, bolt)
+		c.errorf(name, "stream %s has %d senders: %s", quoted(name.Text), others, words.ListOf(names, others)).
+			hint(`pick one or more with "from", as in: in ` + words.Clip(name.Text) + " from " + words.Clip(names[0]) + " by …")
+	case c.mayBeEmitted[name.Text]:
+	case bolt.emits[stream.Struct]:
+		c.errorf(name, "stream %s is emitted only by %s itself, which would be a cycle", quoted(name.Text), quoted(bolt.Name)).
+			hint("a bolt takes its tuples from other components")
+	default:
+		c.errorf(name, "stream %s is never emitted", quoted(name.Text)).hint("add " + quoted("out "+name.Text).String() + " to a spout or bolt")
+	}
+	return nil
+}
+
+// emitterNames names the first few components that emit a stream, bolt aside.
+func emitterNames(stream *typeDecl, bolt *component) []string {
+	var names []string
+	for _, sender := range stream.emitters {
+		if sender != bolt {
+			names = append(names, sender.Name)
+		}
+		if len(names) == words.MaxListed {
+			break
+		}
+	}
+	return names
+}

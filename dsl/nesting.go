@@ -1,0 +1,101 @@
+package dsl
+
+import (
+	"math/bits"
+
+	"github.com/topoc-dev/topoc/internal/words"
+	"github.com/topoc-dev/topoc/parser"
+)
+
+// A shape sums up a type. A struct's is worked out once, because expanding
+// structs in place can take exponential time.
+type shape struct {
+	depth int
+	// faulty says that the depth means nothing, because of a reported error.
+	faulty bool
+	hasMap bool
+	key    signature
+}
+
+// checkNesting refuses types that contain themselves or nest too deeply.
+func (c *checker) checkNesting() {
+	walk[*typeDecl, typeUse]{
+		edges:  func(t *typeDecl) []typeUse { return t.uses },
+		target: func(u typeUse) *typeDecl { return u.target },
+		cycle:  c.reportTypeCycle,
+		done:   c.measure,
+	}.from(c.allTypes)
+}
+
+func (c *checker) reportTypeCycle(cycle []typeUse) {
+	last := cycle[len(cycle)-1]
+	owner := last.target
+	var steps []string
+	for _, use := range cycle {
+		steps = append(steps, words.Clip(owner.Struct.Name)+"."+use.field.Name)
+		owner = use.target
+	}
+	c.errorf(last.at, "%s %s contains itself: %s", owner.sort, quoted(owner.Struct.Name), formatPath(append(steps, owner.Struct.Name))).
+		hint("no type may, even through a list, map or optional; refer to the other value by an id")
+}
+
+func (c *checker) measure(decl *typeDecl) {
+	if decl.Kind != KindStruct {
+		return
+	}
+	whole := shape{depth: 1, key: emptySignature}
+	for _, field := range decl.Struct.Fields {
+		part := c.shapeOf(field.Type)
+		if part.depth > parser.MaxTypeDepth && !part.faulty {
+			c.errorAt(field.Span, "the type of field %s is nested deeper than the limit of %d", quoted(field.Name), parser.MaxTypeDepth).
+				hint("each struct, list, map and optional is one level")
+			part.faulty = true
+		}
+		whole = shape{max(whole.depth, part.depth+1), whole.faulty || part.faulty, whole.hasMap || part.hasMap, whole.key.then(part.key)}
+	}
+	decl.shape = whole
+}
+
+func (c *checker) shapeOf(t *Type) shape {
+	switch {
+	case t.Kind == KindStruct:
+		s := c.structs[t.Struct].shape
+		s.faulty = s.faulty || s.depth == 0 // not yet measured, so part of a cycle
+		return s
+	case t.Elem != nil:
+		s := c.shapeOf(t.Elem)
+		s.depth++
+		s.hasMap = s.hasMap || t.Kind == KindMap
+		s.key = signatureOf(t.Kind).then(s.key)
+		return s
+	}
+	return shape{key: signatureOf(t.Kind)}
+}
+
+// A signature is a polynomial hash of the kinds of value in a key, in order.
+// Keys with different signatures are never equal.
+type signature struct{ sum, scale uint64 }
+
+var emptySignature = signature{scale: 1}
+
+// signatureOf gives one signature to the kinds whose values can hash alike.
+func signatureOf(k Kind) signature {
+	switch {
+	case k.isInteger(), k == KindEnum, k == KindDuration:
+		k = KindInt64
+	case k == KindFloat32:
+		k = KindFloat64
+	case k == KindBytes, k == KindCustom:
+		k = KindString
+	}
+	return signature{sum: uint64(k), scale: 1_000_003}
+}
+
+func (s signature) then(next signature) signature {
+	const prime = 1<<61 - 1
+	times := func(a, b uint64) uint64 {
+		hi, lo := bits.Mul64(a, b)
+		return bits.Rem64(hi, lo, prime)
+	}
+	return signature{(times(s.sum, next.scale) + next.sum) % prime, times(s.scale, next.scale)}
+}

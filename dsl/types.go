@@ -1,0 +1,238 @@
+package dsl
+
+import (
+	"cmp"
+	"go/token"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/topoc-dev/topoc/internal/words"
+	"github.com/topoc-dev/topoc/parser"
+)
+
+var builtins = map[string]Kind{
+	"boolean": KindBool, "bool": KindBool,
+	"byte": KindUint8, "uint8": KindUint8,
+	"short": KindInt16, "int16": KindInt16,
+	"integer": KindInt32, "int32": KindInt32,
+	"long": KindInt64, "int64": KindInt64,
+	"float": KindFloat32, "float32": KindFloat32,
+	"double": KindFloat64, "float64": KindFloat64,
+	"string": KindString, "bytes": KindBytes,
+	"int8": KindInt8, "uint16": KindUint16, "uint32": KindUint32, "uint64": KindUint64,
+	"time": KindTime, "duration": KindDuration,
+}
+
+var builtinNames = slices.Sorted(maps.Keys(builtins))
+
+// foreignTypes answers the names that other languages use, folded.
+var foreignTypes = map[string]string{
+	"uint":      `write "uint32" or "uint64"`,
+	"number":    `write "long" or "double"`,
+	"str":       `write "string"`,
+	"text":      `write "string"`,
+	"varchar":   `write "string"`,
+	"char":      `write "string", or "int32" for one code point`,
+	"rune":      `write "int32"`,
+	"binary":    `write "bytes"`,
+	"blob":      `write "bytes"`,
+	"bytearray": `write "bytes"`,
+	"timestamp": `write "time"`,
+	"datetime":  `write "time"`,
+	"date":      `write "time"`,
+	"instant":   `write "time"`,
+	"list":      "a list is written like []string",
+	"array":     "a list is written like []string",
+	"map":       "a map is written like map[string]long",
+	"any":       `every field has one type; declare a Go type of your own with "type"`,
+	"object":    `every field has one type; declare a Go type of your own with "type"`,
+}
+
+// A typeDecl is what the checker knows of a custom type, enum, struct or stream.
+type typeDecl struct {
+	*Type
+	syntax parser.Decl
+	head   *parser.Head
+	sort   string // its keyword
+	unique bool   // not a duplicate
+	used   bool
+
+	// The rest is for a struct or stream.
+	fields     scope[*Field]
+	lostFields map[string]bool // names that a faulty field may have meant
+	uses       []typeUse
+	shape      shape
+	emitters   []*component
+}
+
+// A typeUse is a struct or stream named in the type of a field.
+type typeUse struct {
+	at     parser.Word
+	field  *Field
+	target *typeDecl
+}
+
+func (s *Struct) sort() string {
+	if s.Stream {
+		return "stream"
+	}
+	return "struct"
+}
+
+func (t *typeDecl) isStream() bool { return t.Kind == KindStruct && t.Struct.Stream }
+
+func (c *checker) declareType(syntax parser.Decl, head *parser.Head, sort string, t *Type) {
+	decl := &typeDecl{Type: t, syntax: syntax, head: head, sort: sort}
+	decl.unique = c.types.add(c, head.Name, decl, "%s is declared twice")
+	c.allTypes = append(c.allTypes, decl)
+	if t.Kind == KindStruct {
+		c.structs[t.Struct] = decl
+	}
+	if decl.unique && decl.isStream() {
+		c.streamNames = append(c.streamNames, head.Name.Text)
+	}
+}
+
+func (c *checker) checkTypes() {
+	for _, decl := range c.allTypes {
+		switch syntax := decl.syntax.(type) {
+		case *parser.Custom:
+			if c.checkCustom(decl.Custom, syntax) && decl.unique {
+				c.top.Customs = append(c.top.Customs, decl.Custom)
+			}
+		case *parser.Enum:
+			if c.checkEnum(decl.Enum, syntax); decl.unique {
+				c.top.Enums = append(c.top.Enums, decl.Enum)
+			}
+		case *parser.Struct:
+			if c.checkStruct(decl, syntax); decl.unique {
+				c.top.Structs = append(c.top.Structs, decl.Struct)
+			}
+		}
+	}
+	c.checkNesting()
+}
+
+func (c *checker) checkEnum(enum *Enum, decl *parser.Enum) {
+	if len(decl.Members) == 0 && !decl.Lossy && !decl.Broken {
+		c.errorf(decl.Name, "enum %s has no members", quoted(enum.Name)).hint("list at least one; the first is the zero value")
+	}
+	// Each constant repeats the enum's name, which could take any amount of memory.
+	if int64(len(enum.GoName))*int64(len(decl.Members)) > 16*MaxSourceSize {
+		c.errorf(decl.Name, "the name of enum %s is too long to start %d Go constants", quoted(enum.Name), len(decl.Members))
+		return
+	}
+	var seen nameSet
+	for _, m := range decl.Members {
+		if seen.add(c, m.Name, "member %s is listed twice") {
+			member := c.named(m.Name, m.Doc)
+			member.GoName = enum.GoName + member.GoName
+			enum.Members = append(enum.Members, member)
+		}
+	}
+}
+
+// tupleMethods are generated for each stream, so no field of one may have their names.
+var tupleMethods = []string{"AppendBinary", "MarshalBinary", "UnmarshalBinary"}
+
+func (c *checker) checkStruct(decl *typeDecl, syntax *parser.Struct) {
+	decl.lostFields = wordSet(syntax.Skipped)
+	var claims []claim
+	for _, f := range syntax.Fields {
+		if c.typeComesFirst(decl, f) {
+			continue
+		}
+		field := &Field{Named: c.named(f.Name, f.Doc)}
+		field.Type = c.fieldType(decl, field, f.Type)
+		if !decl.fields.add(c, f.Name, field, "field %s is declared twice") {
+			continue
+		}
+		decl.Struct.Fields = append(decl.Struct.Fields, field)
+
+		at := cmp.Or(f.As, f.Name)
+		field.GoName = cmp.Or(f.As.Text, field.GoName)
+		const rename = `give it another Go name with "as", after its type`
+		switch {
+		case f.As.Present() && parser.ValidName(f.As.Text) && !token.IsExported(f.As.Text):
+			c.errorf(at, "the Go name %s is not exported", quoted(at.Text)).hint("write " + quoted(GoName(at.Text)).String())
+		case syntax.Stream && slices.Contains(tupleMethods, field.GoName):
+			c.errorf(at, "field %s would have the Go name %s, which is a method of every tuple", quoted(field.Name), field.GoName).hint(rename)
+		default:
+			claims = append(claims, claim{goName: field.GoName, sort: "field", name: field.Name, span: c.span(at), hint: rename})
+		}
+	}
+	c.diags = append(c.diags, clashes(claims)...)
+}
+
+// typeComesFirst reports a field in Java's order: `string word` or `byte[] raw`.
+func (c *checker) typeComesFirst(decl *typeDecl, f *parser.Field) bool {
+	name, brackets := f.Type, ""
+	for ; name.Kind == parser.List; name = name.Elem {
+		brackets += "[]"
+	}
+	isType := func(name string) bool {
+		lower := strings.ToLower(name)
+		return c.types.values[name] != nil || builtins[lower] != 0 || lower == "int" || c.skipped[name]
+	}
+	if name.Kind != parser.Named || isType(name.Text) || !isType(f.Name.Text) {
+		return false
+	}
+	// These types are common names for fields too, as in `time timestamp`.
+	if slices.Contains([]string{"time", "duration", "bytes"}, f.Name.Text) && c.typeHint(name.Text) != "" {
+		return false
+	}
+	c.errorf(name.Word, "unknown type %s", quoted(name.Text)).
+		hint("a field's name comes before its type: write " + quoted(name.Text+" "+brackets+f.Name.Text).String())
+	decl.lostFields[name.Text], decl.lostFields[f.Name.Text] = true, true
+	return true
+}
+
+// fieldType resolves a type. A faulty one, or part of one, has no kind.
+func (c *checker) fieldType(owner *typeDecl, field *Field, t *parser.Type) *Type {
+	if t.Kind == parser.Named {
+		return c.namedType(owner, field, t.Word)
+	}
+	elem := c.fieldType(owner, field, t.Elem)
+	switch {
+	case t.Kind == parser.Optional:
+		return &Type{Kind: KindOptional, Elem: elem}
+	case t.Kind == parser.List && elem.Kind == KindUint8:
+		return &Type{Kind: KindBytes}
+	case t.Kind == parser.List:
+		return &Type{Kind: KindList, Elem: elem}
+	}
+	key := c.fieldType(&typeDecl{}, field, t.Key) // a struct here is an error, and no part of a cycle
+	if key.Kind != 0 && !key.Kind.isInteger() && key.Kind != KindString && key.Kind != KindBool && key.Kind != KindEnum {
+		c.errorf(t.Key.Word, "%s cannot be the key of a map", quoted(t.Key.Text)).hint("a map's key is a string, an integer, a boolean or an enum")
+	}
+	return &Type{Kind: KindMap, Key: key, Elem: elem}
+}
+
+func (k Kind) isInteger() bool { return KindInt8 <= k && k <= KindUint64 }
+
+func (c *checker) namedType(owner *typeDecl, field *Field, name parser.Word) *Type {
+	if decl := c.types.values[name.Text]; decl != nil {
+		decl.used = true
+		if decl.Kind == KindStruct {
+			owner.uses = append(owner.uses, typeUse{at: name, field: field, target: decl})
+		}
+		return decl.Type
+	}
+	lower := strings.ToLower(name.Text)
+	switch {
+	case builtins[lower] != 0 || c.skipped[name.Text] || !parser.ValidName(name.Text):
+	case lower == "int":
+		c.errorf(name, "%s is ambiguous: it has 32 bits in Java and usually 64 in Go", quoted(name.Text)).
+			hint(`write "integer" (int32) or "long" (int64)`)
+	default:
+		hint := cmp.Or(c.typeHint(name.Text), `declare it with "struct", "enum" or "type", or use a built-in type such as string, long or double`)
+		c.errorf(name, "unknown type %s", quoted(name.Text)).hint(hint)
+	}
+	return &Type{Kind: builtins[lower]}
+}
+
+// typeHint says what an unknown type may have been meant as, or is empty.
+func (c *checker) typeHint(name string) string {
+	return cmp.Or(foreignTypes[words.Fold(name)], words.DidYouMean(c.speller.Nearest(name, c.types.names, builtinNames)))
+}

@@ -1,0 +1,79 @@
+package dsl
+
+import (
+	"slices"
+
+	"github.com/topoc-dev/topoc/parser"
+)
+
+// warn looks over a topology that has no errors, and settles which bolts fuse.
+func (c *checker) warn() {
+	for _, decl := range c.allTypes {
+		if !decl.used {
+			c.warnf(decl.head.Name, "%s %s is never used", decl.sort, quoted(decl.head.Name.Text))
+		}
+	}
+	for _, bolt := range c.allComponents {
+		c.fuse(bolt)
+		c.warnIdleTasks(bolt)
+		c.warnUnequalKeys(bolt)
+	}
+}
+
+func (c *checker) warnf(at parser.Word, format string, args ...any) *Diagnostic {
+	d := c.errorf(at, format, args...)
+	d.Warning = true
+	return d
+}
+
+func (c *checker) fuse(bolt *component) {
+	for _, in := range bolt.inputs {
+		if in.Grouping != GroupingNone {
+			continue
+		}
+		var obstacle string
+		switch {
+		case len(bolt.inputs) > 1:
+			obstacle = "it has more than one subscription"
+		case len(in.From) > 1:
+			obstacle = "it has more than one sender"
+		case bolt.parallelism != nil:
+			obstacle = "it sets its own parallelism"
+		case bolt.Tick != 0:
+			obstacle = "it has a tick"
+		default:
+			bolt.Fused = true
+			return
+		}
+		in.Grouping = GroupingShuffle
+		c.warnf(in.syntax.Grouping, "grouping none cannot fuse bolt %s, because %s", quoted(bolt.Name), obstacle).
+			hint(`its tuples are shuffled instead; write "by shuffle" if that is what you want`)
+	}
+}
+
+func (c *checker) warnIdleTasks(bolt *component) {
+	spreads := func(in *input) bool { return in.Grouping != GroupingGlobal }
+	if bolt.Spout || bolt.Parallelism == 1 || slices.ContainsFunc(bolt.inputs, spreads) {
+		return
+	}
+	c.warnf(bolt.inputs[0].syntax.Grouping, "grouping global sends every tuple to one of the %d tasks of bolt %s, and the rest get nothing", bolt.Parallelism, quoted(bolt.Name)).
+		see(c.span(bolt.parallelism.Count), "its parallelism is set here").hint("remove the parallelism, or pick another grouping")
+}
+
+// warnUnequalKeys finds joins that cannot work. Naming an input with `as` says
+// that it is no part of one.
+func (c *checker) warnUnequalKeys(bolt *component) {
+	var first *input
+	for _, in := range bolt.inputs {
+		if in.Grouping != GroupingFields || in.syntax.As.Present() {
+			continue
+		}
+		if first == nil {
+			first = in
+		} else if in.key != first.key {
+			c.warnf(in.syntax.Grouping, "the keys of %s and %s can never be equal, because their fields differ in type or number", quoted(first.Stream.Name), quoted(in.Stream.Name)).
+				see(c.span(first.syntax.Grouping), "the other key is here").
+				hint(`related tuples will not meet at one task; if they need not, name this input with "as"`)
+		}
+	}
+}

@@ -1,0 +1,7 @@
+// Package parser turns the bytes of a .topo file into a syntax tree.
+//
+// [Parse] never gives up at the first mistake. It cuts the tokens into
+// declarations and members, and parses each piece alone, so the tree holds
+// whatever could be read and the errors cover the rest. Whether the names in
+// the tree mean anything is for package dsl to say.
+package parser

@@ -1,0 +1,169 @@
+package parser
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/topoc-dev/topoc/internal/words"
+)
+
+// examples are the hints of last resort, by the sort of piece.
+var examples = map[string]string{
+	"topology":    "for example: topology wordcount",
+	"import":      `for example: import "math/big"`,
+	"type":        "for example: type Addr = netip.Addr, or type Big = *big.Int with BigSerializer",
+	"enum":        "for example: enum Status { open, closed }",
+	"struct":      "for example: struct Point { x double, y double }",
+	"stream":      "for example: stream Word { word string }",
+	"spout":       "for example: spout lines { out Line }",
+	"bolt":        "for example: bolt split { in Line by shuffle }",
+	"member":      "an enum lists names, with commas or line breaks between them",
+	"field":       "a field is a name and then a type, as in: word string",
+	"parallelism": "for example: parallelism 4",
+	"tick":        "for example: tick 500ms, or tick 1m30s",
+	"out":         "for example: out Word, Count",
+	"in":          "for example: in Word by shuffle, or in Word from split by fields(word)",
+}
+
+// What other languages call the keywords.
+var (
+	foreignKeywords = map[string]string{
+		"package": "topology", "message": "stream", "tuple": "stream", "record": "struct", "class": "struct",
+	}
+	foreignMembers = map[string]string{
+		"input": "in", "inputs": "in", "subscribe": "in",
+		"output": "out", "outputs": "out", "emit": "out", "emits": "out",
+		"parallel": "parallelism", "parallelismhint": "parallelism", "tasks": "parallelism",
+	}
+)
+
+const nameRule = `a name starts with an ASCII letter, and goes on with ASCII letters, digits and "_"`
+
+// explain reports miss, if there is one, and says whether it did. The sort is
+// the piece's keyword, or "field" or "member".
+func (p *parser) explain(sort string, pc piece, miss *mismatch) bool {
+	if miss == nil {
+		return false
+	}
+	found := pc.at(miss.index)
+	if found.Kind == endOfFile && p.file.Truncated {
+		return true
+	}
+	message := fmt.Sprintf("expected %s, found %s", miss.expected, describe(found))
+	if miss.expected == "" {
+		message = fmt.Sprintf("unexpected %s after %s", describe(found), words.Quote(pc.at(miss.index-1).Text))
+	}
+	p.report(found.Word, message, cmp.Or(habitHint(sort, pc, miss), examples[sort]))
+	return true
+}
+
+func describe(t Token) string {
+	r, _ := utf8.DecodeRuneInString(t.Text)
+	switch {
+	case t.Kind == endOfFile:
+		return "the end of the file"
+	case t.Kind == Newline:
+		return "the end of the line"
+	case t.Kind == String:
+		return "the string " + words.Clip(t.Text)
+	case t.Kind == Symbol && r >= utf8.RuneSelf:
+		return fmt.Sprintf("%s (%U)", words.Quote(t.Text), r)
+	}
+	return words.Quote(t.Text)
+}
+
+// habitHint recognises what people bring from other languages.
+func habitHint(sort string, pc piece, miss *mismatch) string {
+	found, next := pc.at(miss.index), pc.at(miss.index+1)
+	complete := miss.expected == ""
+	isClause := slices.Contains(memberKeywords, sort)
+	switch {
+	case strings.ContainsAny(found.Text, "“”‘’'`") && sort == "import":
+		return "use straight double quotes; " + examples[sort]
+	case found.Kind == String && sort != "import" && !complete && sort != "tick" && sort != "parallelism":
+		return "names are written without quotes"
+	case found.Kind == Number && strings.Contains(miss.expected, "name"):
+		return nameRule
+	case sort == "field":
+		return fieldHint(pc, miss)
+	case sort == "member" && found.Text == "=":
+		return "an enum's members take no values; they are numbered from 0, in order"
+	case sort == "type" && (found.Text == "struct" || found.Text == "enum"):
+		return "write " + words.Quote(found.Text+" "+pc.at(0).Text+" { … }")
+	case sort == "stream" && miss.index == 1 && pc.at(0).Text == "direct" && found.Kind == Name:
+		return "write " + words.Quote("stream "+found.Text+" direct")
+	case found.Text == "direct" && !isClause:
+		return "only a stream can be direct"
+	case isClause && miss.index == 0 && (found.Text == ":" || found.Text == "="):
+		return "leave it out; " + examples[sort]
+	case isClause && found.Kind == Newline && miss.index < len(pc.tokens):
+		return "a line may break only after a comma"
+	case isClause && complete && (slices.Contains(memberKeywords, found.Text) ||
+		found.Text == "," && (sort != "in" || next.Kind != Name || slices.Contains(memberKeywords, next.Text))):
+		return `separate members with a line break or ";"`
+	case sort == "in" && found.Text == "," && miss.index == 1:
+		return `give each stream an "in" of its own`
+	case sort == "in" && (found.Text == "from" && complete || found.Text == "as" && !complete):
+		return "the order is: in Word from split by shuffle as left"
+	}
+	return ""
+}
+
+func fieldHint(pc piece, miss *mismatch) string {
+	found, next := pc.at(miss.index), pc.at(miss.index+1)
+	if miss.expected != "" {
+		if found.Kind == Number && pc.at(max(miss.index-1, 0)).Text == "[" {
+			return `a list has no fixed length: write "[]" before the element's type`
+		}
+		return ""
+	}
+	last := pc.at(miss.index - 1).Text
+	switch {
+	case found.Text == "[" && next.Text == "]" && strings.EqualFold(last, "byte"):
+		return `write "bytes" or "[]byte"`
+	case found.Text == "[" && next.Text == "]":
+		return "write " + words.Quote("[]"+last)
+	case found.Text == "?":
+		return "an optional is written " + words.Quote("*"+last)
+	case found.Text == "<", found.Text == "[":
+		return "a list is written like []string, a map like map[string]long, and an optional like *string"
+	case found.Text == "=":
+		return "a field has no number and no default value"
+	case found.Text == ".":
+		return "give a Go type a name first, as in: type Addr = netip.Addr; time and duration are built in"
+	case found.Text == "`":
+		return "a field takes no tags; its name is its JSON name"
+	case found.Kind == Name && next.Kind == Name:
+		return `separate fields with a line break or ","`
+	}
+	return ""
+}
+
+func declarationHint(found Token, meant string) string {
+	switch {
+	case meant != "":
+		return words.DidYouMean(meant)
+	case slices.Contains(memberKeywords, found.Text):
+		return words.Quote(found.Text) + " belongs between the braces of a spout or bolt"
+	case found.Text == ",":
+		return `separate declarations with a line break or ";"`
+	}
+	return "declarations start with " + words.List(declKeywords)
+}
+
+func nameHint(name string) string {
+	if fixed := strings.TrimLeft(strings.ReplaceAll(name, "-", "_"), "_"); ValidName(fixed) {
+		return "write " + words.Quote(fixed) + "; " + nameRule
+	}
+	return nameRule
+}
+
+func (p *parser) closingHint(next Token) string {
+	if next.Kind == endOfFile {
+		return `add a "}" at the end of the file`
+	}
+	return fmt.Sprintf(`add a "}" before the %s on line %d`, next.Text, p.file.Position(next.Offset).Line)
+}

@@ -1,0 +1,107 @@
+package parser
+
+// The rules below each match one piece: a declaration up to its "{", or one
+// member. The keyword that starts a piece has been taken off, because a
+// misspelt one still picks a rule.
+
+var (
+	headGrammar        = newGrammar[headRule]()
+	importGrammar      = newGrammar[importRule]()
+	customGrammar      = newGrammar[customRule]()
+	enumMemberGrammar  = newGrammar[enumMemberRule]()
+	fieldGrammar       = newGrammar[fieldRule]()
+	parallelismGrammar = newGrammar[parallelismRule]()
+	tickGrammar        = newGrammar[tickRule]()
+	outGrammar         = newGrammar[outRule]()
+	inGrammar          = newGrammar[inRule]()
+)
+
+type headRule struct {
+	Name   need[aName]   `parser:"@@"`
+	Direct maybe[direct] `parser:"@@?"`
+}
+
+type importRule struct {
+	Name maybe[aName] `parser:"@@?"`
+	Path need[aPath]  `parser:"@@"`
+}
+
+type customRule struct {
+	Name       need[aName] `parser:"@@"`
+	Type       *goTypeRule `parser:"('=' @@)?"`
+	Serializer *goTypeRule `parser:"('with' @@)?"`
+}
+
+type goTypeRule struct {
+	Star   maybe[star]   `parser:"@@?"`
+	First  need[aGoType] `parser:"@@"`
+	Second need[aGoType] `parser:"('.' @@)?"`
+}
+
+type enumMemberRule struct {
+	Name need[aMember] `parser:"@@"`
+}
+
+type fieldRule struct {
+	Name need[aField] `parser:"@@"`
+	// The colon is a mistake, but one after which the field can still be checked.
+	Colon maybe[colon] `parser:"@@?"`
+	Type  *typeRule    `parser:"@@"`
+	As    need[aName]  `parser:"('as' @@)?"`
+}
+
+type typeRule struct {
+	Optional *optionalRule `parser:"  @@"`
+	List     *listRule     `parser:"| @@"`
+	Map      *mapRule      `parser:"| (?= 'map' '[') @@"`
+	Name     need[aType]   `parser:"| @@"`
+}
+
+type optionalRule struct {
+	Star maybe[star] `parser:"@@"`
+	Elem *typeRule   `parser:"@@"`
+}
+
+type listRule struct {
+	Open  maybe[openBracket] `parser:"@@"`
+	Close need[closeBracket] `parser:"@@"`
+	Elem  *typeRule          `parser:"@@"`
+}
+
+type mapRule struct {
+	Map   need[aType]        `parser:"@@ '['"`
+	Key   *typeRule          `parser:"@@"`
+	Close need[closeBracket] `parser:"@@"`
+	Elem  *typeRule          `parser:"@@"`
+}
+
+type parallelismRule struct {
+	Count need[aCount] `parser:"@@"`
+}
+
+type tickRule struct {
+	Period need[aDuration] `parser:"@@"`
+}
+
+type outRule struct {
+	Streams []need[aStream] `parser:"@@ (',' @@)*"`
+}
+
+type inRule struct {
+	Stream   need[aStream]   `parser:"@@"`
+	From     []need[aSender] `parser:"('from' @@ (',' @@)*)?"`
+	By       need[by]        `parser:"@@"`
+	Grouping need[aGrouping] `parser:"@@"`
+	Args     *argsRule       `parser:"@@?"`
+	As       need[aName]     `parser:"('as' @@)?"`
+}
+
+type argsRule struct {
+	Open  maybe[openParen] `parser:"@@"`
+	Paths []pathRule       `parser:"((?! ')') @@ (',' @@)*)?"`
+	Close need[closeParen] `parser:"@@"`
+}
+
+type pathRule struct {
+	Names []need[aName] `parser:"@@ ('.' @@)*"`
+}

@@ -1,0 +1,151 @@
+package parser
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/topoc-dev/topoc/internal/words"
+)
+
+func (b *Block) lose(pc piece) {
+	b.Lossy = true
+	b.Skipped = append(b.Skipped, pc.words()...)
+}
+
+func (p *parser) enumMember(decl *Enum) {
+	pc := p.cutField()
+	rule, miss := enumMemberGrammar.match(pc.tokens)
+	if p.explain("member", pc, miss) {
+		decl.lose(pc)
+		return
+	}
+	decl.Members = append(decl.Members, &EnumMember{Doc: p.docs[rule.Name.Offset], Name: p.name(rule.Name.Word)})
+}
+
+func (p *parser) field(decl *Struct) {
+	pc := p.cutField()
+	if p.tooDeep(pc) {
+		decl.lose(pc)
+		return
+	}
+	rule, miss := fieldGrammar.match(pc.tokens)
+	if p.explain("field", pc, miss) {
+		decl.lose(pc)
+		return
+	}
+	field := &Field{Doc: p.docs[rule.Name.Offset], Name: p.name(rule.Name.Word), Type: p.fieldType(rule.Type), As: p.name(rule.As.Word)}
+	if rule.Colon.Present() {
+		p.report(rule.Colon.Word, `a field has no ":" between its name and its type`,
+			"write "+words.Quote(field.Name.Text+" "+field.Type.Text))
+	}
+	decl.Fields = append(decl.Fields, field)
+}
+
+// tooDeep runs before the grammar, whose recursion has no limit. A valid map
+// key nests nothing, so counting the marks gives the depth.
+func (p *parser) tooDeep(pc piece) bool {
+	depth := 0
+	for _, t := range pc.tokens {
+		if t.Text != "[" && t.Text != "*" {
+			continue
+		}
+		if depth++; depth > MaxTypeDepth {
+			p.report(t.Word, fmt.Sprintf("this type is nested deeper than the limit of %d", MaxTypeDepth), "")
+			return true
+		}
+	}
+	return false
+}
+
+func (p *parser) fieldType(rule *typeRule) *Type {
+	around := func(kind TypeKind, first Word, elem *typeRule) *Type {
+		t := &Type{Kind: kind, Elem: p.fieldType(elem)}
+		t.Word = p.between(first, t.Elem.Word)
+		return t
+	}
+	switch {
+	case rule.Optional != nil:
+		return around(Optional, rule.Optional.Star.Word, rule.Optional.Elem)
+	case rule.List != nil:
+		return around(List, rule.List.Open.Word, rule.List.Elem)
+	case rule.Map != nil:
+		t := around(Map, rule.Map.Map.Word, rule.Map.Elem)
+		t.Key = p.fieldType(rule.Map.Key)
+		return t
+	}
+	return &Type{Kind: Named, Word: p.name(rule.Name.Word)}
+}
+
+func (p *parser) member(decl *Component) {
+	pc := p.cutClause()
+	first := pc.at(0)
+	keyword := first.Text
+	if !slices.Contains(memberKeywords, keyword) {
+		meant := cmp.Or(foreignMembers[words.Fold(keyword)], p.speller.Nearest(keyword, memberKeywords))
+		expected := `"in", "out", "parallelism" or "tick"`
+		if decl.Spout {
+			expected = `"out" or "parallelism"`
+		}
+		p.report(first.Word, fmt.Sprintf("expected %s, found %s", expected, describe(first)), words.DidYouMean(meant))
+		decl.lose(pc)
+		return
+	}
+
+	pc = pc.rest()
+	member, miss := p.clause(keyword, pc)
+	broken := p.explain(keyword, pc, miss)
+	*member.clause() = Clause{Doc: p.docs[first.Offset], Keyword: first.Word, Broken: broken}
+	if broken {
+		decl.lose(pc)
+	}
+	decl.Members = append(decl.Members, member)
+}
+
+func (p *parser) clause(keyword string, pc piece) (Member, *mismatch) {
+	switch keyword {
+	case "parallelism":
+		rule, miss := parallelismGrammar.match(pc.tokens)
+		return &Parallelism{Count: rule.Count.Word}, miss
+	case "tick":
+		rule, miss := tickGrammar.match(pc.tokens)
+		return &Tick{Period: rule.Period.Word}, miss
+	case "out":
+		rule, miss := outGrammar.match(pc.tokens)
+		out := &Out{Streams: names(p, rule.Streams)}
+		if miss != nil && miss.expected == "" && len(out.Streams) > 1 {
+			// In "out A, tick 1s" the last name is no stream.
+			out.Streams = out.Streams[:len(out.Streams)-1]
+		}
+		return out, miss
+	default:
+		rule, miss := inGrammar.match(pc.tokens)
+		return p.in(rule, miss != nil), miss
+	}
+}
+
+func (p *parser) in(rule *inRule, broken bool) *In {
+	if broken && !rule.By.Present() {
+		return &In{} // not even the first name is sure to be a stream
+	}
+	in := &In{Stream: p.name(rule.Stream.Word), From: names(p, rule.From)}
+	if broken {
+		return in
+	}
+	in.Grouping, in.As = rule.Grouping.Word, p.name(rule.As.Word)
+	if rule.Args != nil {
+		in.Paren = rule.Args.Open.Word
+		for _, path := range rule.Args.Paths {
+			in.Args = append(in.Args, names(p, path.Names))
+		}
+	}
+	return in
+}
+
+func names[T terminal](p *parser, list []need[T]) []Word {
+	var names []Word
+	for _, n := range list {
+		names = append(names, p.name(n.Word))
+	}
+	return names
+}

@@ -1,0 +1,163 @@
+package parser
+
+import "slices"
+
+var (
+	declKeywords   = []string{"topology", "import", "type", "enum", "struct", "stream", "spout", "bolt"}
+	memberKeywords = []string{"in", "out", "parallelism", "tick"}
+)
+
+// A piece is the tokens that one rule should match.
+type piece struct {
+	tokens []Token
+	end    Token // what follows them
+}
+
+func (pc piece) at(i int) Token {
+	if i < len(pc.tokens) {
+		return pc.tokens[i]
+	}
+	return pc.end
+}
+
+// rest is the piece without its keyword.
+func (pc piece) rest() piece { return piece{pc.tokens[1:], pc.end} }
+
+// words lists what could be names in the piece.
+func (pc piece) words() []Word {
+	var words []Word
+	for _, t := range pc.tokens {
+		switch {
+		case t.Kind == Name:
+			words = append(words, t.Word)
+		case t.Kind == String && len(t.Text) > len(`""`):
+			words = append(words, Word{t.Text[1 : len(t.Text)-1], t.Offset + 1})
+		}
+	}
+	return words
+}
+
+func (p *parser) peek(ahead int) Token {
+	if i := p.next + ahead; i < len(p.tokens) {
+		return p.tokens[i]
+	}
+	end := 0
+	if n := len(p.tokens); n > 0 {
+		end = p.tokens[n-1].End()
+	}
+	return Token{Word{Offset: end}, endOfFile}
+}
+
+func (p *parser) take() Token {
+	t := p.peek(0)
+	p.next = min(p.next+1, len(p.tokens))
+	return t
+}
+
+func endsLine(t Token) bool { return t.Kind == Newline || t.Kind == endOfFile || t.Text == ";" }
+
+func (p *parser) skipTerminators(commas bool) {
+	for t := p.peek(0); t.Kind == Newline || t.Text == ";" || commas && t.Text == ","; t = p.peek(0) {
+		p.next++
+	}
+}
+
+// cutHead takes a declaration up to its "{" or its end.
+func (p *parser) cutHead() piece {
+	start := p.next
+	for t := p.peek(0); !endsLine(t) && t.Text != "{"; t = p.peek(0) {
+		p.next++
+	}
+	return piece{p.tokens[start:p.next], p.peek(0)}
+}
+
+// cutField takes a member of an enum, struct or stream.
+func (p *parser) cutField() piece {
+	start, depth := p.next, 0
+	for t := p.peek(0); !endsLine(t) && t.Text != "}" && (t.Text != "," || depth > 0); t = p.peek(0) {
+		switch t.Text {
+		case "{":
+			p.skipBraces()
+			continue
+		case "<", "(", "[":
+			depth++
+		case ">", ")", "]":
+			depth--
+		}
+		p.next++
+	}
+	return piece{p.tokens[start:p.next], p.peek(0)}
+}
+
+// cutClause takes a member of a spout or bolt. It leaves out the line breaks
+// after commas, and takes in wrongly broken lines so that they get one error.
+func (p *parser) cutClause() piece {
+	var tokens []Token
+	inParens := false
+	for t := p.peek(0); t.Kind != endOfFile && t.Text != ";" && t.Text != "}"; t = p.peek(0) {
+		switch t.Text {
+		case "\n":
+			afterComma := tokens[len(tokens)-1].Text == ","
+			continued := slices.Contains([]string{"from", "by", "as", ",", "("}, p.peek(1).Text)
+			if !afterComma && !inParens && !continued || p.startsClause(1) || p.startsBlock(1) || p.peek(1).Text == "}" {
+				return piece{tokens, t}
+			}
+			if afterComma {
+				p.next++
+				continue
+			}
+		case "{":
+			tokens = append(tokens, p.skipBraces()...)
+			continue
+		case "(", ")":
+			inParens = t.Text == "("
+		}
+		tokens = append(tokens, p.take())
+	}
+	return piece{tokens, p.peek(0)}
+}
+
+// skipBraces takes a "{" and all up to its "}", or else up to the next declaration.
+func (p *parser) skipBraces() []Token {
+	start := p.next
+	p.next++
+	for depth := 1; depth > 0 && p.peek(0).Kind != endOfFile; p.next++ {
+		switch t := p.peek(0); {
+		case t.Text == "{":
+			depth++
+		case t.Text == "}":
+			depth--
+		case t.Kind == Newline && p.startsBlock(1):
+			return p.tokens[start:p.next]
+		}
+	}
+	return p.tokens[start:p.next]
+}
+
+// startsClause tells a member's keyword from a sender or stream of the same name.
+func (p *parser) startsClause(ahead int) bool {
+	next := p.peek(ahead + 1)
+	return slices.Contains(memberKeywords, p.peek(ahead).Text) &&
+		(next.Kind == Number || next.Kind == Name && next.Text != "by")
+}
+
+// startsBlock reports whether a declaration with braces starts there. No member
+// looks like that, although no word is reserved.
+func (p *parser) startsBlock(ahead int) bool {
+	brace := ahead + 2
+	if p.peek(brace).Text == "direct" {
+		brace++
+	}
+	return slices.Contains(declKeywords, p.peek(ahead).Text) && p.peek(ahead+1).Kind == Name && p.peek(brace).Text == "{"
+}
+
+// startsDecl reports whether what comes next is a declaration and cannot be a member.
+func (p *parser) startsDecl() bool {
+	switch p.peek(0).Text {
+	case "import":
+		return p.peek(1).Kind == String || p.peek(2).Kind == String
+	case "type":
+		return p.peek(1).Kind == Name && (p.peek(2).Text == "=" || p.peek(2).Text == "with")
+	}
+	return p.startsBlock(0)
+}
