@@ -27,11 +27,18 @@ func linkBudget(senders, receivers int) int {
 	return min(linkBytes, receiverBytes/senders, subscriptionBytes/senders/receivers)
 }
 
+// provenTuples returns the most that may wait for a task that has handled so
+// many. Its first tuples prove little, because they only fill the queues
+// downstream, so trust starts slowly and then grows fast.
+func provenTuples(handled uint64) int {
+	n := min(handled, 1<<20)
+	return max(int(n*n/1024), firstGrant)
+}
+
 // A pacer decides how many tuples a link may hold, from the time its receiver
 // spends on them. That time includes waiting in Emit, so a slow bolt shortens
 // every queue that leads to it.
 type pacer struct {
-	grant  int
 	limit  int
 	latest workload // the batch being read
 	recent workload // several batches, so that rare slow tuples count
@@ -52,9 +59,8 @@ func (p *pacer) record(tuples int, busy time.Duration) {
 	p.latest.busy += busy
 }
 
-// next ends a batch and returns the new grant. The link shares its receiver
-// with links-1 others.
-func (p *pacer) next(links int) int {
+// next ends a batch, and returns the link's share of what may wait in the inbox.
+func (p *pacer) next(in *inbox) int {
 	if p.recent.busy > 4*horizon || p.recent.tuples > 16*p.limit {
 		p.recent.tuples /= 2
 		p.recent.busy /= 2
@@ -62,8 +68,12 @@ func (p *pacer) next(links int) int {
 	p.recent.tuples += p.latest.tuples
 	p.recent.busy += p.latest.busy
 
-	share := horizon / time.Duration(links)
-	p.grant = max(p.latest.fits(share, p.recent.fits(share, min(2*p.grant, p.limit))), 1)
+	share := horizon / time.Duration(len(in.links))
+	grant := p.latest.fits(share, p.recent.fits(share, p.proven(in)))
 	p.latest = workload{}
-	return p.grant
+	return max(grant, 1)
+}
+
+func (p *pacer) proven(in *inbox) int {
+	return max(min(provenTuples(in.handled.own())/len(in.links), p.limit), 1)
 }

@@ -36,8 +36,7 @@ func (in *inbox) open(m *mailbox) {
 	m.init(len(in.links))
 	in.mailbox, in.epoch = m, time.Now()
 	for _, c := range in.links {
-		c.pacer.grant = min(max(firstGrant/len(in.links), 1), c.pacer.limit)
-		c.port.grant, c.port.ready = c.pacer.grant, m.ready
+		c.port.grant, c.port.ready = c.pacer.proven(in), m.ready
 	}
 }
 
@@ -88,7 +87,7 @@ func (in *inbox) read(c *cursor) {
 		limit = min(limit, m.position)
 	}
 	start, before := in.now(), c.read
-	c.reader.recycle(len(in.links))
+	c.reader.recycle(in)
 	if c.read < limit {
 		c.reader.handle(limit)
 	}
@@ -96,8 +95,9 @@ func (in *inbox) read(c *cursor) {
 	c.pacer.record(int(c.read-before), now-start)
 	in.handled.set(in.handled.own() + c.read - before)
 	in.busy.set(in.busy.own() + uint64(now-start))
-	c.reader.recycle(len(in.links))
+	c.reader.recycle(in)
 
+	c.askedAtPoll = false
 	if !c.watched {
 		if len(in.watched) == 0 {
 			in.nextPoll = now + pollPeriod
@@ -142,9 +142,10 @@ func (in *inbox) poll() {
 			c.watched = false
 		case c.unread():
 			c.port.notify()
-		case tuples == 0 && c.port.asked.Load():
+		case c.askedAtPoll:
 			c.watched = false
 		case c.eager > 0:
+			c.askedAtPoll = true
 			c.port.asked.Store(true)
 		}
 		if c.watched {

@@ -10,9 +10,10 @@ type cursor struct {
 	closed bool // no tuple may be read for now
 
 	// For [inbox.poll].
-	watched    bool
-	readAtPoll uint64
-	eager      int
+	watched     bool
+	askedAtPoll bool // and not read since
+	readAtPoll  uint64
+	eager       int // times that the sender may still be asked before the next poll
 }
 
 // A reader is an inlet of any tuple type.
@@ -20,9 +21,8 @@ type reader interface {
 	// handle consumes tuples of one batch, stopping before the one numbered
 	// limit or when the task is interrupted.
 	handle(limit uint64)
-	// recycle returns the current batch if it is sealed and has been read, with
-	// a grant for a receiver of so many links.
-	recycle(links int) bool
+	// recycle returns the current batch if it is sealed and has been read.
+	recycle(*inbox)
 }
 
 // unread reports whether the link has a tuple or a mark.
@@ -58,13 +58,12 @@ func (in *inlet[T]) handle(limit uint64) {
 	in.read += uint64(n)
 }
 
-func (in *inlet[T]) recycle(links int) bool {
+func (in *inlet[T]) recycle(owner *inbox) {
 	b := in.current
 	if b == nil || b.end.Load() != in.read {
-		return false
+		return
 	}
 	in.current = nil
-	b.grant = in.pacer.next(links)
+	b.grant = in.pacer.next(owner)
 	in.from.returned <- b
-	return true
 }
