@@ -72,7 +72,7 @@ func TestInterruptWhileWaitingForInput(t *testing.T) {
 		t.Fatal(err)
 	}
 	// More than a pipe holds, so the write returns only once the program reads.
-	if _, err := io.WriteString(stdin, "seen\n" + strings.Repeat(strings.Repeat(" ", 1023)+"\n", 2048)); err != nil {
+	if _, err := io.WriteString(stdin, "seen\n"+strings.Repeat(strings.Repeat(" ", 1023)+"\n", 2048)); err != nil {
 		t.Fatal(err)
 	}
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {

@@ -23,9 +23,9 @@ type SpoutFunc func(ctx context.Context) error
 func (f SpoutFunc) Next(ctx context.Context) error { return f(ctx) }
 
 var (
-	// ErrDone, from Next, says that this task's input has ended.
+	// ErrDone is how Next says that this task's input has ended.
 	ErrDone = engine.ErrDone
-	// ErrIdle, from Next, says that there is nothing now. Next is called again
+	// ErrIdle is how Next says that there is nothing now. It is called again
 	// after a pause that grows to a tenth of a second.
 	ErrIdle = engine.ErrIdle
 )
