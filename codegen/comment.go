@@ -2,6 +2,8 @@ package codegen
 
 import (
 	"fmt"
+	doccomment "go/doc/comment"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -16,22 +18,43 @@ func comment(format string, args ...any) *jen.Statement {
 // doc starts a declaration with the user's comment. By Go's convention it opens
 // with the declared name, so summary goes first unless the user's text does that.
 func doc(name, summary string, user []string) *jen.Statement {
-	if len(user) > 0 && strings.HasPrefix(user[0], name+" ") {
-		return commentLines(user)
+	if len(user) == 0 {
+		return comment("%s %s", name, summary)
 	}
-	lines := strings.Split(name+" "+summary, "\n")
-	if len(user) > 0 {
-		lines = append(append(lines, ""), user...)
+	if !strings.HasPrefix(user[0], name+" ") {
+		user = append([]string{name + " " + summary, ""}, user...)
 	}
-	return commentLines(lines)
+	return commentLines(tidy(user))
+}
+
+// tidy lays out a doc comment as gofmt does. One pass of that can leave work
+// for another, so it repeats until nothing changes.
+func tidy(lines []string) []string {
+	const maxPasses = 10
+	for range maxPasses {
+		var text strings.Builder
+		for _, line := range lines {
+			text.WriteString(inert(line) + "\n")
+		}
+		printed := new(doccomment.Printer).Comment(new(doccomment.Parser).Parse(text.String()))
+		next := strings.Split(strings.TrimSuffix(string(printed), "\n"), "\n")
+		if slices.Equal(next, lines) {
+			break
+		}
+		lines = next
+	}
+	return lines
 }
 
 func commentLines(lines []string) *jen.Statement {
 	s := jen.Null()
 	for _, line := range lines {
-		// jennifer writes text that starts with slashes as it is. The space after
-		// them is what keeps "line" and "export" from being directives.
-		s.Comment("// " + inert(line)).Line()
+		// The white space is what keeps "line" and "export" from being directives.
+		if line = inert(line); !strings.HasPrefix(line, "\t") {
+			line = " " + line
+		}
+		// jennifer writes text that starts with slashes as it is.
+		s.Comment("//" + line).Line()
 	}
 	return s
 }
@@ -48,5 +71,5 @@ func inert(line string) string {
 	if text := strings.TrimSpace(line); strings.HasPrefix(text, "+build") || strings.HasPrefix(text, "go:") {
 		return `"` + text + `"`
 	}
-	return line
+	return strings.TrimRight(line, " \t")
 }

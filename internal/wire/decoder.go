@@ -5,7 +5,6 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"unsafe"
 )
 
@@ -48,15 +47,15 @@ func (d *Decoder) Err() error { return d.err }
 // Len returns the number of unread bytes.
 func (d *Decoder) Len() int { return len(d.src) - d.pos }
 
-// Finish returns the first error, or an error if bytes are left.
+// Finish returns the first error, or an error if bytes are left. It lets go of
+// the input, so that an idle Decoder does not keep a large one alive.
 func (d *Decoder) Finish() error {
 	if d.pos < len(d.src) {
-		return d.trailing()
+		d.Fail(ErrTrailing)
 	}
+	d.src, d.pos = nil, 0
 	return d.err
 }
-
-func (d *Decoder) trailing() error { return fmt.Errorf("%d %w", d.Len(), ErrTrailing) }
 
 // Fail records err, unless there is an error already, and skips the rest of the input.
 func (d *Decoder) Fail(err error) {
@@ -159,7 +158,8 @@ func (d *Decoder) Text() string {
 		n = d.uvarint()
 	}
 	p := d.own(n)
-	// Nothing else refers to p, so it never changes.
+	// Nothing else refers to p, so it never changes. Converting it would cost
+	// each string an allocation of its own.
 	return unsafe.String(unsafe.SliceData(p), len(p))
 }
 
