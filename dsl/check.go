@@ -26,13 +26,19 @@ func Check(src Source) (*Topology, Diagnostics) {
 // errors elsewhere, so that mistakes on the Go side show in the same run.
 func Customs(src Source) []*Custom {
 	c := check(src)
-	faulty := map[int]bool{} // by line
+	faulty := map[place]bool{}
 	for _, d := range c.diags {
-		if !d.Warning {
-			faulty[d.Span.Line] = true
+		if d.Warning {
+			continue
+		}
+		faulty[d.Span.place()] = true
+		for _, other := range d.Related {
+			faulty[other.Span.place()] = true
 		}
 	}
-	return slices.DeleteFunc(c.top.Customs, func(t *Custom) bool { return faulty[t.Span.Line] })
+	return slices.DeleteFunc(c.top.Customs, func(t *Custom) bool {
+		return faulty[t.Span.place()] || faulty[t.Type.Span.place()] || t.Serializer != nil && faulty[t.Serializer.Span.place()]
+	})
 }
 
 type checker struct {
@@ -55,8 +61,6 @@ type checker struct {
 	// skipped holds the words that the parser could not place. One of them
 	// may have been meant as a declaration, so its uses are not errors.
 	skipped map[string]bool
-	// mayBeEmitted holds the names that a faulty `out` may have meant.
-	mayBeEmitted map[string]bool
 	// namelessImport says that some import's name is not known.
 	namelessImport bool
 }
@@ -64,12 +68,11 @@ type checker struct {
 func check(src Source) *checker {
 	file, errs := parser.Parse(src.Data)
 	c := &checker{
-		file:         file,
-		top:          &Topology{Path: src.Path},
-		routers:      map[string]*Router{},
-		structs:      map[*Struct]*typeDecl{},
-		skipped:      wordSet(file.Skipped),
-		mayBeEmitted: wordSet(file.Skipped),
+		file:    file,
+		top:     &Topology{Path: src.Path},
+		routers: map[string]*Router{},
+		structs: map[*Struct]*typeDecl{},
+		skipped: wordSet(file.Skipped),
 	}
 	for _, err := range errs {
 		c.errorf(err.At, "%s", err.Message).hint(err.Hint)

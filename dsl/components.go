@@ -20,7 +20,7 @@ type component struct {
 
 	parallelism *parser.Parallelism // nil if not written
 	emits       map[*Struct]bool
-	mayEmit     map[string]bool // names that a faulty `out` may have meant
+	mayEmit     map[*typeDecl]bool // what a faulty `out` may have meant
 	inputs      []*input
 	links       []link // to its subscribers
 }
@@ -37,7 +37,7 @@ func (c *checker) declareComponent(decl *parser.Component) {
 		Component: &Component{Named: c.named(decl.Name, decl.Doc), Spout: decl.Spout, Parallelism: 1},
 		syntax:    decl,
 		emits:     map[*Struct]bool{},
-		mayEmit:   map[string]bool{},
+		mayEmit:   map[*typeDecl]bool{},
 	}
 	c.allComponents = append(c.allComponents, comp)
 	if comp.unique = c.components.add(c, decl.Name, comp, "component %s is declared twice"); comp.unique {
@@ -136,8 +136,10 @@ func (c *checker) checkOut(comp *component, name parser.Word) {
 	stream.emitters = append(stream.emitters, comp)
 }
 
-func (c *checker) perhapsEmits(comp *component, stream string) {
-	comp.mayEmit[stream], c.mayBeEmitted[stream] = true, true
+func (c *checker) perhapsEmits(comp *component, name string) {
+	if stream := c.types.values[name]; stream != nil {
+		comp.mayEmit[stream], stream.mayBeEmitted = true, true
+	}
 }
 
 // stream looks a stream up. It also returns the name that was most likely meant.

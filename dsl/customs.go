@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"errors"
 	"go/token"
 	"path"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/topoc-dev/topoc/internal/words"
 	"github.com/topoc-dev/topoc/parser"
 )
 
@@ -83,7 +85,7 @@ func (c *checker) goType(t *parser.GoType) (GoType, bool) {
 		case strings.HasPrefix(t.Name.Text, helperPrefix):
 			c.errorf(t.Name, "Go names that start with %q are kept for generated code", helperPrefix).hint("rename the Go type " + name.String())
 		default:
-			return result, true
+			return result, parser.ValidName(t.Name.Text)
 		}
 		return result, false
 	}
@@ -92,11 +94,10 @@ func (c *checker) goType(t *parser.GoType) (GoType, bool) {
 	result.ImportPath = importPath
 	switch {
 	case !known && !c.namelessImport && !c.skipped[t.Package.Text]:
-		hint := `import its package, as in: import "math/big"`
-		if len(c.imports.names) > 0 {
-			hint = c.suggest(t.Package.Text, "imports", c.imports.names)
-		}
+		hint := cmp.Or(words.DidYouMean(c.speller.Nearest(t.Package.Text, c.imports.names)), `import its package, as in: import "math/big"`)
 		c.errorf(t.Package, "unknown import %s", quoted(t.Package.Text)).hint(hint)
+	case !parser.ValidName(t.Name.Text):
+		return result, false
 	case !token.IsExported(t.Name.Text):
 		c.errorf(t.Name, "%s is not exported, so it cannot be used outside its package", name).
 			hint("an exported name starts with a capital letter")

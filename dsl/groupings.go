@@ -102,7 +102,8 @@ func (c *checker) resolvePath(owner *typeDecl, names parser.Path) Path {
 	for i, name := range names {
 		field := owner.fields.values[name.Text]
 		if field == nil {
-			if !owner.lostFields[name.Text] && !owner.head.Broken && parser.ValidName(name.Text) {
+			unread := owner.head.Broken && len(owner.fields.names) == 0
+			if !unread && !owner.lostFields[name.Text] && parser.ValidName(name.Text) {
 				c.errorf(name, "%s %s has no field %s", owner.sort, quoted(owner.Struct.Name), quoted(name.Text)).
 					hint(c.suggest(name.Text, "fields", owner.fields.names))
 			}

@@ -72,10 +72,10 @@ func (c *checker) checkSenders(bolt *component, in *input, stream *typeDecl) {
 		case sender == nil, stream == nil:
 		case sender.emits[in.Stream]:
 			connect(sender, name)
-		case !sender.mayEmit[in.syntax.Stream.Text] && !c.skipped[in.syntax.Stream.Text]:
-			hint := "add " + quoted("out "+in.syntax.Stream.Text).String() + " to it"
-			if others := emitterNames(stream, bolt); len(others) > 0 {
-				hint += "; the stream comes from " + words.List(others)
+		case !sender.mayEmit[stream] && !stream.skipped:
+			hint := "add " + quoted("out "+words.Clip(in.Stream.Name)).String() + " to it"
+			if names, total := otherEmitters(stream, bolt); total > 0 {
+				hint += "; the stream comes from " + words.ListOf(names, total)
 			}
 			c.errorf(name, "%s %s does not emit stream %s", sender.sort(), quoted(name.Text), quoted(in.Stream.Name)).hint(hint)
 		}
@@ -89,20 +89,16 @@ func (c *checker) checkSenders(bolt *component, in *input, stream *typeDecl) {
 
 // onlySender finds the sender of a subscription that has no `from`.
 func (c *checker) onlySender(bolt *component, stream *typeDecl, name parser.Word) *component {
-	others := len(stream.emitters)
-	if bolt.emits[stream.Struct] {
-		others--
-	}
+	names, others := otherEmitters(stream, bolt)
 	switch {
 	case others == 1 && stream.emitters[0] == bolt:
 		return stream.emitters[1]
 	case others == 1:
 		return stream.emitters[0]
 	case others > 1:
-		names := emitterNames(stream, bolt)
 		c.errorf(name, "stream %s has %d senders: %s", quoted(name.Text), others, words.ListOf(names, others)).
 			hint(`pick one or more with "from", as in: in ` + words.Clip(name.Text) + " from " + words.Clip(names[0]) + " by …")
-	case c.mayBeEmitted[name.Text]:
+	case stream.mayBeEmitted, stream.skipped:
 	case bolt.emits[stream.Struct]:
 		c.errorf(name, "stream %s is emitted only by %s itself, which would be a cycle", quoted(name.Text), quoted(bolt.Name)).
 			hint("a bolt takes its tuples from other components")
@@ -112,9 +108,12 @@ func (c *checker) onlySender(bolt *component, stream *typeDecl, name parser.Word
 	return nil
 }
 
-// emitterNames names the first few components that emit a stream, bolt aside.
-func emitterNames(stream *typeDecl, bolt *component) []string {
-	var names []string
+// otherEmitters counts the components that emit a stream, bolt aside, and names the first few.
+func otherEmitters(stream *typeDecl, bolt *component) (names []string, total int) {
+	total = len(stream.emitters)
+	if bolt.emits[stream.Struct] {
+		total--
+	}
 	for _, sender := range stream.emitters {
 		if sender != bolt {
 			names = append(names, sender.Name)
@@ -123,5 +122,5 @@ func emitterNames(stream *typeDecl, bolt *component) []string {
 			break
 		}
 	}
-	return names
+	return names, total
 }

@@ -3,6 +3,7 @@ package dsl
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -123,12 +124,6 @@ func clashes(claims []claim) Diagnostics {
 		within *Topology
 		goName string
 	}
-	type place struct {
-		path         string
-		line, column int
-	}
-	placeOf := func(s Span) place { return place{s.Path, s.Line, s.Column} }
-
 	var diags Diagnostics
 	owners := make(map[scopedName]*claim, len(claims))
 	reported := map[place]bool{}
@@ -139,12 +134,16 @@ func clashes(claims []claim) Diagnostics {
 		switch {
 		case first == nil:
 			owners[name] = later
-		case first.users && later.users, reported[placeOf(later.span)], later.parent != nil && reported[placeOf(*later.parent)]:
+		case first.users && later.users, reported[later.span.place()], later.parent != nil && reported[later.parent.place()]:
 		default:
-			reported[placeOf(later.span)] = true
+			reported[later.span.place()] = true
+			other := first.String()
+			if first.span.Path != later.span.Path {
+				other += " in " + filepath.Base(first.span.Path)
+			}
 			diags = append(diags, Diagnostic{
 				Span:    later.span,
-				Message: fmt.Sprintf("%s and %s would both have the Go name %s", later, first, quoted(later.goName)),
+				Message: fmt.Sprintf("%s and %s would both have the Go name %s", later, other, quoted(later.goName)),
 				Related: []Related{{Span: first.span, Message: fmt.Sprintf("%s %s is here", first.sort, quoted(first.name))}},
 				Hint:    cmp.Or(later.hint, "rename one of them"),
 			})

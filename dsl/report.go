@@ -58,7 +58,15 @@ func (d Diagnostic) String() string {
 	return b.String()
 }
 
-func (s Span) place() string { return fmt.Sprintf("%s:%d:%d", harmless(s.Path), s.Line, s.Column) }
+// A place is where a span starts. Unlike a span, it is cheap as a map's key.
+type place struct {
+	path         string
+	line, column int
+}
+
+func (s Span) place() place { return place{s.Path, s.Line, s.Column} }
+
+func (p place) String() string { return fmt.Sprintf("%s:%d:%d", harmless(p.path), p.line, p.column) }
 
 // excerpt shows the span's line with a marker under it, or nothing for a blank line.
 func (s Span) excerpt() string {

@@ -64,6 +64,9 @@ type typeDecl struct {
 	uses       []typeUse
 	shape      shape
 	emitters   []*component
+	// mayBeEmitted says that a faulty `out` may have meant this stream, and
+	// skipped that a declaration which could not be read mentions it.
+	mayBeEmitted, skipped bool
 }
 
 // A typeUse is a struct or stream named in the type of a field.
@@ -83,7 +86,7 @@ func (s *Struct) sort() string {
 func (t *typeDecl) isStream() bool { return t.Kind == KindStruct && t.Struct.Stream }
 
 func (c *checker) declareType(syntax parser.Decl, head *parser.Head, sort string, t *Type) {
-	decl := &typeDecl{Type: t, syntax: syntax, head: head, sort: sort}
+	decl := &typeDecl{Type: t, syntax: syntax, head: head, sort: sort, skipped: c.skipped[head.Name.Text]}
 	decl.unique = c.types.add(c, head.Name, decl, "%s is declared twice")
 	c.allTypes = append(c.allTypes, decl)
 	if t.Kind == KindStruct {

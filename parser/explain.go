@@ -85,6 +85,8 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 		return "use straight double quotes; " + examples[sort]
 	case found.Kind == String && sort != "import" && !complete && sort != "tick" && sort != "parallelism":
 		return "names are written without quotes"
+	case found.Kind == String && (sort == "tick" || sort == "parallelism"):
+		return "leave out the quotes; " + examples[sort]
 	case found.Kind == Number && strings.Contains(miss.expected, "name"):
 		return nameRule
 	case sort == "field":
@@ -99,6 +101,8 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 		return "only a stream can be direct"
 	case isClause && miss.index == 0 && (found.Text == ":" || found.Text == "="):
 		return "leave it out; " + examples[sort]
+	case isClause && miss.index > 0 && miss.index == len(pc.tokens) && pc.at(miss.index-1).Text == ",":
+		return "a list does not end with a comma"
 	case isClause && found.Kind == Newline && miss.index < len(pc.tokens):
 		return "a line may break only after a comma"
 	case isClause && complete && (slices.Contains(memberKeywords, found.Text) ||

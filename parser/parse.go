@@ -148,19 +148,22 @@ func (p *parser) topology(head Head, pc piece) *Topology {
 
 // dropLastBrace takes out the "}" of braces put around a whole topology.
 func (p *parser) dropLastBrace() {
+	if p.unwrapped {
+		return
+	}
+	p.unwrapped = true
 	depth := 0
-	for i := p.next; i < len(p.tokens) && !p.unwrapped; i++ {
+	for i := p.next; i < len(p.tokens); i++ {
 		switch p.tokens[i].Text {
 		case "{":
 			depth++
 		case "}":
 			if depth--; depth < 0 {
-				p.tokens[i].Text = ";"
-				p.unwrapped = true
+				p.tokens = slices.Delete(p.tokens, i, i+1)
+				return
 			}
 		}
 	}
-	p.unwrapped = true
 }
 
 func (p *parser) importDecl(head Head, pc piece) *Import {
@@ -248,6 +251,7 @@ func (p *parser) blockDecl(keyword string, head Head, pc piece) Decl {
 
 // block calls member for each member up to the "}". Without a "{" it still
 // reads the lines below as members, until one starts like a declaration.
+// Commas end the members that are free to be named like a keyword.
 func (p *parser) block(head *Head, b *Block, commas bool, member func()) {
 	if p.peek(0).Text == "{" {
 		b.Open = p.take().Word
@@ -263,7 +267,7 @@ func (p *parser) block(head *Head, b *Block, commas bool, member func()) {
 			return
 		case t.Kind == endOfFile && p.file.Truncated:
 			return
-		case t.Kind == endOfFile || p.startsDecl():
+		case t.Kind == endOfFile || p.startsDecl() || !commas && slices.Contains(declKeywords, t.Text) && p.peek(1).Kind == Name:
 			p.report(b.Open, fmt.Sprintf(`the "{" of %s is never closed`, words.Quote(cmp.Or(head.Name, head.Keyword).Text)), p.closingHint(t))
 			b.Lossy = true
 			return

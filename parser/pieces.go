@@ -138,7 +138,7 @@ func (p *parser) skipBraces() []Token {
 func (p *parser) startsClause(ahead int) bool {
 	next := p.peek(ahead + 1)
 	return slices.Contains(memberKeywords, p.peek(ahead).Text) &&
-		(next.Kind == Number || next.Kind == Name && next.Text != "by")
+		(next.Kind == Number || next.Text == ":" || next.Text == "=" || next.Kind == Name && next.Text != "by")
 }
 
 // startsBlock reports whether a declaration with braces starts there. No member

@@ -1,0 +1,220 @@
+package parser
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const sample = `// Sells things. Größe: 数 🌩.
+topology shop
+import big "math/big"
+type Total = *big.Int with Codec
+enum Side { buy, sell }
+
+/* One sale,
+ * as rung up. */
+stream Order direct {
+	// Never reused.
+	id long as Key
+	tags map[string][]*Side
+}
+spout till { parallelism 2; out Order }
+bolt audit {
+	in Order from till by fields(id, a.b) as sale
+	tick 1m30s
+}
+`
+
+func mustParse(t *testing.T, src string) *File {
+	t.Helper()
+	file, errs := Parse([]byte(src))
+	if len(errs) > 0 {
+		t.Fatalf("Parse(%q): %v", src, errs)
+	}
+	return file
+}
+
+// byText compares trees without their offsets.
+var byText = cmp.Comparer(func(a, b Word) bool { return a.Text == b.Text })
+
+func TestTree(t *testing.T) {
+	w := func(text string) Word { return Word{Text: text} }
+	head := func(keyword, name string, doc ...string) Head {
+		return Head{Doc: doc, Keyword: w(keyword), Name: w(name)}
+	}
+	named := func(name string) *Type { return &Type{Word: w(name), Kind: Named} }
+	braces := Block{Open: w("{"), Close: w("}")}
+	want := []Decl{
+		&Topology{head("topology", "shop", "Sells things. Größe: 数 🌩.")},
+		&Import{Head: head("import", "big"), Literal: w(`"math/big"`), Path: "math/big"},
+		&Custom{
+			Head:       head("type", "Total"),
+			Type:       &GoType{Word: w("*big.Int"), Pointer: true, Package: w("big"), Name: w("Int")},
+			Serializer: &GoType{Word: w("Codec"), Name: w("Codec")},
+		},
+		&Enum{Head: head("enum", "Side"), Block: braces, Members: []*EnumMember{{Name: w("buy")}, {Name: w("sell")}}},
+		&Struct{Head: head("stream", "Order", "One sale,", "as rung up."), Block: braces, Stream: true, Direct: true, Fields: []*Field{
+			{Doc: []string{"Never reused."}, Name: w("id"), Type: named("long"), As: w("Key")},
+			{Name: w("tags"), Type: &Type{w("map[string][]*Side"), Map, named("string"),
+				&Type{w("[]*Side"), List, nil, &Type{w("*Side"), Optional, nil, named("Side")}}}},
+		}},
+		&Component{Head: head("spout", "till"), Block: braces, Spout: true, Members: []Member{
+			&Parallelism{Clause{Keyword: w("parallelism")}, w("2")},
+			&Out{Clause{Keyword: w("out")}, []Word{w("Order")}},
+		}},
+		&Component{Head: head("bolt", "audit"), Block: braces, Members: []Member{
+			&In{
+				Clause: Clause{Keyword: w("in")}, Stream: w("Order"), From: []Word{w("till")},
+				Grouping: w("fields"), Paren: w("("), Args: []Path{{w("id")}, {w("a"), w("b")}}, As: w("sale"),
+			},
+			&Tick{Clause{Keyword: w("tick")}, w("1m30s")},
+		}},
+	}
+	if diff := cmp.Diff(want, mustParse(t, sample).Decls, byText); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestLayoutsParseAlike(t *testing.T) {
+	for _, tc := range [][2]string{
+		{"stream A { a long, b long }", "stream A\n\n{\n\ta long;\n\tb long,\n}"},
+		{"stream A { a long, b long }", "stream A // why\n{ a /* what */ long /* and\nthen */ b long }"},
+		{"enum E { a, b }", "enum E {\na\nb\n};;"},
+		{"bolt b { out A, B; out C }", "bolt b { out A,\n\n// more\nB\nout C\n}"},
+		{"bolt b { in A from x, in by fields(a, out) as c }", "bolt b { in A from x,\nin by fields(a,\nout) as c }"},
+		{"bolt b { out A, tick; out B }", "bolt b { out A,\ntick\nout B }"},
+	} {
+		want, got := mustParse(t, "topology t\n"+tc[0]), mustParse(t, "topology t;"+tc[1])
+		if diff := cmp.Diff(want.Decls, got.Decls, byText); diff != "" {
+			t.Errorf("%q: %s", tc[1], diff)
+		}
+	}
+}
+
+func TestNoWordIsReserved(t *testing.T) {
+	others := []string{"as", "by", "from", "with", "map", "direct", "failed", "fields", "custom"}
+	for _, word := range slices.Concat(declKeywords, memberKeywords, others) {
+		src := strings.ReplaceAll(`topology W
+			import W "W"
+			type W = W.W with W
+			type W
+			enum W { W
+				W }
+			stream W direct {
+				W W
+				W W as W
+				W map[W]W
+				W W }
+			bolt W {
+				in W from W, W by W(W.W, W) as W
+				in W by W
+				out W,
+					W
+			}`, "W", word)
+		file := mustParse(t, src)
+		if len(file.Decls) != 7 || len(file.Decls[5].(*Struct).Fields) != 4 || len(file.Decls[6].(*Component).Members) != 3 {
+			t.Errorf("%q changed the shape of the tree", word)
+		}
+	}
+}
+
+func TestDocComments(t *testing.T) {
+	for above, want := range map[string][]string{
+		"// one\n//\n//   two  \n":      {"one", "", "  two"},
+		"// apart\n\n":                  nil,
+		"// apart\n\n// near\n":         {"near"},
+		"enum E { a } // trailing\n":    nil,
+		"/* beside */ ":                 nil,
+		"/**\n * starred\n */\n":        {"starred"},
+		"//go:generate */ x\n":          {"go:generate */ x"},
+		"// a\ufeffb\x1bc\u202ed\n":     {"a b cd"},
+		"// first's\nenum E { a }; ":    nil,
+		"/* one */\n// two\n/* no */\t": {"one", "two"},
+	} {
+		decls := mustParse(t, "topology t\n"+above+"stream S {}").Decls
+		if got := decls[len(decls)-1].head().Doc; !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, want %q", above, got, want)
+		}
+	}
+}
+
+func encodeUTF16(s string, order binary.AppendByteOrder) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune(s)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return string(data)
+}
+
+func TestEncodingsParseAlike(t *testing.T) {
+	crlf := strings.ReplaceAll(sample, "\n", "\r\n")
+	for name, src := range map[string]string{
+		"byte order mark":        "\ufeff" + sample,
+		"CRLF":                   crlf,
+		"CR":                     strings.ReplaceAll(sample, "\n", "\r"),
+		"no last newline":        strings.TrimSpace(sample),
+		"no-break spaces":        strings.ReplaceAll(sample, " ", "\u00a0"),
+		"narrow no-break spaces": strings.ReplaceAll(sample, " ", "\u202f"),
+		"UTF-16LE":               encodeUTF16("\ufeff"+crlf, binary.LittleEndian),
+		"UTF-16BE":               encodeUTF16("\ufeff"+sample, binary.BigEndian),
+	} {
+		if diff := cmp.Diff(mustParse(t, sample).Decls, mustParse(t, src).Decls, byText); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestUnreadableSources(t *testing.T) {
+	for _, tc := range []struct{ src, want string }{
+		{"topology t\n// Gr\xf6\xdfe", "2:6: invalid UTF-8: byte 0xF6"},
+		{"topology t\r\n\x00", "2:1: the file holds a NUL byte"},
+		{encodeUTF16(sample, binary.LittleEndian), "1:1: the file seems to be UTF-16 without"},
+		{encodeUTF16(sample, binary.BigEndian), "1:1: the file seems to be UTF-16 without"},
+		{"\xff\xfet\x00o", "1:2: invalid UTF-16"},
+		{"\xff\xfet\x00\x00\xd8o\x00", "1:2: invalid UTF-16"},
+		{"\xff\xfe\x00\x00t\x00\x00\x00", "1:1: the file is in UTF-32"},
+		{strings.Repeat(" ", MaxSourceSize+1), "1:1: the file is larger than the limit of 4 MiB"},
+		{"topology t\nstream S { x " + strings.Repeat("map[", 100_000) + " }", "2:145: this type is nested deeper than the limit of 32"},
+	} {
+		file, errs := Parse([]byte(tc.src))
+		if len(errs) == 0 {
+			t.Fatalf("no error, want %q", tc.want)
+		}
+		pos := file.Position(errs[0].At.Offset)
+		if got := fmt.Sprintf("%d:%d: %s", pos.Line, pos.Column, errs[0].Message); !strings.HasPrefix(got, tc.want) || len(errs) > 1 {
+			t.Errorf("got %q and %d more, want only %q", got, len(errs)-1, tc.want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(sample))
+	f.Add([]byte("topology t {\nimport }"))
+	f.Add([]byte(encodeUTF16("\ufeff"+sample, binary.LittleEndian)))
+	f.Add([]byte("topology t {\nimport (\n\"a\nsteam A { a: b[], c<d,e> # x\nbolt b { in A,\nby f( } /*"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		file, errs := Parse(data)
+		for _, err := range errs {
+			if file.Text[err.At.Offset:err.At.End()] != err.At.Text || err.Message == "" {
+				t.Errorf("error %+v is not at its word", err)
+			}
+		}
+		if file.Tokens == nil {
+			return
+		}
+		// A formatter can rely on the tokens holding all but the white space.
+		end := 0
+		for _, token := range append(file.Tokens, Token{Word: Word{Offset: len(file.Text)}}) {
+			if strings.TrimFunc(file.Text[end:token.Offset], isSpace) != "" || file.Text[token.Offset:token.End()] != token.Text {
+				t.Fatalf("text is lost at %+v", token)
+			}
+			end = token.End()
+		}
+	})
+}
