@@ -18,7 +18,7 @@ type Copier = wire.Copier
 // allocate, it also allows for lengths that need more than one byte.
 func Grow(b []byte, n int) []byte {
 	if n > cap(b)-len(b) {
-		return append(b, make([]byte, n+n/64)...)[:len(b)]
+		return append(make([]byte, 0, 2*len(b)+n+n/64), b...)
 	}
 	return b
 }
