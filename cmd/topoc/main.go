@@ -1,0 +1,70 @@
+// Topoc compiles stream topologies to type-safe Go.
+//
+// Usage:
+//
+//	topoc generate [--check] [PATH...]
+//	topoc check [--json] [PATH...]
+//	topoc run [DIR] [-- ARGS...]
+//	topoc build [DIR] -o FILE
+//	topoc version
+//
+// It exits 0 on success, 1 for errors in the input and 2 for misuse.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Generate generateCmd `cmd:"" help:"Compile .topo files to Go."`
+	Check    checkCmd    `cmd:"" help:"Report errors and warnings, and write nothing."`
+	Run      runCmd      `cmd:"" help:"Generate, build and run a program. Arguments after -- go to it."`
+	Build    buildCmd    `cmd:"" help:"Generate, then build one static binary."`
+	Version  versionCmd  `cmd:"" help:"Print topoc's version."`
+}
+
+// An exitCode ends the command without a further message.
+type exitCode int
+
+const (
+	exitFailure exitCode = 1
+	exitMisuse  exitCode = 2
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func main() {
+	err := execute(os.Args[1:])
+	if err == nil {
+		return
+	}
+	code, ok := errors.AsType[exitCode](err)
+	if !ok {
+		fmt.Fprintln(os.Stderr, "topoc:", err)
+		code = exitFailure
+	}
+	os.Exit(int(code))
+}
+
+func execute(args []string) error {
+	var cli commands
+	parser := kong.Must(&cli, kong.Name("topoc"), kong.Description("Compile stream topologies to type-safe Go."))
+	if len(args) > 0 && args[0] == "help" {
+		args = append(slices.Clone(args[1:]), "--help")
+	}
+	// Left to kong, the program's first argument would be taken for an omitted DIR.
+	if i := slices.Index(args, "--"); i > 0 && args[0] == "run" {
+		args, cli.Run.args = args[:i], args[i+1:]
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "topoc: %v\nRun \"topoc --help\" for usage.\n", err)
+		return exitMisuse
+	}
+	return command.Run()
+}

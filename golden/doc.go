@@ -1,0 +1,15 @@
+// Package golden holds the tests of the compiler as a whole.
+//
+// Each case is a txtar archive under testdata, compiled as one folder:
+//
+//   - programs: sources and main.go, then the exact generated Go and the
+//     program's exact "output". The code is built, vetted and run.
+//   - diagnostics: sources, then their exact "diagnostics".
+//   - gotypes: the same, with the Go files that declare custom types.
+//
+// To refresh the expected parts, run
+//
+//	go test ./golden -update
+//
+// and read the diff.
+package golden

@@ -1,0 +1,61 @@
+package golden
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+const modulePath = "github.com/topoc-dev/topoc"
+
+var compilerFolders = []string{"cmd", "parser", "dsl", "codegen", "internal/compile", "internal/gotypes"}
+
+func TestRuntimeDependsOnLittle(t *testing.T) {
+	allowed := func(dep string) bool {
+		return within(dep, "github.com/zeebo/xxh3") || within(dep, "github.com/klauspost/cpuid/v2") ||
+			inFolders(dep, "runtime/topo", "runtime/topoimpl", "runtime/internal", "internal")
+	}
+	for dep, standard := range dependencies(t, "runtime/topo", "runtime/topoimpl") {
+		if within(dep, "net/http") || !standard && !allowed(dep) {
+			t.Errorf("every generated program would depend on %s", dep)
+		}
+	}
+}
+
+func TestCompilerAndRuntimeAreApart(t *testing.T) {
+	for dep := range dependencies(t, compilerFolders...) {
+		if inFolders(dep, "runtime") {
+			t.Errorf("the compiler depends on %s", dep)
+		}
+	}
+	for dep := range dependencies(t, "runtime") {
+		if inFolders(dep, compilerFolders...) {
+			t.Errorf("the runtime depends on %s", dep)
+		}
+	}
+}
+
+// dependencies maps all that the packages under some folders need to whether
+// it is in the standard library.
+func dependencies(t *testing.T, folders ...string) map[string]bool {
+	t.Helper()
+	args := []string{"list", "-deps", "-f", "{{.ImportPath}} {{.Standard}}"}
+	for _, folder := range folders {
+		args = append(args, "./"+folder+"/...")
+	}
+	deps := map[string]bool{}
+	for line := range strings.Lines(string(run(t, "..", "go", args...))) {
+		path, standard, _ := strings.Cut(strings.TrimSpace(line), " ")
+		deps[path] = standard == "true"
+	}
+	if len(deps) == 0 {
+		t.Fatalf("no packages in %v", folders)
+	}
+	return deps
+}
+
+func inFolders(path string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, modulePath+"/"+folder) })
+}
+
+func within(path, root string) bool { return strings.HasPrefix(path+"/", root+"/") }

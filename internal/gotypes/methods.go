@@ -1,0 +1,130 @@
+package gotypes
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"strings"
+
+	"github.com/topoc-dev/topoc/dsl"
+)
+
+// A method is one that generated code calls.
+type method struct {
+	name      string
+	signature *types.Signature
+}
+
+var (
+	bytesType = types.NewSlice(types.Universe.Lookup("byte").Type())
+	errorType = types.Universe.Lookup("error").Type()
+
+	appendBinary    = newMethod("AppendBinary", []*types.Var{param("b", bytesType)}, bytesType, errorType)
+	marshalBinary   = newMethod("MarshalBinary", nil, bytesType, errorType)
+	unmarshalBinary = newMethod("UnmarshalBinary", []*types.Var{param("data", bytesType)}, errorType)
+)
+
+func param(name string, t types.Type) *types.Var {
+	return types.NewParam(token.NoPos, nil, name, t)
+}
+
+func newMethod(name string, params []*types.Var, results ...types.Type) method {
+	vars := make([]*types.Var, len(results))
+	for i, t := range results {
+		vars[i] = param("", t)
+	}
+	return method{name, types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), types.NewTuple(vars...), false)}
+}
+
+// named finds the method of m's name. Generated code calls methods on
+// addressable values, so both kinds of receiver count.
+func (t goType) named(m method) *types.Selection {
+	return types.NewMethodSet(types.NewPointer(t.base)).Lookup(nil, m.name)
+}
+
+func (t goType) has(m method) bool {
+	found := t.named(m)
+	return found != nil && types.Identical(found.Type(), m.signature)
+}
+
+// depth counts the embedded fields through which t gets m.
+func (t goType) depth(m method) int {
+	return len(t.named(m).Index()) - 1
+}
+
+// nilKind names the sort of t if its zero value is a nil that generated code
+// could not call a method on.
+func (t goType) nilKind() string {
+	switch t.base.Underlying().(type) {
+	case *types.Interface:
+		return "an interface"
+	case *types.Pointer:
+		return "a name for a pointer"
+	}
+	return ""
+}
+
+func (s *scope) checkMarshaler(custom *dsl.Custom, t goType) dsl.Diagnostics {
+	name := s.spell(t.base)
+	useSerializer := fmt.Sprintf("add `with S`, where S is a topo.Serializer[%s]", s.spell(t.full()))
+	if kind := t.nilKind(); kind != "" {
+		return problem(t.Span, "name the concrete type, as T or *T, or "+useSerializer,
+			"%s is %s, so there is no value to decode into", name, kind)
+	}
+	var lacks, wants []string
+	if !t.has(appendBinary) && !t.has(marshalBinary) {
+		lacks = append(lacks, s.lack(t, marshalBinary, appendBinary))
+		wants = append(wants, fmt.Sprintf("%s (or %s)", s.spellMethod(marshalBinary), s.spellMethod(appendBinary)))
+	}
+	if !t.has(unmarshalBinary) {
+		lacks = append(lacks, s.lack(t, unmarshalBinary))
+		wants = append(wants, s.spellMethod(unmarshalBinary))
+	}
+	if lacks != nil {
+		return problem(t.Span, fmt.Sprintf("it needs %s; or %s", strings.Join(wants, " and "), useSerializer),
+			"%s cannot be serialized: it has %s", name, strings.Join(lacks, " and "))
+	}
+	// An AppendBinary promoted from an embedded field, such as a time.Time,
+	// would bypass the type's own MarshalBinary and drop its other fields.
+	custom.Appends = t.has(appendBinary) && (!t.has(marshalBinary) || t.depth(appendBinary) <= t.depth(marshalBinary))
+	return nil
+}
+
+func (s *scope) checkSerializer(custom *dsl.Custom, value, serializer goType) dsl.Diagnostics {
+	name, span := s.spell(serializer.base), custom.Serializer.Span
+	if kind := serializer.nilKind(); kind != "" {
+		return problem(span, "name a concrete type, as S or *S, whose zero value is usable",
+			"the serializer %s is %s, so its zero value is nil", name, kind)
+	}
+	var lacks, wants []string
+	for _, m := range []method{
+		newMethod("Append", []*types.Var{param("dst", bytesType), param("v", value.full())}, bytesType, errorType),
+		newMethod("Decode", []*types.Var{param("src", bytesType)}, value.full(), errorType),
+	} {
+		if !serializer.has(m) {
+			lacks = append(lacks, s.lack(serializer, m))
+			wants = append(wants, s.spellMethod(m))
+		}
+	}
+	if lacks == nil {
+		return nil
+	}
+	return problem(span, "it needs "+strings.Join(wants, " and "),
+		"%s is not a topo.Serializer[%s]: it has %s", name, s.spell(value.full()), strings.Join(lacks, " and "))
+}
+
+// lack says what t has in place of any one of the choices.
+func (s *scope) lack(t goType, choices ...method) string {
+	names := make([]string, len(choices))
+	for i, m := range choices {
+		if found := t.named(m); found != nil {
+			return "the wrong signature " + m.name + strings.TrimPrefix(s.spell(found.Type()), "func")
+		}
+		names[i] = m.name
+	}
+	return "no method " + strings.Join(names, " or ")
+}
+
+func (s *scope) spellMethod(m method) string {
+	return m.name + strings.TrimPrefix(s.spell(m.signature), "func")
+}
