@@ -18,6 +18,10 @@ import (
 	"slices"
 
 	"github.com/alecthomas/kong"
+
+	// The runtime's one dependency. With it, `go get -tool` records in a user's
+	// go.mod all that the generated code will need.
+	_ "github.com/zeebo/xxh3"
 )
 
 type commands struct {

@@ -2,10 +2,12 @@ package compile
 
 import (
 	"cmp"
+	"errors"
 	"go/ast"
 	"go/build"
 	"go/build/constraint"
 	"go/parser"
+	"go/scanner"
 	"go/token"
 	"os"
 	"path"
@@ -21,7 +23,7 @@ type goFile struct {
 	role        role
 	text        string
 	syntax      *ast.File
-	syntaxError error
+	syntaxError error // the first, if any
 }
 
 // A role ranks files by how much they say about their package.
@@ -51,7 +53,10 @@ func (f *folder) parseGo(name string, data []byte) *goFile {
 	if !ValidPackageName(syntax.Name.Name) || neverBuilt(syntax) {
 		return nil
 	}
-	file := &goFile{text: string(data), syntax: syntax, syntaxError: err}
+	file := &goFile{text: string(data), syntax: syntax}
+	if all, ok := errors.AsType[scanner.ErrorList](err); ok {
+		file.syntaxError = all[0]
+	}
 	switch {
 	case strings.HasSuffix(name, "_test.go"):
 		if strings.HasSuffix(syntax.Name.Name, "_test") {

@@ -74,8 +74,6 @@ func (s *scope) lookupImported(ref dsl.GoType) (types.Object, dsl.Diagnostics) {
 	case dependsOn(p, s.pkg.Path):
 		return nil, problem(ref.Span, "move the type to a package that does not import this one",
 			"importing the Go package %q would make an import cycle", ref.ImportPath)
-	case !token.IsExported(ref.Name):
-		return nil, problem(ref.Span, "", "%s.%s is not exported", p.Name, ref.Name)
 	}
 	if object := p.Types.Scope().Lookup(ref.Name); object != nil {
 		return object, nil

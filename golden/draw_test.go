@@ -1,0 +1,173 @@
+package golden
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pgregory.net/rapid"
+)
+
+var (
+	// No two of these have one Go name, and none is a built-in type's.
+	awkwardNames = strings.Fields(`func type range select go var package import interface chan return
+		nil true len append make error any iota init main
+		topology stream spout bolt enum struct in out from by as with direct tick map failed fields
+		t b d v k err ctx dst topo context fmt task components size key copy user_id httpURL x_1`)
+	mapKeyTypes = strings.Fields("bool byte int8 short Integer long uint16 uint32 uint64 string")
+	otherTypes  = strings.Fields("float Double bytes time duration")
+	customTypes = []string{"= netip.Addr", "= *url.URL", "= b", "= *b", "= v with err", "= v with *err"}
+)
+
+// A drawnType is a type as written, and what it offers to a key.
+type drawnType struct {
+	text    string
+	hasMap  bool
+	keyless bool     // a struct with nothing in it to hash
+	paths   []string // the keys within a struct
+}
+
+// A drawnStream is a stream with the components that emit it so far.
+type drawnStream struct {
+	drawnType
+	direct  bool
+	senders []string
+}
+
+// A drawer writes a valid topology. Each declaration uses only earlier ones,
+// which rules out cycles; they are shuffled afterwards.
+type drawer struct {
+	*rapid.T
+	unused  []string
+	types   []drawnType
+	mapKeys []string
+	streams []*drawnStream
+	decls   []string
+}
+
+func drawTopology(t *rapid.T) string {
+	d := &drawer{T: t, unused: shuffled(t, awkwardNames), mapKeys: slices.Clone(mapKeyTypes)}
+	for _, name := range slices.Concat(mapKeyTypes, otherTypes) {
+		d.types = append(d.types, drawnType{text: name})
+	}
+	name := d.name()
+	d.decls = []string{`import "net/netip"`, `import "net/url"`}
+	for i, goType := range customTypes {
+		if i < 2 || d.chance() { // the first two use the imports
+			custom := d.name()
+			d.declare("type %s %s", custom, goType)
+			d.types = append(d.types, drawnType{text: custom})
+		}
+	}
+	for range d.between(0, 2) {
+		enum := d.name()
+		d.declare("enum %s { %s }", enum, strings.Join(d.some(awkwardNames[:10], 1), ", "))
+		d.types, d.mapKeys = append(d.types, drawnType{text: enum}), append(d.mapKeys, enum)
+	}
+	for range d.between(0, 3) {
+		d.structure("struct", "")
+	}
+	for range d.between(1, 4) {
+		modifier := pick(t, []string{"", "", "direct"})
+		d.streams = append(d.streams, &drawnStream{drawnType: d.structure("stream", modifier), direct: modifier != ""})
+	}
+	for range d.between(1, 2) {
+		spout := d.name()
+		d.declare("spout %s { %s }", spout, d.outputs(spout, 1))
+	}
+	for range d.between(0, 4) {
+		d.bolt()
+	}
+	return fmt.Sprintf("topology %s\n%s\n", name, strings.Join(shuffled(t, d.decls), "\n"))
+}
+
+func (d *drawer) structure(keyword, modifier string) drawnType {
+	s := drawnType{text: d.name(), keyless: true}
+	var fields []string
+	for _, name := range d.some(awkwardNames, 0) {
+		field := d.fieldType(3)
+		fields = append(fields, name+" "+field.text)
+		s.hasMap, s.keyless = s.hasMap || field.hasMap, s.keyless && field.keyless
+		if !field.hasMap && !field.keyless {
+			s.paths = append(s.paths, name)
+		}
+		for _, path := range field.paths {
+			s.paths = append(s.paths, name+"."+path)
+		}
+	}
+	d.declare("%s %s %s { %s }", keyword, s.text, modifier, strings.Join(fields, ", "))
+	d.types = append(d.types, s)
+	return s
+}
+
+func (d *drawer) fieldType(depth int) drawnType {
+	if depth == 0 || d.chance() {
+		// Counting from the end favours the declared types.
+		return d.types[len(d.types)-d.between(1, len(d.types))]
+	}
+	elem := d.fieldType(depth - 1)
+	prefix := pick(d.T, []string{"[]", "*", "map[" + pick(d.T, d.mapKeys) + "]"})
+	return drawnType{text: prefix + elem.text, hasMap: elem.hasMap || prefix[0] == 'm'}
+}
+
+func (d *drawer) bolt() {
+	name := d.name()
+	emitted := slices.DeleteFunc(slices.Clone(d.streams), func(s *drawnStream) bool { return s.senders == nil })
+	var members []string
+	for _, s := range shuffled(d.T, emitted)[:d.between(1, min(2, len(emitted)))] {
+		input := fmt.Sprintf("in %s from %s by %s", s.text, strings.Join(d.some(s.senders, 1), ", "), d.grouping(s))
+		if d.chance() {
+			input += " as " + d.name()
+		}
+		members = append(members, input)
+	}
+	members = append(members, pick(d.T, []string{"", "", "parallelism 3", "tick 1m30s", "tick 1ns"}), d.outputs(name, 0))
+	d.declare("bolt %s {\n%s\n}", name, strings.Join(members, "\n"))
+}
+
+func (d *drawer) grouping(s *drawnStream) string {
+	if s.direct {
+		return "direct"
+	}
+	if len(s.paths) > 0 && d.chance() {
+		return fmt.Sprintf("%s(%s)", pick(d.T, []string{"fields", "partial_key"}), strings.Join(d.some(s.paths, 1), ", "))
+	}
+	grouping := pick(d.T, []string{"none", "custom", "shuffle", "all", "global", "local_or_shuffle"})
+	if grouping == "custom" {
+		grouping += "(" + d.name() + ")"
+	}
+	return grouping
+}
+
+func (d *drawer) outputs(component string, atLeast int) string {
+	var lines []string
+	for _, s := range shuffled(d.T, d.streams)[:d.between(atLeast, len(d.streams))] {
+		s.senders = append(s.senders, component)
+		lines = append(lines, "out "+s.text)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (d *drawer) declare(format string, args ...any) {
+	d.decls = append(d.decls, fmt.Sprintf(format, args...))
+}
+
+// name returns a name that no other declaration has.
+func (d *drawer) name() string {
+	name := d.unused[0]
+	d.unused = d.unused[1:]
+	return name
+}
+
+// some returns up to five different words.
+func (d *drawer) some(words []string, atLeast int) []string {
+	return shuffled(d.T, words)[:d.between(atLeast, min(5, len(words)))]
+}
+
+func (d *drawer) between(low, high int) int { return rapid.IntRange(low, high).Draw(d.T, "number") }
+
+func (d *drawer) chance() bool { return rapid.Bool().Draw(d.T, "chance") }
+
+func pick(t *rapid.T, words []string) string { return rapid.SampledFrom(words).Draw(t, "word") }
+
+func shuffled[E any](t *rapid.T, list []E) []E { return rapid.Permutation(list).Draw(t, "order") }

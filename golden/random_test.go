@@ -1,0 +1,99 @@
+package golden
+
+import (
+	"flag"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"slices"
+	"testing"
+
+	"golang.org/x/tools/go/packages"
+	"pgregory.net/rapid"
+
+	"github.com/topoc-dev/topoc/codegen"
+	"github.com/topoc-dev/topoc/dsl"
+)
+
+// userCode declares the custom types of random topologies, under names that
+// generated code would like for its locals and imports.
+const userCode = `package p
+
+type b struct{}
+
+func (*b) MarshalBinary() ([]byte, error) { return nil, nil }
+func (*b) UnmarshalBinary([]byte) error   { return nil }
+
+type v []string
+
+type err struct{}
+
+func (*err) Append(dst []byte, _ v) ([]byte, error) { return dst, nil }
+func (*err) Decode([]byte) (v, error)               { return nil, nil }
+
+var time, topo, binary int
+`
+
+var userNames = []string{"b", "v", "err", "time", "topo", "binary"}
+
+func TestRandomTopologiesTypeCheck(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
+		must(t, seed.Value.Set("1"))
+	}
+	config := types.Config{Importer: loadImports(t)}
+	rapid.Check(t, func(t *rapid.T) {
+		source := drawTopology(t)
+		topology, diags := dsl.Check(dsl.Source{Path: "x.topo", Data: []byte(source)})
+		if diags.HasErrors() {
+			t.Fatalf("refused: %v\n%s", diags, source)
+		}
+		for _, custom := range topology.Customs {
+			custom.Appends = custom.Type.ImportPath != "" && rapid.Bool().Draw(t, "appends")
+		}
+		code, err := codegen.Generate(topology, codegen.Package{Name: "p", Declared: userNames})
+		if err != nil {
+			t.Fatalf("%v\n%s", err, source)
+		}
+		if err := typeCheck(config, userCode, string(code)); err != nil {
+			t.Fatalf("%v\n%s\n%s", err, source, code)
+		}
+	})
+}
+
+func typeCheck(config types.Config, texts ...string) error {
+	fset := token.NewFileSet()
+	var files []*ast.File
+	for i, text := range texts {
+		file, err := parser.ParseFile(fset, fmt.Sprintf("%d.go", i), text, parser.SkipObjectResolution)
+		if err != nil {
+			return err
+		}
+		files = append(files, file)
+	}
+	_, err := config.Check("p", fset, files, nil)
+	return err
+}
+
+type importer []*packages.Package
+
+func (all importer) Import(path string) (*types.Package, error) {
+	i := slices.IndexFunc(all, func(p *packages.Package) bool { return p.PkgPath == path })
+	if i < 0 {
+		return nil, fmt.Errorf("generated code is not expected to import %s", path)
+	}
+	return all[i].Types, nil
+}
+
+func loadImports(t *testing.T) importer {
+	t.Helper()
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes},
+		modulePath+"/runtime/topo", modulePath+"/runtime/topoimpl",
+		"context", "encoding/binary", "fmt", "maps", "math", "slices", "time", "net/netip", "net/url")
+	must(t, err)
+	if packages.PrintErrors(loaded) > 0 {
+		t.Fatal("the runtime does not load")
+	}
+	return loaded
+}
