@@ -1,0 +1,33 @@
+module github.com/topoc-dev/topoc/bench
+
+go 1.26.0
+
+replace github.com/topoc-dev/topoc => ../
+
+require (
+	github.com/tinylib/msgp v1.6.5
+	github.com/topoc-dev/topoc v0.0.0
+	google.golang.org/protobuf v1.36.12
+)
+
+require (
+	github.com/agnivade/levenshtein v1.2.2 // indirect
+	github.com/alecthomas/kong v1.17.0 // indirect
+	github.com/alecthomas/participle/v2 v2.1.4 // indirect
+	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
+	github.com/dave/jennifer v1.7.1 // indirect
+	github.com/klauspost/cpuid/v2 v2.2.10 // indirect
+	github.com/philhofer/fwd v1.2.0 // indirect
+	github.com/zeebo/xxh3 v1.1.0 // indirect
+	golang.org/x/mod v0.43.0 // indirect
+	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/sys v0.50.0 // indirect
+	golang.org/x/text v0.44.0 // indirect
+	golang.org/x/tools v0.53.0 // indirect
+)
+
+tool (
+	github.com/tinylib/msgp
+	github.com/topoc-dev/topoc/cmd/topoc
+	google.golang.org/protobuf/cmd/protoc-gen-go
+)

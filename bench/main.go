@@ -1,0 +1,112 @@
+// Bench measures topoc beside its peers, and prints Markdown tables.
+//
+//	go run . [-rounds N] [-only REGEXP] [-tiny] [-flink=false] [-cpuprofile DIR]
+//
+// The contenders of a measure take turns, round after round, and every result
+// is checked. A wrong result fails the command; a missed goal does not.
+//
+// To add a measure, write a function that returns its table, in a file of its
+// own, and name it in measures.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+var measures = []measure{
+	{"wordcount", wordcountSpeed},
+	{"pipe", pipeSpeed},
+	{"chain", chainSpeed},
+	{"codec", codecSpeed},
+	{"latency", hopLatency},
+	{"idle", idleCPU},
+	{"memory", wordcountMemory},
+	{"allocations", allocations},
+	{"wide-speed", wideSpeed},
+	{"wide-memory", wideMemory},
+	{"stall", stallMemory},
+	{"generate", generateTime},
+	{"check-keyed", checkKeyedTime},
+	{"check-chain", checkChainTime},
+}
+
+type options struct {
+	rounds     int
+	only       *regexp.Regexp
+	tiny       bool
+	flink      bool
+	profileDir string
+}
+
+func main() {
+	serveIfChild()
+	opts, err := parseFlags(os.Args[1:])
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(2)
+	}
+	if err := run(opts, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func parseFlags(args []string) (opts options, err error) {
+	var names []string
+	for _, m := range measures {
+		names = append(names, m.name)
+	}
+	known := strings.Join(names, ", ")
+
+	fs := flag.NewFlagSet("bench", flag.ExitOnError)
+	fs.IntVar(&opts.rounds, "rounds", 0, "timed runs of each contender (default 5, or 1 with -tiny)")
+	only := fs.String("only", "", "take only the measures that match this `regexp`: "+known)
+	fs.BoolVar(&opts.tiny, "tiny", false, "only show that everything works: tiny sizes, synthetic text, no Flink")
+	fs.BoolVar(&opts.flink, "flink", true, "include Flink, which is downloaded on first use")
+	fs.StringVar(&opts.profileDir, "cpuprofile", "", "write a CPU profile of each of topoc's speed runs to this `folder`")
+	if err := fs.Parse(args); err != nil {
+		return opts, err
+	}
+	if opts.only, err = regexp.Compile(*only); err != nil {
+		return opts, fmt.Errorf("-only: %w", err)
+	}
+	switch {
+	case fs.NArg() > 0:
+		return opts, fmt.Errorf("unexpected argument %q; -only picks measures", fs.Arg(0))
+	case !slices.ContainsFunc(names, opts.only.MatchString):
+		return opts, fmt.Errorf("-only %q matches none of %s", *only, known)
+	case opts.rounds < 0:
+		return opts, errors.New("-rounds must be positive")
+	case opts.rounds == 0 && opts.tiny:
+		opts.rounds = 1
+	case opts.rounds == 0:
+		opts.rounds = 5
+	}
+	return opts, nil
+}
+
+func run(opts options, w io.Writer) error {
+	fmt.Fprintf(w, "# Benchmarks\n\n%s, %s/%s, GOMAXPROCS %d, rounds: %d. A ratio is the median of the rounds' own ratios.\n",
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), opts.rounds)
+	if opts.tiny {
+		fmt.Fprintln(w, "\nThe sizes are tiny, so the figures mean nothing.")
+	}
+	var failures []error
+	for _, m := range measures {
+		if !opts.only.MatchString(m.name) {
+			continue
+		}
+		if err := m.take(opts, w); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", m.name, err))
+		}
+	}
+	return errors.Join(failures...)
+}

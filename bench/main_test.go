@@ -1,0 +1,77 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/topoc-dev/topoc/bench/workload/pipe"
+	"github.com/topoc-dev/topoc/bench/workload/tally"
+	"github.com/topoc-dev/topoc/bench/workload/wordcount"
+)
+
+func TestMain(m *testing.M) {
+	serveIfChild()
+	os.Exit(m.Run())
+}
+
+func report(t *testing.T, args ...string) string {
+	t.Helper()
+	opts, err := parseFlags(args)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	if err := run(opts, &out); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestTinyRunTakesEveryMeasure(t *testing.T) {
+	out := report(t, "-tiny")
+	for _, m := range measures {
+		if !strings.Contains(out, "\n## "+m.name+"\n") {
+			t.Errorf("no table for %s in:\n%s", m.name, out)
+		}
+	}
+	for line := range strings.Lines(out) {
+		if runtime.GOOS == "linux" && strings.Contains(line, "skipped") && !strings.Contains(line, byFlink) {
+			t.Errorf("only Flink should be skipped: %s", line)
+		}
+	}
+}
+
+func TestOnlyTopocIsProfiled(t *testing.T) {
+	dir := t.TempDir()
+	report(t, "-tiny", "-only", "^chain$", "-cpuprofile", dir)
+	files, err := filepath.Glob(filepath.Join(dir, "*"))
+	if err != nil || len(files) != 1 || filepath.Base(files[0]) != "chain.topoc.1.prof" {
+		t.Errorf("profiles = %v, %v", files, err)
+	}
+}
+
+func TestWrongResultsAreRefused(t *testing.T) {
+	lossy := summing(func(n int64) (tally.Sum, error) { return pipe.Loop(n - 1), nil })
+	e := &env{options: options{tiny: true, rounds: 1}}
+	if _, err := (measure{}).interleave([]contender{e.speed("lossy", 1, lossy)}, e.options); err == nil {
+		t.Error("a lost tuple went unnoticed")
+	}
+	reference := wordcount.NewReference([]string{"a b a"})
+	for _, wrong := range []string{"a b", "a a", "a b a c"} {
+		if reference.Check(wordcount.Loop([]string{wrong}, 2), 2) == nil {
+			t.Errorf("the counts of %q went unnoticed", wrong)
+		}
+	}
+}
+
+func TestRatiosPairTheRounds(t *testing.T) {
+	tab := table{contenders: []contender{{name: "a"}, {name: "b"}}, ratios: []ratio{{"a", "b", atLeast(3)}}}
+	var out strings.Builder
+	err := tab.print(&out, "m", map[string]*result{"a": {figures: []float64{2, 30, 8}}, "b": {figures: []float64{1, 3, 4}}})
+	if want := "| a / b | 2.00 | 2.00-10.0 | at least 3 | **no** |"; err != nil || !strings.Contains(out.String(), want) {
+		t.Errorf("got %v and\n%s\nwant %s", err, &out, want)
+	}
+}

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"github.com/topoc-dev/topoc/bench/workload/pipe"
+	"github.com/topoc-dev/topoc/bench/workload/tally"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+var loopJob = summing(func(n int64) (tally.Sum, error) { return pipe.Loop(n), nil })
+
+func pipeJob(opts ...topo.Option) job {
+	return summing(func(n int64) (tally.Sum, error) { return pipe.Topoc(n, opts...) })
+}
+
+func pipeSpeed(e *env) (table, error) {
+	return table{
+		about: "source -shuffle-> identity x2 -shuffle-> sink, with 16-byte tuples. The loop makes one call a tuple." + flinkSerializes,
+		unit:  "M tuples/s",
+		contenders: []contender{
+			e.speed(byLoop, 1, loopJob),
+			e.speed(byChannels, 1, summing(func(n int64) (tally.Sum, error) { return pipe.Channels(n), nil })),
+			e.speed(byTopoc, 1, pipeJob()),
+			e.speed(bySerializing, 1, pipeJob(topo.SerializeAll())),
+			e.flinkSumming("pipe"),
+		},
+		ratios: []ratio{
+			{byTopoc, byChannels, atLeast(7)},
+			{over: byTopoc, under: byFlink},
+			{over: bySerializing, under: byFlink},
+		},
+	}, nil
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"time"
+
+	"github.com/topoc-dev/topoc/bench/workload/wordcount"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+func wordcountSpeed(e *env) (table, error) {
+	t, err := e.loadText()
+	if err != nil {
+		return table{}, err
+	}
+	counting := func(name string, count func(repeats int64) ([]wordcount.Counts, error)) contender {
+		return e.speed(name, t.reference.Words, func(repeats int64) (time.Duration, error) {
+			start := time.Now()
+			counts, err := count(repeats)
+			took := time.Since(start)
+			if err != nil {
+				return 0, err
+			}
+			return took, t.reference.Check(counts, repeats)
+		})
+	}
+	return table{
+		about: "source -shuffle-> split x2 -fields-> count x2, over " + t.name + ", repeated." + flinkSerializes,
+		unit:  "M words/s",
+		contenders: []contender{
+			counting(byLoop, func(n int64) ([]wordcount.Counts, error) { return wordcount.Loop(t.lines, n), nil }),
+			counting(byChannels, func(n int64) ([]wordcount.Counts, error) { return wordcount.Channels(t.lines, n), nil }),
+			counting(byTopoc, func(n int64) ([]wordcount.Counts, error) { return wordcount.Topoc(t.lines, n) }),
+			counting(bySerializing, func(n int64) ([]wordcount.Counts, error) { return wordcount.Topoc(t.lines, n, topo.SerializeAll()) }),
+			e.flinkSpeed("wordcount", t.path, t.reference.Words, t.checkFlink),
+		},
+		ratios: []ratio{
+			{byTopoc, byLoop, atLeast(1.3)},
+			{byTopoc, byChannels, atLeast(3)},
+			{byTopoc, byFlink, atLeast(3)},
+			{over: bySerializing, under: byFlink},
+		},
+	}, nil
+}
+
+func (t text) checkFlink(rows flinkRows, repeats int64) error {
+	return t.reference.Check([]wordcount.Counts{rows}, repeats)
+}
