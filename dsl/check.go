@@ -63,16 +63,22 @@ type checker struct {
 	skipped map[string]bool
 	// namelessImport says that some import's name is not known.
 	namelessImport bool
+	// nameless counts, by keyword, the declarations that lack a name and have
+	// not been matched with an unknown one.
+	nameless map[string]int
+	// namelessOut says that some `out` names no stream.
+	namelessOut bool
 }
 
 func check(src Source) *checker {
 	file, errs := parser.Parse(src.Data)
 	c := &checker{
-		file:    file,
-		top:     &Topology{Path: src.Path},
-		routers: map[string]*Router{},
-		structs: map[*Struct]*typeDecl{},
-		skipped: wordSet(file.Skipped),
+		file:     file,
+		top:      &Topology{Path: src.Path},
+		routers:  map[string]*Router{},
+		structs:  map[*Struct]*typeDecl{},
+		skipped:  wordSet(file.Skipped),
+		nameless: map[string]int{},
 	}
 	for _, err := range errs {
 		c.errorf(err.At, "%s", err.Message).hint(err.Hint)
@@ -112,6 +118,26 @@ func (c *checker) declare() {
 			c.declareComponent(decl)
 		}
 	}
+}
+
+// noteNameless counts a declaration if its name is missing.
+func (c *checker) noteNameless(name parser.Word, keyword string) {
+	if !name.Present() {
+		c.nameless[keyword]++
+	}
+}
+
+// adopt takes an unknown name to be the one that a declaration with one of the
+// keywords lacks, if there is such a declaration. Its uses are then no errors.
+func (c *checker) adopt(name string, keywords ...string) bool {
+	for _, keyword := range keywords {
+		if c.nameless[keyword] > 0 {
+			c.nameless[keyword]--
+			c.skipped[name] = true
+			return true
+		}
+	}
+	return false
 }
 
 func (c *checker) named(name parser.Word, doc []string) Named {

@@ -21,6 +21,7 @@ type component struct {
 	parallelism *parser.Parallelism // nil if not written
 	emits       map[*Struct]bool
 	mayEmit     map[*typeDecl]bool // what a faulty `out` may have meant
+	namelessOut bool               // an `out` names no stream, so it may have meant any
 	inputs      []*input
 	links       []link // to its subscribers
 }
@@ -40,6 +41,7 @@ func (c *checker) declareComponent(decl *parser.Component) {
 		mayEmit:   map[*typeDecl]bool{},
 	}
 	c.allComponents = append(c.allComponents, comp)
+	c.noteNameless(decl.Name, comp.sort())
 	if comp.unique = c.components.add(c, decl.Name, comp, "component %s is declared twice"); comp.unique {
 		c.top.Components = append(c.top.Components, comp.Component)
 	}
@@ -77,6 +79,9 @@ func (c *checker) checkMembers(comp *component) {
 			}
 		case *parser.Out:
 			hasOut = true
+			if m.Broken && len(comp.syntax.Skipped) == 0 {
+				comp.namelessOut, c.namelessOut = true, true
+			}
 			for _, name := range m.Streams {
 				if outs.add(c, name, `stream %s is listed twice under "out"`) {
 					c.checkOut(comp, name)
@@ -160,6 +165,8 @@ func (c *checker) stream(name parser.Word) (stream *typeDecl, meant string) {
 		hint := words.DidYouMean(meant)
 		switch {
 		case meant != "":
+		case c.adopt(name.Text, "stream"):
+			return nil, ""
 		case c.components.values[name.Text] != nil:
 			hint = `that is a component; "in" and "out" name streams, and "from" names senders`
 		default:

@@ -68,11 +68,13 @@ func (c *checker) checkSenders(bolt *component, in *input, stream *typeDecl) {
 		sender := c.components.values[name.Text]
 		switch {
 		case sender == nil && !c.skipped[name.Text] && parser.ValidName(name.Text):
-			c.errorf(name, "unknown component %s", quoted(name.Text)).hint(c.suggest(name.Text, "components", c.components.names))
+			if !c.adopt(name.Text, "spout", "bolt") {
+				c.errorf(name, "unknown component %s", quoted(name.Text)).hint(c.suggest(name.Text, "components", c.components.names))
+			}
 		case sender == nil, stream == nil:
 		case sender.emits[in.Stream]:
 			connect(sender, name)
-		case !sender.mayEmit[stream] && !stream.skipped:
+		case !sender.mayEmit[stream] && !sender.namelessOut && !stream.skipped:
 			hint := "add " + quoted("out "+words.Clip(in.Stream.Name)).String() + " to it"
 			if names, total := otherEmitters(stream, bolt); total > 0 {
 				hint += "; the stream comes from " + words.ListOf(names, total)
@@ -98,7 +100,7 @@ func (c *checker) onlySender(bolt *component, stream *typeDecl, name parser.Word
 	case others > 1:
 		c.errorf(name, "stream %s has %d senders: %s", quoted(name.Text), others, words.ListOf(names, others)).
 			hint(`pick one or more with "from", as in: in ` + words.Clip(name.Text) + " from " + words.Clip(names[0]) + " by …")
-	case stream.mayBeEmitted, stream.skipped:
+	case stream.mayBeEmitted, stream.skipped, c.namelessOut:
 	case bolt.emits[stream.Struct]:
 		c.errorf(name, "stream %s is emitted only by %s itself, which would be a cycle", quoted(name.Text), quoted(bolt.Name)).
 			hint("a bolt takes its tuples from other components")

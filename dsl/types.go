@@ -89,6 +89,7 @@ func (c *checker) declareType(syntax parser.Decl, head *parser.Head, sort string
 	decl := &typeDecl{Type: t, syntax: syntax, head: head, sort: sort, skipped: c.skipped[head.Name.Text]}
 	decl.unique = c.types.add(c, head.Name, decl, "%s is declared twice")
 	c.allTypes = append(c.allTypes, decl)
+	c.noteNameless(head.Name, sort)
 	if t.Kind == KindStruct {
 		c.structs[t.Struct] = decl
 	}
@@ -111,6 +112,11 @@ func (c *checker) checkTypes() {
 		case *parser.Struct:
 			if c.checkStruct(decl, syntax); decl.unique {
 				c.top.Structs = append(c.top.Structs, decl.Struct)
+			} else if first := c.types.values[syntax.Name.Text]; first != nil && first.Kind == KindStruct {
+				// A key may have been written for either declaration.
+				for _, name := range decl.fields.names {
+					first.lostFields[name] = true
+				}
 			}
 		}
 	}
@@ -118,9 +124,6 @@ func (c *checker) checkTypes() {
 }
 
 func (c *checker) checkEnum(enum *Enum, decl *parser.Enum) {
-	if len(decl.Members) == 0 && !decl.Lossy && !decl.Broken {
-		c.errorf(decl.Name, "enum %s has no members", quoted(enum.Name)).hint("list at least one; the first is the zero value")
-	}
 	// Each constant repeats the enum's name, which could take any amount of memory.
 	if int64(len(enum.GoName))*int64(len(decl.Members)) > 16*MaxSourceSize {
 		c.errorf(decl.Name, "the name of enum %s is too long to start %d Go constants", quoted(enum.Name), len(decl.Members))
@@ -229,8 +232,10 @@ func (c *checker) namedType(owner *typeDecl, field *Field, name parser.Word) *Ty
 		c.errorf(name, "%s is ambiguous: it has 32 bits in Java and usually 64 in Go", quoted(name.Text)).
 			hint(`write "integer" (int32) or "long" (int64)`)
 	default:
-		hint := cmp.Or(c.typeHint(name.Text), `declare it with "struct", "enum" or "type", or use a built-in type such as string, long or double`)
-		c.errorf(name, "unknown type %s", quoted(name.Text)).hint(hint)
+		if hint := c.typeHint(name.Text); hint != "" || !c.adopt(name.Text, "struct", "enum", "type") {
+			c.errorf(name, "unknown type %s", quoted(name.Text)).
+				hint(cmp.Or(hint, `declare it with "struct", "enum" or "type", or use a built-in type such as string, long or double`))
+		}
 	}
 	return &Type{Kind: builtins[lower]}
 }
