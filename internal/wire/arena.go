@@ -1,5 +1,7 @@
 package wire
 
+import "sync"
+
 const (
 	// chunkSize is the most memory that one kept small value holds on to.
 	chunkSize = 1024
@@ -14,32 +16,29 @@ type arena struct {
 	used  int
 }
 
-// take returns n bytes of the current chunk, if it is to supply them.
-func (a *arena) take(n int) ([]byte, bool) {
-	if n == 0 || n > maxShared || n > len(a.chunk)-a.used {
-		return nil, false
-	}
-	a.used += n
-	return a.chunk[a.used-n : a.used : a.used], true
-}
-
 // clone returns a copy of src that is not nil and has no spare capacity.
-// The first chunk is no larger than expect, which counts src, so that an
-// arena used for a single tuple wastes little.
-func (a *arena) clone(src []byte, expect int) []byte {
-	if len(src) == 0 || len(src) > maxShared {
-		p := make([]byte, len(src))
+func (a *arena) clone(src []byte) []byte {
+	n := len(src)
+	if n == 0 || n > maxShared {
+		p := make([]byte, n)
 		copy(p, src)
 		return p
 	}
-	if len(src) > len(a.chunk)-a.used {
-		size := chunkSize
-		if a.chunk == nil {
-			size = min(size, expect)
-		}
-		a.chunk, a.used = make([]byte, size), 0
+	if n > len(a.chunk)-a.used {
+		a.chunk, a.used = make([]byte, chunkSize), 0
 	}
-	p, _ := a.take(len(src))
+	a.used += n
+	p := a.chunk[a.used-n : a.used : a.used]
 	copy(p, src)
+	return p
+}
+
+// arenas serves decoders that read a single tuple.
+var arenas = sync.Pool{New: func() any { return new(arena) }}
+
+func pooledClone(src []byte) []byte {
+	a := arenas.Get().(*arena)
+	p := a.clone(src)
+	arenas.Put(a)
 	return p
 }

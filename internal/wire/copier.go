@@ -25,7 +25,7 @@ func (c *Copier) Bytes(src []byte) []byte {
 	if src == nil {
 		return nil
 	}
-	return c.arena.clone(src, chunkSize)
+	return c.arena.clone(src)
 }
 
 // CopyCustom returns what decode makes of the bytes that serialize yields.
@@ -44,7 +44,7 @@ func CopyCustom[T any](c *Copier, name string, serialize AppendFunc, decode func
 	}
 	c.size += len(p)
 	var v T
-	if v, c.err = deserialize(name, c.arena.clone(p, chunkSize), decode); c.err != nil {
+	if v, c.err = deserialize(name, c.arena.clone(p), decode); c.err != nil {
 		return zero
 	}
 	return v

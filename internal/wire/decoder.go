@@ -20,6 +20,9 @@ var (
 	ErrTooLarge = errors.New("absent custom values would take too much memory")
 )
 
+// pooledWindows is how often a Decoder copies before it is worth a chunk of its own.
+const pooledWindows = 8
+
 // A Decoder reads values from bytes. Its first error sticks: from then on
 // every read returns a zero value. Nothing that it returns points into the
 // input, except the result of [Decoder.Next].
@@ -32,13 +35,20 @@ type Decoder struct {
 	unclaimed int
 	// absent is the memory that absent custom values have been given.
 	absent uint64
-	arena  arena
+
+	// window is a copy of the input from windowStart on, so that the strings of a
+	// small tuple take one copy between them.
+	window      []byte
+	windowStart int
+	windows     int // taken from the pool
+	arena       arena
 }
 
 // Reset starts reading src.
 func (d *Decoder) Reset(src []byte) {
 	d.src, d.pos, d.err = src, 0, nil
 	d.unclaimed, d.absent = len(src), 0
+	d.window, d.windowStart = nil, 0
 }
 
 // Err returns the first error.
@@ -153,51 +163,55 @@ func (d *Decoder) claim(n uint64, size int) bool {
 
 // Text reads a string.
 func (d *Decoder) Text() string {
-	n, ok := d.smallUvarint()
-	if !ok {
-		n = d.uvarint()
-	}
-	p := d.own(n)
+	p := d.own(0)
 	// Nothing else refers to p, so it never changes. Converting it would cost
 	// each string an allocation of its own.
 	return unsafe.String(unsafe.SliceData(p), len(p))
 }
 
 // Bytes reads a byte slice, which has no spare capacity.
-func (d *Decoder) Bytes() []byte {
-	n, ok := d.smallUvarint()
-	if !ok {
+func (d *Decoder) Bytes() []byte { return d.own(1) }
+
+// own reads a length plus bias, and returns a copy of so many bytes. It returns
+// nil if the number is less than bias, or the input is too short.
+func (d *Decoder) own(bias uint64) []byte {
+	var n uint64
+	if i := d.pos; uint(i) < uint(len(d.src)) && d.src[i] < 0x80 {
+		n, d.pos = uint64(d.src[i]), i+1
+	} else {
 		n = d.uvarint()
 	}
-	if n == 0 {
+	if n < bias {
 		return nil
 	}
-	return d.own(n - 1)
-}
-
-// own returns a copy of the next n bytes, or nil if there are fewer.
-func (d *Decoder) own(n uint64) []byte {
 	rest := d.src[d.pos:]
-	if n > uint64(len(rest)) {
+	if n -= bias; n > uint64(len(rest)) {
 		d.Fail(ErrShort)
 		return nil
 	}
-	d.pos += int(n)
-	p, ok := d.arena.take(int(n))
-	if !ok {
-		return d.arena.clone(rest[:n], len(rest))
+	start, end := d.pos, d.pos+int(n)
+	d.pos = end
+	switch {
+	case n == 0:
+		return []byte{}
+	case n > maxShared:
+		return d.arena.clone(rest[:n])
+	case end <= d.windowStart+len(d.window):
+	case d.windows < pooledWindows:
+		d.windows++
+		d.window, d.windowStart = pooledClone(rest[:windowSize(n, rest)]), start
+	default:
+		d.window, d.windowStart = d.arena.clone(rest[:windowSize(n, rest)]), start
 	}
-	copy(p, rest)
-	return p
+	return d.window[start-d.windowStart : end-d.windowStart : end-d.windowStart]
 }
 
-// smallUvarint is the one-byte case of uvarint, small enough to be inlined.
-func (d *Decoder) smallUvarint() (uint64, bool) {
-	if i := d.pos; uint(i) < uint(len(d.src)) && d.src[i] < 0x80 {
-		d.pos++
-		return uint64(d.src[i]), true
+// windowSize copies the values that follow a value along with it, when they are few.
+func windowSize(n uint64, rest []byte) uint64 {
+	if len(rest) <= maxShared/2 {
+		return uint64(len(rest))
 	}
-	return 0, false
+	return n
 }
 
 func (d *Decoder) uvarint() uint64 {

@@ -15,9 +15,6 @@ import (
 // empty string, which is how some serializers write a zero.
 const NilKey = "\xff\x00nil\x00\xfe\x01"
 
-// HashString hashes a key that is one string.
-func HashString(s string) uint64 { return xxh3.HashString(s) }
-
 // HashBytes hashes a key's encoding, or a key that is one byte slice.
 func HashBytes(p []byte) uint64 { return xxh3.Hash(p) }
 

@@ -12,7 +12,7 @@ import (
 
 // Topoc sends n tuples through the compiled topology.
 func Topoc(n int64, opts ...topo.Option) (tally.Sum, error) {
-	a := app{n: n, sum: new(tally.Sum)}
+	a := &app{n: n, sum: new(tally.Sum)}
 	err := NewPipe(a).Run(context.Background(), opts...)
 	return *a.sum, err
 }
@@ -22,7 +22,7 @@ type app struct {
 	sum *tally.Sum
 }
 
-func (a app) NewSource(t *SourceTask) (topo.Spout, error) {
+func (a *app) NewSource(t *SourceTask) (topo.Spout, error) {
 	numbers := tally.Range{End: a.n}
 	return topo.SpoutFunc(func(context.Context) error {
 		from, to := numbers.Take()
@@ -36,14 +36,14 @@ func (a app) NewSource(t *SourceTask) (topo.Spout, error) {
 	}), nil
 }
 
-func (app) NewIdentity(t *IdentityTask) (IdentityBolt, error) {
+func (*app) NewIdentity(t *IdentityTask) (IdentityBolt, error) {
 	return IdentityFunc(func(_ context.Context, p Pair) error {
 		t.Out.Pair.Emit(p)
 		return nil
 	}), nil
 }
 
-func (a app) NewSink(*SinkTask) (SinkBolt, error) {
+func (a *app) NewSink(*SinkTask) (SinkBolt, error) {
 	return SinkFunc(func(_ context.Context, p Pair) error {
 		a.sum.Add(p.Number, p.Weight)
 		return nil

@@ -186,7 +186,8 @@ func NewWordcount(c WordcountComponents) *topo.Topology {
 							b = append(b, t.Word...)
 							return b, nil
 						},
-						Hash: func(t Word) uint64 {
+						Measure: func(t Word) (uint64,int) { return topoimpl.HashString(t.Word), len(t.Word)},
+Hash: func(t Word) uint64 {
 							return topoimpl.HashString(t.Word)
 						},
 					}),

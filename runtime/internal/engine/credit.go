@@ -3,17 +3,24 @@ package engine
 import "time"
 
 const (
-	// linkDepth is the number of batches that a link may hold.
-	linkDepth = 4
+	// The number of batches that a link may hold. One with few bytes to spend
+	// has fewer and larger batches, since each costs a wake-up.
+	deepLink, shallowLink = 4, 2
 	// maxBatchBytes bounds the array of a batch, so that it stays in cache.
-	maxBatchBytes = 64 << 10
-	// maxBatchTuples bounds what waits for a bolt that was fast and turns slow.
-	maxBatchTuples = 2048
+	maxBatchBytes  = 256 << 10
+	maxBatchTuples = 16384
+
+	// usualGrant bounds what waits in a link for a bolt that turns slow. Only a
+	// bolt that gets through more than that in a sprint, and has long done so,
+	// gets more: it would otherwise spend its time being woken on another core,
+	// far from its state.
+	usualGrant = 4096
+	sprint     = 4 * time.Millisecond
 
 	// Bounds on queued bytes. The smallest share applies.
 	linkBytes         = 2 << 20
 	receiverBytes     = 16 << 20 // one subscription of one task
-	subscriptionBytes = 128 << 20
+	subscriptionBytes = 192 << 20
 
 	// firstGrant is what a task has waiting before its speed is known.
 	firstGrant = 16
@@ -22,9 +29,24 @@ const (
 	horizon = 500 * time.Millisecond
 )
 
-// linkBudget returns the bytes that each link of a subscription may hold.
-func linkBudget(senders, receivers int) int {
-	return min(linkBytes, receiverBytes/senders, subscriptionBytes/senders/receivers)
+// A linkShape is what the links of one subscription have in common.
+type linkShape struct {
+	budget     int // bytes
+	depth      int // batches
+	batchBytes int
+	maxGrant   int
+	aborted    <-chan struct{}
+}
+
+func newLinkShape(senders, receivers, tupleBytes int, aborted <-chan struct{}) *linkShape {
+	s := &linkShape{depth: deepLink, aborted: aborted}
+	s.budget = min(linkBytes, receiverBytes/senders, subscriptionBytes/senders/receivers)
+	if s.budget < 64<<10 {
+		s.depth = shallowLink
+	}
+	s.batchBytes = s.budget / s.depth
+	s.maxGrant = s.depth * min(max(min(s.batchBytes, maxBatchBytes)/max(tupleBytes, 1), 1), maxBatchTuples)
+	return s
 }
 
 // provenTuples returns the most that may wait for a task that has handled so
@@ -59,9 +81,10 @@ func (p *pacer) record(tuples int, busy time.Duration) {
 	p.latest.busy += busy
 }
 
-// next ends a batch, and returns the link's share of what may wait in the inbox.
-func (p *pacer) next(in *inbox) int {
-	if p.recent.busy > 4*horizon || p.recent.tuples > 16*p.limit {
+// next ends a batch of a link that has carried so many tuples, and returns the
+// link's share of what may wait in the inbox.
+func (p *pacer) next(in *inbox, carried uint64) int {
+	if p.recent.busy > 4*horizon || p.recent.tuples > 1<<18 {
 		p.recent.tuples /= 2
 		p.recent.busy /= 2
 	}
@@ -69,11 +92,12 @@ func (p *pacer) next(in *inbox) int {
 	p.recent.busy += p.latest.busy
 
 	share := horizon / time.Duration(len(in.links))
-	grant := p.latest.fits(share, p.recent.fits(share, p.proven(in)))
+	grant := min(p.proven(in), max(usualGrant, p.recent.fits(sprint, int(min(carried/16, 1<<20)))))
+	grant = p.latest.fits(share, p.recent.fits(share, grant))
 	p.latest = workload{}
 	return max(grant, 1)
 }
 
 func (p *pacer) proven(in *inbox) int {
-	return max(min(provenTuples(in.handled.own())/len(in.links), p.limit), 1)
+	return max(min(provenTuples(in.handled.own())/min(len(in.links), firstGrant), p.limit), 1)
 }

@@ -34,11 +34,7 @@ func (s Subscription[T]) connect(x *execution, receivers []*Task) {
 		return
 	}
 
-	shape := &linkShape{
-		budget:     linkBudget(len(senders), len(receivers)),
-		tupleBytes: int(unsafe.Sizeof(*new(T))),
-		aborted:    x.ctx.Done(),
-	}
+	shape := newLinkShape(len(senders), len(receivers), int(unsafe.Sizeof(*new(T))), x.ctx.Done())
 	ids := receivers[0].stage.ids()
 	edges := make([]*edge[T], len(senders))
 	for i, sender := range senders {
@@ -68,7 +64,7 @@ func (s Subscription[T]) addEdge(sender *Task, ids []TaskID) *edge[T] {
 // join makes a link of in and out, which [inbox.open] completes.
 func (in *inlet[T]) join(out *outlet[T], shape *linkShape, sender TaskID, to *inbox) {
 	in.from, in.reader, in.port, in.sender = out, in, &out.port, sender
-	in.pacer.limit, in.eager = linkDepth*shape.batchTuples(), eagerTuples
+	in.pacer.limit, in.eager = shape.maxGrant, eagerTuples
 	out.linkShape, out.cursor = shape, &in.cursor
 	out.asked.Store(true)
 	to.links = append(to.links, &in.cursor)

@@ -62,8 +62,11 @@ type site struct {
 func (s *site) fail(err error) { s.task.fail(s.where, err) }
 
 // failOnPanic is to be deferred.
-func (s *site) failOnPanic() {
-	if value := recover(); value != nil {
+func (s *site) failOnPanic() { s.failWithPanic(recover()) }
+
+// failWithPanic takes the result of recover.
+func (s *site) failWithPanic(value any) {
+	if value != nil {
 		s.fail(newPanicError(value))
 	}
 }

@@ -113,4 +113,6 @@ type Key[T any] struct {
 	Name   string
 	Append func([]byte, T) ([]byte, error)
 	Hash   func(T) uint64 // optional: the hash of what Append adds
+	// Measure is optional too: Hash and [Stream.Size] in one call.
+	Measure func(T) (hash uint64, size int)
 }

@@ -64,6 +64,6 @@ func (in *inlet[T]) recycle(owner *inbox) {
 		return
 	}
 	in.current = nil
-	b.grant = in.pacer.next(owner)
+	b.grant = in.pacer.next(owner, in.read)
 	in.from.returned <- b
 }

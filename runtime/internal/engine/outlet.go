@@ -85,38 +85,46 @@ type outlet[T any] struct {
 	serialize bool // the receiver stands for another worker
 }
 
-// A linkShape is what the links of one subscription have in common.
-type linkShape struct {
-	budget     int // bytes
-	tupleBytes int // of the struct itself
-	aborted    <-chan struct{}
-}
-
-func (s *linkShape) batchBytes() int { return s.budget / linkDepth }
-
-func (s *linkShape) batchTuples() int {
-	return min(max(min(s.batchBytes(), maxBatchBytes)/max(s.tupleBytes, 1), 1), maxBatchTuples)
-}
-
 // push adds a tuple that holds size bytes outside its struct. It blocks while
 // the link is full, and drops the tuple if the run aborts meanwhile.
 func (o *outlet[T]) push(t T, size int) {
-	n := o.sent.own()
-	if (n-o.start >= uint64(len(o.tuples)) || o.room < 0) && !o.nextBatch() {
-		return
+	if !o.put(t) {
+		o.putInNextBatch(t)
 	}
-	o.tuples[n-o.start] = t
-	o.room -= size
-	o.sent.set(n + 1)
 	if o.asked.Load() {
 		o.answer()
+	}
+	o.charge(size)
+}
+
+// put publishes a tuple, if the open batch has room.
+func (o *outlet[T]) put(t T) bool {
+	i := o.sent.own() - o.start
+	if i >= uint64(len(o.tuples)) {
+		return false
+	}
+	o.tuples[i] = t
+	o.sent.increment()
+	return true
+}
+
+func (o *outlet[T]) putInNextBatch(t T) {
+	if o.nextBatch() {
+		o.put(t)
+	}
+}
+
+// charge counts the bytes that the latest tuple holds outside its struct.
+func (o *outlet[T]) charge(size int) {
+	if o.room -= size; o.room < 0 {
+		o.tuples = nil
 	}
 }
 
 // nextBatch seals the open batch, waits for credit, and opens another.
 func (o *outlet[T]) nextBatch() bool {
 	if o.batches == nil {
-		o.batches, o.returned = make(chan *batch[T], linkDepth), make(chan *batch[T], linkDepth)
+		o.batches, o.returned = make(chan *batch[T], o.depth), make(chan *batch[T], o.depth)
 	}
 	if o.open != nil {
 		o.seal()
@@ -132,21 +140,21 @@ func (o *outlet[T]) nextBatch() bool {
 	if length := o.batchLength(); length <= cap(b.tuples) {
 		b.tuples = b.tuples[:length]
 	} else {
-		b.tuples = make([]T, length)
+		b.tuples = make([]T, length, min(max(length, 4*cap(b.tuples)), o.maxGrant/o.depth))
 	}
 	b.start = o.sent.own()
 	b.end.Store(unsealed)
-	o.open, o.tuples, o.start, o.room = b, b.tuples, b.start, o.batchBytes()
+	o.open, o.tuples, o.start, o.room = b, b.tuples, b.start, o.batchBytes
 	o.batches <- b
 	return true
 }
 
-func (o *outlet[T]) batchLength() int { return max(o.grant/linkDepth, 1) }
+func (o *outlet[T]) batchLength() int { return max(o.grant/o.depth, 1) }
 
 func (o *outlet[T]) seal() {
 	b, end := o.open, o.sent.own()
 	tuples := int(end - b.start)
-	b.bytes = o.batchBytes() - o.room
+	b.bytes = o.batchBytes - o.room
 	o.held.batches++
 	o.held.tuples += tuples
 	o.held.bytes += b.bytes
@@ -173,7 +181,7 @@ func (o *outlet[T]) awaitCredit() bool {
 // hasCredit is always true for an empty link, so that any tuple can pass.
 func (o *outlet[T]) hasCredit() bool {
 	return o.held.batches == 0 ||
-		o.held.batches < linkDepth && o.held.bytes < o.budget && o.held.tuples+o.batchLength() <= o.grant
+		o.held.batches < o.depth && o.held.bytes < o.budget && o.held.tuples+o.batchLength() <= o.grant
 }
 
 func (o *outlet[T]) reclaim(b *batch[T]) {

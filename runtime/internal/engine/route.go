@@ -1,14 +1,22 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 )
 
 // route returns the code for the edge's grouping. It adds each tuple to count.
 // A keyed grouping uses hash, if that is not nil.
+//
+// The functions that build a hot route are not inlined, because the compiler
+// inlines nothing within a closure whose maker was.
 func (e *edge[T]) route(count *counter, hash func(T) uint64) route[T] {
+	if hash == nil && e.by.Kind == Fields && e.by.Key.Measure != nil && e.plain {
+		return e.measured(count)
+	}
 	if hash == nil && e.isKeyed() {
 		hash = e.hasher()
 	}
@@ -18,13 +26,13 @@ func (e *edge[T]) route(count *counter, hash func(T) uint64) route[T] {
 	case LocalOrShuffle:
 		return e.shuffle(count, e.localIndexes())
 	case Fields:
-		return e.fields(count, hash)
+		return e.toOne(count, picker[T]{hash: hash})
 	case PartialKey:
 		return e.partialKey(count, hash)
 	case All:
 		return e.all(count)
 	case Global:
-		return e.only(count, 0)
+		return e.toOne(count, picker[T]{})
 	case Fused:
 		return e.call(count)
 	case Custom:
@@ -53,37 +61,88 @@ func (e *edge[T]) localIndexes() []uint16 {
 	return local
 }
 
-func (e *edge[T]) only(count *counter, i int) route[T] {
-	ids := e.one(i)
-	return func(t T) []TaskID {
-		count.increment()
-		e.send(i, t)
-		return ids
-	}
-}
-
 func (e *edge[T]) shuffle(count *counter, among []uint16) route[T] {
 	if len(among) == 1 {
-		return e.only(count, int(among[0]))
+		return e.toOne(count, picker[T]{fixed: int(among[0])})
 	}
-	dealer := e.task.x.decks.newDealer(among)
+	return e.toOne(count, picker[T]{dealer: e.task.x.decks.newDealer(among)})
+}
+
+// A picker chooses one receiver: by hash, else by dealer, else the fixed one.
+type picker[T any] struct {
+	hash   func(T) uint64
+	dealer *dealer
+	fixed  int
+}
+
+// toOne is the path of most tuples. Between batches it calls nothing but the
+// generated hash and size, where the tuple needs them.
+//
+//go:noinline
+func (e *edge[T]) toOne(count *counter, pick picker[T]) route[T] {
+	r := &struct {
+		picker[T]
+		count   *counter
+		outlets []outlet[T]
+		ids     []TaskID
+		size    func(T) int
+		edge    *edge[T] // if tuples have to be copied
+	}{picker: pick, count: count, outlets: e.outlets, ids: e.ids, size: e.stream.Size}
+	if !e.plain {
+		r.edge = e
+	}
 	return func(t T) []TaskID {
-		count.increment()
-		i := dealer.next()
-		e.send(i, t)
-		return e.one(i)
+		r.count.increment()
+		i := r.fixed
+		if r.hash != nil {
+			i = TaskIndex(r.hash(t), len(r.outlets))
+		} else if r.dealer != nil {
+			i = r.dealer.next()
+		}
+		if out := &r.outlets[i]; r.edge != nil {
+			r.edge.send(i, t)
+		} else {
+			if !out.put(t) {
+				out.putInNextBatch(t)
+			}
+			if out.asked.Load() {
+				out.answer()
+			}
+			if r.size != nil {
+				out.charge(r.size(t))
+			}
+		}
+		return r.ids[i : i+1 : i+1]
 	}
 }
 
-func (e *edge[T]) fields(count *counter, hash func(T) uint64) route[T] {
+// measured is toOne for a key that is hashed and a tuple that is sized in one call.
+//
+//go:noinline
+func (e *edge[T]) measured(count *counter) route[T] {
+	r := &struct {
+		count   *counter
+		measure func(T) (uint64, int)
+		outlets []outlet[T]
+		ids     []TaskID
+	}{count, e.by.Key.Measure, e.outlets, e.ids}
 	return func(t T) []TaskID {
-		count.increment()
-		i := TaskIndex(hash(t), len(e.ids))
-		e.send(i, t)
-		return e.one(i)
+		r.count.increment()
+		hash, size := r.measure(t)
+		i := TaskIndex(hash, len(r.outlets))
+		out := &r.outlets[i]
+		if !out.put(t) {
+			out.putInNextBatch(t)
+		}
+		if out.asked.Load() {
+			out.answer()
+		}
+		out.charge(size)
+		return r.ids[i : i+1 : i+1]
 	}
 }
 
+//go:noinline
 func (e *edge[T]) partialKey(count *counter, hash func(T) uint64) route[T] {
 	const pad = len(cacheLinePad{}) / 8
 	used := make([]uint64, len(e.ids)+2*pad)[pad:]
@@ -110,23 +169,43 @@ func (e *edge[T]) all(count *counter) route[T] {
 }
 
 // call runs a fused bolt's handler.
+//
+//go:noinline
 func (e *edge[T]) call(count *counter) route[T] {
-	to, aborted := e.fused, &e.task.x.aborted
-	handler, ctx := to.handler, to.task.ctx
-	return func(t T) (ids []TaskID) {
-		count.increment()
-		ids = e.ids
-		if !e.plain {
-			t, _, _ = e.copier.copy(t, false)
+	r := &struct {
+		subscriber[T]
+		ctx      context.Context
+		count    *counter
+		aborted  *atomic.Bool
+		ids      []TaskID
+		handling bool
+		_        cacheLinePad
+	}{subscriber: *e.fused, ctx: e.fused.task.ctx, count: count, aborted: &e.task.x.aborted, ids: e.ids}
+	call := func(t T) (ids []TaskID) {
+		r.count.increment()
+		if r.aborted.Load() {
+			return nil
 		}
-		if aborted.Load() {
-			return ids
+		defer func() {
+			// Asking recover each time would cost a call.
+			if r.handling {
+				r.failWithPanic(recover())
+			}
+		}()
+		r.handling = true
+		err := r.handler(r.ctx, t)
+		r.handling = false
+		if err != nil {
+			r.fail(err)
 		}
-		defer to.failOnPanic()
-		if err := handler(ctx, t); err != nil {
-			to.fail(err)
-		}
-		return ids
+		return r.ids
+	}
+	if e.plain {
+		return call
+	}
+	return func(t T) []TaskID {
+		t, _, _ = e.copier.copy(t, false)
+		return call(t)
 	}
 }
 

@@ -1,0 +1,19 @@
+package topoimpl
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/zeebo/xxh3"
+)
+
+func TestHashStringIsXXH3(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	for i := range 100_000 {
+		key := make([]byte, i%20)
+		_, _ = random.Read(key)
+		if got, want := HashString(string(key)), xxh3.Hash(key); got != want {
+			t.Fatalf("%q hashes to %#x, want %#x", key, got, want)
+		}
+	}
+}

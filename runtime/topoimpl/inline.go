@@ -1,0 +1,19 @@
+package topoimpl
+
+import "github.com/topoc-dev/topoc/runtime/internal/engine"
+
+// The engine's generic code is compiled in the user's package, which does not
+// import the engine. The compiler can inline such a package's functions there
+// only if a package that the user does import has inlined them too. Without
+// these declarations, each of the small functions on a tuple's path is a call.
+
+var _ engine.Input = engine.Subscription[struct{}]{}
+
+func inlineDecoder(d *Decoder) error {
+	d.Reset(d.Next(d.Len()))
+	_, _, _, _, _ = d.Bool(d.Uint8()), d.Uint16(), d.Uint32(), d.Uint64(), d.Err()
+	_, _ = d.Text(), d.Bytes()
+	return d.Finish()
+}
+
+var _ = inlineDecoder
