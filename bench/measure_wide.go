@@ -17,7 +17,7 @@ func wideJob(width int) job {
 	return summing(func(n int64) (tally.Sum, error) { return wide.Topoc(n, width) })
 }
 
-func wideTuples(e *env) int64 { return sized[int64](e, 25_000_000, 10_000) }
+func wideTuples(e *env) int64 { return sized[int64](e, 50_000_000, 10_000) }
 
 func wideSpeed(e *env) (table, error) {
 	n := wideTuples(e)
