@@ -111,7 +111,7 @@ func ignore(t task) handler { return each(func(item) {})(t) }
 
 func forward(t task) handler { return each(func(it item) { t.out.Emit(it) })(t) }
 
-func topology(components ...topoimpl.Component) *topo.Topology {
+func topology(components ...topoimpl.Declaration) *topo.Topology {
 	return topoimpl.NewTopology("test", components...)
 }
 

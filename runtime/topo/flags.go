@@ -26,9 +26,15 @@ func Flags(fs *flag.FlagSet) Option {
 		return nil
 	})
 	drainTimeout := flags.Duration(fs, "drain-timeout", engine.DefaultDrainTimeout, "abort a stop that takes longer than this `duration`")
+	dir := flags.String(fs, "checkpoint-dir", "keep checkpoints in this `folder`, and resume from them")
+	interval := flags.Duration(fs, "checkpoint-interval", engine.DefaultCheckpointInterval, "leave this `duration` between checkpoints")
 
 	return Option(engine.NewFlagOption(func(c *engine.Config) {
 		maps.Copy(c.Parallelism, parallelism)
 		drainTimeout.Override(&c.DrainTimeout)
+		interval.Override(&c.CheckpointInterval)
+		if dir.Override(&c.CheckpointDir) {
+			c.Checkpoints = true
+		}
 	}))
 }

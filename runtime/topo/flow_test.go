@@ -108,7 +108,7 @@ func TestQueueHoldsAboutASecondOfWork(t *testing.T) {
 func TestFastBoltsDoNotTrustEmptyQueues(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var sent int64
-		chain, last := []topoimpl.Component{numbers(-1, &sent)}, "src"
+		chain, last := []topoimpl.Declaration{numbers(-1, &sent)}, "src"
 		for _, name := range []string{"a", "b", "c", "d", "e", "f"} {
 			chain, last = append(chain, bolt(name, last, shuffle, forward)), name
 		}

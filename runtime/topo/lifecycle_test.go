@@ -131,7 +131,7 @@ func TestFailureIsLoud(t *testing.T) {
 		badKey := keyN()
 		badKey.Append = func([]byte, item) ([]byte, error) { return nil, fault() }
 
-		for where, culprit := range map[string]topoimpl.Component{
+		for where, culprit := range map[string]topoimpl.Declaration{
 			"bolt b (task 2) handling Item":      bolt("b", "src", shuffle, failing),
 			"bolt f (task 2) handling Item":      bolt("f", "src", fused, failing),
 			"bolt b (task 2) in Tick":            ticking,
@@ -182,7 +182,7 @@ func TestSerializerFailureEndsTheRun(t *testing.T) {
 func TestMisuseIsAnError(t *testing.T) {
 	empty := bolt("b", "src", shuffle, nil)
 	empty.New = func(*topo.Task) (*testBolt, error) { return nil, nil }
-	for want, culprit := range map[string]topoimpl.Component{
+	for want, culprit := range map[string]topoimpl.Declaration{
 		"returned nil": empty,
 		"a constructor cannot emit": bolt("b", "src", shuffle, func(t task) handler {
 			t.out.Emit(item{})

@@ -18,7 +18,7 @@ func spoutGraph(next func(context.Context, *engine.Task) error) *engine.Graph {
 	return engine.NewGraph("test", []engine.Component{{Name: "src", New: func(t *engine.Task) error {
 		t.SetNext(func(ctx context.Context) error { return next(ctx, t) })
 		return nil
-	}}})
+	}}}, nil)
 }
 
 func parseFlags(t *testing.T, args ...string) Option {

@@ -42,3 +42,12 @@ func SimulateWorkers(n int) Option {
 func SerializeAll() Option {
 	return newOption(func(c *engine.Config) { c.SerializeAll = true })
 }
+
+// Checkpoints saves the state of every task in dir, with the given time between
+// two checkpoints, and starts from the latest checkpoint there. After a crash,
+// state is as if every tuple had been handled exactly once.
+func Checkpoints(dir string, every time.Duration) Option {
+	return newOption(func(c *engine.Config) {
+		c.Checkpoints, c.CheckpointDir, c.CheckpointInterval = true, dir, every
+	})
+}

@@ -47,9 +47,24 @@ func (t *Task) Logger() *slog.Logger { return t.impl().Logger() }
 func (t *Task) Context() context.Context { return t.impl().Context() }
 
 // OnDrain adds a hook that runs after the task's last input, and may emit.
-// Hooks run in the order added. They are skipped after a failure.
+// Hooks run in the order added. They are skipped after a failure, and on a stop
+// with checkpoints, from which the run is to resume.
 func (t *Task) OnDrain(hook func(ctx context.Context) error) { t.impl().OnDrain(hook) }
 
 // OnClose adds a hook that runs when the task closes, also after a failure.
 // The last one added runs first.
 func (t *Task) OnClose(hook func() error) { t.impl().OnClose(hook) }
+
+// OnCheckpoint adds a hook that runs before the task's state is saved for a
+// checkpoint. It is the place to emit or write out what the task buffers.
+//
+// A spout's hook may run on another goroutine while Next blocks, so it guards
+// what it shares with Next, and neither emits nor sets state.
+func (t *Task) OnCheckpoint(hook func(ctx context.Context, id uint64) error) {
+	t.impl().OnCheckpoint(hook)
+}
+
+// OnCommit adds a hook that runs once a checkpoint is complete everywhere. It is
+// the place to acknowledge or publish. A commit covers all earlier ids, and is
+// repeated after a restore. A spout's hook runs as its OnCheckpoint hook does.
+func (t *Task) OnCommit(hook func(ctx context.Context, id uint64) error) { t.impl().OnCommit(hook) }

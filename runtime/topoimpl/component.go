@@ -5,24 +5,30 @@ import (
 	"errors"
 	"time"
 
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 var errNilComponent = errors.New("it returned nil and no error")
 
-// NewTopology returns a topology of the components.
-func NewTopology(name string, components ...Component) *topo.Topology {
-	declared := make([]engine.Component, len(components))
-	for i, c := range components {
-		declared[i] = c.component()
+// NewTopology returns a topology of the declarations.
+func NewTopology(name string, declarations ...Declaration) *topo.Topology {
+	var g graph
+	for _, d := range declarations {
+		d.declare(&g)
 	}
-	return (*topo.Topology)(engine.NewGraph(name, declared))
+	return (*topo.Topology)(engine.NewGraph(name, g.components, g.types))
 }
 
-// A Component is a [Spout] or a [Bolt].
-type Component interface {
-	component() engine.Component
+type graph struct {
+	components []engine.Component
+	types      []checkpoint.NamedType
+}
+
+// A Declaration is a [Spout], a [Bolt], or a type that their state holds.
+type Declaration interface {
+	declare(*graph)
 }
 
 // A Spout declares a spout.
@@ -30,11 +36,14 @@ type Spout struct {
 	Name        string
 	Parallelism int
 	Outputs     []Output
+	States      []State
 	New         func(*topo.Task) (topo.Spout, error)
 }
 
-func (s Spout) component() engine.Component {
-	return engine.Component{Name: s.Name, Parallelism: s.Parallelism, Outputs: s.Outputs, New: s.construct}
+func (s Spout) declare(g *graph) {
+	g.components = append(g.components, engine.Component{
+		Name: s.Name, Parallelism: s.Parallelism, Outputs: s.Outputs, States: s.States, New: s.construct,
+	})
 }
 
 func (s Spout) construct(t *engine.Task) error {
@@ -59,17 +68,19 @@ type Bolt[B comparable] struct {
 	Parallelism int
 	Every       time.Duration
 	Tick        func(B, context.Context, time.Time) error
+	Policy      Policy
 	Inputs      []Input[B]
 	Outputs     []Output
+	States      []State
 	New         func(*topo.Task) (B, error)
 }
 
-func (b Bolt[B]) component() engine.Component {
-	c := engine.Component{Name: b.Name, Parallelism: b.Parallelism, Every: b.Every, Outputs: b.Outputs, New: b.construct}
+func (b Bolt[B]) declare(g *graph) {
+	c := engine.Component{Name: b.Name, Parallelism: b.Parallelism, Every: b.Every, Outputs: b.Outputs, States: b.States, New: b.construct}
 	for _, input := range b.Inputs {
 		c.Inputs = append(c.Inputs, input.input())
 	}
-	return c
+	g.components = append(g.components, c)
 }
 
 func (b Bolt[B]) construct(t *engine.Task) error {
@@ -81,7 +92,7 @@ func (b Bolt[B]) construct(t *engine.Task) error {
 		return errNilComponent
 	}
 	for i, input := range b.Inputs {
-		input.bind(t, i, bolt)
+		input.bind(t, i, bolt, b.Policy)
 	}
 	if b.Tick != nil {
 		t.SetTick(func(ctx context.Context, now time.Time) error { return b.Tick(bolt, ctx, now) })
@@ -92,7 +103,7 @@ func (b Bolt[B]) construct(t *engine.Task) error {
 // An Input is a [Subscription] of a bolt whose interface is B.
 type Input[B comparable] interface {
 	input() engine.Input
-	bind(t *engine.Task, index int, bolt B)
+	bind(t *engine.Task, index int, bolt B, policy Policy)
 }
 
 // A Subscription declares one input of a bolt.
@@ -101,12 +112,24 @@ type Subscription[B comparable, T any] struct {
 	From    []string
 	By      Grouping[T]
 	Handler func(B) func(context.Context, T) error
+	// StateKey is for a fields input of a bolt with keyed state.
+	StateKey KeyBinding[T]
+	// Failed is [DeadLetters] if something subscribes to this input's failures.
+	Failed func(*topo.Task, string) func(T, string, int)
 }
 
 func (s Subscription[B, T]) input() engine.Input {
 	return engine.Subscription[T]{Stream: s.Stream, From: s.From, By: s.By}
 }
 
-func (s Subscription[B, T]) bind(t *engine.Task, index int, bolt B) {
-	engine.SetHandler(t, index, s.Handler(bolt))
+func (s Subscription[B, T]) bind(t *engine.Task, index int, bolt B, policy Policy) {
+	handler := s.Handler(bolt)
+	if s.StateKey != nil {
+		handler = s.StateKey(t, handler)
+	}
+	var dead engine.DeadLetters[T]
+	if s.Failed != nil {
+		dead = s.Failed((*topo.Task)(t), s.Stream.Name)
+	}
+	engine.SetHandler(t, index, engine.WithPolicy(t, s.Stream, policy, dead, handler))
 }

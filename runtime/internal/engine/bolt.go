@@ -8,34 +8,83 @@ import (
 // A bolt is the loop of a bolt task that has its own goroutine.
 type bolt struct {
 	*Task
-	openLinks int
-	ticker    *time.Timer
+	ticker *time.Timer // nil when there are no more ticks
+	closed bool
+
+	// The links that have brought the mark of the latest wave are held, so that
+	// no later tuple is handled before the task has acted on it.
+	aligning mark
+	held     []*cursor
 }
 
-// runBolt returns when every link has ended, or the run has aborted.
+// runBolt returns when the task has closed, or the run has aborted.
 func (t *Task) runBolt() {
-	b := &bolt{Task: t, openLinks: len(t.inbox.links)}
-	t.inbox.onMark = b.onMark
+	b := &bolt{Task: t}
+	t.inbox.onMark, t.inbox.onIdle = b.onMark, b.onIdle
 	defer t.inbox.stop()
-	if t.stage.Every > 0 {
+	if t.stage.Every > 0 && !t.x.alreadyFinished {
 		b.ticker = time.AfterFunc(b.untilTick(), func() { t.mailbox.raise(signalTick) })
-		defer b.ticker.Stop()
+		defer b.stopTicks()
 	}
-	for b.openLinks > 0 {
+	for !b.closed {
 		signals := t.inbox.step()
 		if signals&signalAbort != 0 {
 			return
 		}
-		if signals&signalTick != 0 {
+		if signals&signalCommit != 0 {
+			b.commitFamily()
+		}
+		if signals&signalAbandon != 0 && b.x.isAbandoned(b.aligning) {
+			b.release()
+		}
+		if signals&signalTick != 0 && b.ticker != nil {
 			b.onTick()
 		}
 	}
 }
 
 func (b *bolt) onMark(c *cursor, m mark) {
-	if m.end {
-		c.closed = true
-		b.openLinks--
+	if m.Wave < b.aligning.Wave || b.x.isAbandoned(m) {
+		c.port.notify()
+		return
+	}
+	if m.Wave > b.aligning.Wave {
+		b.release()
+		b.aligning = m
+	}
+	c.closed, b.held = true, append(b.held, c)
+	if len(b.held) < len(b.inbox.links) {
+		return
+	}
+	if m.has(doStopTicks) {
+		b.stopTicks()
+	}
+	b.source = 0
+	b.pass(m)
+	b.closed = m.has(doClose)
+	b.release()
+}
+
+func (b *bolt) release() {
+	for _, c := range b.held {
+		c.closed = false
+		c.port.notify()
+	}
+	b.held = b.held[:0]
+}
+
+func (b *bolt) onIdle() {
+	for _, member := range b.family {
+		for _, hook := range member.idleHooks {
+			member.callHook("while idle", hook)
+		}
+	}
+}
+
+func (b *bolt) stopTicks() {
+	if b.ticker != nil {
+		b.ticker.Stop()
+		b.ticker = nil
 	}
 }
 

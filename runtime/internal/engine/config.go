@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"time"
 )
@@ -8,12 +9,19 @@ import (
 // DefaultDrainTimeout is how long a stop may take unless configured otherwise.
 const DefaultDrainTimeout = 30 * time.Second
 
+// DefaultCheckpointInterval is the time between checkpoints unless configured otherwise.
+const DefaultCheckpointInterval = time.Second
+
 // Config is the sum of a run's options.
 type Config struct {
 	Parallelism  map[string]int
 	DrainTimeout time.Duration
 	Workers      int // simulated in this process
 	SerializeAll bool
+
+	Checkpoints        bool
+	CheckpointDir      string
+	CheckpointInterval time.Duration
 
 	// Abort ends the run at once, with the error received.
 	Abort <-chan error
@@ -39,7 +47,7 @@ func NewFlagOption(apply func(*Config)) Option { return Option{apply: apply, fro
 func (o Option) FromFlags() bool { return o.fromFlags }
 
 func newConfig(options []Option) (*Config, error) {
-	c := &Config{Parallelism: map[string]int{}, DrainTimeout: DefaultDrainTimeout, Workers: 1}
+	c := &Config{Parallelism: map[string]int{}, DrainTimeout: DefaultDrainTimeout, Workers: 1, CheckpointInterval: DefaultCheckpointInterval}
 	for _, fromFlags := range []bool{false, true} {
 		for _, o := range options {
 			if o.apply != nil && o.fromFlags == fromFlags {
@@ -49,6 +57,12 @@ func newConfig(options []Option) (*Config, error) {
 	}
 	if c.DrainTimeout <= 0 {
 		return nil, fmt.Errorf("the drain timeout is %v; it must be positive", c.DrainTimeout)
+	}
+	if c.CheckpointInterval <= 0 {
+		return nil, fmt.Errorf("the checkpoint interval is %v; it must be positive", c.CheckpointInterval)
+	}
+	if c.Checkpoints && c.CheckpointDir == "" {
+		return nil, errors.New("the name of the checkpoint folder is empty")
 	}
 	if c.Workers < 1 {
 		return nil, fmt.Errorf("the number of workers is %d; it must be at least 1", c.Workers)

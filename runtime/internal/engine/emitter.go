@@ -55,6 +55,7 @@ func (e *Emitter[T]) EmitDirect(to TaskID, t T) error {
 		e.fail(e.refusal)
 		return nil
 	}
+	e.task.BeginStep()
 	subscribes := false
 	for _, edge := range e.edges {
 		if i, ok := edge.indexOf(to); ok {
@@ -110,10 +111,18 @@ func (e *Emitter[T]) newRouters() {
 
 // start builds the code that Emit runs, once every handler and router exists.
 func (e *Emitter[T]) start() {
-	e.refusal = nil
+	e.refusal, e.emit = nil, e.routes()
+	if s, route := e.task.spout, e.emit; s != nil && s.Checkpointing() {
+		e.emit = func(t T) []TaskID {
+			s.beginStep()
+			return route(t)
+		}
+	}
+}
+
+func (e *Emitter[T]) routes() route[T] {
 	if len(e.edges) == 1 {
-		e.emit = e.edges[0].route(&e.count, nil)
-		return
+		return e.edges[0].route(&e.count, nil)
 	}
 	// Each route counts; only the total is wanted here.
 	state := &struct {
@@ -127,7 +136,7 @@ func (e *Emitter[T]) start() {
 	for i, edge := range e.edges {
 		routes[i] = edge.route(&state.delivered, hashes[i])
 	}
-	e.emit = func(t T) []TaskID {
+	return func(t T) []TaskID {
 		e.count.increment()
 		state.ids = state.ids[:0]
 		for _, route := range routes {

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
 
 // abortGrace is how long tasks have to return after an abort.
@@ -26,8 +28,21 @@ type execution struct {
 	spoutCtx    context.Context // ends on a stop too
 	cancelSpout context.CancelFunc
 
+	running sync.WaitGroup // every goroutine of the run
+
+	spouts        []*spout
 	runningSpouts atomic.Int64
-	inputEnded    chan struct{}
+	stoppedEarly  atomic.Bool
+
+	reports   chan report
+	wave      atomic.Pointer[mark] // the latest
+	abandoned atomic.Uint64        // the latest such wave
+	tally     tally
+
+	store           checkpoint.Store // nil without checkpoints
+	committed       atomic.Uint64    // the latest complete checkpoint
+	restored        restoredState
+	alreadyFinished bool
 
 	aborted atomic.Bool
 	mu      sync.Mutex
@@ -47,15 +62,12 @@ func (g *Graph) Run(ctx context.Context, options []Option) error {
 }
 
 func newExecution(ctx context.Context, p *plan) *execution {
-	x := &execution{plan: p, decks: decks{}, caller: ctx, inputEnded: make(chan struct{})}
+	x := &execution{plan: p, decks: decks{}, caller: ctx, reports: make(chan report, reportsPerWorker)}
 	x.ctx, x.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	x.spoutCtx, x.cancelSpout = context.WithCancel(x.ctx)
 	for _, s := range p.stages {
 		for i := range s.count {
 			x.tasks = append(x.tasks, x.newTask(s, i))
-		}
-		if s.isSpout() {
-			x.runningSpouts.Add(int64(s.count))
 		}
 	}
 	for _, s := range p.stages {
@@ -65,7 +77,14 @@ func newExecution(ctx context.Context, p *plan) *execution {
 	}
 	for _, t := range x.tasks {
 		t.inbox.open(&t.mailbox)
+		if t.host == nil {
+			t.family = t.findFamily()
+		}
+		if t.spout != nil {
+			x.spouts = append(x.spouts, t.spout)
+		}
 	}
+	x.runningSpouts.Store(int64(len(x.spouts)))
 	return x
 }
 
@@ -108,78 +127,17 @@ func (x *execution) run() error {
 	}
 }
 
-// runTasks returns when every task has closed.
-func (x *execution) runTasks() {
-	var running sync.WaitGroup
-	defer running.Wait()
-	if !x.construct(&running) {
-		return
-	}
-	for _, t := range x.tasks {
-		for _, e := range t.emitters {
-			e.start()
-		}
-	}
-	x.started = time.Now()
-	for _, t := range x.tasks {
-		if t.host == nil {
-			running.Go(t.run)
-		}
-	}
-}
-
-// construct runs the constructors by task id. If the run aborts meanwhile, it
-// closes the tasks begun and returns false.
-func (x *execution) construct(running *sync.WaitGroup) bool {
-	for i, t := range x.tasks {
-		// A goroutine of its own, so that a stuck constructor keeps no other task open.
-		returned := make(chan struct{})
-		running.Go(func() {
-			defer close(returned)
-			ok := false
-			defer func() {
-				if !ok {
-					t.fail("in its constructor", errGoexit)
-				}
-			}()
-			t.construct()
-			ok = true
-		})
-		select {
-		case <-returned:
-		case <-x.ctx.Done():
-		}
-		if x.isAborted() {
-			running.Go(func() {
-				closeAll(x.tasks[:i])
-				<-returned
-				t.close()
-			})
-			return false
-		}
-	}
-	return true
-}
-
 // stop ends the input. Spouts are interrupted before their context ends, so a
 // Next that has seen it end is not called again.
 func (x *execution) stop() {
-	for _, t := range x.tasks {
-		if t.stage.isSpout() {
-			t.mailbox.raise(signalStop)
-		}
+	for _, s := range x.spouts {
+		s.mailbox.raise(signalStop)
 	}
 	x.cancelSpout()
 }
 
 // isStopping also looks at the caller's context, which a spout may watch itself.
 func (x *execution) isStopping() bool { return x.caller.Err() != nil || x.spoutCtx.Err() != nil }
-
-func (x *execution) spoutEnded() {
-	if x.runningSpouts.Add(-1) == 0 {
-		close(x.inputEnded)
-	}
-}
 
 func (x *execution) isAborted() bool { return x.aborted.Load() }
 

@@ -53,6 +53,19 @@ func (t *Task) call(where string, f func() error) {
 	}
 }
 
+// guardGoexit ends the run if user code in f ends the goroutine, as a test's
+// Fatal does.
+func (t *Task) guardGoexit(where string, f func()) {
+	returned := false
+	defer func() {
+		if !returned {
+			t.fail(where, errGoexit)
+		}
+	}()
+	f()
+	returned = true
+}
+
 // A site is a place where a task runs user code for each tuple.
 type site struct {
 	task  *Task

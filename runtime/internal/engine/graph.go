@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/wire"
 )
 
@@ -10,11 +11,12 @@ import (
 type Graph struct {
 	name       string
 	components []Component
+	types      []checkpoint.NamedType
 }
 
-// NewGraph returns a graph of the components.
-func NewGraph(name string, components []Component) *Graph {
-	return &Graph{name: name, components: components}
+// NewGraph returns a graph of the components, whose state holds the types.
+func NewGraph(name string, components []Component, types []checkpoint.NamedType) *Graph {
+	return &Graph{name: name, components: components, types: types}
 }
 
 // Name returns the topology's name.
@@ -27,6 +29,7 @@ type Component struct {
 	Every       time.Duration // the tick period, or 0
 	Inputs      []Input
 	Outputs     []Output
+	States      []State
 	// New runs the user's constructor, and gives the task its code through
 	// [Task.SetNext], [SetHandler] and [Task.SetTick].
 	New func(*Task) error

@@ -21,6 +21,8 @@ type inbox struct {
 	epoch time.Time
 	// onMark is called when the next thing on a link is a mark.
 	onMark func(*cursor, mark)
+	// onIdle is called before the goroutine sleeps.
+	onIdle func()
 
 	watched  []*cursor
 	nextPoll time.Duration
@@ -53,8 +55,11 @@ func (in *inbox) step() signal {
 		}
 		return signals &^ signalPoll
 	}
-	if len(in.ready) == 0 && len(in.watched) > 0 && !in.timerSet {
-		in.setTimer()
+	if len(in.ready) == 0 {
+		in.onIdle()
+		if len(in.watched) > 0 && !in.timerSet {
+			in.setTimer()
+		}
 	}
 	c := <-in.ready
 	in.received(c)

@@ -1,65 +1,35 @@
 package engine
 
-import (
-	"context"
-	"errors"
-)
+import "errors"
 
 // construct runs the constructors of the task's routers, and then its own.
 func (t *Task) construct() {
 	t.open.Store(true)
-	for _, e := range t.emitters {
-		e.newRouters()
-	}
-	if !t.x.isAborted() {
-		t.call("in its constructor", func() error { return t.stage.New(t) })
-	}
+	t.guardGoexit("in its constructor", func() {
+		for _, e := range t.emitters {
+			e.newRouters()
+		}
+		t.callHook("in its constructor", func() error { return t.stage.New(t) })
+	})
 }
 
 // run is the goroutine of a task that is not fused.
 func (t *Task) run() {
-	family := t.family()
-	defer closeAll(family)
-	defer t.failUnlessClosed(family[len(family)-1])
-
-	if t.stage.isSpout() {
-		t.runSpout()
-	} else {
-		t.runBolt()
-	}
-	for _, member := range family {
-		member.finish()
-	}
+	defer closeAll(t.family)
+	t.guardGoexit("", func() {
+		t.commitFamily() // a commit is repeated after a restore
+		if t.spout != nil {
+			t.spout.run()
+		} else {
+			t.runBolt()
+		}
+	})
 }
 
-// failUnlessClosed catches user code that ended the goroutine.
-func (t *Task) failUnlessClosed(last *Task) {
-	if last.open.Load() && !t.x.isAborted() {
-		t.fail("", errGoexit)
-	}
-}
-
-// finish ends a task that has had its last input. Its receivers hear of the
-// end last, so that tasks drain and close upstream first.
-func (t *Task) finish() {
-	t.source = 0
-	t.runHooks("in OnDrain", &t.onDrain)
-	t.close()
+// callHook runs user code, unless the run has aborted.
+func (t *Task) callHook(where string, hook func() error) {
 	if !t.x.isAborted() {
-		t.placeMark(mark{end: true})
-	}
-}
-
-func (t *Task) placeMark(m mark) {
-	for _, p := range t.ports {
-		p.place(m)
-	}
-}
-
-// runHooks runs the hooks in order, with those that they add, until the run aborts.
-func (t *Task) runHooks(where string, hooks *[]func(context.Context) error) {
-	for i := 0; i < len(*hooks) && !t.x.isAborted(); i++ {
-		t.call(where, func() error { return (*hooks)[i](t.ctx) })
+		t.call(where, hook)
 	}
 }
 

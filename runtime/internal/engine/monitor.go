@@ -7,6 +7,7 @@ type Monitor struct{ x *execution }
 type Totals struct {
 	Input   uint64 // emitted by spouts
 	Emitted uint64 // emitted by all components
+	Skipped uint64 // by on_error skip
 }
 
 // Totals returns the counts at this moment.
@@ -14,9 +15,34 @@ func (m Monitor) Totals() (totals Totals) {
 	for _, t := range m.x.tasks {
 		emitted := t.emitted()
 		totals.Emitted += emitted
+		totals.Skipped += t.skipped.load()
 		if t.stage.isSpout() {
 			totals.Input += emitted
 		}
 	}
 	return totals
+}
+
+// Progress is how much of its input a spout has read, in any unit.
+type Progress struct{ Done, Total int64 }
+
+// SetProgress lets a spout task tell how far it is. progress is called from
+// other goroutines, and returns a negative Total while that is unknown.
+func (t *Task) SetProgress(progress func() Progress) { t.progress.Store(&progress) }
+
+// Progress returns the share of the input that has been read, if every spout knows its size.
+func (m Monitor) Progress() (share float64, known bool) {
+	var sum Progress
+	for _, s := range m.x.spouts {
+		progress := s.progress.Load()
+		if progress == nil {
+			return 0, false
+		}
+		p := (*progress)()
+		if p.Total < 0 {
+			return 0, false
+		}
+		sum.Done, sum.Total = sum.Done+p.Done, sum.Total+p.Total
+	}
+	return min(float64(sum.Done)/float64(max(sum.Total, 1)), 1), sum.Total > 0
 }

@@ -25,11 +25,6 @@ type batch[T any] struct {
 
 const unsealed = math.MaxUint64
 
-// A mark stands between two tuples of a link, and needs no credit.
-type mark struct {
-	end bool // nothing follows
-}
-
 type placedMark struct {
 	mark
 	position uint64
@@ -42,10 +37,12 @@ type port struct {
 	asked atomic.Bool
 	// queued keeps the link from being in the receiver's inbox twice.
 	queued atomic.Bool
-	mark   atomic.Pointer[placedMark]
-	cursor *cursor
-	ready  chan<- *cursor
-	grant  int // tuples that the link may hold
+	// waiting is set while the sender waits for credit.
+	waiting atomic.Bool
+	mark    atomic.Pointer[placedMark]
+	cursor  *cursor
+	ready   chan<- *cursor
+	grant   int // tuples that the link may hold
 }
 
 // notify puts the link in the receiver's inbox. It never blocks.
@@ -61,7 +58,7 @@ func (p *port) answer() {
 	p.notify()
 }
 
-// place puts m after the tuples sent so far.
+// place puts m after the tuples sent so far. A mark that it replaces was abandoned.
 func (p *port) place(m mark) {
 	p.mark.Store(&placedMark{mark: m, position: p.sent.own()})
 	p.notify()
@@ -167,6 +164,11 @@ func (o *outlet[T]) awaitCredit() bool {
 	for len(o.returned) > 0 {
 		o.reclaim(<-o.returned)
 	}
+	if o.hasCredit() {
+		return true
+	}
+	o.waiting.Store(true)
+	defer o.waiting.Store(false)
 	for !o.hasCredit() {
 		select {
 		case b := <-o.returned:

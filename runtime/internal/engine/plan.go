@@ -18,7 +18,7 @@ type TaskID int32
 // has, and their ids. Every worker derives the same one.
 type plan struct {
 	*Config
-	name   string
+	*Graph
 	stages []*stage // by name
 	byName map[string]*stage
 }
@@ -50,7 +50,7 @@ func (g *Graph) plan(options []Option) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{Config: config, name: g.name, byName: make(map[string]*stage, len(g.components))}
+	p := &plan{Config: config, Graph: g, byName: make(map[string]*stage, len(g.components))}
 	for i := range g.components {
 		s := &stage{Component: &g.components[i], count: max(g.components[i].Parallelism, 1)}
 		p.stages = append(p.stages, s)

@@ -10,6 +10,9 @@ const (
 	signalStop
 	signalTick
 	signalPoll
+	signalWave
+	signalCommit
+	signalAbandon
 )
 
 // A mailbox is where a task's goroutine sleeps. It receives links that have
@@ -34,6 +37,11 @@ func (m *mailbox) interrupted() bool { return m.signals.Load() != 0 }
 
 // take returns the raised signals and lowers them, except an abort.
 func (m *mailbox) take() signal { return signal(m.signals.And(uint32(signalAbort))) }
+
+func (m *mailbox) raised(s signal) bool { return signal(m.signals.Load())&s != 0 }
+
+// lower lowers some signals, and returns those of them that were raised.
+func (m *mailbox) lower(s signal) signal { return signal(m.signals.And(^uint32(s))) & s }
 
 // received does the bookkeeping for a value taken from ready.
 func (m *mailbox) received(c *cursor) {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"time"
 )
@@ -21,41 +20,107 @@ const (
 // A spout is the loop of a spout task.
 type spout struct {
 	*Task
+	step step
+
+	done     bool // Next has returned ErrDone, in this run or before the checkpoint
+	ended    bool // Next is not called again
+	closed   bool
+	lastWave uint64
+
 	pause          time.Duration
+	resume         <-chan time.Time // while it pauses
 	emittedAtPause uint64
 }
 
-// runSpout returns when the whole topology is to end, or has aborted.
-func (t *Task) runSpout() {
-	s := &spout{Task: t}
-	t.call("in Next", s.produce)
-	t.x.spoutEnded()
-	select {
-	case <-t.x.inputEnded:
-	case <-t.x.ctx.Done():
-	}
+func newSpout(t *Task) *spout {
+	return &spout{Task: t, step: step{nudge: make(chan struct{}, 1), returned: make(chan struct{}, 1)}}
 }
 
-func (s *spout) produce() error {
-	ctx := s.x.spoutCtx
+// run returns when the task has closed, or the run has aborted. After the end
+// of its input it goes on answering waves.
+func (s *spout) run() {
+	if s.done || s.x.alreadyFinished {
+		s.end()
+	}
 	for {
-		err := s.callNext(ctx)
+		signals := s.mailbox.take()
+		if signals&signalAbort != 0 {
+			return
+		}
+		if signals&signalStop != 0 {
+			s.end()
+		}
+		s.answer(signals)
 		switch {
-		case err == nil, s.x.isStopping(), errors.Is(err, ErrDone):
-			return nil
-		case errors.Is(err, ErrIdle):
-			s.rest(ctx)
+		case s.closed:
+			return
+		case s.ended || s.resume != nil:
+			s.rest()
 		default:
-			return err
+			s.call("in Next", s.produce)
 		}
 	}
 }
 
+func (s *spout) answer(signals signal) {
+	if signals&signalCommit != 0 {
+		s.commitFamily()
+	}
+	if signals&signalWave == 0 {
+		return
+	}
+	if m := *s.x.wave.Load(); m.Wave > s.lastWave && !s.x.isAbandoned(m) {
+		s.lastWave = m.Wave
+		s.pass(m)
+		s.closed = m.has(doClose)
+	}
+}
+
+func (s *spout) end() {
+	if !s.ended {
+		s.ended, s.resume = true, nil
+		s.x.spoutEnded(!s.done)
+	}
+}
+
+func (s *spout) rest() {
+	select {
+	case c := <-s.mailbox.ready:
+		s.mailbox.received(c)
+	case <-s.resume:
+		s.resume = nil
+	}
+}
+
+func (s *spout) produce() error {
+	defer s.own()
+	switch err := s.callNext(); {
+	case err == nil:
+	case s.x.isStopping():
+		s.end()
+	case errors.Is(err, ErrDone):
+		s.done = true
+		s.end()
+	case errors.Is(err, ErrIdle):
+		s.beginPause()
+	default:
+		return err
+	}
+	return nil
+}
+
 // callNext calls Next until it returns an error or the task is interrupted.
-func (s *spout) callNext(ctx context.Context) error {
-	next, mailbox := s.next, &s.mailbox
+func (s *spout) callNext() error {
+	next, ctx, mailbox, inSteps := s.next, s.x.spoutCtx, &s.mailbox, s.x.store != nil
 	for calls := 0; !mailbox.interrupted(); calls++ {
-		if err := next(ctx); err != nil {
+		if inSteps {
+			s.step.state.Store(stepUntouched)
+		}
+		err := next(ctx)
+		if inSteps {
+			s.own()
+		}
+		if err != nil {
 			if calls > 0 {
 				s.pause = 0
 			}
@@ -65,15 +130,19 @@ func (s *spout) callNext(ctx context.Context) error {
 	return nil
 }
 
-func (s *spout) rest(ctx context.Context) {
+func (s *spout) beginPause() {
 	if emitted := s.emitted(); emitted != s.emittedAtPause {
 		s.emittedAtPause, s.pause = emitted, 0
 	}
 	s.pause = min(max(2*s.pause, shortestPause), longestPause)
-	timer := time.NewTimer(s.pause)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
+	s.resume = time.After(s.pause)
+}
+
+func (x *execution) spoutEnded(stopped bool) {
+	if stopped {
+		x.stoppedEarly.Store(true)
+	}
+	if x.runningSpouts.Add(-1) == 0 {
+		x.report(report{Kind: reportInputEnded, Stopped: x.stoppedEarly.Load()})
 	}
 }

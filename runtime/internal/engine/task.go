@@ -31,11 +31,23 @@ type Task struct {
 	ports    []*port       // of every link that it sends on
 	host     *Task         // the sender, for a fused task
 	fused    []*Task       // the tasks that it is the host of
+	family   []*Task       // the tasks of its goroutine, upstream first; nil for a fused task
+	spout    *spout        // nil for a bolt
 
-	next    func(context.Context) error
-	tick    func(context.Context, time.Time) error
-	onDrain []func(context.Context) error
-	onClose []func() error
+	states     []taskState // by declaration
+	keyScope   scopeSlot
+	connectors []connectorState
+	committed  uint64
+	skipped    counter
+	progress   atomic.Pointer[func() Progress]
+
+	next         func(context.Context) error
+	tick         func(context.Context, time.Time) error
+	onDrain      []func(context.Context) error
+	onClose      []func() error
+	onCheckpoint []CheckpointHook
+	onCommit     []CheckpointHook
+	idleHooks    []func() error
 
 	open atomic.Bool // from its constructor to the end of its OnClose hooks
 	_    cacheLinePad
@@ -51,6 +63,12 @@ func (x *execution) newTask(s *stage, index int) *Task {
 	t.logger = sync.OnceValue(func() *slog.Logger {
 		return slog.Default().With("component", s.Name, "task", int(t.id))
 	})
+	if s.isSpout() {
+		t.spout = newSpout(t)
+	}
+	for _, state := range s.States {
+		t.states = append(t.states, state.newState(t))
+	}
 	for _, output := range s.Outputs {
 		t.emitters = append(t.emitters, output.newEmitter(t))
 	}
@@ -105,14 +123,23 @@ func (t *Task) OnDrain(hook func(context.Context) error) { t.onDrain = append(t.
 // OnClose adds a hook that runs when the task closes.
 func (t *Task) OnClose(hook func() error) { t.onClose = append(t.onClose, hook) }
 
+// OnIdle adds a hook that runs whenever the task's queue is empty. It returns
+// false, and adds nothing, for a task on a spout's goroutine, which has no queue.
+func (t *Task) OnIdle(hook func() error) bool {
+	if t.stage.root().isSpout() {
+		return false
+	}
+	t.idleHooks = append(t.idleHooks, hook)
+	return true
+}
+
 // SetNext gives a spout task its code.
 func (t *Task) SetNext(next func(context.Context) error) { t.next = next }
 
 // SetTick gives a bolt task the code for its ticks.
 func (t *Task) SetTick(tick func(context.Context, time.Time) error) { t.tick = tick }
 
-// family returns t and the tasks that run on its goroutine, upstream first.
-func (t *Task) family() []*Task {
+func (t *Task) findFamily() []*Task {
 	family := []*Task{t}
 	for i := 0; i < len(family); i++ {
 		family = append(family, family[i].fused...)

@@ -21,11 +21,12 @@ type Value[T any] struct {
 	isSet bool
 }
 
-// Override stores the value in setting, if the flag was set.
-func (v *Value[T]) Override(setting *T) {
+// Override stores the value in setting, if the flag was set, and reports whether it was.
+func (v *Value[T]) Override(setting *T) bool {
 	if v.isSet {
 		*setting = v.value
 	}
+	return v.isSet
 }
 
 func define[T any](fs *flag.FlagSet, name, usage string, parse func(string) (T, error)) *Value[T] {
@@ -41,4 +42,9 @@ func define[T any](fs *flag.FlagSet, name, usage string, parse func(string) (T, 
 // Duration defines a flag for a duration. The default is only for the usage text.
 func Duration(fs *flag.FlagSet, name string, byDefault time.Duration, usage string) *Value[time.Duration] {
 	return define(fs, name, fmt.Sprintf("%s (default %v)", usage, byDefault), time.ParseDuration)
+}
+
+// String defines a flag for a string.
+func String(fs *flag.FlagSet, name, usage string) *Value[string] {
+	return define(fs, name, usage, func(s string) (string, error) { return s, nil })
 }

@@ -1,0 +1,127 @@
+package checkpoint
+
+import (
+	"context"
+	"time"
+)
+
+// A Schema describes the state of a topology, so that stored state can be read
+// without the program that wrote it.
+type Schema struct {
+	Topology   string      `json:"topology"`
+	Types      []NamedType `json:"types"`
+	Components []Component `json:"components"` // all of them, by name
+}
+
+// A NamedType is a struct, an enum or a custom type that some state holds.
+type NamedType struct {
+	Name    string   `json:"name"`
+	Kind    TypeKind `json:"kind"`
+	Fields  []Field  `json:"fields,omitempty"`  // of a struct
+	Members []string `json:"members,omitempty"` // of an enum
+	GoType  string   `json:"goType,omitempty"`  // of a custom type
+}
+
+// TypeKind says what a [NamedType] is.
+type TypeKind string
+
+// The kinds of named type.
+const (
+	Struct TypeKind = "struct"
+	Enum   TypeKind = "enum"
+	Custom TypeKind = "custom"
+)
+
+// A Field is a member of a struct or of a key.
+//
+// A type is written as bool, int8 to int64, uint8 to uint64, float32, float64,
+// string, bytes, time, duration, []T, map[K]V, *T, or the name of a [NamedType]
+// after a dot, since a declared name may be that of a built-in type.
+type Field struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+// A Component lists the declared states of a spout or bolt.
+type Component struct {
+	Name   string  `json:"name"`
+	Tasks  int     `json:"tasks"`
+	States []State `json:"states,omitempty"`
+}
+
+// A State is one `state` line.
+type State struct {
+	Name string  `json:"name"`
+	Type string  `json:"type"`
+	Key  []Field `json:"key,omitempty"` // only for keyed state
+}
+
+// A Section is some state of one task.
+type Section struct {
+	Kind      SectionKind
+	Component string
+	Task      int // the index within its component
+	State     string
+	Count     int // of keys
+	Data      []byte
+}
+
+// SectionKind says what a [Section] holds.
+type SectionKind uint8
+
+// The kinds of section.
+const (
+	// Value holds one value in the wire format.
+	Value SectionKind = iota + 1
+	// Keyed holds Count keys, each followed by its value, in the wire format.
+	// A task's keyed state may take many sections.
+	Keyed
+	// Connector holds the JSON of state that the schema does not declare.
+	Connector
+	// Ended has no name and no data. It says that a spout task's input has ended.
+	Ended
+)
+
+// A Manifest describes a complete checkpoint.
+type Manifest struct {
+	ID   uint64    `json:"id"`
+	Time time.Time `json:"time"`
+	// Finished says that every input has ended and every task has drained.
+	Finished bool `json:"finished"`
+	// CommitHooks says that some task had a commit hook.
+	CommitHooks bool   `json:"commitHooks"`
+	Schema      Schema `json:"schema"`
+	Parts       []Part `json:"parts"`
+}
+
+// A Part is what one worker stored for a checkpoint.
+type Part struct {
+	Name     string `json:"name"`
+	Size     int64  `json:"size"`
+	Checksum string `json:"checksum"`
+}
+
+// A Checkpoint is a complete checkpoint in memory.
+type Checkpoint struct {
+	Manifest
+	Sections []Section
+}
+
+// A Store keeps checkpoints. Its methods may be called concurrently.
+type Store interface {
+	// Complete returns the ids of the checkpoints that were committed and not
+	// pruned, in ascending order, even those whose contents have gone missing.
+	Complete(ctx context.Context) ([]uint64, error)
+	// PutPart durably stores the chunks as one part, and returns a name for it
+	// that no other write has had.
+	PutPart(ctx context.Context, id uint64, worker int, chunks [][]byte) (name string, err error)
+	// Commit atomically and durably makes a checkpoint complete.
+	Commit(ctx context.Context, id uint64, manifest []byte) error
+	// Manifest and Part return an error that wraps [fs.ErrNotExist] for one that is missing.
+	Manifest(ctx context.Context, id uint64) ([]byte, error)
+	Part(ctx context.Context, id uint64, name string) ([]byte, error)
+	// Prune removes everything older than checkpoint newest, except checkpoint previous.
+	Prune(ctx context.Context, newest, previous uint64) error
+	// String says where the store is, for messages.
+	String() string
+}

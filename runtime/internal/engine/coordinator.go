@@ -1,0 +1,204 @@
+package engine
+
+import (
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+)
+
+// shortestTimeout is the least time that a checkpoint has to pass every task.
+const shortestTimeout = 10 * time.Second
+
+// A command goes from the coordinator to every worker.
+type command struct {
+	Kind commandKind
+	Mark mark
+}
+
+type commandKind uint8
+
+const (
+	commandWave commandKind = iota
+	commandAbandon
+	commandCommit
+)
+
+// A report goes from a worker to the coordinator.
+type report struct {
+	Kind reportKind
+	Wave uint64
+
+	Stopped bool // for reportInputEnded: before the end of some spout's input
+
+	Part        checkpoint.Part // for reportSaved
+	CommitHooks bool
+}
+
+type reportKind uint8
+
+const (
+	reportInputEnded reportKind = iota
+	reportPassed
+	reportSaved
+)
+
+// The coordinator starts the waves of a run: its checkpoints, and its end.
+type coordinator struct {
+	x       *execution
+	workers int
+
+	ended   int // workers whose spouts have all ended
+	stopped bool
+
+	// Of the latest wave.
+	wave     uint64
+	passed   int
+	manifest checkpoint.Manifest
+
+	nextID  uint64
+	timeout time.Duration
+}
+
+func (c *coordinator) run() {
+	if c.x.store == nil {
+		if c.await(c.inputEnded, nil) {
+			c.runWave(doDrain|doClose, 0, nil)
+		}
+		return
+	}
+	if c.x.alreadyFinished || c.checkpointToTheEnd() {
+		// Tasks may still owe the commit of the last checkpoint.
+		_ = c.runWave(doStopTicks|doCommit, c.x.committed.Load(), nil) && c.runWave(doClose, 0, nil)
+	}
+}
+
+func (c *coordinator) inputEnded() bool { return c.ended == c.workers }
+
+// checkpointToTheEnd returns false if the run aborts.
+func (c *coordinator) checkpointToTheEnd() bool {
+	// The interval runs from the end of a checkpoint, so that tasks have time
+	// for tuples however long one takes.
+	for !c.await(c.inputEnded, time.After(c.x.CheckpointInterval)) {
+		if c.x.isAborted() {
+			return false
+		}
+		c.periodicCheckpoint()
+	}
+	if !c.stopped && !c.runWave(doStopTicks|doDrain, 0, nil) {
+		return false
+	}
+	return c.runWave(doStopTicks|doSnapshot, c.takeID(), nil) && c.commit(!c.stopped)
+}
+
+func (c *coordinator) takeID() uint64 {
+	c.nextID++
+	return c.nextID - 1
+}
+
+// periodicCheckpoint gives each try twice the time that the last one took, so
+// that a slow topology gets its checkpoints too.
+func (c *coordinator) periodicCheckpoint() {
+	id, start := c.takeID(), time.Now()
+	timeout := max(c.timeout, shortestTimeout)
+	passed := c.runWave(doSnapshot, id, time.After(timeout))
+	c.timeout = 2 * time.Since(start)
+	switch {
+	case passed:
+		c.commit(false)
+	case !c.x.isAborted():
+		slog.Warn("a checkpoint did not reach every task in time, and is abandoned", "checkpoint", id, "timeout", timeout)
+		c.x.command(command{Kind: commandAbandon, Mark: mark{Wave: c.wave}})
+	}
+}
+
+// runWave reports whether the wave passed every task.
+func (c *coordinator) runWave(do action, id uint64, timeout <-chan time.Time) bool {
+	c.wave++
+	c.passed, c.manifest = 0, checkpoint.Manifest{ID: id}
+	c.x.command(command{Kind: commandWave, Mark: mark{Wave: c.wave, Do: do, Checkpoint: id}})
+	return c.await(func() bool { return c.passed == c.workers }, timeout)
+}
+
+// commit completes the checkpoint of the latest wave.
+func (c *coordinator) commit(finished bool) bool {
+	if !c.await(func() bool { return len(c.manifest.Parts) == c.workers }, nil) {
+		return false
+	}
+	x, m := c.x, c.manifest
+	m.Time, m.Finished, m.Schema = time.Now().UTC(), finished, x.schema()
+	if err := checkpoint.Commit(x.ctx, x.store, m); err != nil {
+		x.abort(fmt.Errorf("completing checkpoint %d: %w", m.ID, err))
+		return false
+	}
+	previous := x.committed.Load()
+	x.command(command{Kind: commandCommit, Mark: mark{Checkpoint: m.ID}})
+	if err := x.store.Prune(x.ctx, m.ID, previous); err != nil && !x.isAborted() {
+		slog.Warn("old checkpoints could not be removed", "error", err)
+	}
+	return true
+}
+
+// await takes in reports until done, and returns false if the run aborts or the
+// timeout comes first.
+func (c *coordinator) await(done func() bool, timeout <-chan time.Time) bool {
+	for !done() {
+		select {
+		case r := <-c.x.reports:
+			c.note(r)
+		case <-timeout:
+			return false
+		case <-c.x.ctx.Done():
+			return false
+		}
+	}
+	return !c.x.isAborted()
+}
+
+func (c *coordinator) note(r report) {
+	switch {
+	case r.Kind == reportInputEnded:
+		c.ended++
+		c.stopped = c.stopped || r.Stopped
+	case r.Wave != c.wave:
+	case r.Kind == reportPassed:
+		c.passed++
+	case r.Kind == reportSaved:
+		c.manifest.Parts = append(c.manifest.Parts, r.Part)
+		c.manifest.CommitHooks = c.manifest.CommitHooks || r.CommitHooks
+	}
+}
+
+// reportsPerWorker is more than a worker sends while the coordinator is busy
+// with the store, so that a report never waits.
+const reportsPerWorker = 8
+
+func (x *execution) report(r report) {
+	select {
+	case x.reports <- r:
+	case <-x.ctx.Done():
+	}
+}
+
+// command carries out what the coordinator decided.
+func (x *execution) command(c command) {
+	switch c.Kind {
+	case commandWave:
+		x.wave.Store(&c.Mark)
+		for _, s := range x.spouts {
+			s.raise(signalWave)
+		}
+		x.passed(c.Mark, snapshot{})
+	case commandAbandon:
+		x.abandoned.Store(c.Mark.Wave)
+		for _, t := range x.tasks {
+			if t.host == nil && t.spout == nil {
+				t.mailbox.raise(signalAbandon)
+			}
+		}
+	case commandCommit:
+		x.committed.Store(c.Mark.Checkpoint)
+		x.announceCommit()
+	}
+}

@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+)
+
+// runTasks returns when every task has closed.
+func (x *execution) runTasks() {
+	c := &coordinator{x: x, workers: 1}
+	if x.Checkpoints {
+		folder, err := checkpoint.OpenFolder(x.CheckpointDir)
+		if err != nil {
+			x.abort(err)
+			return
+		}
+		defer func() { _ = folder.Close() }() // it only gives up the lock
+		x.store = folder
+		if c.nextID, err = x.restore(); err != nil {
+			x.abort(err)
+			return
+		}
+	}
+	defer x.running.Wait()
+	if x.construct() {
+		x.start()
+		c.run()
+	}
+}
+
+func (x *execution) background(f func()) { x.running.Go(f) }
+
+// construct runs the constructors by task id. If the run aborts meanwhile, it
+// closes the tasks begun and returns false.
+func (x *execution) construct() bool {
+	for i, t := range x.tasks {
+		// A goroutine of its own, so that a stuck constructor keeps no other task open.
+		returned := make(chan struct{})
+		x.background(func() {
+			defer close(returned)
+			t.construct()
+		})
+		select {
+		case <-returned:
+		case <-x.ctx.Done():
+		}
+		if x.isAborted() {
+			x.background(func() {
+				closeAll(x.tasks[:i])
+				<-returned
+				t.close()
+			})
+			return false
+		}
+	}
+	if x.store == nil {
+		return true
+	}
+	if err := x.checkRecovery(); err != nil {
+		x.abort(err)
+		x.background(func() { closeAll(x.tasks) })
+		return false
+	}
+	return true
+}
+
+func (x *execution) start() {
+	for _, t := range x.tasks {
+		for _, e := range t.emitters {
+			e.start()
+		}
+	}
+	x.started = time.Now()
+	for _, t := range x.tasks {
+		if t.host == nil {
+			x.background(t.run)
+		}
+		if t.spout != nil && x.store != nil {
+			x.background(t.spout.standIn)
+		}
+	}
+}
