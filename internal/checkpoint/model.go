@@ -22,7 +22,7 @@ type NamedType struct {
 	GoType  string   `json:"goType,omitempty"`  // of a custom type
 }
 
-// TypeKind says what a [NamedType] is.
+// TypeKind says what a [NamedType] or a [Type] is.
 type TypeKind string
 
 // The kinds of named type.

@@ -1,0 +1,43 @@
+package checkpoint
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+)
+
+// Commit completes a checkpoint whose parts have been written.
+func Commit(ctx context.Context, s Store, m Manifest) error {
+	// Better to fail now than to find out at the next start.
+	if _, err := m.Schema.Resolve(); err != nil {
+		return err
+	}
+	body, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	return s.Commit(ctx, m.ID, seal(manifestMagic, body))
+}
+
+func decodeManifest(id uint64, object []byte) (Manifest, error) {
+	body, err := unseal(manifestMagic, object)
+	if err != nil {
+		return Manifest{}, err
+	}
+	var m Manifest
+	if err := json.Unmarshal(body, &m); err != nil {
+		return Manifest{}, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	if m.ID != id {
+		return Manifest{}, fmt.Errorf("%w: it belongs to checkpoint %d", ErrDamaged, m.ID)
+	}
+	// A part listed many times would take many times its size in memory.
+	listed := map[string]bool{}
+	for _, part := range m.Parts {
+		if listed[part.Name] {
+			return Manifest{}, fmt.Errorf("%w: it lists %q twice", ErrDamaged, part.Name)
+		}
+		listed[part.Name] = true
+	}
+	return m, nil
+}

@@ -1,0 +1,62 @@
+package checkpoint
+
+import "github.com/topoc-dev/topoc/internal/wire"
+
+// Skip reads past one value.
+func (t *Type) Skip(d *wire.Decoder) {
+	switch t.Kind {
+	case Bool:
+		d.Bool(d.Uint8())
+	case Time:
+		d.Time()
+	case String, Bytes, Custom:
+		t.ReadBytes(d)
+	case Struct:
+		// Structs of empty structs can hold any number of them in no bytes.
+		for i := 0; t.Size > 0 && i < len(t.Fields) && d.Err() == nil; i++ {
+			t.Fields[i].Type.Skip(d)
+		}
+	case List, Map, Optional:
+		for n, _ := t.ReadLen(d); n > 0 && d.Err() == nil; n-- {
+			t.skipToElem(d)
+			t.Elem.Skip(d)
+		}
+	default:
+		d.Next(t.Size)
+	}
+}
+
+// skipToElem reads past the key or padding that comes with an element of t.
+func (t *Type) skipToElem(d *wire.Decoder) {
+	if t.Kind == Map {
+		t.Key.Skip(d)
+	} else if t.Padded() {
+		d.Padding()
+	}
+}
+
+// Padded reports whether t is a list that has a zero byte for each element,
+// because those take none.
+func (t *Type) Padded() bool { return t.Kind == List && t.Elem.Size == 0 }
+
+// ReadLen reads the number of elements of a list, a map or an optional. It
+// returns false for nil.
+func (t *Type) ReadLen(d *wire.Decoder) (int, bool) {
+	if t.Kind != Optional {
+		return d.Count(max(1, t.Elem.Size))
+	}
+	if d.Present(t.Elem.Size) {
+		return 1, true
+	}
+	return 0, false
+}
+
+// ReadBytes reads a string, bytes or a custom value without copying it. It
+// returns false for nil.
+func (t *Type) ReadBytes(d *wire.Decoder) ([]byte, bool) {
+	n, ok := d.Count(1)
+	if ok && t.Kind == String {
+		n++ // a string has a plain length, which Count takes for one more than it means
+	}
+	return d.Next(n), ok || t.Kind == String
+}
