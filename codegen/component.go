@@ -32,6 +32,9 @@ func emitterName(s *dsl.Struct) string {
 // component returns the types that the user's code for c works with.
 func (g *generator) component(c *dsl.Component) []jen.Code {
 	decls := []jen.Code{g.taskType(c)}
+	if hasKeyStruct(c) {
+		decls = append(decls, g.declareStruct(c.Key, "is a key of the state of "+describe(c)+"."))
+	}
 	if !c.Spout {
 		decls = append(decls, g.boltInterface(c))
 	}
@@ -50,19 +53,25 @@ func (g *generator) taskType(c *dsl.Component) jen.Code {
 		}
 		fields = append(fields, comment("Out has an emitter for each output stream.").Id("Out").Struct(emitters...))
 	}
+	if len(c.States) > 0 {
+		fields = append(fields, g.stateField(c))
+	}
 	return doc(taskName(c), "is one task of "+describe(c)+".", c.Doc).Type().Id(taskName(c)).Struct(fields...)
 }
 
 func (g *generator) contextParam() jen.Code { return g.id("ctx").Add(g.qual("context", "Context")) }
 
 func (g *generator) handlerSignature(in *dsl.Input) jen.Code {
-	return jen.Params(g.contextParam(), g.id("t").Id(in.Stream.GoName)).Error()
+	return jen.Params(g.contextParam(), g.id("t").Add(g.tupleType(in.Feed))).Error()
 }
 
 func (g *generator) boltInterface(c *dsl.Component) jen.Code {
 	var methods []jen.Code
 	for _, in := range c.Inputs {
 		summary := "handles one tuple of the stream " + in.Stream.Name + "."
+		if in.Failed {
+			summary = "handles one tuple of the stream " + in.Stream.Name + " that another bolt gave up on."
+		}
 		methods = append(methods, doc(in.Handler, summary, in.Doc).Id(in.Handler).Add(g.handlerSignature(in)))
 	}
 	if c.Tick > 0 {
@@ -104,7 +113,7 @@ func (g *generator) componentsInterface() jen.Code {
 		methods = append(methods, comment("New%s is called for each task that sends through the router %s.", r.GoName, r.Name).
 			Id("New"+r.GoName).
 			Params(g.id("sender").Op("*").Add(g.topo("Task")), g.id("targets").Index().Add(g.topo("TaskID"))).
-			Params(g.topo("Router").Types(jen.Id(r.Stream.GoName)), jen.Error()))
+			Params(g.topo("Router").Types(g.tupleType(r.Feed)), jen.Error()))
 	}
 	return comment("%s makes the parts of the topology %s.", g.componentsName(), g.topology.Name).
 		Type().Id(g.componentsName()).Interface(methods...)

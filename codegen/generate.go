@@ -87,6 +87,11 @@ func (g *generator) declarations() []jen.Code {
 	for _, s := range t.Structs {
 		decls = append(decls, g.helpersOf(s)...)
 	}
+	for _, c := range t.Components {
+		if hasKeyStruct(c) {
+			decls = append(decls, g.helpersOf(c.Key)...)
+		}
+	}
 	return decls
 }
 

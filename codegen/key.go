@@ -16,20 +16,14 @@ func (g *generator) keyLiteral(in *dsl.Input) jen.Code {
 	var paths []string
 	var values []value
 	for _, path := range in.Keys {
-		v := value{at: g.local("t")}
-		var names []string
-		for _, field := range path {
-			v = value{field.Type, v.at.dot(field.GoName)}
-			names = append(names, field.Name)
-		}
-		paths = append(paths, strings.Join(names, "."))
-		if !g.isEmpty(v.typ) {
-			values = append(values, v)
+		paths = append(paths, path.String())
+		if !g.isEmpty(path.Type()) {
+			values = append(values, value{path.Type(), g.follow(in, path)})
 		}
 	}
 
 	f := g.newBody()
-	tuple := g.param("t", len(values) > 0).Id(in.Stream.GoName)
+	tuple := g.param("t", len(values) > 0).Add(g.tupleType(in.Feed))
 	elements := []jen.Code{
 		keyed("Name", jen.Lit(strings.Join(paths, ", "))),
 		keyed("Append", jen.Func().Params(g.id("b").Add(byteSlice()), tuple).Add(f.appender(f.keyAll(values, true), true))),
@@ -37,7 +31,19 @@ func (g *generator) keyLiteral(in *dsl.Input) jen.Code {
 	if hash := g.directHash(values); hash != nil {
 		elements = append(elements, keyed("Hash", jen.Func().Params(tuple).Uint64().Block(jen.Return(hash))))
 	}
-	return g.impl("Key").Types(jen.Id(in.Stream.GoName)).Add(literal(elements...))
+	return g.impl("Key").Types(g.tupleType(in.Feed)).Add(literal(elements...))
+}
+
+// follow returns where a path leads from the local t, a tuple of the subscription.
+func (g *generator) follow(in *dsl.Input, path dsl.Path) place {
+	at := g.local("t")
+	if in.Failed {
+		at = at.dot("Tuple")
+	}
+	for _, field := range path {
+		at = at.dot(field.GoName)
+	}
+	return at
 }
 
 // directHash returns the hash of a key that needs no buffer, and otherwise nil.

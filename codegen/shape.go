@@ -17,6 +17,7 @@ type shape struct {
 	inlineCustom bool // the size in memory depends on a custom type's
 	fallible     bool // encoding it calls something that returns an error
 	openEnded    bool // its last leaf has no length when it ends a key
+	oddEquality  bool // == is not the equality of key encodings, or does not compile
 }
 
 func (g *generator) shape(t *dsl.Type) shape {
@@ -24,18 +25,18 @@ func (g *generator) shape(t *dsl.Type) shape {
 	case dsl.KindString:
 		return shape{minSize: 1, holdsMemory: true, openEnded: true}
 	case dsl.KindBytes:
-		return shape{minSize: 1, holdsMemory: true, shares: true, openEnded: true}
+		return shape{minSize: 1, holdsMemory: true, shares: true, openEnded: true, oddEquality: true}
 	case dsl.KindTime:
-		return shape{minSize: timeSize}
+		return shape{minSize: timeSize, oddEquality: true}
 	case dsl.KindList, dsl.KindMap, dsl.KindOptional:
 		elem := g.shape(t.Elem)
-		return shape{minSize: 1, holdsMemory: true, shares: true, hasCustom: elem.hasCustom, fallible: elem.fallible}
+		return shape{minSize: 1, holdsMemory: true, shares: true, hasCustom: elem.hasCustom, fallible: elem.fallible, oddEquality: true}
 	case dsl.KindCustom:
-		return shape{minSize: 1, shares: true, hasCustom: true, inlineCustom: true, fallible: true, openEnded: true}
+		return shape{minSize: 1, shares: true, hasCustom: true, inlineCustom: true, fallible: true, openEnded: true, oddEquality: true}
 	case dsl.KindStruct:
 		return g.structShape(t.Struct)
 	default:
-		return shape{minSize: scalars[t.Kind].width}
+		return shape{minSize: scalars[t.Kind].width, oddEquality: t.Kind == dsl.KindFloat32 || t.Kind == dsl.KindFloat64}
 	}
 }
 
@@ -55,6 +56,7 @@ func (g *generator) structShape(s *dsl.Struct) shape {
 		all.hasCustom = all.hasCustom || field.hasCustom
 		all.inlineCustom = all.inlineCustom || field.inlineCustom
 		all.fallible = all.fallible || field.fallible || s.Stream // a stream has AppendBinary
+		all.oddEquality = all.oddEquality || field.oddEquality
 		all.openEnded = field.openEnded
 	}
 	g.shapes[s] = all

@@ -66,6 +66,14 @@ func literal(elements ...jen.Code) jen.Code {
 	return jen.Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}, elements...)
 }
 
+// listLiteral is literal, but keeps a lone element on the line.
+func listLiteral(elements []jen.Code) jen.Code {
+	if len(elements) == 1 {
+		return jen.Values(elements...)
+	}
+	return literal(elements...)
+}
+
 // keyed returns an element of a struct literal.
 func keyed(field string, value jen.Code) jen.Code { return jen.Id(field).Op(":").Add(value) }
 

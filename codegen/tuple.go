@@ -33,11 +33,23 @@ func (g *generator) goType(t *dsl.Type) *jen.Statement {
 	}
 }
 
+// tupleType returns the type of what a subscription to the feed receives.
+func (g *generator) tupleType(feed dsl.Feed) *jen.Statement {
+	if feed.Failed {
+		return g.topo("Failed").Types(jen.Id(feed.Stream.GoName))
+	}
+	return jen.Id(feed.Stream.GoName)
+}
+
 func (g *generator) structType(s *dsl.Struct) jen.Code {
 	summary := "is a value inside tuples."
 	if s.Stream {
 		summary = "is a tuple of the stream " + s.Name + "."
 	}
+	return g.declareStruct(s, summary)
+}
+
+func (g *generator) declareStruct(s *dsl.Struct, summary string) jen.Code {
 	var fields []jen.Code
 	for _, f := range s.Fields {
 		fields = append(fields, commentLines(f.Doc).Id(f.GoName).Add(g.goType(f.Type)).Tag(map[string]string{"json": f.Name}))

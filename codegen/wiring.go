@@ -1,6 +1,7 @@
 package codegen
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -26,6 +27,9 @@ var groupings = map[dsl.Grouping]string{
 func (g *generator) constructor() jen.Code {
 	t := g.topology
 	args := []jen.Code{jen.Lit(t.Name)}
+	for _, named := range storedTypes(t) {
+		args = append(args, jen.Line().Add(g.storedType(named)))
+	}
 	for _, c := range t.Components {
 		args = append(args, jen.Line().Add(g.componentLiteral(c)))
 	}
@@ -44,16 +48,14 @@ func (g *generator) componentLiteral(c *dsl.Component) jen.Code {
 	if c.Tick > 0 {
 		elements = append(elements, keyed("Every", g.duration(c.Tick)), keyed("Tick", jen.Id(boltName(c)).Dot("Tick")))
 	}
-	if len(c.Outputs) > 0 {
-		var outputs []jen.Code
-		for _, s := range c.Outputs {
-			outputs = append(outputs, g.streamOf(s))
-		}
-		list := literal(outputs...)
-		if len(outputs) == 1 {
-			list = jen.Values(outputs...)
-		}
-		elements = append(elements, keyed("Outputs", jen.Index().Add(g.impl("Output"), list)))
+	if c.Policy != (dsl.Policy{}) {
+		elements = append(elements, keyed("Policy", g.policy(c.Policy)))
+	}
+	if len(c.Outputs)+len(c.FailedOutputs) > 0 {
+		elements = append(elements, keyed("Outputs", g.outputs(c)))
+	}
+	if len(c.States) > 0 {
+		elements = append(elements, keyed("States", g.states(c)))
 	}
 	if c.Spout {
 		return g.impl("Spout").Add(literal(append(elements, keyed("New", g.taskConstructor(c)))...))
@@ -68,8 +70,37 @@ func (g *generator) componentLiteral(c *dsl.Component) jen.Code {
 	)...))
 }
 
-func (g *generator) streamOf(s *dsl.Struct) jen.Code {
-	return jen.Id(s.GoName).Values().Dot(g.helper(s, verbStream)).Call()
+func (g *generator) policy(p dsl.Policy) jen.Code {
+	var elements []jen.Code
+	if p.Retries > 0 {
+		elements = append(elements, keyed("Retries", jen.Lit(p.Retries)))
+	}
+	if p.Backoff > 0 {
+		elements = append(elements, keyed("Backoff", g.duration(p.Backoff)))
+	}
+	if p.Skip {
+		elements = append(elements, keyed("Skip", jen.True()))
+	}
+	return g.impl("Policy").Values(elements...)
+}
+
+func (g *generator) outputs(c *dsl.Component) jen.Code {
+	var outputs []jen.Code
+	for _, s := range c.Outputs {
+		outputs = append(outputs, g.streamOf(dsl.Feed{Stream: s}))
+	}
+	for _, s := range c.FailedOutputs {
+		outputs = append(outputs, g.streamOf(dsl.Feed{Stream: s, Failed: true}))
+	}
+	return jen.Index().Add(g.impl("Output"), listLiteral(outputs))
+}
+
+func (g *generator) streamOf(feed dsl.Feed) jen.Code {
+	stream := jen.Id(feed.Stream.GoName).Values().Dot(g.helper(feed.Stream, verbStream)).Call()
+	if feed.Failed {
+		return g.impl("Failed").Call(stream)
+	}
+	return stream
 }
 
 // duration writes d in the largest unit that divides it.
@@ -98,6 +129,10 @@ func (g *generator) taskConstructor(c *dsl.Component) jen.Code {
 		emitter := g.impl(emitterName(s)).Types(jen.Id(s.GoName)).Call(task.code(), jen.Lit(s.Name))
 		list = append(list, t.dot("Out").dot(s.GoName).set(emitter))
 	}
+	for _, s := range c.States {
+		kind, params := g.stateType(c, s)
+		list = append(list, t.dot("State").dot(s.GoName).set(g.impl(kind).Types(params...).Call(task.code(), jen.Lit(s.Name))))
+	}
 	list = append(list, jen.Return(g.id("c").Dot("New"+c.GoName).Call(t.code())))
 	return jen.Func().Params(task.code().Op("*").Add(g.topo("Task"))).Params(g.implementation(c), jen.Error()).Block(list...)
 }
@@ -107,12 +142,19 @@ func (g *generator) subscription(c *dsl.Component, in *dsl.Input) jen.Code {
 	for _, sender := range in.From {
 		senders = append(senders, jen.Lit(sender.Name))
 	}
-	return g.impl("Subscription").Types(jen.Id(boltName(c)), jen.Id(in.Stream.GoName)).Add(literal(
-		keyed("Stream", g.streamOf(in.Stream)),
+	elements := []jen.Code{
+		keyed("Stream", g.streamOf(in.Feed)),
 		keyed("From", jen.Index().String().Values(senders...)),
 		keyed("By", g.grouping(in)),
 		keyed("Handler", g.handler(c, in)),
-	))
+	}
+	if c.Key != nil && in.Grouping == dsl.GroupingFields {
+		elements = append(elements, keyed("StateKey", g.keyBinding(c, in)))
+	}
+	if !in.Failed && slices.Contains(c.FailedOutputs, in.Stream) {
+		elements = append(elements, keyed("Failed", g.impl("DeadLetters").Types(g.tupleType(in.Feed))))
+	}
+	return g.impl("Subscription").Types(jen.Id(boltName(c)), g.tupleType(in.Feed)).Add(literal(elements...))
 }
 
 func (g *generator) grouping(in *dsl.Input) jen.Code {
@@ -123,7 +165,7 @@ func (g *generator) grouping(in *dsl.Input) jen.Code {
 	case dsl.GroupingCustom:
 		return by.Call(jen.Lit(in.Router.Name), g.id("c").Dot("New"+in.Router.GoName))
 	default:
-		return by.Types(jen.Id(in.Stream.GoName)).Call()
+		return by.Types(g.tupleType(in.Feed)).Call()
 	}
 }
 
@@ -137,6 +179,6 @@ func (g *generator) handler(c *dsl.Component, in *dsl.Input) jen.Code {
 		list = stmts{jen.If(unwrap, ok.code()).Block(jen.Return(f.code()))}
 	}
 	return jen.Func().Params(b.code().Id(boltName(c))).
-		Func().Params(g.qual("context", "Context"), jen.Id(in.Stream.GoName)).Error().
+		Func().Params(g.qual("context", "Context"), g.tupleType(in.Feed)).Error().
 		Block(append(list, jen.Return(b.dot(in.Handler).code()))...)
 }

@@ -68,6 +68,8 @@ type checker struct {
 	nameless map[string]int
 	// namelessOut says that some `out` names no stream.
 	namelessOut bool
+	// faultyIn says that it is not known what some bolt subscribes to.
+	faultyIn bool
 }
 
 func check(src Source) *checker {

@@ -68,14 +68,14 @@ func TestModel(t *testing.T) {
 	equal(t, "fused", []bool{relay.Fused, audit.Fused}, []bool{true, false})
 	equal(t, "tick", audit.Tick, 90*time.Second)
 	equal(t, "outputs", till.Outputs, []*Struct{order, job})
-	equal(t, "routers", top.Routers, []*Router{{Named: Named{Name: "by_url", GoName: "ByURL"}, Stream: order}})
+	equal(t, "routers", top.Routers, []*Router{{Named: Named{Name: "by_url", GoName: "ByURL"}, Feed: Feed{Stream: order}}})
 	equal(t, "inputs", audit.Inputs, []*Input{
 		{
-			Stream: order, Handler: "OnOrder", Doc: []string{"Sales by customer."}, From: []*Component{till, relay},
+			Feed: Feed{Stream: order}, Handler: "OnOrder", Doc: []string{"Sales by customer."}, From: []*Component{till, relay},
 			Grouping: GroupingFields, Keys: []Path{{order.Fields[0], user.Fields[0]}, {order.Fields[3]}},
 		},
-		{Stream: order, Handler: "OnRoutedOrder", From: []*Component{relay}, Grouping: GroupingCustom, Router: top.Routers[0]},
-		{Stream: job, Handler: "OnJob", From: []*Component{till}, Grouping: GroupingDirect},
+		{Feed: Feed{Stream: order}, Handler: "OnRoutedOrder", From: []*Component{relay}, Grouping: GroupingCustom, Router: top.Routers[0]},
+		{Feed: Feed{Stream: job}, Handler: "OnJob", From: []*Component{till}, Grouping: GroupingDirect},
 	})
 }
 
@@ -202,6 +202,9 @@ func TestLargeSources(t *testing.T) {
 func FuzzCheck(f *testing.F) {
 	f.Add(shop)
 	f.Add("topology t; struct A { b *B }; struct B { a map[A]A, string x }; bolt b { in A from b by fields(b.a); out A }")
+	f.Add("topology t; stream A { a long, b B }; struct B { c bytes }; spout s { out A; state at map[string]B }\n" +
+		"bolt x { in A by fields(a, b.c); state n *A keyed; retry 2 backoff 1s; on_error skip }; bolt y { in failed(A) by custom(r) }")
+	f.Add("topology t; stream A direct { a x }; spout s { retry -1; state long n keyed }; bolt b { in failed(A) by fields(a); in A by fields(); state keyed keyed keyed }")
 	f.Fuzz(func(t *testing.T, text string) {
 		top, diags := Check(source(text))
 		if (top == nil) != diags.HasErrors() {

@@ -1,16 +1,9 @@
 package dsl
 
 import (
-	"errors"
-	"strconv"
-	"strings"
-	"time"
-
 	"github.com/topoc-dev/topoc/internal/words"
 	"github.com/topoc-dev/topoc/parser"
 )
-
-const maxParallelism = 4096
 
 // A component is what the checker knows of a spout or bolt.
 type component struct {
@@ -22,6 +15,9 @@ type component struct {
 	emits       map[*Struct]bool
 	mayEmit     map[*typeDecl]bool // what a faulty `out` may have meant
 	namelessOut bool               // an `out` names no stream, so it may have meant any
+	takes       map[*Struct]bool   // the streams whose tuples it subscribes to
+	faultyIn    bool               // so it may have meant to take any
+	keyed       parser.Word        // of its first keyed state
 	inputs      []*input
 	links       []link // to its subscribers
 }
@@ -38,6 +34,7 @@ func (c *checker) declareComponent(decl *parser.Component) {
 		Component: &Component{Named: c.named(decl.Name, decl.Doc), Spout: decl.Spout, Parallelism: 1},
 		syntax:    decl,
 		emits:     map[*Struct]bool{},
+		takes:     map[*Struct]bool{},
 		mayEmit:   map[*typeDecl]bool{},
 	}
 	c.allComponents = append(c.allComponents, comp)
@@ -51,10 +48,11 @@ func (c *checker) checkComponents() {
 	for _, comp := range c.allComponents {
 		c.checkMembers(comp)
 	}
-	// Only now is it known who emits what.
+	// Only now is it known who emits and who takes what.
 	for _, comp := range c.allComponents {
 		if !comp.Spout {
 			c.checkInputs(comp)
+			c.checkStateKey(comp)
 		}
 	}
 }
@@ -64,19 +62,37 @@ func (c *checker) checkMembers(comp *component) {
 		c.perhapsEmits(comp, w.Text)
 	}
 	var settings, outs nameSet
+	var states []*parser.State
+	// These report whether a member that may be given once is fit to be read.
+	setting := func(m parser.Clause) bool { return settings.add(c, m.Keyword, "%s is given twice") && !m.Broken }
+	boltSetting := func(m parser.Clause, article, spoutHint string) bool {
+		if comp.Spout {
+			c.errorf(m.Keyword, "spout %s cannot have %s %q", quoted(comp.Name), article, m.Keyword.Text).hint(spoutHint)
+			return false
+		}
+		return setting(m)
+	}
 	hasIn, hasOut := false, false
 	for _, member := range comp.syntax.Members {
 		switch m := member.(type) {
 		case *parser.Parallelism:
-			if settings.add(c, m.Keyword, "%s is given twice") && !m.Broken {
+			if setting(m.Clause) {
 				c.checkParallelism(comp, m)
 			}
 		case *parser.Tick:
-			if comp.Spout {
-				c.errorf(m.Keyword, `spout %s cannot have a "tick"`, quoted(comp.Name)).hint("only bolts tick; a spout keeps its own time in Next")
-			} else if settings.add(c, m.Keyword, "%s is given twice") && !m.Broken {
-				c.checkTick(comp, m)
+			if boltSetting(m.Clause, "a", "only bolts tick; a spout keeps its own time in Next") {
+				comp.Tick = c.duration(m.Period, "tick")
 			}
+		case *parser.Retry:
+			if boltSetting(m.Clause, "a", "only a bolt's tuples are retried; to be called again, Next returns topo.ErrIdle") {
+				c.checkRetry(comp, m)
+			}
+		case *parser.OnError:
+			if boltSetting(m.Clause, "an", "only a bolt can skip a tuple; an error from Next always ends the run") {
+				c.checkOnError(comp, m)
+			}
+		case *parser.State:
+			states = append(states, m)
 		case *parser.Out:
 			hasOut = true
 			if m.Broken && len(comp.syntax.Skipped) == 0 {
@@ -93,6 +109,8 @@ func (c *checker) checkMembers(comp *component) {
 			}
 		}
 	}
+	c.checkStates(comp, states)
+	c.noteSubscriptions(comp)
 	switch {
 	case comp.syntax.Lossy, comp.syntax.Broken:
 	case comp.Spout && !hasOut && !hasIn:
@@ -100,33 +118,6 @@ func (c *checker) checkMembers(comp *component) {
 	case !comp.Spout && !hasIn:
 		c.errorAt(comp.Span, `bolt %s has no "in", so it receives nothing`, quoted(comp.Name)).
 			hint("subscribe it to a stream, as in: in Line by shuffle; a source of tuples is a spout")
-	}
-}
-
-func (c *checker) checkParallelism(comp *component, m *parser.Parallelism) {
-	n, err := strconv.Atoi(m.Count.Text)
-	switch {
-	case errors.Is(err, strconv.ErrSyntax), strings.HasPrefix(m.Count.Text, "+"):
-		c.errorf(m.Count, "parallelism %s is not a whole number in decimal digits", quoted(m.Count.Text))
-	case n < 1:
-		c.errorf(m.Count, "parallelism must be at least 1, not %s", words.Clip(m.Count.Text))
-	case n > maxParallelism:
-		c.errorf(m.Count, "parallelism %s is over the limit of %d", words.Clip(m.Count.Text), maxParallelism)
-	default:
-		comp.Parallelism, comp.parallelism = n, m
-	}
-}
-
-func (c *checker) checkTick(comp *component, m *parser.Tick) {
-	period, err := time.ParseDuration(m.Period.Text)
-	switch {
-	case err != nil:
-		c.errorf(m.Period, "%s is not a valid duration", quoted(m.Period.Text)).
-			hint("write a number and a unit (ns, us, ms, s, m or h), as in 500ms or 1m30s; the most is 292 years")
-	case period <= 0:
-		c.errorf(m.Period, "a tick's duration must be positive, not %s", words.Clip(m.Period.Text))
-	default:
-		comp.Tick = period
 	}
 }
 

@@ -40,6 +40,10 @@ func (c *checker) checkGrouping(in *input, stream *typeDecl) {
 		hint := cmp.Or(words.DidYouMean(foreignGroupings[folded]), c.suggest(folded, "groupings", groupingNames))
 		c.errorf(name, "unknown grouping %s", quoted(name.Text)).hint(hint)
 		return
+	case in.Failed:
+		if in.Grouping == GroupingDirect {
+			c.errorf(name, "failed tuples cannot be grouped by direct").hint("no sender names a task for them, even if their stream is direct; pick another grouping")
+		}
 	case stream == nil || stream.head.Broken:
 	case in.Stream.Direct && in.Grouping != GroupingDirect:
 		c.errorf(name, "stream %s is direct, so it cannot be grouped by %s", quoted(in.Stream.Name), name.Text).
@@ -140,11 +144,11 @@ func (c *checker) checkRouter(in *input) {
 	in.Router = c.routers[name.Text]
 	switch {
 	case in.Router == nil:
-		in.Router = &Router{Named: c.named(name, nil), Stream: in.Stream}
+		in.Router = &Router{Named: c.named(name, nil), Feed: in.Feed}
 		c.routers[name.Text] = in.Router
 		c.top.Routers = append(c.top.Routers, in.Router)
-	case in.Router.Stream != in.Stream:
-		c.errorf(name, "router %s already serves stream %s, so it cannot serve %s", quoted(name.Text), quoted(in.Router.Stream.Name), quoted(in.Stream.Name)).
+	case in.Router.Feed != in.Feed:
+		c.errorf(name, "router %s already serves stream %s, so it cannot serve %s", quoted(name.Text), quoted(in.Router.Feed.String()), quoted(in.Feed.String())).
 			see(in.Router.Span, "it is first used here").hint("give each stream a router of its own")
 	}
 }

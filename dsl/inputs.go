@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/topoc-dev/topoc/internal/words"
 	"github.com/topoc-dev/topoc/parser"
@@ -28,8 +29,9 @@ func (c *checker) checkInputs(bolt *component) {
 		if !ok {
 			continue
 		}
-		name := cmp.Or(syntax.As, syntax.Stream)
-		in := &input{Input: &Input{Handler: "On" + GoName(name.Text), Doc: syntax.Doc, Span: c.span(syntax.Stream)}, syntax: syntax}
+		name, handler := subscriptionName(syntax)
+		in := &input{Input: &Input{Handler: handler, Doc: syntax.Doc, Span: c.span(syntax.Stream)}, syntax: syntax}
+		in.Failed = syntax.Failed.Present()
 		stream, _ := c.stream(syntax.Stream)
 		if stream != nil {
 			in.Stream = stream.Struct
@@ -47,7 +49,7 @@ func (c *checker) checkInputs(bolt *component) {
 		case syntax.As.Present():
 			handlers = append(handlers, claim{goName: in.Handler, sort: "subscription", name: name.Text, span: c.span(name)})
 		case unnamed.add(c, name, "this bolt subscribes to %s twice"):
-			handlers = append(handlers, claim{goName: in.Handler, sort: "subscription", name: name.Text, span: in.Span, hint: rename})
+			handlers = append(handlers, claim{goName: in.Handler, sort: "subscription", name: name.Text, span: c.span(cmp.Or(syntax.Failed, name)), hint: rename})
 		default:
 			c.diags[len(c.diags)-1].hint("to take it twice, " + rename)
 		}
@@ -55,10 +57,22 @@ func (c *checker) checkInputs(bolt *component) {
 	c.diags = append(c.diags, clashes(handlers)...)
 }
 
+// subscriptionName returns what tells a subscription from the bolt's others, and its Go method.
+func subscriptionName(in *parser.In) (name parser.Word, handler string) {
+	if in.Failed.Present() && !in.As.Present() {
+		return parser.Word{Text: "failed(" + in.Stream.Text + ")", Offset: in.Failed.Offset}, "OnFailed" + GoName(in.Stream.Text)
+	}
+	name = cmp.Or(in.As, in.Stream)
+	return name, "On" + GoName(name.Text)
+}
+
 func (c *checker) checkSenders(bolt *component, in *input, stream *typeDecl) {
 	connect := func(sender *component, at parser.Word) {
 		in.From = append(in.From, sender.Component)
 		sender.links = append(sender.links, link{at: at, to: bolt})
+		if in.Failed && !slices.Contains(sender.FailedOutputs, in.Stream) {
+			sender.FailedOutputs = append(sender.FailedOutputs, in.Stream)
+		}
 	}
 	var listed nameSet
 	for _, name := range in.syntax.From {
@@ -72,6 +86,10 @@ func (c *checker) checkSenders(bolt *component, in *input, stream *typeDecl) {
 				c.errorf(name, "unknown component %s", quoted(name.Text)).hint(c.suggest(name.Text, "components", c.components.names))
 			}
 		case sender == nil, stream == nil:
+		case in.Failed:
+			if c.canFail(sender, bolt, stream, name) {
+				connect(sender, name)
+			}
 		case sender.emits[in.Stream]:
 			connect(sender, name)
 		case !sender.mayEmit[stream] && !sender.namelessOut && !stream.skipped:
@@ -83,7 +101,11 @@ func (c *checker) checkSenders(bolt *component, in *input, stream *typeDecl) {
 		}
 	}
 	if len(in.syntax.From) == 0 && stream != nil && bolt.unique && !in.syntax.Broken {
-		if sender := c.onlySender(bolt, stream, in.syntax.Stream); sender != nil {
+		find := c.onlySender
+		if in.Failed {
+			find = c.onlySubscriber
+		}
+		if sender := find(bolt, stream, in.syntax.Stream); sender != nil {
 			connect(sender, in.syntax.Stream)
 		}
 	}
@@ -112,11 +134,15 @@ func (c *checker) onlySender(bolt *component, stream *typeDecl, name parser.Word
 
 // otherEmitters counts the components that emit a stream, bolt aside, and names the first few.
 func otherEmitters(stream *typeDecl, bolt *component) (names []string, total int) {
-	total = len(stream.emitters)
-	if bolt.emits[stream.Struct] {
+	return othersAmong(stream.emitters, bolt, bolt.emits[stream.Struct])
+}
+
+func othersAmong(list []*component, bolt *component, listed bool) (names []string, total int) {
+	total = len(list)
+	if listed {
 		total--
 	}
-	for _, sender := range stream.emitters {
+	for _, sender := range list {
 		if sender != bolt {
 			names = append(names, sender.Name)
 		}

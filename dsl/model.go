@@ -1,6 +1,9 @@
 package dsl
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // A Topology is one checked source file. Every reference in it is resolved and
 // every Go name assigned, so that generating code from it cannot fail.
@@ -92,7 +95,7 @@ const (
 	KindCustom
 )
 
-// A Type is the type of a field.
+// A Type is the type of a field or a state.
 type Type struct {
 	Kind   Kind
 	Key    *Type   // of a map
@@ -112,11 +115,32 @@ type Component struct {
 	Tick        time.Duration // 0 for none
 	Inputs      []*Input
 	Outputs     []*Struct
+	// FailedOutputs are the streams whose failures in this bolt have a subscriber.
+	FailedOutputs []*Struct
+	Policy        Policy
+	States        []*State
+	// Key is nil without keyed state. It has a field for each path of the first
+	// fields input, and is a Go type only if there are several.
+	Key *Struct
+}
+
+// A Policy says what a bolt does when a handler fails.
+type Policy struct {
+	Retries int
+	Backoff time.Duration
+	Skip    bool
+}
+
+// A State is something that a component keeps.
+type State struct {
+	Named
+	Type  *Type
+	Keyed bool
 }
 
 // An Input is one subscription of a bolt.
 type Input struct {
-	Stream  *Struct
+	Feed
 	Handler string       // the Go method, such as OnLine
 	Doc     []string     // as in [Named]
 	From    []*Component // never empty
@@ -127,8 +151,34 @@ type Input struct {
 	Span     Span    // of the stream's name
 }
 
+// A Feed is what a subscription takes: the tuples of a stream, or its failures.
+type Feed struct {
+	Stream *Struct
+	Failed bool
+}
+
+// String gives the feed as it is written.
+func (f Feed) String() string {
+	if f.Failed {
+		return "failed(" + f.Stream.Name + ")"
+	}
+	return f.Stream.Name
+}
+
 // A Path leads from a stream to one value of a key, through struct fields.
 type Path []*Field
+
+// String gives the path as it is written.
+func (p Path) String() string {
+	var names []string
+	for _, field := range p {
+		names = append(names, field.Name)
+	}
+	return strings.Join(names, ".")
+}
+
+// Type is that of the value at the path's end.
+func (p Path) Type() *Type { return p[len(p)-1].Type }
 
 // Grouping says which task of a bolt gets a tuple.
 type Grouping int
@@ -146,8 +196,8 @@ const (
 	GroupingCustom
 )
 
-// A Router is the user's code behind `custom(Name)`. It serves one stream.
+// A Router is the user's code behind `custom(Name)`. It serves one feed.
 type Router struct {
 	Named
-	Stream *Struct
+	Feed
 }

@@ -110,6 +110,9 @@ func goNames(top *Topology) []claim {
 		if len(comp.Inputs) == 1 && comp.Tick == 0 {
 			add(comp.Named, "bolt", "the function type of ", comp.GoName+"Func")
 		}
+		if comp.Key != nil && len(comp.Key.Fields) > 1 {
+			add(comp.Named, "bolt", "the key type of ", comp.Key.GoName)
+		}
 	}
 	for _, router := range top.Routers {
 		add(router.Named, "router", "the constructor of ", "New"+router.GoName).within = top

@@ -45,15 +45,21 @@ func (c *checker) measure(decl *typeDecl) {
 	}
 	whole := shape{depth: 1, key: emptySignature}
 	for _, field := range decl.Struct.Fields {
-		part := c.shapeOf(field.Type)
-		if part.depth > parser.MaxTypeDepth && !part.faulty {
-			c.errorAt(field.Span, "the type of field %s is nested deeper than the limit of %d", quoted(field.Name), parser.MaxTypeDepth).
-				hint("each struct, list, map and optional is one level")
-			part.faulty = true
-		}
+		part := c.checkDepth("field", field.Named, field.Type)
 		whole = shape{max(whole.depth, part.depth+1), whole.faulty || part.faulty, whole.hasMap || part.hasMap, whole.key.then(part.key)}
 	}
 	decl.shape = whole
+}
+
+// checkDepth returns the shape of a field's or state's type.
+func (c *checker) checkDepth(sort string, owner Named, t *Type) shape {
+	s := c.shapeOf(t)
+	if s.depth > parser.MaxTypeDepth && !s.faulty {
+		c.errorAt(owner.Span, "the type of %s %s is nested deeper than the limit of %d", sort, quoted(owner.Name), parser.MaxTypeDepth).
+			hint("each struct, list, map and optional is one level")
+		s.faulty = true
+	}
+	return s
 }
 
 func (c *checker) shapeOf(t *Type) shape {

@@ -46,6 +46,7 @@ var foreignTypes = map[string]string{
 	"array":     "a list is written like []string",
 	"map":       "a map is written like map[string]long",
 	"any":       `every field has one type; declare a Go type of your own with "type"`,
+	"keyed":     `a state's type comes before "keyed", as in: state total long keyed`,
 	"object":    `every field has one type; declare a Go type of your own with "type"`,
 }
 
@@ -59,11 +60,12 @@ type typeDecl struct {
 	used   bool
 
 	// The rest is for a struct or stream.
-	fields     scope[*Field]
-	lostFields map[string]bool // names that a faulty field may have meant
-	uses       []typeUse
-	shape      shape
-	emitters   []*component
+	fields      scope[*Field]
+	lostFields  map[string]bool // names that a faulty field may have meant
+	uses        []typeUse
+	shape       shape
+	emitters    []*component
+	subscribers []*component // to its tuples, and not just to its failures
 	// mayBeEmitted says that a faulty `out` may have meant this stream, and
 	// skipped that a declaration which could not be read mentions it.
 	mayBeEmitted, skipped bool
@@ -146,7 +148,8 @@ func (c *checker) checkStruct(decl *typeDecl, syntax *parser.Struct) {
 	decl.lostFields = wordSet(syntax.Skipped)
 	var claims []claim
 	for _, f := range syntax.Fields {
-		if c.typeComesFirst(decl, f) {
+		if meant := c.typeComesFirst("field", f.Name, f.Type); meant != "" {
+			decl.lostFields[meant], decl.lostFields[f.Name.Text] = true, true
 			continue
 		}
 		field := &Field{Named: c.named(f.Name, f.Doc)}
@@ -171,9 +174,10 @@ func (c *checker) checkStruct(decl *typeDecl, syntax *parser.Struct) {
 	c.diags = append(c.diags, clashes(claims)...)
 }
 
-// typeComesFirst reports a field in Java's order: `string word` or `byte[] raw`.
-func (c *checker) typeComesFirst(decl *typeDecl, f *parser.Field) bool {
-	name, brackets := f.Type, ""
+// typeComesFirst reports a field or state in Java's order, `string word` or
+// `byte[] raw`, and returns the name that was meant. Otherwise it returns "".
+func (c *checker) typeComesFirst(sort string, first parser.Word, second *parser.Type) string {
+	name, brackets := second, ""
 	for ; name.Kind == parser.List; name = name.Elem {
 		brackets += "[]"
 	}
@@ -181,17 +185,16 @@ func (c *checker) typeComesFirst(decl *typeDecl, f *parser.Field) bool {
 		lower := strings.ToLower(name)
 		return c.types.values[name] != nil || builtins[lower] != 0 || lower == "int" || c.skipped[name]
 	}
-	if name.Kind != parser.Named || isType(name.Text) || !isType(f.Name.Text) {
-		return false
+	if name.Kind != parser.Named || isType(name.Text) || !isType(first.Text) {
+		return ""
 	}
 	// These types are common names for fields too, as in `time timestamp`.
-	if slices.Contains([]string{"time", "duration", "bytes"}, f.Name.Text) && c.typeHint(name.Text) != "" {
-		return false
+	if slices.Contains([]string{"time", "duration", "bytes"}, first.Text) && c.typeHint(name.Text) != "" {
+		return ""
 	}
 	c.errorf(name.Word, "unknown type %s", quoted(name.Text)).
-		hint("a field's name comes before its type: write " + quoted(name.Text+" "+brackets+f.Name.Text).String())
-	decl.lostFields[name.Text], decl.lostFields[f.Name.Text] = true, true
-	return true
+		hint("a " + sort + "'s name comes before its type: write " + quoted(name.Text+" "+brackets+first.Text).String())
+	return name.Text
 }
 
 // fieldType resolves a type. A faulty one, or part of one, has no kind.

@@ -71,7 +71,7 @@ func (c *checker) warnUnequalKeys(bolt *component) {
 		if first == nil {
 			first = in
 		} else if in.key != first.key {
-			c.warnf(in.syntax.Grouping, "the keys of %s and %s can never be equal, because their fields differ in type or number", quoted(first.Stream.Name), quoted(in.Stream.Name)).
+			c.warnf(in.syntax.Grouping, "the keys of %s and %s can never be equal, because their fields differ in type or number", quoted(first.Feed.String()), quoted(in.Feed.String())).
 				see(c.span(first.syntax.Grouping), "the other key is here").
 				hint(`related tuples will not meet at one task; if they need not, name this input with "as"`)
 		}

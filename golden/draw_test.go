@@ -13,6 +13,7 @@ var (
 	awkwardNames = strings.Fields(`func type range select go var package import interface chan return
 		nil true len append make error any iota init main
 		topology stream spout bolt enum struct in out from by as with direct tick map failed fields
+		state retry backoff keyed on_error skip value c
 		t b d v k err ctx dst topo context fmt task components size key copy user_id httpURL x_1`)
 	mapKeyTypes = strings.Fields("bool byte int8 short Integer long uint16 uint32 uint64 string")
 	otherTypes  = strings.Fields("float Double bytes time duration")
@@ -27,11 +28,12 @@ type drawnType struct {
 	paths   []string // the keys within a struct
 }
 
-// A drawnStream is a stream with the components that emit it so far.
+// A drawnStream is a stream with the components that emit it and take it so far.
 type drawnStream struct {
 	drawnType
 	direct  bool
 	senders []string
+	takers  []string
 }
 
 // A drawer writes a valid topology. Each declaration uses only earlier ones,
@@ -73,7 +75,7 @@ func drawTopology(t *rapid.T) string {
 	}
 	for range d.between(1, 2) {
 		spout := d.name()
-		d.declare("spout %s { %s }", spout, d.outputs(spout, 1))
+		d.declare("spout %s { %s; %s }", spout, d.outputs(spout, 1), d.states(""))
 	}
 	for range d.between(0, 4) {
 		d.bolt()
@@ -113,22 +115,77 @@ func (d *drawer) fieldType(depth int) drawnType {
 func (d *drawer) bolt() {
 	name := d.name()
 	emitted := slices.DeleteFunc(slices.Clone(d.streams), func(s *drawnStream) bool { return s.senders == nil })
+	streams := shuffled(d.T, emitted)[:d.between(1, min(2, len(emitted)))]
 	var members []string
-	for _, s := range shuffled(d.T, emitted)[:d.between(1, min(2, len(emitted)))] {
-		input := fmt.Sprintf("in %s from %s by %s", s.text, strings.Join(d.some(s.senders, 1), ", "), d.grouping(s))
-		if d.chance() {
-			input += " as " + d.name()
+	if first := streams[0]; len(first.paths) > 0 && d.chance() {
+		members = d.keyedMembers(first)
+		streams = streams[:1]
+	} else {
+		for _, s := range streams {
+			members = append(members, d.input(s))
 		}
-		members = append(members, input)
+		members = append(members, d.states(""))
 	}
+	for _, s := range streams {
+		if takes := "in " + s.text + " from"; strings.Contains(strings.Join(members, "\n"), takes) {
+			s.takers = append(s.takers, name)
+		}
+	}
+	members = append(members, pick(d.T, []string{"", "retry 0", "retry 2", "retry 5 backoff 1500ms"}), pick(d.T, []string{"", "on_error stop", "on_error skip"}))
 	members = append(members, pick(d.T, []string{"", "", "parallelism 3", "tick 1m30s", "tick 1ns"}), d.outputs(name, 0))
 	d.declare("bolt %s {\n%s\n}", name, strings.Join(members, "\n"))
 }
 
-func (d *drawer) grouping(s *drawnStream) string {
-	if s.direct {
-		return "direct"
+func (d *drawer) input(s *drawnStream) string {
+	var input string
+	switch {
+	case s.takers != nil && d.chance():
+		input = d.failedInput(s, d.grouping(s))
+	case s.direct:
+		input = d.plainInput(s, "direct")
+	default:
+		input = d.plainInput(s, d.grouping(s))
 	}
+	if d.chance() {
+		input += " as " + d.name()
+	}
+	return input
+}
+
+func (d *drawer) plainInput(s *drawnStream, grouping string) string {
+	return fmt.Sprintf("in %s from %s by %s", s.text, strings.Join(d.some(s.senders, 1), ", "), grouping)
+}
+
+func (d *drawer) failedInput(s *drawnStream, grouping string) string {
+	return fmt.Sprintf("in failed(%s) from %s by %s", s.text, strings.Join(d.some(s.takers, 1), ", "), grouping)
+}
+
+// keyedMembers keys a stream and its failures alike, so that the types agree.
+func (d *drawer) keyedMembers(s *drawnStream) []string {
+	key := "fields(" + strings.Join(d.some(s.paths, 1), ", ") + ")"
+	var members []string
+	if !s.direct {
+		members = append(members, d.plainInput(s, key), d.plainInput(s, "all")+" as "+d.name())
+	}
+	if s.takers != nil {
+		members = append(members, d.failedInput(s, key))
+	}
+	if members == nil {
+		return []string{d.input(s)}
+	}
+	return append(members, d.states("keyed"))
+}
+
+// states gives some of its states the modifier.
+func (d *drawer) states(modifier string) string {
+	var lines []string
+	for _, name := range d.some(awkwardNames, 0) {
+		lines = append(lines, fmt.Sprintf("state %s %s %s", name, d.fieldType(3).text, pick(d.T, []string{modifier, ""})))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (d *drawer) grouping(s *drawnStream) string {
 	if len(s.paths) > 0 && d.chance() {
 		return fmt.Sprintf("%s(%s)", pick(d.T, []string{"fields", "partial_key"}), strings.Join(d.some(s.paths, 1), ", "))
 	}

@@ -26,6 +26,9 @@ var examples = map[string]string{
 	"tick":        "for example: tick 500ms, or tick 1m30s",
 	"out":         "for example: out Word, Count",
 	"in":          "for example: in Word by shuffle, or in Word from split by fields(word)",
+	"state":       "for example: state position long, or state total long keyed",
+	"retry":       "for example: retry 3, or retry 3 backoff 100ms",
+	"on_error":    "for example: on_error skip",
 }
 
 // What other languages call the keywords.
@@ -37,6 +40,7 @@ var (
 		"input": "in", "inputs": "in", "subscribe": "in",
 		"output": "out", "outputs": "out", "emit": "out", "emits": "out",
 		"parallel": "parallelism", "parallelismhint": "parallelism", "tasks": "parallelism",
+		"retries": "retry", "attempts": "retry", "onerror": "on_error", "onfailure": "on_error", "var": "state",
 	}
 )
 
@@ -80,12 +84,13 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 	found, next := pc.at(miss.index), pc.at(miss.index+1)
 	complete := miss.expected == ""
 	isClause := slices.Contains(memberKeywords, sort)
+	takesValue := slices.Contains([]string{"tick", "parallelism", "retry", "on_error"}, sort)
 	switch {
 	case strings.ContainsAny(found.Text, "“”‘’'`") && sort == "import":
 		return "use straight double quotes; " + examples[sort]
-	case found.Kind == String && sort != "import" && !complete && sort != "tick" && sort != "parallelism":
+	case found.Kind == String && sort != "import" && !complete && !takesValue:
 		return "names are written without quotes"
-	case found.Kind == String && (sort == "tick" || sort == "parallelism"):
+	case found.Kind == String && takesValue:
 		return "leave out the quotes; " + examples[sort]
 	case found.Kind == Number && strings.Contains(miss.expected, "name"):
 		return nameRule
@@ -108,7 +113,11 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 	case isClause && complete && (slices.Contains(memberKeywords, found.Text) ||
 		found.Text == "," && (sort != "in" || next.Kind != Name || slices.Contains(memberKeywords, next.Text))):
 		return `separate members with a line break or ";"`
-	case sort == "in" && found.Text == "," && miss.index == 1:
+	case sort == "state":
+		return stateHint(pc, miss)
+	case sort == "in" && pc.at(0).Text == "failed" && found.Kind == Name && miss.index == 1:
+		return "write " + words.Quote("failed("+found.Text+")")
+	case sort == "in" && found.Text == "," && (miss.index == 1 || miss.index == 3 && pc.at(1).Text == "("):
 		return `give each stream an "in" of its own`
 	case sort == "in" && (found.Text == "from" && complete || found.Text == "as" && !complete):
 		return "the order is: in Word from split by shuffle as left"
@@ -116,7 +125,35 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 	return ""
 }
 
+func stateHint(pc piece, miss *mismatch) string {
+	switch found := pc.at(miss.index); {
+	case found.Text == ":":
+		return "leave it out; " + examples["state"]
+	case found.Text == "=":
+		return "a state takes no first value; it starts as the zero value of its type"
+	case miss.index == 2 && (pc.at(0).Text == "keyed" || pc.at(1).Text == "keyed"):
+		return `"keyed" comes last, as in: state total long keyed`
+	case miss.index > 2 && pc.at(miss.index-1).Text == "keyed":
+		return `nothing follows "keyed"; the key is that of the bolt's fields grouping`
+	}
+	return typeHint(pc, miss)
+}
+
 func fieldHint(pc piece, miss *mismatch) string {
+	found, next := pc.at(miss.index), pc.at(miss.index+1)
+	switch {
+	case miss.expected != "":
+	case found.Text == "=":
+		return "a field has no number and no default value"
+	case found.Text == "`":
+		return "a field takes no tags; its name is its JSON name"
+	case found.Kind == Name && next.Kind == Name:
+		return `separate fields with a line break or ","`
+	}
+	return typeHint(pc, miss)
+}
+
+func typeHint(pc piece, miss *mismatch) string {
 	found, next := pc.at(miss.index), pc.at(miss.index+1)
 	if miss.expected != "" {
 		if found.Kind == Number && pc.at(max(miss.index-1, 0)).Text == "[" {
@@ -134,14 +171,8 @@ func fieldHint(pc piece, miss *mismatch) string {
 		return "an optional is written " + words.Quote("*"+last)
 	case found.Text == "<", found.Text == "[":
 		return "a list is written like []string, a map like map[string]long, and an optional like *string"
-	case found.Text == "=":
-		return "a field has no number and no default value"
 	case found.Text == ".":
 		return "give a Go type a name first, as in: type Addr = netip.Addr; time and duration are built in"
-	case found.Text == "`":
-		return "a field takes no tags; its name is its JSON name"
-	case found.Kind == Name && next.Kind == Name:
-		return `separate fields with a line break or ","`
 	}
 	return ""
 }

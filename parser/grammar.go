@@ -14,6 +14,9 @@ var (
 	tickGrammar        = newGrammar[tickRule]()
 	outGrammar         = newGrammar[outRule]()
 	inGrammar          = newGrammar[inRule]()
+	stateGrammar       = newGrammar[stateRule]()
+	retryGrammar       = newGrammar[retryRule]()
+	onErrorGrammar     = newGrammar[onErrorRule]()
 )
 
 type headRule struct {
@@ -88,12 +91,19 @@ type outRule struct {
 }
 
 type inRule struct {
-	Stream   need[aStream]   `parser:"@@"`
+	Failed   *failedRule     `parser:"( (?= 'failed' '(') @@"`
+	Stream   need[aStream]   `parser:"| @@ )"`
 	From     []need[aSender] `parser:"('from' @@ (',' @@)*)?"`
 	By       need[by]        `parser:"@@"`
 	Grouping need[aGrouping] `parser:"@@"`
 	Args     *argsRule       `parser:"@@?"`
 	As       need[aName]     `parser:"('as' @@)?"`
+}
+
+type failedRule struct {
+	Failed need[aName]      `parser:"@@ '('"`
+	Stream need[aStream]    `parser:"@@"`
+	Close  need[closeParen] `parser:"@@"`
 }
 
 type argsRule struct {
@@ -104,4 +114,19 @@ type argsRule struct {
 
 type pathRule struct {
 	Names []need[aName] `parser:"@@ ('.' @@)*"`
+}
+
+type stateRule struct {
+	Name  need[aState] `parser:"@@"`
+	Type  *typeRule    `parser:"@@"`
+	Keyed maybe[keyed] `parser:"@@?"`
+}
+
+type retryRule struct {
+	Count   need[aRetryCount] `parser:"@@"`
+	Backoff need[aDuration]   `parser:"('backoff' @@)?"`
+}
+
+type onErrorRule struct {
+	Action need[anAction] `parser:"@@"`
 }

@@ -83,9 +83,9 @@ func (p *parser) member(decl *Component) {
 	keyword := first.Text
 	if !slices.Contains(memberKeywords, keyword) {
 		meant := cmp.Or(foreignMembers[words.Fold(keyword)], p.speller.Nearest(keyword, memberKeywords))
-		expected := `"in", "out", "parallelism" or "tick"`
+		expected := `"in", "out", "parallelism", "tick", "state", "retry" or "on_error"`
 		if decl.Spout {
-			expected = `"out" or "parallelism"`
+			expected = `"out", "parallelism" or "state"`
 		}
 		p.report(first.Word, fmt.Sprintf("expected %s, found %s", expected, describe(first)), words.DidYouMean(meant))
 		decl.lose(pc)
@@ -93,8 +93,13 @@ func (p *parser) member(decl *Component) {
 	}
 
 	pc = pc.rest()
-	member, miss := p.clause(keyword, pc)
-	broken := p.explain(keyword, pc, miss)
+	var member Member = &State{}
+	broken := keyword == "state" && p.tooDeep(pc)
+	if !broken {
+		var miss *mismatch
+		member, miss = p.clause(keyword, pc)
+		broken = p.explain(keyword, pc, miss)
+	}
 	*member.clause() = Clause{Doc: p.docs[first.Offset], Keyword: first.Word, Broken: broken}
 	if broken {
 		decl.lose(pc)
@@ -110,6 +115,18 @@ func (p *parser) clause(keyword string, pc piece) (Member, *mismatch) {
 	case "tick":
 		rule, miss := tickGrammar.match(pc.tokens)
 		return &Tick{Period: rule.Period.Word}, miss
+	case "state":
+		rule, miss := stateGrammar.match(pc.tokens)
+		if miss != nil {
+			return &State{}, miss
+		}
+		return &State{Name: p.name(rule.Name.Word), Type: p.fieldType(rule.Type), Keyed: rule.Keyed.Word}, nil
+	case "retry":
+		rule, miss := retryGrammar.match(pc.tokens)
+		return &Retry{Count: rule.Count.Word, Backoff: rule.Backoff.Word}, miss
+	case "on_error":
+		rule, miss := onErrorGrammar.match(pc.tokens)
+		return &OnError{Action: rule.Action.Word}, miss
 	case "out":
 		rule, miss := outGrammar.match(pc.tokens)
 		out := &Out{Streams: names(p, rule.Streams)}
@@ -129,6 +146,9 @@ func (p *parser) in(rule *inRule, broken bool) *In {
 		return &In{} // not even the first name is sure to be a stream
 	}
 	in := &In{Stream: p.name(rule.Stream.Word), From: names(p, rule.From)}
+	if f := rule.Failed; f != nil {
+		in.Failed, in.Stream = p.between(f.Failed.Word, f.Close.Word), p.name(f.Stream.Word)
+	}
 	if broken {
 		return in
 	}

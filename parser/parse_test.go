@@ -28,6 +28,11 @@ spout till { parallelism 2; out Order }
 bolt audit {
 	in Order from till by fields(id, a.b) as sale
 	tick 1m30s
+	in failed(Order) by all
+	// So far.
+	state sums []long keyed
+	retry 3 backoff 1s
+	on_error skip
 }
 `
 
@@ -74,6 +79,10 @@ func TestTree(t *testing.T) {
 				Grouping: w("fields"), Paren: w("("), Args: []Path{{w("id")}, {w("a"), w("b")}}, As: w("sale"),
 			},
 			&Tick{Clause{Keyword: w("tick")}, w("1m30s")},
+			&In{Clause: Clause{Keyword: w("in")}, Failed: w("failed(Order)"), Stream: w("Order"), Grouping: w("all")},
+			&State{Clause{Doc: []string{"So far."}, Keyword: w("state")}, w("sums"), &Type{w("[]long"), List, nil, named("long")}, w("keyed")},
+			&Retry{Clause{Keyword: w("retry")}, w("3"), w("1s")},
+			&OnError{Clause{Keyword: w("on_error")}, w("skip")},
 		}},
 	}
 	if diff := cmp.Diff(want, mustParse(t, sample).Decls, byText); diff != "" {
@@ -98,7 +107,7 @@ func TestLayoutsParseAlike(t *testing.T) {
 }
 
 func TestNoWordIsReserved(t *testing.T) {
-	others := []string{"as", "by", "from", "with", "map", "direct", "failed", "fields", "custom"}
+	others := []string{"as", "by", "from", "with", "map", "direct", "failed", "fields", "custom", "keyed", "backoff"}
 	for _, word := range slices.Concat(declKeywords, memberKeywords, others) {
 		src := strings.ReplaceAll(`topology W
 			import W "W"
@@ -114,11 +123,14 @@ func TestNoWordIsReserved(t *testing.T) {
 			bolt W {
 				in W from W, W by W(W.W, W) as W
 				in W by W
+				in failed(W) from W by W
+				state W W
+				state W map[W]W keyed
 				out W,
 					W
 			}`, "W", word)
 		file := mustParse(t, src)
-		if len(file.Decls) != 7 || len(file.Decls[5].(*Struct).Fields) != 4 || len(file.Decls[6].(*Component).Members) != 3 {
+		if len(file.Decls) != 7 || len(file.Decls[5].(*Struct).Fields) != 4 || len(file.Decls[6].(*Component).Members) != 6 {
 			t.Errorf("%q changed the shape of the tree", word)
 		}
 	}
@@ -181,6 +193,7 @@ func TestUnreadableSources(t *testing.T) {
 		{"\xff\xfe\x00\x00t\x00\x00\x00", "1:1: the file is in UTF-32"},
 		{strings.Repeat(" ", MaxSourceSize+1), "1:1: the file is larger than the limit of 4 MiB"},
 		{"topology t\nstream S { x " + strings.Repeat("map[", 100_000) + " }", "2:145: this type is nested deeper than the limit of 32"},
+		{"topology t\nbolt b { state x " + strings.Repeat("*", 100_000) + " }", "2:50: this type is nested deeper than the limit of 32"},
 	} {
 		file, errs := Parse([]byte(tc.src))
 		if len(errs) == 0 {
@@ -198,6 +211,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte("topology t {\nimport }"))
 	f.Add([]byte(encodeUTF16("\ufeff"+sample, binary.LittleEndian)))
 	f.Add([]byte("topology t {\nimport (\n\"a\nsteam A { a: b[], c<d,e> # x\nbolt b { in A,\nby f( } /*"))
+	f.Add([]byte("topology t\nbolt b { in failed(A by all; in failed(; state a map[\nkeyed; retry 1 backoff; on_error }"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, errs := Parse(data)
 		for _, err := range errs {

@@ -4,7 +4,7 @@ import "slices"
 
 var (
 	declKeywords   = []string{"topology", "import", "type", "enum", "struct", "stream", "spout", "bolt"}
-	memberKeywords = []string{"in", "out", "parallelism", "tick"}
+	memberKeywords = []string{"in", "out", "parallelism", "tick", "state", "retry", "on_error"}
 )
 
 // A piece is the tokens that one rule should match.
@@ -98,7 +98,7 @@ func (p *parser) cutClause() piece {
 		switch t.Text {
 		case "\n":
 			afterComma := tokens[len(tokens)-1].Text == ","
-			continued := slices.Contains([]string{"from", "by", "as", ",", "("}, p.peek(1).Text)
+			continued := slices.Contains([]string{"from", "by", "as", "keyed", "backoff", ",", "("}, p.peek(1).Text)
 			if !afterComma && !inParens && !continued || p.startsClause(1) || p.startsBlock(1) || p.peek(1).Text == "}" {
 				return piece{tokens, t}
 			}

@@ -29,6 +29,10 @@ type (
 	aPath        struct{}
 	aCount       struct{}
 	aDuration    struct{}
+	aState       struct{}
+	aRetryCount  struct{}
+	anAction     struct{}
+	keyed        struct{}
 	by           struct{}
 	direct       struct{}
 	star         struct{}
@@ -50,6 +54,10 @@ func (aGrouping) want() want    { return want{Name, "", "a grouping"} }
 func (aPath) want() want        { return want{String, "", "an import path in double quotes"} }
 func (aCount) want() want       { return want{Number, "", "a number of tasks"} }
 func (aDuration) want() want    { return want{Number, "", "a duration"} }
+func (aState) want() want       { return want{Name, "", "a state's name"} }
+func (aRetryCount) want() want  { return want{Number, "", "a number of retries"} }
+func (anAction) want() want     { return want{Name, "", `"stop" or "skip"`} }
+func (keyed) want() want        { return want{Name, "keyed", `"keyed"`} }
 func (by) want() want           { return want{Name, "by", `"by" and a grouping`} }
 func (direct) want() want       { return want{Name, "direct", `"direct"`} }
 func (star) want() want         { return want{Symbol, "*", `"*"`} }

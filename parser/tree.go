@@ -175,8 +175,8 @@ type Component struct {
 	Members []Member
 }
 
-// A Member is a [*Parallelism], [*Tick], [*Out] or [*In]. Which of them a
-// spout may have is not a matter of syntax.
+// A Member is a [*Parallelism], [*Tick], [*Out], [*In], [*State], [*Retry] or
+// [*OnError]. Which of them a spout may have is not a matter of syntax.
 type Member interface{ clause() *Clause }
 
 // A Clause is what every member of a component starts with.
@@ -210,6 +210,8 @@ type Out struct {
 // In is a subscription.
 type In struct {
 	Clause
+	// Failed is all of "failed(Stream)", in a subscription to failures.
+	Failed   Word
 	Stream   Word
 	From     []Word
 	Grouping Word
@@ -217,6 +219,26 @@ type In struct {
 	Paren Word
 	Args  []Path
 	As    Word
+}
+
+// State declares something that a component keeps.
+type State struct {
+	Clause
+	Name  Word
+	Type  *Type // nil if the clause is broken
+	Keyed Word
+}
+
+// Retry sets how often a bolt tries a tuple again.
+type Retry struct {
+	Clause
+	Count, Backoff Word
+}
+
+// OnError says what a bolt does with a tuple that it has given up on.
+type OnError struct {
+	Clause
+	Action Word
 }
 
 // A Path is names joined by dots.

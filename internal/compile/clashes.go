@@ -77,6 +77,9 @@ func origins(t *dsl.Topology) map[string]dsl.Span {
 		for _, suffix := range []string{"Task", "Bolt", "Func"} {
 			spans[component.GoName+suffix] = component.Span
 		}
+		if component.Key != nil {
+			spans[component.Key.GoName] = component.Span
+		}
 	}
 	for _, s := range t.Structs {
 		spans[s.GoName] = s.Span

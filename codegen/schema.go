@@ -1,0 +1,84 @@
+package codegen
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/topoc-dev/topoc/dsl"
+)
+
+// storedTypes lists the declared types that a state or its key holds, each
+// after those that it holds itself.
+func storedTypes(t *dsl.Topology) []*dsl.Type {
+	var list []*dsl.Type
+	seen := map[dsl.Type]bool{}
+	var visit func(*dsl.Type)
+	visitFields := func(s *dsl.Struct) {
+		for _, f := range s.Fields {
+			visit(f.Type)
+		}
+	}
+	visit = func(t *dsl.Type) {
+		if t == nil || seen[*t] {
+			return
+		}
+		seen[*t] = true
+		visit(t.Key)
+		visit(t.Elem)
+		if t.Struct != nil {
+			visitFields(t.Struct)
+		}
+		if t.Struct != nil || t.Enum != nil || t.Custom != nil {
+			list = append(list, t)
+		}
+	}
+	for _, c := range t.Components {
+		if c.Key != nil {
+			visitFields(c.Key)
+		}
+		for _, s := range c.States {
+			visit(s.Type)
+		}
+	}
+	return list
+}
+
+// storedType describes a declared type, for the schema of a checkpoint.
+func (g *generator) storedType(t *dsl.Type) jen.Code {
+	args := []jen.Code{jen.Lit(t.String())}
+	switch t.Kind {
+	case dsl.KindEnum:
+		for _, m := range t.Enum.Members {
+			args = append(args, jen.Lit(m.Name))
+		}
+		return g.impl("EnumType").Call(args...)
+	case dsl.KindStruct:
+		for _, f := range t.Struct.Fields {
+			args = append(args, jen.Line().Add(g.impl("Field"), storedField(f)))
+		}
+		return g.impl("StructType").Call(append(args, jen.Line())...)
+	default:
+		goType := qualifiedName(t.Custom.Type)
+		if s := t.Custom.Serializer; s != nil {
+			goType += " with " + qualifiedName(*s)
+		}
+		return g.impl("CustomType").Call(append(args, jen.Lit(goType))...)
+	}
+}
+
+func storedField(f *dsl.Field) jen.Code {
+	return jen.Values(keyed("Name", jen.Lit(f.Name)), keyed("Type", storedName(f.Type)))
+}
+
+func storedName(t *dsl.Type) jen.Code { return jen.Lit(t.Spell(".")) }
+
+// qualifiedName names a Go type by its import path, as in *math/big.Int.
+func qualifiedName(t dsl.GoType) string {
+	name := t.Name
+	if t.ImportPath != "" {
+		name = t.ImportPath + "." + name
+	}
+	if t.Pointer {
+		return "*" + name
+	}
+	return name
+}

@@ -1,0 +1,112 @@
+package codegen
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/topoc-dev/topoc/dsl"
+)
+
+// hasKeyStruct reports whether the key of c's state is a type of its own.
+func hasKeyStruct(c *dsl.Component) bool { return c.Key != nil && len(c.Key.Fields) > 1 }
+
+func keyType(c *dsl.Component) *dsl.Type {
+	if hasKeyStruct(c) {
+		return &dsl.Type{Kind: dsl.KindStruct, Struct: c.Key}
+	}
+	return c.Key.Fields[0].Type
+}
+
+// stateType returns the name of a state's type in package topo, and its type arguments.
+func (g *generator) stateType(c *dsl.Component, s *dsl.State) (kind string, params []jen.Code) {
+	if s.Keyed {
+		return "Keyed", []jen.Code{g.goType(keyType(c)), g.goType(s.Type)}
+	}
+	return "Value", []jen.Code{g.goType(s.Type)}
+}
+
+// stateField returns the State field of c's task type.
+func (g *generator) stateField(c *dsl.Component) jen.Code {
+	var fields []jen.Code
+	for _, s := range c.States {
+		kind, params := g.stateType(c, s)
+		fields = append(fields, commentLines(s.Doc).Id(s.GoName).Op("*").Add(g.topo(kind)).Types(params...))
+	}
+	return comment("State is what checkpoints keep of the task.").Id("State").Struct(fields...)
+}
+
+// states describes the states of c to the runtime.
+func (g *generator) states(c *dsl.Component) jen.Code {
+	var list []jen.Code
+	for _, s := range c.States {
+		kind, params := g.stateType(c, s)
+		elements := []jen.Code{
+			keyed("Name", jen.Lit(s.Name)),
+			keyed("Type", storedName(s.Type)),
+			keyed("Codec", g.codec(s.Type, !s.Keyed)),
+		}
+		if s.Keyed {
+			elements = append(elements, keyed("Key", g.stateKey(c)))
+			if !g.shape(keyType(c)).oddEquality {
+				elements = append(elements, keyed("Index", g.impl("NativeIndex").Types(params...)))
+			}
+		}
+		list = append(list, g.impl(kind+"State").Types(params...).Add(literal(elements...)))
+	}
+	return jen.Index().Add(g.impl("State"), literal(list...))
+}
+
+// codec returns the topoimpl.Codec of t.
+func (g *generator) codec(t *dsl.Type, withCopy bool) jen.Code {
+	v, used := g.local("value"), !g.isEmpty(t)
+	f := g.newBody()
+	elements := []jen.Code{
+		keyed("Append", jen.Func().Params(g.param("value", used).Add(g.goType(t)), g.id("b").Add(byteSlice())).
+			Add(f.appender(f.encode(t, v), true))),
+		keyed("Decode", jen.Func().Params(g.param("value", used).Op("*").Add(g.goType(t)), g.param("d", used).Op("*").Add(g.impl("Decoder"))).
+			Block(f.decode(t, v.deref())...)),
+	}
+	if withCopy && g.shape(t).shares {
+		elements = append(elements, keyed("Copy", g.copyFunc(t)))
+	}
+	return g.impl("Codec").Types(g.goType(t)).Add(literal(elements...))
+}
+
+// copyFunc returns a function that makes a deep copy of a t.
+func (g *generator) copyFunc(t *dsl.Type) jen.Code {
+	f, v := g.newBody(), g.local("value")
+	list := append(f.copy(t, v), jen.Return(v.code()))
+	copier := g.param("c", f.usesCopier).Op("*").Add(g.impl("Copier"))
+	return jen.Func().Params(v.code().Add(g.goType(t)), copier).Add(g.goType(t)).Block(list...)
+}
+
+// stateKey returns the topoimpl.StateKey of c.
+func (g *generator) stateKey(c *dsl.Component) jen.Code {
+	var fields []jen.Code
+	for _, field := range c.Key.Fields {
+		fields = append(fields, storedField(field))
+	}
+	f, t := g.newBody(), keyType(c)
+	return g.impl("StateKey").Types(g.goType(t)).Add(literal(
+		keyed("Fields", jen.Index().Add(g.impl("Field"), listLiteral(fields))),
+		keyed("Codec", g.codec(t, false)),
+		keyed("AppendKey", jen.Func().Params(g.id("b").Add(byteSlice()), g.param("key", !g.isEmpty(t)).Add(g.goType(t))).
+			Add(f.appender(f.key(t, g.local("key"), true), true))),
+	))
+}
+
+// keyBinding returns what finds the key of c's state in a tuple of a fields input.
+func (g *generator) keyBinding(c *dsl.Component, in *dsl.Input) jen.Code {
+	t, key := keyType(c), g.follow(in, in.Keys[0]).code()
+	if hasKeyStruct(c) {
+		var elements []jen.Code
+		for i, path := range in.Keys {
+			elements = append(elements, keyed(c.Key.Fields[i].GoName, g.follow(in, path).code()))
+		}
+		key = g.goType(t).Values(elements...)
+	}
+	var clone jen.Code = jen.Nil()
+	if g.shape(t).shares {
+		clone = g.copyFunc(t)
+	}
+	return g.impl("KeyOf").Call(jen.Func().Params(g.id("t").Add(g.tupleType(in.Feed))).Add(g.goType(t)).Block(jen.Return(key)), clone)
+}

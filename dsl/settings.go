@@ -1,0 +1,82 @@
+package dsl
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/topoc-dev/topoc/internal/words"
+	"github.com/topoc-dev/topoc/parser"
+)
+
+const (
+	maxParallelism = 4096
+	maxRetries     = 1_000_000_000 // so that tries can be counted in 32 bits
+	maxBackoff     = 30 * time.Second
+)
+
+// foreignActions holds what other systems call the actions of on_error, folded.
+var foreignActions = map[string]string{
+	"fail": "stop", "abort": "stop", "exit": "stop", "panic": "stop", "halt": "stop",
+	"ignore": "skip", "drop": "skip", "continue": "skip", "discard": "skip", "log": "skip",
+}
+
+func (c *checker) checkParallelism(comp *component, m *parser.Parallelism) {
+	if n, ok := c.count(m.Count, "parallelism", 1, maxParallelism); ok {
+		comp.Parallelism, comp.parallelism = n, m
+	}
+}
+
+func (c *checker) checkRetry(bolt *component, m *parser.Retry) {
+	bolt.Policy.Retries, _ = c.count(m.Count, "the retry count", 0, maxRetries)
+	if !m.Backoff.Present() {
+		return
+	}
+	if bolt.Policy.Backoff = c.duration(m.Backoff, "backoff"); bolt.Policy.Backoff > maxBackoff {
+		c.errorf(m.Backoff, "backoff %s is over the limit of %s", words.Clip(m.Backoff.Text), maxBackoff).
+			hint("this is the first wait, and later ones double up to the limit; to wait longer in all, allow more retries")
+	}
+}
+
+func (c *checker) checkOnError(bolt *component, m *parser.OnError) {
+	switch action := m.Action.Text; action {
+	case "stop":
+	case "skip":
+		bolt.Policy.Skip = true
+	default:
+		meant := cmp.Or(foreignActions[words.Fold(action)], c.speller.Nearest(action, []string{"stop", "skip"}))
+		c.errorf(m.Action, `on_error takes "stop" or "skip", not %s`, quoted(action)).
+			hint(cmp.Or(words.DidYouMean(meant), `"retry" tries a tuple again, and another bolt can take it with "in failed(…)"`))
+	}
+}
+
+// count reads a whole number, and reports whether it is one from least to most.
+func (c *checker) count(w parser.Word, what string, least, most int) (int, bool) {
+	n, err := strconv.Atoi(w.Text)
+	switch {
+	case errors.Is(err, strconv.ErrSyntax), strings.HasPrefix(w.Text, "+"):
+		c.errorf(w, "%s %s is not a whole number in decimal digits", what, quoted(w.Text))
+	case n < least:
+		c.errorf(w, "%s must be at least %d, not %s", what, least, words.Clip(w.Text))
+	case n > most:
+		c.errorf(w, "%s %s is over the limit of %d", what, words.Clip(w.Text), most)
+	default:
+		return n, true
+	}
+	return 0, false
+}
+
+// duration reads a positive duration. A faulty one is 0.
+func (c *checker) duration(w parser.Word, what string) time.Duration {
+	d, err := time.ParseDuration(w.Text)
+	switch {
+	case err != nil:
+		c.errorf(w, "%s is not a valid duration", quoted(w.Text)).
+			hint("write a number and a unit (ns, us, ms, s, m or h), as in 500ms or 1m30s; the most is 292 years")
+	case d <= 0:
+		c.errorf(w, "a %s's duration must be positive, not %s", what, words.Clip(w.Text))
+	}
+	return max(d, 0)
+}

@@ -1,0 +1,116 @@
+package dsl
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/topoc-dev/topoc/parser"
+)
+
+func (c *checker) checkStates(comp *component, list []*parser.State) {
+	var seen nameSet
+	var claims []claim
+	for _, m := range list {
+		if m.Broken || c.typeComesFirst("state", m.Name, m.Type) != "" {
+			continue
+		}
+		// Nothing can contain a state, so it is no part of a cycle of types.
+		state := &State{Named: c.named(m.Name, m.Doc), Type: c.fieldType(&typeDecl{}, nil, m.Type), Keyed: m.Keyed.Present()}
+		c.checkDepth("state", state.Named, state.Type)
+		if state.Keyed && comp.Spout {
+			c.errorf(m.Keyed, "spout %s cannot have keyed state", quoted(comp.Name)).
+				hint(`keys come from a bolt's fields grouping; leave out "keyed", and use a map for many values`)
+		}
+		comp.keyed = cmp.Or(comp.keyed, m.Keyed)
+		if seen.add(c, m.Name, "state %s is declared twice") {
+			comp.States = append(comp.States, state)
+			claims = append(claims, claim{goName: state.GoName, sort: "state", name: state.Name, span: state.Span})
+		}
+	}
+	c.diags = append(c.diags, clashes(claims)...)
+}
+
+// checkStateKey makes sure that each key of a bolt's keyed state has one task
+// and one type.
+func (c *checker) checkStateKey(bolt *component) {
+	if !bolt.keyed.Present() || len(bolt.inputs) == 0 {
+		return
+	}
+	mayBeFields := func(in *input) bool { return in.Grouping == GroupingFields || in.Grouping == 0 }
+	if !slices.ContainsFunc(bolt.inputs, mayBeFields) {
+		if !bolt.syntax.Lossy {
+			c.errorf(bolt.keyed, "bolt %s has keyed state, but no input grouped by fields", quoted(bolt.Name)).
+				hint(`the key is that of an input, as in: in Word by fields(word); for one value a task, leave out "keyed"`)
+		}
+		return
+	}
+	var first *input
+	for _, in := range bolt.inputs {
+		switch grouping := in.syntax.Grouping; {
+		case in.Grouping == GroupingAll, in.Grouping == 0:
+		case in.Grouping != GroupingFields:
+			c.errorf(grouping, "bolt %s has keyed state, so its inputs cannot be grouped by %s", quoted(bolt.Name), grouping.Text).
+				see(c.span(bolt.keyed), "the keyed state is here").hint(`each key lives in one task; group this input by "fields" or "all"`)
+		case len(in.Keys) == 0, len(in.Keys) != len(in.syntax.Args): // a reported fault
+		case first == nil:
+			first = in
+			bolt.Key = c.keyStruct(bolt, in)
+		default:
+			c.compareKeys(bolt, first, in)
+		}
+	}
+}
+
+func (c *checker) keyStruct(bolt *component, in *input) *Struct {
+	key := &Struct{Named: Named{Name: bolt.Name, GoName: bolt.GoName + "Key", Span: bolt.Span}}
+	var claims []claim
+	for i, path := range in.Keys {
+		field := &Field{Named: Named{Name: path.String(), Span: c.pathSpan(in, i)}, Type: path.Type()}
+		for _, step := range path {
+			field.GoName += step.GoName
+		}
+		key.Fields = append(key.Fields, field)
+		claims = append(claims, claim{
+			goName: field.GoName, sort: "key field", name: field.Name, span: field.Span,
+			hint: "both are fields of " + quoted(key.GoName).String() + `; give one another Go name with "as", where it is declared`,
+		})
+	}
+	c.diags = append(c.diags, clashes(claims)...)
+	return key
+}
+
+func (c *checker) pathSpan(in *input, i int) Span {
+	names := in.syntax.Args[i]
+	start, end := names[0].Offset, names[len(names)-1].End()
+	return c.span(parser.Word{Text: c.file.Text[start:end], Offset: start})
+}
+
+func (c *checker) compareKeys(bolt *component, first, in *input) {
+	const hint = "all the fields inputs of a bolt with keyed state list the same types, in the same order"
+	if len(in.Keys) != len(first.Keys) {
+		c.errorf(in.syntax.Grouping, "bolt %s has keyed state, but its keys differ in their number of fields: %d here and %d in the first", quoted(bolt.Name), len(in.Keys), len(first.Keys)).
+			see(c.span(first.syntax.Grouping), "the first key is here").hint(hint)
+		return
+	}
+	for i, path := range in.Keys {
+		if other := first.Keys[i]; !sameType(path.Type(), other.Type()) {
+			c.errorAt(c.pathSpan(in, i), "bolt %s has keyed state, but its keys differ in type: %s is %s, and %s is %s",
+				quoted(bolt.Name), quoted(path.String()), quoted(path.Type().String()), quoted(other.String()), quoted(other.Type().String())).
+				see(c.pathSpan(first, i), "the first key is here").hint(hint)
+			return
+		}
+	}
+}
+
+// sameType takes a faulty type to be the same as any.
+func sameType(a, b *Type) bool {
+	switch {
+	case a.Kind == 0, b.Kind == 0, a.Kind == KindMap, b.Kind == KindMap:
+		return true
+	case a.Kind != b.Kind:
+		return false
+	case a.Elem != nil:
+		return sameType(a.Elem, b.Elem)
+	}
+	return *a == *b
+}
