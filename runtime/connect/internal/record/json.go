@@ -1,0 +1,43 @@
+package record
+
+import "reflect"
+
+// JSON maps T to and from one JSON object. It is safe for concurrent use.
+type JSON[T any] struct {
+	shape   *shape
+	options Options
+}
+
+// NewJSON fails if the options do not suit T, or a field of T has no text form.
+func NewJSON[T any](o Options) (*JSON[T], error) {
+	s, err := plan[T](&o)
+	if err != nil {
+		return nil, err
+	}
+	return &JSON[T]{s, o}, nil
+}
+
+// Decode replaces *t, which keeps no part of line. An error is an [*Error].
+func (j *JSON[T]) Decode(line []byte, t *T) error {
+	v := reflect.ValueOf(t).Elem()
+	v.SetZero()
+	f := checkJSON(line)
+	if f == nil {
+		d := decoder{scanner{data: line}, &j.options}
+		f = d.value(j.shape, v)
+	}
+	if f != nil {
+		return &Error{Cell: -1, Offset: f.offset, Err: f.cause()}
+	}
+	return nil
+}
+
+// Append appends *t as an object on one line, without a newline. After an error
+// it returns dst as it was.
+func (j *JSON[T]) Append(dst []byte, t *T) ([]byte, error) {
+	out, f := j.shape.appendJSON(dst, reflect.ValueOf(t).Elem())
+	if f != nil {
+		return dst, &Error{Cell: -1, Offset: -1, Err: f.cause()}
+	}
+	return out, nil
+}

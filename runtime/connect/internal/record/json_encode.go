@@ -1,0 +1,136 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// appendJSON appends what encoding/json would, without its HTML escapes. It also
+// has a form for what that refuses: NaN, the infinities and boolean keys.
+// v is addressable.
+func (s *shape) appendJSON(dst []byte, v reflect.Value) ([]byte, *fault) {
+	s, v, present := s.open(v)
+	switch {
+	case !present:
+		return append(dst, "null"...), nil
+	case s.ownJSON:
+		return appendCustom(dst, v)
+	}
+	switch s.kind {
+	case kindString:
+		return appendString(dst, v.String()), nil
+	case kindDuration:
+		return strconv.AppendInt(dst, v.Int(), 10), nil
+	case kindText:
+		text, err := asText(v).MarshalText()
+		return appendString(dst, string(text)), faultOf(err)
+	case kindList:
+		return s.appendList(dst, v)
+	case kindMap:
+		return s.appendMap(dst, v)
+	case kindStruct:
+		return s.appendStruct(dst, v)
+	}
+	if s.kind == kindTime || s.kind == kindBytes || s.kind == kindFloat && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)) {
+		dst, err := s.appendText(append(dst, '"'), v)
+		return append(dst, '"'), faultOf(err)
+	}
+	dst, err := s.appendText(dst, v)
+	return dst, faultOf(err)
+}
+
+func appendCustom(dst []byte, v reflect.Value) ([]byte, *fault) {
+	raw, err := asJSON(v).MarshalJSON()
+	if err != nil {
+		return dst, faultOf(err)
+	}
+	out := bytes.NewBuffer(dst)
+	if err := json.Compact(out, raw); err != nil {
+		return dst, faultOf(fmt.Errorf("what %v marshals is not JSON: %w", v.Type(), err))
+	}
+	return out.Bytes(), nil
+}
+
+func separate(dst []byte, i int) []byte {
+	if i > 0 {
+		return append(dst, ',')
+	}
+	return dst
+}
+
+func (s *shape) appendList(dst []byte, v reflect.Value) (_ []byte, f *fault) {
+	dst = append(dst, '[')
+	for i := range v.Len() {
+		if dst, f = s.elem.appendJSON(separate(dst, i), v.Index(i)); f != nil {
+			return dst, f.under("[" + strconv.Itoa(i) + "]")
+		}
+	}
+	return append(dst, ']'), nil
+}
+
+func (s *shape) appendStruct(dst []byte, v reflect.Value) (_ []byte, f *fault) {
+	dst = append(dst, '{')
+	for i := range s.fields {
+		field := &s.fields[i]
+		if dst, f = field.appendJSON(append(separate(dst, i), field.label...), v.Field(i)); f != nil {
+			return dst, f.under(field.name)
+		}
+	}
+	return append(dst, '}'), nil
+}
+
+func (s *shape) appendMap(dst []byte, v reflect.Value) (_ []byte, f *fault) {
+	type entry struct {
+		key   string
+		value reflect.Value
+	}
+	entries := make([]entry, 0, v.Len())
+	index, elem := reflect.New(s.key.typ).Elem(), reflect.New(s.elem.typ).Elem()
+	for it := v.MapRange(); it.Next(); {
+		index.SetIterKey(it)
+		text, err := s.key.appendText(nil, index)
+		if err != nil {
+			return dst, faultOf(err)
+		}
+		entries = append(entries, entry{string(text), it.Value()})
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
+	dst = append(dst, '{')
+	for i, e := range entries {
+		elem.Set(e.value)
+		if dst, f = s.elem.appendJSON(append(appendString(separate(dst, i), e.key), ':'), elem); f != nil {
+			return dst, f.under("[" + quote(e.key) + "]")
+		}
+	}
+	return append(dst, '}'), nil
+}
+
+func appendString(dst []byte, text string) []byte {
+	const escaped, letters = "\"\\\b\f\n\r\t", `"\bfnrt`
+	dst = append(dst, '"')
+	copied := 0
+	for i, r := range text {
+		size := 1
+		switch {
+		case r == '\u2028' || r == '\u2029':
+			size = utf8.RuneLen(r)
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD"):
+		case r >= ' ' && r != '"' && r != '\\':
+			continue
+		}
+		dst, copied = append(dst, text[copied:i]...), i+size
+		if short := strings.IndexRune(escaped, r); short >= 0 {
+			dst = append(dst, '\\', letters[short])
+		} else {
+			dst = fmt.Appendf(dst, `\u%04x`, r)
+		}
+	}
+	return append(append(dst, text[copied:]...), '"')
+}

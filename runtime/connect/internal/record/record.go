@@ -1,0 +1,101 @@
+// Package record maps rows of text cells and JSON objects to and from the
+// structs of streams. It reads the spellings that people and programs use, and
+// refuses any that could mean two things. docs/file-values.md lists them.
+package record
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Options settle what the text leaves open. They apply to decoding alone.
+type Options struct {
+	DayFirst, MonthFirst       bool
+	DecimalPoint, DecimalComma bool
+	// Location is for times without a zone. Nil means UTC.
+	Location *time.Location
+	// TimeLayout is a layout of package time, or one of unix, unixmilli,
+	// unixmicro and unixnano.
+	TimeLayout string
+	// Columns gives, by field, the header or key to read it from.
+	Columns map[string]string
+	// Optional lists the fields that may be missing, nested ones as "a.b".
+	Optional []string
+}
+
+func (o *Options) check() error {
+	switch {
+	case o.DayFirst && o.MonthFirst:
+		return errors.New("file.DayFirst() and file.MonthFirst() exclude each other")
+	case o.DecimalPoint && o.DecimalComma:
+		return errors.New("file.DecimalPoint() and file.DecimalComma() exclude each other")
+	}
+	return checkLayout(o.TimeLayout)
+}
+
+// An Error says what is wrong with a record, and where in it.
+type Error struct {
+	Cell   int // the index of the cell, or -1
+	Offset int // the byte offset in the JSON text, or -1
+	Err    error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// A fault is an error on its way out of nested values, which add to its path.
+type fault struct {
+	path   string
+	offset int
+	err    error
+}
+
+func (f *fault) under(step string) *fault {
+	if f.path != "" && f.path[0] != '[' {
+		step += "."
+	}
+	f.path = step + f.path
+	return f
+}
+
+func (f *fault) cause() error {
+	if f.path == "" {
+		return f.err
+	}
+	return fmt.Errorf("field %s: %w", f.path, f.err)
+}
+
+func faultOf(err error) *fault { return faultAt(0, err) }
+
+// clip shortens text for a message.
+func clip(text string, limit int) string {
+	for i := range text {
+		if i >= limit {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+func quote(text string) string { return strconv.Quote(clip(text, 48)) }
+
+// badValue gives an error that starts with the value.
+func badValue(text, format string, args ...any) error {
+	return fmt.Errorf("%s %s", quote(text), fmt.Sprintf(format, args...))
+}
+
+func quoteAll(texts []string) string {
+	const shown = 20
+	var quoted []string
+	for _, text := range texts[:min(len(texts), shown)] {
+		quoted = append(quoted, quote(text))
+	}
+	if len(texts) > shown {
+		quoted = append(quoted, "…")
+	}
+	return strings.Join(quoted, ", ")
+}

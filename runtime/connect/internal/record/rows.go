@@ -1,0 +1,174 @@
+package record
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Rows maps T to and from rows of cells under a header. Until SetHeader is
+// called, the columns are T's fields in order.
+type Rows[T any] struct {
+	shape   *shape
+	options Options
+
+	columns []int // by field: its cell, or unknown
+	width   int   // of the header
+	needed  int   // how many cells a row must have
+}
+
+// NewRows fails if the options do not suit T, or a field of T has no text form.
+func NewRows[T any](o Options) (*Rows[T], error) {
+	s, err := plan[T](&o)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.fields) == 0 {
+		return nil, fmt.Errorf("%v has no fields to be columns", s.typ)
+	}
+	r := &Rows[T]{shape: s, options: o}
+	return r, r.SetHeader(r.Header())
+}
+
+// Header returns the name of each field's column.
+func (r *Rows[T]) Header() []string { return slices.Clone(r.shape.names.list) }
+
+// Matches returns how many fields the cells name.
+func (r *Rows[T]) Matches(cells []string) int {
+	named := map[int]bool{}
+	for _, cell := range cells {
+		named[r.shape.names.find(cell)] = true
+	}
+	delete(named, unknown)
+	return len(named)
+}
+
+// SetHeader finds each field's column. An error is an [*Error].
+func (r *Rows[T]) SetHeader(cells []string) error {
+	columns := slices.Repeat([]int{unknown}, len(r.shape.fields))
+	needed := 0
+	for at, cell := range cells {
+		i := r.fieldOf(cell, cells)
+		if i == unknown {
+			if strings.TrimSpace(cell) != "" {
+				needed = at + 1
+			}
+			continue
+		}
+		f := r.shape.fields[i]
+		if first := columns[i]; first != unknown {
+			return cellError(at, "field %s has two columns, %s and %s; rename one, or pick one by its exact header with file.Column",
+				f.name, quote(cells[first]), quote(cell))
+		}
+		if columns[i] = at; !f.mayBeMissing {
+			needed = at + 1
+		}
+	}
+	for i, f := range r.shape.fields {
+		if columns[i] == unknown && !f.mayBeMissing {
+			return cellError(-1, "field %[1]s has no column %[2]s among %[3]s; name its header with file.Column(%[1]q, …), or allow that with file.Optional(%[1]q)",
+				f.name, quote(r.shape.names.list[i]), quoteAll(cells))
+		}
+	}
+	r.columns, r.width, r.needed = columns, len(cells), needed
+	return nil
+}
+
+// fieldOf passes over a look-alike of a header that the options name exactly.
+func (r *Rows[T]) fieldOf(cell string, header []string) int {
+	i := r.shape.names.find(cell)
+	if i == unknown || !r.shape.fields[i].renamed {
+		return i
+	}
+	isExact := func(cell string) bool { return strings.TrimSpace(cell) == r.shape.names.list[i] }
+	if !isExact(cell) && slices.ContainsFunc(header, isExact) {
+		return unknown
+	}
+	return i
+}
+
+func cellError(cell int, format string, args ...any) error {
+	return &Error{Cell: cell, Offset: -1, Err: fmt.Errorf(format, args...)}
+}
+
+// Decode replaces *t, whose strings are then those of cells. An error is an [*Error].
+func (r *Rows[T]) Decode(cells []string, t *T) error {
+	if len(cells) < r.needed {
+		return cellError(-1, "the row ends after %d of the header's %d columns", len(cells), r.width)
+	}
+	for at := r.width; at < len(cells); at++ {
+		if strings.TrimSpace(cells[at]) != "" {
+			return cellError(at, "%s is past the header's %d columns; quote a cell that holds the delimiter, or set file.Delimiter", quote(cells[at]), r.width)
+		}
+	}
+	v := reflect.ValueOf(t).Elem()
+	v.SetZero()
+	for i, at := range r.columns {
+		if at == unknown || at >= len(cells) {
+			continue
+		}
+		field := &r.shape.fields[i]
+		if f := field.decodeCell(unguard(cells[at]), v.Field(i), &r.options); f != nil {
+			return &Error{Cell: at, Offset: -1, Err: f.under(field.name).cause()}
+		}
+	}
+	return nil
+}
+
+func (s *shape) decodeCell(cell string, v reflect.Value, o *Options) *fault {
+	if !utf8.ValidString(cell) {
+		return faultOf(badValue(cell, "is not UTF-8"))
+	}
+	if s.mayBeEmpty() && s.innermost().isAbsent(cell) {
+		return nil
+	}
+	s, v = s.fill(v)
+	switch {
+	case s.isScalar():
+		return faultOf(s.parse(cell, v, o))
+	case strings.TrimSpace(cell) == "":
+		return faultOf(errNoValue)
+	}
+	data := []byte(cell)
+	if f := checkJSON(data); f != nil {
+		return faultOf(badValue(cell, "is %v", f.err))
+	}
+	d := decoder{scanner{data: data}, o}
+	return d.value(s, v)
+}
+
+// Encode appends a cell for each field of *t, in the order of Header. An error
+// is an [*Error].
+func (r *Rows[T]) Encode(cells []string, t *T) ([]string, error) {
+	v := reflect.ValueOf(t).Elem()
+	for i := range r.shape.fields {
+		field := &r.shape.fields[i]
+		cell, f := field.encodeCell(v.Field(i))
+		if f != nil {
+			return nil, &Error{Cell: i, Offset: -1, Err: f.under(field.name).cause()}
+		}
+		if !utf8.ValidString(cell) {
+			cell = string([]rune(cell)) // U+FFFD for each bad byte, as in JSON
+		}
+		cells = append(cells, cell)
+	}
+	return cells, nil
+}
+
+func (s *shape) encodeCell(v reflect.Value) (string, *fault) {
+	s, v, present := s.open(v)
+	switch {
+	case !present:
+		return "", nil
+	case s.kind == kindString:
+		return v.String(), nil
+	case s.isScalar():
+		var room [64]byte
+		text, err := s.appendText(room[:0], v)
+		return string(text), faultOf(err)
+	}
+	text, f := s.appendJSON(nil, v)
+	return string(text), f
+}
