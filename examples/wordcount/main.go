@@ -11,18 +11,30 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/topoc-dev/topoc/runtime/connect/file"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 func main() { topo.Main(NewWordcount(app{out: os.Stdout})) }
 
 type app struct{ out io.Writer }
+
+func (app) NewLines(t *LinesTask) (topo.Spout, error) {
+	emit := func(line string) { t.Out.Line.Emit(Line{Text: line}) }
+	// A line has words however long it is, and even if it is not UTF-8.
+	return file.Lines(t.Task, flag.Args(), emit, file.MaxRecordSize(math.MaxInt), file.OnBadRecord(func(bad file.BadRecord) error {
+		emit(bad.Text)
+		return nil
+	}))
+}
 
 func (app) NewSplit(t *SplitTask) (SplitBolt, error) {
 	return SplitFunc(func(_ context.Context, l Line) error {
