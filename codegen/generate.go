@@ -20,8 +20,7 @@ type Package struct {
 	Name string
 	// Path is the import path, if known, so that the package does not import itself.
 	Path string
-	// Declared lists the user's package-level names, which import names must
-	// avoid. One that hides a built-in that the code needs is an error.
+	// Declared lists the user's package-level names, which import names must avoid.
 	Declared []string
 }
 
@@ -47,9 +46,6 @@ func Generate(t *dsl.Topology, pkg Package) ([]byte, error) {
 	var out bytes.Buffer
 	if err := f.Render(&out); err != nil {
 		return nil, fmt.Errorf("generating Go for topology %s: %w", t.Name, err)
-	}
-	if name := hiddenBuiltin(out.Bytes(), pkg.Declared); name != "" {
-		return nil, fmt.Errorf("package %s declares %q, which hides the built-in of that name from the generated code; rename it", pkg.Name, name)
 	}
 	return out.Bytes(), nil
 }

@@ -158,20 +158,6 @@ func TestImportsAvoidDeclaredNames(t *testing.T) {
 	}
 }
 
-func TestHiddenBuiltins(t *testing.T) {
-	top := check(t, minimal+"// Has a cap.\nstream Copy { max []*long, min string }\n")
-	for _, name := range []string{"len", "new", "append", "error", "string"} {
-		_, err := codegen.Generate(top, codegen.Package{Name: "app", Declared: []string{"min", name}})
-		if err == nil || !strings.Contains(err.Error(), `"`+name+`"`) {
-			t.Errorf("with %s declared: got %v, want an error that names it", name, err)
-		}
-	}
-	out := generate(t, top, codegen.Package{Name: "app", Declared: []string{"any", "cap", "max", "min"}})
-	if err := typeCheck(t, out, "package app\nvar any, cap, max, min int"); err != nil {
-		t.Error(err)
-	}
-}
-
 func TestEmptyEnum(t *testing.T) {
 	source := minimal + "enum E {}\nstream T { e E, m map[E]E }\nspout t { out T }\nbolt b { in T by fields(e) }\n"
 	if err := typeCheck(t, generate(t, check(t, source), codegen.Package{Name: "app"})); err != nil {

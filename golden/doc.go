@@ -5,7 +5,7 @@
 //   - programs: sources and main.go, then the exact generated Go and the
 //     program's exact "output". The code is built, vetted and run.
 //   - diagnostics: sources, then their exact "diagnostics".
-//   - gotypes: the same, with the Go files that declare custom types.
+//   - gotypes: the same, with the user's Go files.
 //
 // To refresh the expected parts, run
 //

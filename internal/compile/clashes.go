@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"go/ast"
 	"go/parser"
+	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -34,38 +36,74 @@ func (c *compilation) compiles(at dsl.Span) bool {
 	return slices.ContainsFunc(c.units, func(u *unit) bool { return u.source.Path == at.Path })
 }
 
-// checkGoClashes reports generated names that the user's Go files declare too.
-func (c *compilation) checkGoClashes() {
-	type place struct {
-		file *goFile
-		name *ast.Ident
-	}
-	users := map[string]place{}
-	for _, file := range slices.Backward(c.pkg.files) {
+// A userName is where one of the user's Go files declares something.
+type userName struct {
+	file *goFile
+	name *ast.Ident
+}
+
+// userNames returns the first declaration of each name and method.
+func (p goPackage) userNames() map[string]userName {
+	users := map[string]userName{}
+	for _, file := range slices.Backward(p.files) {
 		for _, d := range declarations(file.syntax) {
-			users[d.String()] = place{file, d.name}
+			users[d.String()] = userName{file, d.name}
 		}
 	}
+	return users
+}
+
+// checkGoClashes reports where the output and the user's Go files get in each other's way.
+func (c *compilation) checkGoClashes(users map[string]userName) {
 	if len(users) == 0 {
 		return
 	}
+	builtins := maps.Clone(users)
+	maps.DeleteFunc(builtins, func(name string, _ userName) bool { return types.Universe.Lookup(name) == nil })
 	for _, u := range c.units {
-		if u.topology == nil {
+		if u.topology != nil {
+			output := c.parseOutput(u.name, u.output)
+			c.checkRedeclared(u.topology, output, users)
+			c.checkHiddenBuiltins(u.topology, output, builtins)
+		}
+	}
+}
+
+func (c *compilation) checkRedeclared(t *dsl.Topology, output *ast.File, users map[string]userName) {
+	spans := origins(t)
+	for _, d := range declarations(output) {
+		user, clashes := users[d.String()]
+		if _, receiverClashes := users[d.receiver]; !clashes || receiverClashes {
 			continue
 		}
-		spans := origins(u.topology)
-		for _, d := range declarations(c.parseOutput(u.name, u.output)) {
-			user, clashes := users[d.String()]
-			if _, receiverClashes := users[d.receiver]; !clashes || receiverClashes {
-				continue
-			}
-			c.diags = append(c.diags, dsl.Diagnostic{
-				Span:    cmp.Or(spans[cmp.Or(d.receiver, d.name.Name)], u.topology.Span),
-				Message: fmt.Sprintf("this generates the Go name %s, which the package already declares", d),
-				Related: []dsl.Related{{Span: c.goSpan(user.file, user.name), Message: fmt.Sprintf("%s is declared here", d)}},
-				Hint:    "rename one of them",
-			})
+		c.diags = append(c.diags, dsl.Diagnostic{
+			Span:    cmp.Or(spans[cmp.Or(d.receiver, d.name.Name)], t.Span),
+			Message: fmt.Sprintf("this generates the Go name %s, which the package already declares", d),
+			Related: []dsl.Related{{Span: c.goSpan(user.file, user.name), Message: fmt.Sprintf("%s is declared here", d)}},
+			Hint:    "rename one of them",
+		})
+	}
+}
+
+// checkHiddenBuiltins reports the redeclared built-ins that the output needs,
+// since Go has no other way to refer to one. It deletes those it has reported.
+func (c *compilation) checkHiddenBuiltins(t *dsl.Topology, output *ast.File, redeclared map[string]userName) {
+	for node := range ast.Preorder(output) {
+		use, ok := node.(*ast.Ident)
+		if !ok || use == output.Name {
+			continue
 		}
+		user, hidden := redeclared[use.Name]
+		if !hidden {
+			continue
+		}
+		delete(redeclared, use.Name)
+		c.diags = append(c.diags, dsl.Diagnostic{
+			Span:    c.goSpan(user.file, user.name),
+			Message: fmt.Sprintf("package %s declares %q, which hides the built-in of that name from the generated code", c.pkg.name, use.Name),
+			Related: []dsl.Related{{Span: t.Span, Message: "the code for this topology needs it"}},
+			Hint:    "rename it",
+		})
 	}
 }
 

@@ -17,8 +17,9 @@ type Request struct {
 	Dir string
 	// Files are the names of sources in Dir. None means all of them.
 	Files []string
-	// Alone leaves out the search for clashes between Files and the other
-	// sources in Dir.
+	// Alone asks only what is wrong with Files themselves. It leaves out the
+	// search for clashes with the other sources in Dir, and the result proposes
+	// no change to an output.
 	Alone bool
 	// Package overrides the name that the Go files in Dir give.
 	Package string
@@ -72,18 +73,27 @@ func Folder(ctx context.Context, req Request) (*Result, error) {
 		c.addSiblings(names)
 	}
 	c.checkTopologyClashes(req.Alone)
-	if err := c.generate(slices.Concat(c.units, c.siblings)); err != nil {
-		return nil, err
+	// Generating is the slow part, so it is done only for what needs the code.
+	users := c.pkg.userNames()
+	if !req.Alone || len(users) > 0 || len(c.customs) > 0 {
+		if err := c.generate(c.units); err != nil {
+			return nil, err
+		}
+		c.checkGoClashes(users)
 	}
-	c.checkGoClashes()
 	if len(c.customs) > 0 {
+		if err := c.generate(c.siblings); err != nil {
+			return nil, err
+		}
 		c.checkCustoms(ctx)
+	}
+	if len(c.customs) > 0 && !req.Alone {
 		// Only now is it known how each custom type marshals itself.
 		if err := c.generate(c.units); err != nil {
 			return nil, err
 		}
 	}
-	return c.result(), nil
+	return c.result(req.Alone), nil
 }
 
 type compilation struct {
@@ -144,14 +154,18 @@ func (c *compilation) generate(units []*unit) error {
 	return nil
 }
 
-func (c *compilation) result() *Result {
+func (c *compilation) result(alone bool) *Result {
 	result := &Result{Package: c.pkg.name, Diagnostics: Reportable(c.diags)}
 	if c.diags.HasErrors() {
 		return result
 	}
 	for _, u := range c.units {
 		name := outputName(u.name)
-		result.Files = append(result.Files, File{Path: c.dir.join(name), Old: c.dir.outputs[name], New: u.output})
+		file := File{Path: c.dir.join(name), Old: c.dir.outputs[name], New: u.output}
+		if alone {
+			file.New = file.Old
+		}
+		result.Files = append(result.Files, file)
 	}
 	for _, name := range c.dir.orphans() {
 		result.Files = append(result.Files, File{Path: c.dir.join(name), Old: c.dir.outputs[name]})
