@@ -241,6 +241,11 @@ func checkResolved(t *testing.T, top *Topology) {
 		}
 	}
 	for _, comp := range top.Components {
+		for _, state := range comp.States {
+			if state.Type.Kind == 0 || state.Keyed && comp.Key == nil {
+				t.Errorf("state %+v is not resolved", state)
+			}
+		}
 		for _, in := range comp.Inputs {
 			keyed := in.Grouping == GroupingFields || in.Grouping == GroupingPartialKey
 			if in.Stream == nil || len(in.From) == 0 || in.Grouping == 0 || keyed != (len(in.Keys) > 0) ||

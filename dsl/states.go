@@ -94,7 +94,7 @@ func (c *checker) compareKeys(bolt *component, first, in *input) {
 	}
 	for i, path := range in.Keys {
 		if other := first.Keys[i]; !sameType(path.Type(), other.Type()) {
-			c.errorAt(c.pathSpan(in, i), "bolt %s has keyed state, but its keys differ in type: %s is %s, and %s is %s",
+			c.errorAt(c.pathSpan(in, i), "bolt %s has keyed state, but its keys differ in type: %s is %s here, and %s is %s in the first",
 				quoted(bolt.Name), quoted(path.String()), quoted(path.Type().String()), quoted(other.String()), quoted(other.Type().String())).
 				see(c.pathSpan(first, i), "the first key is here").hint(hint)
 			return

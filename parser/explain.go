@@ -58,7 +58,7 @@ func (p *parser) explain(sort string, pc piece, miss *mismatch) bool {
 	}
 	message := fmt.Sprintf("expected %s, found %s", miss.expected, describe(found))
 	if miss.expected == "" {
-		message = fmt.Sprintf("unexpected %s after %s", describe(found), words.Quote(pc.at(miss.index-1).Text))
+		message = fmt.Sprintf("unexpected %s after %s", strings.TrimPrefix(describe(found), "the "), words.Quote(pc.at(miss.index-1).Text))
 	}
 	p.report(found.Word, message, cmp.Or(habitHint(sort, pc, miss), examples[sort]))
 	return true
