@@ -6,6 +6,7 @@
 //	topoc check [--json] [PATH...]
 //	topoc run [DIR] [-- ARGS...]
 //	topoc build [DIR] -o FILE
+//	topoc inspect [--checkpoint ID] DIR
 //	topoc version
 //
 // It exits 0 on success, 1 for errors in the input and 2 for misuse.
@@ -29,6 +30,7 @@ type commands struct {
 	Check    checkCmd    `cmd:"" help:"Report errors and warnings, and write nothing."`
 	Run      runCmd      `cmd:"" help:"Generate, build and run a program. Arguments after -- go to it."`
 	Build    buildCmd    `cmd:"" help:"Generate, then build one static binary."`
+	Inspect  inspectCmd  `cmd:"" help:"List a folder's checkpoints, and print their state as JSON."`
 	Version  versionCmd  `cmd:"" help:"Print topoc's version."`
 }
 

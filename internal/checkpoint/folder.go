@@ -146,10 +146,8 @@ func (f *Folder) Complete(context.Context) ([]uint64, error) {
 	case errors.Is(err, ErrDamaged), errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return nil, err
-	default:
-		if i, found := slices.BinarySearch(ids, newest); !found && i == len(ids) {
-			ids = append(ids, newest)
-		}
+	case len(ids) == 0 || newest > ids[len(ids)-1]:
+		ids = append(ids, newest)
 	}
 	return ids, nil
 }

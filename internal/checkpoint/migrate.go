@@ -51,7 +51,7 @@ func compareSchemas(from, to Schema) (map[StateID]stateChange, error) {
 			c := comparison{state: id, done: map[[2]*Type]*conversion{}}
 			if layout, ok := wanted[id]; !ok {
 				c.refuse("it was removed or renamed")
-			} else if change := c.layouts(stored[id], layout); change.value != nil && change.grows() {
+			} else if change := c.layouts(stored[id], layout); change.grows() {
 				changes[id] = change
 			}
 			if now, ok := tasks[component.Name]; ok && now != component.Tasks && len(state.Key) == 0 {
@@ -123,8 +123,8 @@ func (r *rewriter) convert(c *conversion) {
 		r.insertZeros(c.added)
 	default:
 		for n, _ := c.from.ReadLen(&r.d); n > 0 && r.d.Err() == nil; n-- {
-			c.from.skipToElem(&r.d)
-			if c.from.Padded() {
+			c.from.SkipToElem(&r.d)
+			if c.from.padded() {
 				// The element is no longer empty, and its padding serves as its first zero.
 				r.insertZeros(c.to.Elem.Size - 1)
 			} else {

@@ -18,7 +18,7 @@ func (t *Type) Skip(d *wire.Decoder) {
 		}
 	case List, Map, Optional:
 		for n, _ := t.ReadLen(d); n > 0 && d.Err() == nil; n-- {
-			t.skipToElem(d)
+			t.SkipToElem(d)
 			t.Elem.Skip(d)
 		}
 	default:
@@ -26,18 +26,18 @@ func (t *Type) Skip(d *wire.Decoder) {
 	}
 }
 
-// skipToElem reads past the key or padding that comes with an element of t.
-func (t *Type) skipToElem(d *wire.Decoder) {
+// SkipToElem reads past the key or padding that comes with an element of t.
+func (t *Type) SkipToElem(d *wire.Decoder) {
 	if t.Kind == Map {
 		t.Key.Skip(d)
-	} else if t.Padded() {
+	} else if t.padded() {
 		d.Padding()
 	}
 }
 
-// Padded reports whether t is a list that has a zero byte for each element,
+// padded reports whether t is a list that has a zero byte for each element,
 // because those take none.
-func (t *Type) Padded() bool { return t.Kind == List && t.Elem.Size == 0 }
+func (t *Type) padded() bool { return t.Kind == List && t.Elem.Size == 0 }
 
 // ReadLen reads the number of elements of a list, a map or an optional. It
 // returns false for nil.

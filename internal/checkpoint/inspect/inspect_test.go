@@ -1,0 +1,150 @@
+package inspect
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func fixture(t testing.TB) *checkpoint.Folder {
+	t.Helper()
+	folder, err := checkpoint.ReadFolder("../testdata/format1")
+	must(t, err)
+	return folder
+}
+
+func TestFormat1Fixture(t *testing.T) {
+	want, err := os.ReadFile("testdata/format1.json")
+	must(t, err)
+	var got strings.Builder
+	must(t, Print(t.Context(), &got, fixture(t), 0))
+	if diff := cmp.Diff(string(want), got.String()); diff != "" || !json.Valid(want) {
+		t.Errorf("document (-want +got):\n%s", diff)
+	}
+}
+
+func TestWriteErrorIsReturned(t *testing.T) {
+	r, w := io.Pipe()
+	must(t, r.Close())
+	if err := Print(t.Context(), w, fixture(t), 0); !errors.Is(err, io.ErrClosedPipe) {
+		t.Errorf("got error %v", err)
+	}
+}
+
+// A busyFolder replaces its checkpoint just before each of the next few reads of a part.
+type busyFolder struct {
+	*checkpoint.Folder
+	newest, last uint64
+}
+
+func (b *busyFolder) advance(ctx context.Context) error {
+	b.newest++
+	part, err := checkpoint.WritePart(ctx, b, b.newest, 0, nil)
+	return errors.Join(err, checkpoint.Commit(ctx, b, checkpoint.Manifest{ID: b.newest, Parts: []checkpoint.Part{part}}), b.Prune(ctx, b.newest, 0))
+}
+
+func (b *busyFolder) Part(ctx context.Context, id uint64, name string) ([]byte, error) {
+	if b.newest < b.last {
+		if err := b.advance(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return b.Folder.Part(ctx, id, name)
+}
+
+func TestPrunedIsNotDamaged(t *testing.T) {
+	folder, err := checkpoint.OpenFolder(t.TempDir())
+	must(t, err)
+	defer func() { must(t, folder.Close()) }()
+	busy := &busyFolder{Folder: folder, last: 3}
+	must(t, busy.advance(t.Context()))
+	var got strings.Builder
+	must(t, Print(t.Context(), &got, busy, 0))
+	if !strings.Contains(got.String(), `"checkpoint": 3`) || strings.Contains(got.String(), "problem") {
+		t.Error(got.String())
+	}
+}
+
+// keyedBy returns a checkpoint whose one state has the given key, and an empty value.
+func keyedBy(types []checkpoint.NamedType, key string, count int, data []byte) *checkpoint.Checkpoint {
+	state := checkpoint.State{Name: "s", Type: ".Nothing", Key: []checkpoint.Field{{Name: "k", Type: key}}}
+	schema := checkpoint.Schema{Types: types, Components: []checkpoint.Component{{Name: "c", Tasks: 1, States: []checkpoint.State{state}}}}
+	return &checkpoint.Checkpoint{
+		Manifest: checkpoint.Manifest{Schema: schema},
+		Sections: []checkpoint.Section{{Kind: checkpoint.Keyed, Component: "c", State: "s", Count: count, Data: data}},
+	}
+}
+
+func fixtureTypes(t testing.TB) []checkpoint.NamedType {
+	t.Helper()
+	m, err := checkpoint.LoadManifest(t.Context(), fixture(t), 7)
+	must(t, err)
+	return m.Schema.Types
+}
+
+func TestKeysAreSortedByValue(t *testing.T) {
+	types, zeros := fixtureTypes(t), strings.Repeat("\x00", 11)
+	for key, sorted := range map[string][]string{
+		"uint16":     {"\x02\x00", "\x01\x01", "\x00\x80"},
+		"float32":    {"\x00\x00\x00\xc0", "\x00\x00\x80\xbf", "\x00\x00\x80\x3f"},
+		"time":       {"\x02\x00" + zeros, "\x01\x01" + zeros},
+		"bytes":      {"\x00", "\x03aa", "\x02b"},
+		"*int8":      {"\x00", "\x01\xff", "\x01\x01"},
+		"[]int8":     {"\x00", "\x02\x01", "\x03\x01\x05", "\x02\x02"},
+		"[].Nothing": {"\x02\x00", "\x03\x00\x00"},
+	} {
+		data := ""
+		for _, k := range sorted {
+			data = k + data
+		}
+		c, err := index(keyedBy(types, key, len(sorted), []byte(data)))
+		must(t, err)
+		for i, want := range sorted {
+			if got := c.entries[c.Sections[0].StateID()][i].data(); !bytes.HasPrefix(got, []byte(want)) {
+				t.Errorf("%s: key %d starts %q, want %q", key, i, got, want)
+			}
+		}
+	}
+}
+
+func TestOffsetKeepsItsSeconds(t *testing.T) {
+	if got := formatTime(time.Date(1900, 1, 2, 3, 4, 5, 0, time.FixedZone("", 1172))); got != "1900-01-02T03:04:05+00:19:32" {
+		t.Error(got)
+	}
+}
+
+func FuzzDocument(f *testing.F) {
+	types := fixtureTypes(f)
+	f.Add(".All", uint8(2), make([]byte, 106))
+	f.Add("map[string][]*float32", uint8(1), []byte("\x02\x01\xff\x02\x01\x00\x00\x80\x7f"))
+	f.Add("[].Nothing", uint8(2), []byte("\x03\x00\x00\x01"))
+	f.Fuzz(func(t *testing.T, key string, count uint8, data []byte) {
+		c, err := index(keyedBy(types, key, int(count), data))
+		if err != nil {
+			return
+		}
+		var out bytes.Buffer
+		must(t, writeDocument(&out, &survey{chosen: c}))
+		if !json.Valid(out.Bytes()) || !utf8.Valid(out.Bytes()) {
+			t.Fatalf("not JSON: %s", &out)
+		}
+	})
+}
