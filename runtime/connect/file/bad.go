@@ -81,8 +81,10 @@ type handlerError struct{ err error }
 func (e handlerError) Error() string { return e.err.Error() }
 
 // reject reports the pending record, and passes it if the handler agrees.
-func (in *input) reject(offset int, cause error) error {
-	err := in.report(in.fault(offset, cause))
+func (in *input) reject(offset int, cause error) error { return in.pass(in.fault(offset, cause)) }
+
+func (in *input) pass(bad BadRecord) error {
+	err := in.report(bad)
 	if err == nil {
 		in.text.Accept()
 	}

@@ -103,7 +103,7 @@ func DecimalPoint() Option { return setting(func(o *readOptions) { o.cells.Decim
 // DecimalComma reads 1,234 as a fraction, and 1.234 as more than a thousand.
 func DecimalComma() Option { return setting(func(o *readOptions) { o.cells.DecimalComma = true }) }
 
-// TimeZone sets the zone of times that name none.
+// TimeZone sets the zone of times that name none. The default is UTC.
 func TimeZone(loc *time.Location) Option {
 	return Option{func(o *readOptions) error {
 		if loc == nil {
@@ -114,7 +114,8 @@ func TimeZone(loc *time.Location) Option {
 	}}
 }
 
-// TimeLayout reads times with a layout of package [time].
+// TimeLayout reads times with a layout of package [time], or as the numbers
+// "unix", "unixmilli", "unixmicro" or "unixnano".
 func TimeLayout(layout string) Option {
 	return setting(func(o *readOptions) { o.cells.TimeLayout = layout })
 }

@@ -1,0 +1,36 @@
+package file
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/topoc-dev/topoc/runtime/connect/internal/record"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+// JSONLines returns a spout that emits a tuple for the JSON object on each line
+// of paths. It skips blank lines, and keys that name no field.
+func JSONLines[T any](t *topo.Task, out *topo.Emitter[T], paths []string, opts ...Option) (topo.Spout, error) {
+	options, err := newReadOptions(opts)
+	if err != nil {
+		return nil, err
+	}
+	codec, err := record.NewJSON[T](options.cells)
+	if err != nil {
+		return nil, err
+	}
+	var tuple T
+	return newSpout(t, paths, options, lineFormat(func(line []byte) (int, error) {
+		if len(bytes.TrimSpace(line)) == 0 {
+			return 0, nil
+		}
+		if err := codec.Decode(line, &tuple); err != nil {
+			if e, ok := errors.AsType[*record.Error](err); ok && e.Offset >= 0 {
+				return e.Offset, e.Err
+			}
+			return wholeRecord, err
+		}
+		out.Emit(tuple)
+		return 0, nil
+	}))
+}
