@@ -30,6 +30,11 @@ func (g *generator) keyLiteral(in *dsl.Input) jen.Code {
 	}
 	if hash := g.directHash(values); hash != nil {
 		elements = append(elements, keyed("Hash", jen.Func().Params(tuple).Uint64().Block(jen.Return(hash))))
+		if s := g.structShape(in.Stream); in.Grouping == dsl.GroupingFields && !in.Failed && s.holdsMemory && !s.shares {
+			size := g.local("t").dot(g.helper(in.Stream, verbSize)).code().Call()
+			results := jen.Params(jen.Uint64(), jen.Int())
+			elements = append(elements, keyed("Measure", jen.Func().Params(tuple).Add(results).Block(jen.Return(hash, size))))
+		}
 	}
 	return g.impl("Key").Types(g.tupleType(in.Feed)).Add(literal(elements...))
 }

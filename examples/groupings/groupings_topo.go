@@ -346,6 +346,9 @@ func NewGroupings(c GroupingsComponents) *topo.Topology {
 						Hash: func(t Visit) uint64 {
 							return topoimpl.HashString(t.User)
 						},
+						Measure: func(t Visit) (uint64, int) {
+							return topoimpl.HashString(t.User), t.topocGroupingsSize()
+						},
 					}),
 					Handler: func(b FieldsBolt) func(context.Context, Visit) error {
 						if f, ok := b.(FieldsFunc); ok {

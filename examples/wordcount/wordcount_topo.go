@@ -252,6 +252,9 @@ func NewWordcount(c WordcountComponents) *topo.Topology {
 						Hash: func(t Word) uint64 {
 							return topoimpl.HashString(t.Word)
 						},
+						Measure: func(t Word) (uint64, int) {
+							return topoimpl.HashString(t.Word), t.topocWordcountSize()
+						},
 					}),
 					Handler: func(b CountBolt) func(context.Context, Word) error {
 						if f, ok := b.(CountFunc); ok {

@@ -26,7 +26,8 @@ const (
 const signalEcho = 500 * time.Millisecond
 
 // Main runs t as the whole of a program, and exits: with 0 after a clean end,
-// 1 after a failure and 2 for bad flags. It writes only to standard error.
+// 1 after a failure and 2 for bad flags. It writes only to standard error,
+// where on a terminal it keeps a status line.
 //
 // Unless the program has parsed its flags already, Main adds those of [Flags]
 // to [flag.CommandLine] and parses them before any constructor runs.
@@ -65,7 +66,11 @@ func runMain(g *engine.Graph, options []engine.Option, signals <-chan os.Signal,
 	err := g.Run(ctx, append(options, engine.NewOption(func(c *engine.Config) {
 		c.Abort = abort
 		c.Observers = append(c.Observers, func(m engine.Monitor) func() {
-			return func() { totals = m.Totals() }
+			hide := showStatus(stderr, m)
+			return func() {
+				hide()
+				totals = m.Totals()
+			}
 		})
 	})))
 	if err != nil {
@@ -76,8 +81,12 @@ func runMain(g *engine.Graph, options []engine.Option, signals <-chan os.Signal,
 	if ctx.Err() != nil {
 		outcome = "stopped"
 	}
-	fmt.Fprintf(stderr, "topology %s: %s after %v; %d tuples from spouts, %d in all\n",
+	summary := fmt.Sprintf("topology %s: %s after %v; %d tuples from spouts, %d in all",
 		g.Name(), outcome, time.Since(start).Round(time.Millisecond), totals.Input, totals.Emitted)
+	if totals.Skipped > 0 {
+		summary += fmt.Sprintf(", %d skipped after errors", totals.Skipped)
+	}
+	fmt.Fprintln(stderr, summary)
 	return 0
 }
 

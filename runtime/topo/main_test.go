@@ -94,3 +94,32 @@ func TestFlagsGiveWayAndRefuseNonsense(t *testing.T) {
 		t.Errorf("error %v", err)
 	}
 }
+
+func TestStatusLine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := engine.NewGraph("test", []engine.Component{{
+			Name: "src", Outputs: []engine.Output{engine.Stream[int]{Name: "N"}},
+			New: func(t *engine.Task) error {
+				t.SetProgress(func() engine.Progress { return engine.Progress{Done: 1, Total: 4} })
+				t.SetNext(func(context.Context) error {
+					for range 20_000 {
+						engine.EmitterOf[int](t, "N").Emit(0)
+					}
+					time.Sleep(2200 * time.Millisecond)
+					return ErrDone
+				})
+				return nil
+			},
+		}}, nil)
+		var screen, file strings.Builder
+		err := g.Run(t.Context(), []engine.Option{engine.NewOption(func(c *engine.Config) {
+			c.Observers = append(c.Observers,
+				func(m engine.Monitor) func() { return drawStatus(&screen, m) },
+				func(m engine.Monitor) func() { return showStatus(&file, m) })
+		})})
+		want := "20.0k tuples, 40.0k/s, 25%\x1b[K\r20.0k tuples, 0/s, 25%\x1b[K\r\x1b[K"
+		if err != nil || screen.String() != want || file.Len() > 0 {
+			t.Errorf("error %v, screen %q, file %q", err, &screen, &file)
+		}
+	})
+}

@@ -186,9 +186,11 @@ func NewWordcount(c WordcountComponents) *topo.Topology {
 							b = append(b, t.Word...)
 							return b, nil
 						},
-						Measure: func(t Word) (uint64,int) { return topoimpl.HashString(t.Word), len(t.Word)},
-Hash: func(t Word) uint64 {
+						Hash: func(t Word) uint64 {
 							return topoimpl.HashString(t.Word)
+						},
+						Measure: func(t Word) (uint64, int) {
+							return topoimpl.HashString(t.Word), t.topocWordcountSize()
 						},
 					}),
 					Handler: func(b CountBolt) func(context.Context, Word) error {

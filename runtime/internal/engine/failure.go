@@ -46,6 +46,10 @@ func (t *Task) wrap(where string, err error) error {
 // fail ends the run with err, unless it has failed already.
 func (t *Task) fail(where string, err error) { t.x.abort(t.wrap(where, err)) }
 
+// Fail ends the run with err, whatever the task's policy. It may be called from
+// any goroutine, and is for a connector that can no longer keep its promise.
+func (t *Task) Fail(err error) { t.fail("", err) }
+
 // call runs user code, and ends the run if that fails.
 func (t *Task) call(where string, f func() error) {
 	if err := Protect(f); err != nil {

@@ -1,16 +1,10 @@
 package engine
 
-import (
-	"iter"
-	"maps"
-)
-
 // An Index finds the entries of keyed state.
 type Index[K, V any] interface {
 	find(K) *entry[K, V]
 	add(*entry[K, V])
 	remove(K)
-	all() iter.Seq[*entry[K, V]]
 }
 
 // NativeIndex is for keys that Go's == finds equal exactly when their key
@@ -19,10 +13,9 @@ func NativeIndex[K comparable, V any](size int) Index[K, V] { return make(native
 
 type nativeIndex[K comparable, V any] map[K]*entry[K, V]
 
-func (x nativeIndex[K, V]) find(key K) *entry[K, V]     { return x[key] }
-func (x nativeIndex[K, V]) add(e *entry[K, V])          { x[e.key] = e }
-func (x nativeIndex[K, V]) remove(key K)                { delete(x, key) }
-func (x nativeIndex[K, V]) all() iter.Seq[*entry[K, V]] { return maps.Values(x) }
+func (x nativeIndex[K, V]) find(key K) *entry[K, V] { return x[key] }
+func (x nativeIndex[K, V]) add(e *entry[K, V])      { x[e.key] = e }
+func (x nativeIndex[K, V]) remove(key K)            { delete(x, key) }
 
 // An encodedIndex serves any key, by its key encoding.
 type encodedIndex[K, V any] struct {
@@ -41,7 +34,6 @@ func (x *encodedIndex[K, V]) encode(key K) []byte {
 	return encoded
 }
 
-func (x *encodedIndex[K, V]) find(key K) *entry[K, V]     { return x.entries[string(x.encode(key))] }
-func (x *encodedIndex[K, V]) add(e *entry[K, V])          { x.entries[string(x.encode(e.key))] = e }
-func (x *encodedIndex[K, V]) remove(key K)                { delete(x.entries, string(x.encode(key))) }
-func (x *encodedIndex[K, V]) all() iter.Seq[*entry[K, V]] { return maps.Values(x.entries) }
+func (x *encodedIndex[K, V]) find(key K) *entry[K, V] { return x.entries[string(x.encode(key))] }
+func (x *encodedIndex[K, V]) add(e *entry[K, V])      { x.entries[string(x.encode(e.key))] = e }
+func (x *encodedIndex[K, V]) remove(key K)            { delete(x.entries, string(x.encode(key))) }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"iter"
 
 	"github.com/zeebo/xxh3"
@@ -56,17 +55,16 @@ func (s KeyedState[K, V]) restore(tasks []*Task, index int, sections []checkpoin
 	}
 	var d wire.Decoder
 	var encoded []byte
+	var key K
 	for _, section := range sections {
 		d.Reset(section.Data)
 		for n := 0; n < section.Count && d.Err() == nil; n++ {
-			e := new(entry[K, V])
-			s.Key.Codec.Decode(&e.key, &d)
-			s.Codec.Decode(&e.value, &d)
+			s.Key.Codec.Decode(&key, &d)
 			var err error
-			if encoded, err = s.Key.AppendKey(encoded[:0], e.key); err != nil {
+			if encoded, err = s.Key.AppendKey(encoded[:0], key); err != nil {
 				return err
 			}
-			owners[TaskIndex(xxh3.Hash(encoded), len(owners))].add(e)
+			s.Codec.Decode(&owners[TaskIndex(xxh3.Hash(encoded), len(owners))].add(key).value, &d)
 		}
 		if err := d.Finish(); err != nil {
 			return err
@@ -80,6 +78,7 @@ type keyScope[K any] struct {
 	_      cacheLinePad
 	key    K
 	active bool
+	calls  uint64 // of handlers so far
 	_      cacheLinePad
 }
 
@@ -110,6 +109,7 @@ func WithKey[T, K any](t *Task, keyOf func(T) K, clone func(K, *wire.Copier) K, 
 	}
 	return func(ctx context.Context, tuple T) error {
 		scope.key, scope.active = keyOf(tuple), true
+		scope.calls++
 		err := handler(ctx, tuple)
 		scope.active = false
 		return err
@@ -118,29 +118,22 @@ func WithKey[T, K any](t *Task, keyOf func(T) K, clone func(K, *wire.Copier) K, 
 
 // Keyed is one task's share of a [KeyedState].
 type Keyed[K, V any] struct {
-	index Index[K, V]
-	scope *keyScope[K]
-	// entries repeats the index in about the order of allocation, which a
-	// snapshot reads many times faster.
-	entries []*entry[K, V]
-	state   KeyedState[K, V]
+	index     Index[K, V]
+	scope     *keyScope[K]
+	entries   slabs[K, V]
+	removedIn uint64 // the call that last removed an entry
+	state     KeyedState[K, V]
 	site
 	buffer  []byte
 	decoder wire.Decoder
-}
-
-type entry[K, V any] struct {
-	key      K
-	value    V
-	position int // in Keyed.entries
+	decoded K // a field, because a local would escape
 }
 
 // KeyedOf returns the task's state of that name.
 func KeyedOf[K, V any](t *Task, name string) *Keyed[K, V] { return t.state(name).(*Keyed[K, V]) }
 
-// reserve empties k, and makes room for about size keys.
+// reserve gives an empty k room for about size keys.
 func (k *Keyed[K, V]) reserve(size int) {
-	k.entries = make([]*entry[K, V], 0, size)
 	if k.state.Index != nil {
 		k.index = k.state.Index(size)
 	} else {
@@ -151,34 +144,38 @@ func (k *Keyed[K, V]) reserve(size int) {
 // Current returns the value for the key of the tuple being handled.
 func (k *Keyed[K, V]) Current() *V {
 	if !k.scope.active {
-		panic(fmt.Sprintf("state %s has no current key: Current is only for the handler of a fields input", k.state.Name))
+		panic("state " + k.state.Name + " has no current key: Current is only for the handler of a fields input")
 	}
 	e := k.index.find(k.scope.key)
 	if e == nil {
-		e = new(entry[K, V])
-		k.detach(&e.key, k.scope.key)
-		k.add(e)
+		if k.removedIn != k.scope.calls {
+			k.entries.sweep()
+		}
+		e = k.add(k.detach(k.scope.key))
 	}
 	return &e.value
 }
 
 // detach copies a key, strings included: one cut from a long line would keep it all.
-func (k *Keyed[K, V]) detach(dst *K, key K) {
+func (k *Keyed[K, V]) detach(key K) K {
 	encoded, err := k.state.Key.Codec.Append(key, k.buffer)
 	if err == nil {
-		k.buffer, k.decoder = reusable(encoded), wire.Decoder{}
+		k.buffer = reusable(encoded)
 		k.decoder.Reset(encoded)
-		k.state.Key.Codec.Decode(dst, &k.decoder)
+		k.state.Key.Codec.Decode(&k.decoded, &k.decoder)
 		err = k.decoder.Finish()
 	}
 	if err != nil {
 		k.fail(err)
 	}
+	return k.decoded
 }
 
-func (k *Keyed[K, V]) add(e *entry[K, V]) {
-	e.position, k.entries = len(k.entries), append(k.entries, e)
+func (k *Keyed[K, V]) add(key K) *entry[K, V] {
+	e := k.entries.allocate()
+	e.key = key
 	k.index.add(e)
+	return e
 }
 
 // Lookup returns the value for a key, if it has one.
@@ -192,7 +189,7 @@ func (k *Keyed[K, V]) Lookup(key K) (*V, bool) {
 // All yields every key and its value.
 func (k *Keyed[K, V]) All() iter.Seq2[K, *V] {
 	return func(yield func(K, *V) bool) {
-		for e := range k.index.all() {
+		for e := range k.entries.all() {
 			if !yield(e.key, &e.value) {
 				return
 			}
@@ -207,22 +204,21 @@ func (k *Keyed[K, V]) Delete(key K) {
 		return
 	}
 	k.index.remove(key)
-	last := len(k.entries) - 1
-	k.entries[e.position], k.entries[last].position = k.entries[last], e.position
-	k.entries[last] = nil
-	k.entries = k.entries[:last]
+	k.entries.remove(e)
+	k.removedIn = k.scope.calls
 }
 
 // Len returns the number of keys.
-func (k *Keyed[K, V]) Len() int { return len(k.entries) }
+func (k *Keyed[K, V]) Len() int { return k.entries.live }
 
 func (k *Keyed[K, V]) save(add func(checkpoint.Section)) (err error) {
 	appendKey, appendValue := k.state.Key.Codec.Append, k.state.Codec.Append
 	var data []byte
-	first := 0
-	for i, e := range k.entries {
+	k.entries.sweep()
+	count, left := 0, k.entries.live
+	for e := range k.entries.all() {
 		if data == nil {
-			data = make([]byte, 0, min(sectionBytes+sectionBytes/16, 32*(len(k.entries)-i)))
+			data = make([]byte, 0, min(sectionBytes+sectionBytes/16, 32*min(left, sectionBytes)))
 		}
 		if data, err = appendKey(e.key, data); err != nil {
 			return err
@@ -230,9 +226,9 @@ func (k *Keyed[K, V]) save(add func(checkpoint.Section)) (err error) {
 		if data, err = appendValue(e.value, data); err != nil {
 			return err
 		}
-		if len(data) >= sectionBytes || i == len(k.entries)-1 {
-			add(checkpoint.Section{Kind: checkpoint.Keyed, Count: i + 1 - first, Data: data})
-			data, first = nil, i+1
+		if count, left = count+1, left-1; len(data) >= sectionBytes || left == 0 {
+			add(checkpoint.Section{Kind: checkpoint.Keyed, Count: count, Data: data})
+			data, count = nil, 0
 		}
 	}
 	return nil

@@ -46,8 +46,8 @@ func (x *execution) construct() bool {
 		case <-x.ctx.Done():
 		}
 		if x.isAborted() {
+			x.closeUnstarted(x.tasks[:i])
 			x.background(func() {
-				closeAll(x.tasks[:i])
 				<-returned
 				t.close()
 			})
@@ -59,10 +59,22 @@ func (x *execution) construct() bool {
 	}
 	if err := x.checkRecovery(); err != nil {
 		x.abort(err)
-		x.background(func() { closeAll(x.tasks) })
+		x.closeUnstarted(x.tasks)
 		return false
 	}
 	return true
+}
+
+// closeUnstarted closes each goroutine's tasks as that goroutine would have.
+func (x *execution) closeUnstarted(tasks []*Task) {
+	byRoot := map[TaskID][]*Task{}
+	for _, t := range tasks {
+		root := t.stage.root().first + TaskID(t.index)
+		byRoot[root] = append(byRoot[root], t)
+	}
+	for _, family := range byRoot {
+		x.background(func() { closeAll(family) })
+	}
 }
 
 func (x *execution) start() {
