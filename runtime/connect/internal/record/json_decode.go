@@ -89,7 +89,7 @@ func (d *decoder) scalar(raw []byte, s *shape, v reflect.Value) error {
 	case first == '[' || first == '{':
 		return badValue(string(raw), "is not a single value")
 	case s.kind == kindBytes || (first == 't' || first == 'f') && s.kind != kindBool:
-		return badValue(string(raw), "is not a %v", s.typ)
+		return badValue(string(raw), "is not of type %v", s.typ)
 	case s.kind == kindTime:
 		return s.parse(string(raw), v, d.options)
 	case s.kind == kindDuration:
