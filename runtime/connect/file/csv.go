@@ -43,6 +43,7 @@ type csvLayout struct {
 	Header    []string `json:"header,omitempty"`
 	Titles    []title  `json:"titles,omitempty"` // until there is a header
 	Width     int      `json:"width,omitempty"`  // of the first row
+	Padded    bool     `json:"padded,omitempty"` // a space follows each delimiter
 	EndsInCR  bool     `json:"cr,omitempty"`     // lines end in CR alone
 }
 
@@ -66,7 +67,7 @@ type quoteError struct{ error }
 // [text.Reader.Line], and quoteError.
 func (p *csvParser[T]) readRow(delimiter string, maxLines int) ([]string, error) {
 	if p.lines == 0 {
-		p.splitter.Reset(delimiter)
+		p.splitter.Reset(delimiter, p.layout.Padded)
 	}
 	for {
 		line, ending, err := p.text.Line()

@@ -1,9 +1,11 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"math"
 	"slices"
 	"time"
 
@@ -38,14 +40,13 @@ type tail struct {
 	*input
 	lastRead time.Time
 	nameless bool // it is open, but has been deleted or moved out of sight
-	restored bool // it has not been looked for since the restart
 }
 
 func newFollower(r *reading, patterns []pattern, s share) (topo.Spout, error) {
 	f := &follower{reading: r, patterns: patterns, share: s}
 	for _, p := range s.positions {
 		if f.owns(p.firstPath()) {
-			f.add(match{name: p.Path, path: p.Path}, p).restored = true
+			f.add(match{name: p.Path, path: p.Path}, p)
 		}
 	}
 	for _, m := range expand(patterns) {
@@ -84,8 +85,7 @@ func (f *follower) publish() {
 }
 
 func (f *follower) Next(ctx context.Context) error {
-	// Only the first step of a turn asks the time.
-	if f.steps == 0 && time.Since(f.lastScan) >= scanInterval {
+	if time.Since(f.lastScan) >= scanInterval {
 		if err := f.scan(ctx); err != nil {
 			return err
 		}
@@ -137,33 +137,34 @@ func (f *follower) scan(ctx context.Context) error {
 	matches := slices.DeleteFunc(expand(f.patterns), func(m match) bool { return m.pipe || !f.owns(m.path) })
 	f.tails = slices.DeleteFunc(f.tails, func(t *tail) bool { return t.nameless && t.text == nil })
 	s := &survey{follower: f, matches: matches, taken: map[string]*tail{}}
-	var displaced []*tail
-	var rotated []position
+	var doubtful []*tail
 	for _, t := range f.tails {
-		if t.nameless {
-			continue
-		}
-		before := t.at
-		inPlace, err := t.isInPlace(ctx)
-		if err != nil {
-			return t.explain(err)
-		}
-		if inPlace {
+		switch {
+		case t.nameless:
+		case t.pipe:
+			if t.text == nil && !t.at.Finished {
+				if err := t.open(ctx); err != nil {
+					return t.explain(err)
+				}
+			}
+		case t.isInPlace():
 			s.taken[t.at.Path] = t
-		} else {
-			displaced = append(displaced, t)
+		default:
+			doubtful = append(doubtful, t)
 		}
-		if before.Origin == "" && (t.restored || !inPlace) {
-			rotated = append(rotated, before)
-		}
-		t.restored = false
 	}
-	for _, t := range displaced {
+	// Files can start alike, so those with the best evidence choose first.
+	slices.SortStableFunc(doubtful, func(a, b *tail) int { return cmp.Compare(b.evidence(), a.evidence()) })
+	var unwatched []position
+	for _, t := range doubtful {
+		if t.at.Origin == "" {
+			unwatched = append(unwatched, t.at)
+		}
 		if err := s.relocate(ctx, t); err != nil {
 			return t.explain(err)
 		}
 	}
-	for _, p := range rotated {
+	for _, p := range unwatched {
 		if err := s.addMissedRotations(ctx, p); err != nil {
 			return err
 		}
@@ -171,23 +172,21 @@ func (f *follower) scan(ctx context.Context) error {
 	return s.addArrivals(ctx)
 }
 
-// isInPlace reports whether the tail's path still names its file, which it opens
-// if there may be more to read.
-func (t *tail) isInPlace(ctx context.Context) (bool, error) {
-	if t.pipe {
-		if t.text == nil && !t.at.Finished {
-			return true, t.open(ctx)
-		}
-		return true, nil
-	}
+// isInPlace reports whether the tail's path is sure to name its file still.
+func (t *tail) isInPlace() bool {
 	m, exists := matchOf(t.at.Path)
-	switch {
-	case !exists:
-		return false, nil
-	case t.file != nil:
-		return t.file.Is(m.info), nil
+	if t.file != nil {
+		return exists && t.file.Is(m.info)
 	}
-	return t.tryAt(ctx, m)
+	return exists && t.at.Finished && t.at.Stamp == m.stamp()
+}
+
+// evidence says how well the tail can tell its file from others.
+func (t *tail) evidence() int64 {
+	if t.file != nil {
+		return math.MaxInt64
+	}
+	return t.at.Offset
 }
 
 // tryAt moves a closed tail to a file, if that starts with what the tail has read.

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -125,13 +126,24 @@ func (p *csvParser[T]) tryHeader(g guess, row []string) error {
 		}
 		return p.skipTitle(g, bad)
 	}
-	header := slices.Clone(row)
+	header, padded := slices.Clone(row), p.isPadded(len(row))
 	if err := p.checkTitles(g.delimiter, header); err != nil {
 		return err
 	}
-	*p.layout = csvLayout{Delimiter: g.delimiter, Header: header, EndsInCR: p.endsInCR}
+	*p.layout = csvLayout{Delimiter: g.delimiter, Header: header, Padded: padded, EndsInCR: p.endsInCR}
 	p.text.Accept()
 	return nil
+}
+
+// isPadded reports whether a space follows each delimiter of the pending row.
+func (p *csvParser[T]) isPadded(width int) bool {
+	row := p.text.Pending()
+	for i := 1; i < width; i++ {
+		if !bytes.HasPrefix(row[min(p.splitter.Start(i), len(row)):], []byte(" ")) {
+			return false
+		}
+	}
+	return width > 1
 }
 
 // skipTitle passes a line that is not the header, for the given reason.
@@ -165,7 +177,7 @@ func (p *csvParser[T]) checkTitles(delimiter string, header []string) error {
 	skipped := 0
 	for ; len(p.layout.Titles) > 0; p.layout.Titles = p.layout.Titles[1:] {
 		t := p.layout.Titles[0]
-		p.splitter.Reset(delimiter)
+		p.splitter.Reset(delimiter, false)
 		var row []string
 		if p.splitter.Add([]byte(t.Text), nil, '\n') == nil {
 			row = p.splitter.Cells()

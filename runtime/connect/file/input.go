@@ -34,6 +34,10 @@ type spoutState struct {
 	Files []position `json:"files"`
 }
 
+// hasEnded reports whether the engine leaves the task ended, which it does unless
+// the number of tasks has changed.
+func (s spoutState) hasEnded(tasks int) bool { return s.Ended && s.Tasks == tasks }
+
 // A parser handles the next record of an input, or returns what
 // [text.Reader.Line] did.
 type parser func() error
@@ -68,6 +72,7 @@ func newSpout(t *topo.Task, paths []string, options *readOptions, f format) (top
 		return nil, err
 	}
 	s := newShare(t.Index(), tasks, restored)
+	r.ended = restored[t.Index()].hasEnded(tasks)
 	patterns, err := parsePatterns(paths, options.text.Follow && len(restored) > 0)
 	if err != nil {
 		return nil, err

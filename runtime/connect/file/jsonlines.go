@@ -21,8 +21,13 @@ func JSONLines[T any](t *topo.Task, out *topo.Emitter[T], paths []string, opts .
 	}
 	var tuple T
 	return newSpout(t, paths, options, lineFormat(func(line []byte) (int, error) {
-		if len(bytes.TrimSpace(line)) == 0 {
+		switch value := bytes.TrimSpace(line); {
+		case len(value) == 0:
 			return 0, nil
+		case value[0] == '[':
+			return wholeRecord, errors.New("the line starts a JSON array, but JSON Lines has one object on each line; jq -c '.[]' converts it")
+		case string(value) == "{":
+			return wholeRecord, errors.New("the object does not end on its line, as JSON Lines needs; jq -c . converts it")
 		}
 		if err := codec.Decode(line, &tuple); err != nil {
 			if e, ok := errors.AsType[*record.Error](err); ok && e.Offset >= 0 {

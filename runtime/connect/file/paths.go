@@ -88,7 +88,7 @@ func (p pattern) matches() (found []match) {
 		names, _ = filepath.Glob(p.name) // a malformed pattern matches nothing
 	}
 	for _, name := range names {
-		// As in a shell, so that the hidden files of editors and sinks stay out.
+		// As in a shell, so that the hidden files of editors and other tools stay out.
 		if p.glob && strings.HasPrefix(filepath.Base(name), ".") && !strings.HasPrefix(filepath.Base(p.name), ".") {
 			continue
 		}

@@ -70,9 +70,18 @@ func (s *survey) isMatch(path string) bool {
 	return slices.ContainsFunc(s.matches, func(m match) bool { return m.path == path })
 }
 
-// relocate looks for the file of a tail whose path now names another, or none.
+// relocate looks for the file of a tail whose path may name another by now, or none.
 func (s *survey) relocate(ctx context.Context, t *tail) error {
 	origin := t.at.firstPath()
+	if m, exists := matchOf(t.at.Path); exists && t.file == nil && s.taken[m.path] == nil {
+		if inPlace, err := t.tryAt(ctx, m); inPlace || err != nil {
+			s.taken[m.path] = t
+			if m.path == origin {
+				t.at.Origin = ""
+			}
+			return err
+		}
+	}
 	found, err := s.find(ctx, t)
 	if err != nil {
 		return err
@@ -145,7 +154,7 @@ func (s *survey) addMissedRotations(ctx context.Context, p position) error {
 // isCopy reports whether m starts as a followed file does, and is named after it.
 func (s *survey) isCopy(m match) bool {
 	for path, t := range s.taken {
-		if t.pipe || !isRotationOf(m.path, t.at.firstPath()) {
+		if !isRotationOf(m.path, t.at.firstPath()) {
 			continue
 		}
 		head, _ := text.Head(m.path, s.options.text.Encoding, headSize)

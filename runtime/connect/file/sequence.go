@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
@@ -25,7 +24,7 @@ func newSequence(r *reading, patterns []pattern, s share) (topo.Spout, error) {
 	q := &sequence{reading: r}
 	var total int64
 	for _, m := range matches {
-		if m.literal >= 0 && !s.hasTurn(uint32(m.literal)) || m.literal < 0 && !s.hasName(filepath.Base(m.path)+filepath.Base(filepath.Dir(m.path))) {
+		if !s.has(m) {
 			continue
 		}
 		in := r.newInput(m, positions[m.path])
@@ -47,7 +46,6 @@ func newSequence(r *reading, patterns []pattern, s share) (topo.Spout, error) {
 	if slices.ContainsFunc(q.inputs, func(in *input) bool { return in.pipe }) {
 		total = -1
 	}
-	r.ended = !slices.Contains(s.readers, s.index)
 	r.task.SetProgress(func() engine.Progress { return engine.Progress{Done: r.progress.Load(), Total: total} })
 	r.task.OnClose(func() error {
 		for _, in := range q.inputs {

@@ -2,6 +2,7 @@ package file
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 )
 
@@ -22,8 +23,7 @@ func newShare(index, tasks int, restored map[int]spoutState) share {
 	var all []int
 	for i := range tasks {
 		all = append(all, i)
-		// A task that had ended is not run again, unless the number of tasks changed.
-		if state := restored[i]; !state.Ended || state.Tasks != tasks {
+		if !restored[i].hasEnded(tasks) {
 			s.readers = append(s.readers, i)
 		}
 	}
@@ -31,6 +31,14 @@ func newShare(index, tasks int, restored map[int]spoutState) share {
 		s.readers = all
 	}
 	return s
+}
+
+// has reports whether a file is this task's.
+func (s share) has(m match) bool {
+	if m.literal >= 0 {
+		return s.hasTurn(uint32(m.literal))
+	}
+	return s.hasName(filepath.Base(filepath.Dir(m.path)) + "/" + filepath.Base(m.path))
 }
 
 // hasTurn reports whether the nth of a list is this task's.

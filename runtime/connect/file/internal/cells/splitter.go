@@ -23,6 +23,7 @@ var errAfterQuote = errors.New(`the quote is not closed at the end of its cell; 
 // A Splitter splits one row after another.
 type Splitter struct {
 	delimiter []byte
+	padded    bool
 	text      []byte // of all cells
 	ends      []int  // of each cell in text
 	starts    []int  // of each cell in the row
@@ -31,14 +32,14 @@ type Splitter struct {
 	cells     []string
 }
 
-// Reset begins a row.
-func (s *Splitter) Reset(delimiter string) {
+// Reset begins a row. If it is padded, spaces at the start of a cell are not text.
+func (s *Splitter) Reset(delimiter string, padded bool) {
 	if cap(s.text) > 1<<20 {
 		s.text = nil
 	}
 	s.delimiter = append(s.delimiter[:0], delimiter...)
 	s.text, s.ends, s.starts = s.text[:0], s.ends[:0], s.starts[:0]
-	s.offset, s.inQuote = 0, false
+	s.padded, s.offset, s.inQuote = padded, 0, false
 }
 
 // Add splits the row's next line. If that ends inside a quoted cell, the cell
@@ -53,8 +54,10 @@ func (s *Splitter) Add(line, ending []byte, lineBreak byte) error {
 				return fmt.Errorf("the row has more than %d cells", maxCells)
 			}
 			s.starts = append(s.starts, end-len(line))
-			if quoted := s.trimPadding(line); len(quoted) > 0 && quoted[0] == '"' {
-				line, s.inQuote = quoted[1:], true
+			if trimmed := s.trimPadding(line); len(trimmed) > 0 && trimmed[0] == '"' {
+				line, s.inQuote = trimmed[1:], true
+			} else if s.padded {
+				line = trimmed
 			}
 		}
 		if s.inQuote {
