@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -136,7 +137,7 @@ func (t *tail) advance(ctx context.Context) error {
 func (f *follower) scan(ctx context.Context) error {
 	matches := slices.DeleteFunc(expand(f.patterns), func(m match) bool { return m.pipe || !f.owns(m.path) })
 	f.tails = slices.DeleteFunc(f.tails, func(t *tail) bool { return t.nameless && t.text == nil })
-	s := &survey{follower: f, matches: matches, taken: map[string]*tail{}}
+	s := &survey{follower: f, matches: matches, taken: map[string]*tail{}, folders: map[string][]string{}}
 	var doubtful []*tail
 	for _, t := range f.tails {
 		switch {
@@ -155,30 +156,31 @@ func (f *follower) scan(ctx context.Context) error {
 	}
 	// Files can start alike, so those with the best evidence choose first.
 	slices.SortStableFunc(doubtful, func(a, b *tail) int { return cmp.Compare(b.evidence(), a.evidence()) })
-	var unwatched []position
+	unwatched := s.unwatched()
 	for _, t := range doubtful {
-		if t.at.Origin == "" {
-			unwatched = append(unwatched, t.at)
-		}
 		if err := s.relocate(ctx, t); err != nil {
 			return t.explain(err)
 		}
 	}
-	for _, p := range unwatched {
-		if err := s.addMissedRotations(ctx, p); err != nil {
+	for _, path := range slices.Sorted(maps.Keys(unwatched)) {
+		if err := s.addMissedRotations(ctx, path, unwatched[path]); err != nil {
 			return err
 		}
 	}
 	return s.addArrivals(ctx)
 }
 
-// isInPlace reports whether the tail's path is sure to name its file still.
+// isSurely reports whether m is the tail's file, as far as is known without reading.
+func (t *tail) isSurely(m match) bool {
+	if t.file != nil {
+		return t.file.Is(m.info)
+	}
+	return t.at.Finished && t.at.Stamp == m.stamp()
+}
+
 func (t *tail) isInPlace() bool {
 	m, exists := matchOf(t.at.Path)
-	if t.file != nil {
-		return exists && t.file.Is(m.info)
-	}
-	return exists && t.at.Finished && t.at.Stamp == m.stamp()
+	return exists && t.isSurely(m)
 }
 
 // evidence says how well the tail can tell its file from others.
@@ -195,7 +197,7 @@ func (t *tail) tryAt(ctx context.Context, m match) (bool, error) {
 	if m.path != path {
 		t.name, t.at.Path = m.name, m.path
 	}
-	if t.at.Finished && t.at.Stamp == m.stamp() {
+	if t.isSurely(m) {
 		return true, nil
 	}
 	err := t.open(ctx)

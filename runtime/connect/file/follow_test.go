@@ -119,6 +119,18 @@ func TestFollowThroughRotation(t *testing.T) {
 			l.write("", "d\n")
 			gets(l, job, "d")
 		})
+		followTest(t, name+" faster than the scans", func(l *logFolder) {
+			l.write("", "a\n")
+			job := linesOf([]string{l.path}, file.Follow())
+			job.start(l.T)
+			for _, line := range []string{"b\n", "c\n", "d\n"} {
+				time.Sleep(320 * time.Millisecond)
+				l.write("", line)
+				rotate(l)
+				l.write("", "")
+			}
+			gets(l, job, "a", "b", "c", "d")
+		})
 		followTest(t, name+" of files with only a header", func(l *logFolder) {
 			l.write("", "id,name\n")
 			job := csvOf[person](l.path, file.Follow())

@@ -39,7 +39,9 @@ type readJob[T any] struct {
 	byTask map[int]int
 }
 
-type collector[T any] struct{ handle func(context.Context, T) error }
+type collector[T any] struct {
+	handle func(context.Context, T) error
+}
 
 // run stops after limit more tuples, if limit is positive. A step in progress may add some.
 func (j *readJob[T]) run(ctx context.Context, limit int) error {

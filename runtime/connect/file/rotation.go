@@ -50,16 +50,26 @@ func (p position) firstPath() string { return cmp.Or(p.Origin, p.Path) }
 type survey struct {
 	*follower
 	matches []match
-	taken   map[string]*tail // by path
+	taken   map[string]*tail    // by path
+	folders map[string][]string // sorted names
 }
 
-// untakenBeside returns the files that have no tail in the folder of path, oldest first.
-func (s *survey) untakenBeside(path string) (files []match) {
-	dir := filepath.Dir(path)
-	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has nothing to offer
-	for _, entry := range entries {
-		if m, ok := matchOf(filepath.Join(dir, entry.Name())); ok && !m.pipe && s.taken[m.path] == nil {
-			files = append(files, m)
+// untaken returns the files in dir that have no tail and whose names start with
+// prefix, oldest first.
+func (s *survey) untaken(dir, prefix string) (files []match) {
+	names, listed := s.folders[dir]
+	if !listed {
+		entries, _ := os.ReadDir(dir) // a folder that cannot be listed has nothing to offer
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+		s.folders[dir] = names
+	}
+	for i, _ := slices.BinarySearch(names, prefix); i < len(names) && strings.HasPrefix(names[i], prefix); i++ {
+		if path := filepath.Join(dir, names[i]); s.taken[path] == nil {
+			if m, ok := matchOf(path); ok && !m.pipe {
+				files = append(files, m)
+			}
 		}
 	}
 	slices.SortStableFunc(files, func(a, b match) int { return cmp.Compare(a.stamp().Modified, b.stamp().Modified) })
@@ -104,7 +114,7 @@ func (s *survey) find(ctx context.Context, t *tail) (bool, error) {
 	if t.at.Offset >= headSize {
 		since -= int64(2 * time.Second) // the text is proof enough, and some tools round times
 	}
-	for _, m := range s.untakenBeside(t.at.Path) {
+	for _, m := range s.untaken(filepath.Dir(t.at.Path), "") {
 		switch {
 		case t.file != nil:
 			if t.file.Is(m.info) {
@@ -132,23 +142,44 @@ func (s *survey) find(ctx context.Context, t *tail) (bool, error) {
 	return found, err
 }
 
-// addMissedRotations follows the files that came and went under a path since p
-// was opened there.
-func (s *survey) addMissedRotations(ctx context.Context, p position) error {
-	for _, m := range s.untakenBeside(p.Path) {
-		if !isRotationOf(m.path, p.Path) || m.stamp().Modified <= p.Modified || s.isCopy(m) {
+// unwatched returns the paths under which a file could have come and gone unseen,
+// because no tail has a hold on what is there. It gives each the time since when
+// it has been followed.
+func (s *survey) unwatched() map[string]int64 {
+	since := map[string]int64{}
+	for _, t := range s.tails {
+		path := t.at.firstPath()
+		if holder := s.taken[path]; t.pipe || holder != nil && holder.at.Offset > 0 {
 			continue
 		}
-		if err := s.follow(ctx, m, p.Path); err != nil {
+		if earliest, ok := since[path]; !ok || t.at.Modified < earliest {
+			since[path] = t.at.Modified
+		}
+	}
+	return since
+}
+
+// addMissedRotations follows the files that came and went under a path.
+func (s *survey) addMissedRotations(ctx context.Context, path string, since int64) error {
+	for _, m := range s.untaken(filepath.Dir(path), strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))) {
+		if !isRotationOf(m.path, path) || m.stamp().Modified <= since || s.isFollowed(m) || s.isCopy(m) {
+			continue
+		}
+		if err := s.follow(ctx, m, path); err != nil {
 			return err
 		}
 		// Older lines come first.
-		if live := slices.Index(s.tails, s.taken[p.Path]); live >= 0 {
+		if live := slices.Index(s.tails, s.taken[path]); live >= 0 {
 			last := len(s.tails) - 1
 			s.tails[live], s.tails[last] = s.tails[last], s.tails[live]
 		}
 	}
 	return nil
+}
+
+// isFollowed reports whether m is a tail's file that was renamed during the survey.
+func (s *survey) isFollowed(m match) bool {
+	return slices.ContainsFunc(s.tails, func(t *tail) bool { return t.isSurely(m) })
 }
 
 // isCopy reports whether m starts as a followed file does, and is named after it.
