@@ -33,6 +33,8 @@ var measures = []measure{
 	{"wide-speed", wideSpeed},
 	{"wide-memory", wideMemory},
 	{"stall", stallMemory},
+	{"state-speed", stateSpeed},
+	{"state-size", stateSize},
 	{"generate", generateTime},
 	{"check-keyed", checkKeyedTime},
 	{"check-chain", checkChainTime},
