@@ -32,7 +32,9 @@ func Flags(fs *flag.FlagSet) Option {
 	return Option(engine.NewFlagOption(func(c *engine.Config) {
 		maps.Copy(c.Parallelism, parallelism)
 		drainTimeout.Override(&c.DrainTimeout)
-		interval.Override(&c.CheckpointInterval)
+		if interval.Override(&c.CheckpointInterval) {
+			c.IntervalFlagSet = true
+		}
 		if dir.Override(&c.CheckpointDir) {
 			c.Checkpoints = true
 		}

@@ -61,7 +61,7 @@ func runMain(g *engine.Graph, options []engine.Option, signals <-chan os.Signal,
 	defer close(ended)
 	go relaySignals(signals, ended, stop, abort)
 
-	var totals engine.Totals
+	var totals *engine.Totals // nil in a process that ran no task
 	start := time.Now()
 	err := g.Run(ctx, append(options, engine.NewOption(func(c *engine.Config) {
 		c.Abort = abort
@@ -69,13 +69,16 @@ func runMain(g *engine.Graph, options []engine.Option, signals <-chan os.Signal,
 			hide := showStatus(stderr, m)
 			return func() {
 				hide()
-				totals = m.Totals()
+				totals = new(m.Totals())
 			}
 		})
 	})))
 	if err != nil {
 		fmt.Fprintln(stderr, err)
 		return exitFailure
+	}
+	if totals == nil {
+		return 0
 	}
 	outcome := "finished"
 	if ctx.Err() != nil {

@@ -22,6 +22,12 @@ type Config struct {
 	Checkpoints        bool
 	CheckpointDir      string
 	CheckpointInterval time.Duration
+	// IntervalFlagSet asks for checkpoints where they need no folder.
+	IntervalFlagSet bool
+
+	Driver Driver
+	// Problem is set by an option that finds itself unusable.
+	Problem error
 
 	// Abort ends the run at once, with the error received.
 	Abort <-chan error
@@ -54,6 +60,9 @@ func newConfig(options []Option) (*Config, error) {
 				o.apply(c)
 			}
 		}
+	}
+	if c.Problem != nil {
+		return nil, c.Problem
 	}
 	if c.DrainTimeout <= 0 {
 		return nil, fmt.Errorf("the drain timeout is %v; it must be positive", c.DrainTimeout)

@@ -11,46 +11,15 @@ import (
 // shortestTimeout is the least time that a checkpoint has to pass every task.
 const shortestTimeout = 10 * time.Second
 
-// A command goes from the coordinator to every worker.
-type command struct {
-	Kind commandKind
-	Mark mark
-}
-
-type commandKind uint8
-
-const (
-	commandWave commandKind = iota
-	commandAbandon
-	commandCommit
-)
-
-// A report goes from a worker to the coordinator.
-type report struct {
-	Kind reportKind
-	Wave uint64
-
-	Stopped bool // for reportInputEnded: before the end of some spout's input
-
-	Part        checkpoint.Part // for reportSaved
-	CommitHooks bool
-}
-
-type reportKind uint8
-
-const (
-	reportInputEnded reportKind = iota
-	reportPassed
-	reportSaved
-)
-
-// The coordinator starts the waves of a run: its checkpoints, and its end.
+// The coordinator, on worker 0, starts the waves of a run: its checkpoints, and its end.
 type coordinator struct {
 	x       *execution
 	workers int
 
-	ended   int // workers whose spouts have all ended
-	stopped bool
+	started   int
+	stopAsked bool
+	ended     int // workers whose spouts have all ended
+	stopped   bool
 
 	// Of the latest wave.
 	wave     uint64
@@ -62,16 +31,19 @@ type coordinator struct {
 }
 
 func (c *coordinator) run() {
+	if c.await(func() bool { return c.started == c.workers }, nil) && c.runToTheEnd() {
+		c.x.command(command{Kind: commandExit, Stopped: c.stopped && !c.x.alreadyFinished})
+	}
+}
+
+// runToTheEnd returns false if the run aborts.
+func (c *coordinator) runToTheEnd() bool {
 	if c.x.store == nil {
-		if c.await(c.inputEnded, nil) {
-			c.runWave(doDrain|doClose, 0, nil)
-		}
-		return
+		return c.await(c.inputEnded, nil) && c.runWave(doDrain|doClose, 0, nil)
 	}
-	if c.x.alreadyFinished || c.checkpointToTheEnd() {
-		// Tasks may still owe the commit of the last checkpoint.
-		_ = c.runWave(doStopTicks|doCommit, c.x.committed.Load(), nil) && c.runWave(doClose, 0, nil)
-	}
+	// Every task hears of the last commit before any closes.
+	return (c.x.alreadyFinished || c.checkpointToTheEnd()) &&
+		c.runWave(doStopTicks|doCommit, c.x.committed.Load(), nil) && c.runWave(doClose, 0, nil)
 }
 
 func (c *coordinator) inputEnded() bool { return c.ended == c.workers }
@@ -161,44 +133,19 @@ func (c *coordinator) note(r report) {
 	case r.Kind == reportInputEnded:
 		c.ended++
 		c.stopped = c.stopped || r.Stopped
+	case r.Kind == reportStarted:
+		c.started++
+		if restored := c.x.committed.Load(); r.Restored != restored {
+			c.x.abort(fmt.Errorf("workers restored different checkpoints, %d and %d", restored, r.Restored))
+		}
+	case r.Kind == reportStopAsked && !c.stopAsked:
+		c.stopAsked = true
+		c.x.command(command{Kind: commandStop})
 	case r.Wave != c.wave:
 	case r.Kind == reportPassed:
 		c.passed++
 	case r.Kind == reportSaved:
 		c.manifest.Parts = append(c.manifest.Parts, r.Part)
 		c.manifest.CommitHooks = c.manifest.CommitHooks || r.CommitHooks
-	}
-}
-
-// reportsPerWorker is more than a worker sends while the coordinator is busy
-// with the store, so that a report never waits.
-const reportsPerWorker = 8
-
-func (x *execution) report(r report) {
-	select {
-	case x.reports <- r:
-	case <-x.ctx.Done():
-	}
-}
-
-// command carries out what the coordinator decided.
-func (x *execution) command(c command) {
-	switch c.Kind {
-	case commandWave:
-		x.wave.Store(&c.Mark)
-		for _, s := range x.spouts {
-			s.raise(signalWave)
-		}
-		x.passed(c.Mark, snapshot{})
-	case commandAbandon:
-		x.abandoned.Store(c.Mark.Wave)
-		for _, t := range x.tasks {
-			if t.host == nil && t.spout == nil {
-				t.mailbox.raise(signalAbandon)
-			}
-		}
-	case commandCommit:
-		x.committed.Store(c.Mark.Checkpoint)
-		x.announceCommit()
 	}
 }

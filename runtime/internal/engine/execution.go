@@ -19,10 +19,18 @@ const abortGrace = time.Second
 type execution struct {
 	*plan
 	tasks   []*Task // by id
+	local   []*Task // those that run in this process
+	links   uint64
 	decks   decks
 	started time.Time
 
-	caller      context.Context // ends to ask for a stop
+	network Network // nil when every task is local
+	worker  int
+	peers   []*peer // by worker; nil for this one
+
+	caller      context.Context
+	stopAsked   context.Context // ends with it, or when another worker asks for a stop
+	askStop     context.CancelFunc
 	ctx         context.Context // ends on an abort
 	cancel      context.CancelFunc
 	spoutCtx    context.Context // ends on a stop too
@@ -35,6 +43,9 @@ type execution struct {
 	stoppedEarly  atomic.Bool
 
 	reports   chan report
+	commands  chan command
+	finished  bool // rather than stopped
+	closed    chan struct{}
 	wave      atomic.Pointer[mark] // the latest
 	abandoned atomic.Uint64        // the latest such wave
 	tally     tally
@@ -52,8 +63,12 @@ type execution struct {
 // Run runs the graph until its input ends, ctx ends or a task fails.
 func (g *Graph) Run(ctx context.Context, options []Option) error {
 	p, err := g.plan(options)
-	if err == nil {
-		err = newExecution(ctx, p).run()
+	switch {
+	case err != nil:
+	case p.Driver != nil:
+		err = p.Driver(ctx, &Job{p})
+	default:
+		err = (&Job{p}).RunAlone(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("topology %s: %w", g.name, err)
@@ -61,8 +76,20 @@ func (g *Graph) Run(ctx context.Context, options []Option) error {
 	return nil
 }
 
-func newExecution(ctx context.Context, p *plan) *execution {
-	x := &execution{plan: p, decks: decks{}, caller: ctx, reports: make(chan report, reportsPerWorker)}
+// newExecution returns one worker's share of the plan, or all of it if at is nil.
+func newExecution(ctx context.Context, p *plan, at *Placement) *execution {
+	x := &execution{plan: p, decks: decks{}, peers: make([]*peer, 1), closed: make(chan struct{})}
+	if at != nil {
+		x.network, x.worker, x.store, x.peers = at.Network, at.Worker, at.Store, make([]*peer, at.Workers)
+		for worker := range x.peers {
+			if worker != x.worker {
+				x.peers[worker] = newPeer(x, worker)
+			}
+		}
+	}
+	x.reports, x.commands = make(chan report, controlRoom*len(x.peers)), make(chan command, controlRoom)
+	x.stopAsked, x.askStop = context.WithCancel(ctx)
+	x.caller = ctx
 	x.ctx, x.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	x.spoutCtx, x.cancelSpout = context.WithCancel(x.ctx)
 	for _, s := range p.stages {
@@ -75,7 +102,12 @@ func newExecution(ctx context.Context, p *plan) *execution {
 			input.connect(x, x.tasksOf(s))
 		}
 	}
+	x.eachPeer(func(p *peer) { p.inbox.open(&p.mailbox) })
 	for _, t := range x.tasks {
+		if !t.isLocal() {
+			continue
+		}
+		x.local = append(x.local, t)
 		t.inbox.open(&t.mailbox)
 		if t.host == nil {
 			t.family = t.findFamily()
@@ -94,27 +126,28 @@ func (x *execution) tasksOf(s *stage) []*Task { return x.tasks[s.first-1:][:s.co
 // return even when that is stuck.
 func (x *execution) run() error {
 	defer x.cancel()
+	defer x.askStop()
 	for _, observe := range x.Observers {
 		defer observe(Monitor{x})()
 	}
-	if x.caller.Err() != nil {
+	if x.stopAsked.Err() != nil {
 		x.stop()
 	}
-	done := make(chan struct{})
 	go func() {
-		defer close(done)
+		defer close(x.closed)
 		x.runTasks()
 	}()
 
-	stopAsked, aborted := x.caller.Done(), x.ctx.Done()
+	stopAsked, aborted := x.stopAsked.Done(), x.ctx.Done()
 	var drainEnded, graceEnded <-chan time.Time
 	for {
 		select {
-		case <-done:
+		case <-x.closed:
 			return x.err()
 		case <-stopAsked:
 			stopAsked, drainEnded = nil, time.After(x.DrainTimeout)
 			x.stop()
+			x.report(report{Kind: reportStopAsked})
 		case <-drainEnded:
 			x.abort(fmt.Errorf("the drain timeout of %v passed, and tuples were dropped; not finished: %s", x.DrainTimeout, x.openTasks()))
 		case err := <-x.Abort:
@@ -164,9 +197,10 @@ func (x *execution) addError(err error) {
 func (x *execution) abortLocked(err error) {
 	x.errs = append(x.errs, err)
 	x.aborted.Store(true)
-	for _, t := range x.tasks {
+	for _, t := range x.local {
 		t.mailbox.raise(signalAbort)
 	}
+	x.eachPeer(func(p *peer) { p.mailbox.raise(signalAbort) })
 	x.cancel()
 }
 

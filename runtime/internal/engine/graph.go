@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -14,7 +15,7 @@ type Graph struct {
 	types      []checkpoint.NamedType
 }
 
-// NewGraph returns a graph of the components, whose state holds the types.
+// NewGraph returns a graph of the components, whose streams and state hold the types.
 func NewGraph(name string, components []Component, types []checkpoint.NamedType) *Graph {
 	return &Graph{name: name, components: components, types: types}
 }
@@ -68,6 +69,7 @@ type Output interface {
 
 // An Input is a [Subscription] of any tuple type.
 type Input interface {
+	fmt.Stringer
 	senders() []string
 	grouping() GroupingKind
 	connect(x *execution, receivers []*Task)

@@ -33,6 +33,15 @@ type inbox struct {
 	busy    counter // nanoseconds
 }
 
+// add makes c the inbox's end of a link.
+func (in *inbox) add(c *cursor, r reader, p *port, sender TaskID, shape *linkShape) {
+	c.reader, c.port, c.sender = r, p, sender
+	c.pacer.limit, c.eager = shape.maxGrant, eagerTuples
+	p.cursor = c
+	p.asked.Store(true)
+	in.links = append(in.links, c)
+}
+
 // open readies the inbox once all of its links are joined.
 func (in *inbox) open(m *mailbox) {
 	m.init(len(in.links))

@@ -50,12 +50,15 @@ func (s KeyedState[K, V]) restore(tasks []*Task, index int, sections []checkpoin
 	}
 	owners := make([]*Keyed[K, V], len(tasks))
 	for i, t := range tasks {
-		owners[i] = t.states[index].(*Keyed[K, V])
-		owners[i].reserve(keys / len(tasks) * 33 / 32)
+		if t.isLocal() {
+			owners[i] = t.states[index].(*Keyed[K, V])
+			owners[i].reserve(keys / len(tasks) * 33 / 32)
+		}
 	}
 	var d wire.Decoder
 	var encoded []byte
 	var key K
+	elsewhere := new(V) // for the values of other workers
 	for _, section := range sections {
 		d.Reset(section.Data)
 		for n := 0; n < section.Count && d.Err() == nil; n++ {
@@ -64,7 +67,11 @@ func (s KeyedState[K, V]) restore(tasks []*Task, index int, sections []checkpoin
 			if encoded, err = s.Key.AppendKey(encoded[:0], key); err != nil {
 				return err
 			}
-			s.Codec.Decode(&owners[TaskIndex(xxh3.Hash(encoded), len(owners))].add(key).value, &d)
+			value := elsewhere
+			if owner := owners[TaskIndex(xxh3.Hash(encoded), len(owners))]; owner != nil {
+				value = &owner.add(key).value
+			}
+			s.Codec.Decode(value, &d)
 		}
 		if err := d.Finish(); err != nil {
 			return err

@@ -99,7 +99,7 @@ func unclaimed(name stateName) error {
 func (x *execution) checkRecovery() error {
 	var errs []error
 	for name := range x.restored.sections {
-		if !x.restored.claimed[name] {
+		if !x.restored.claimed[name] && slices.ContainsFunc(x.tasksOf(x.byName[name.component]), (*Task).isLocal) {
 			errs = append(errs, unclaimed(name))
 		}
 	}
@@ -108,7 +108,7 @@ func (x *execution) checkRecovery() error {
 	}
 	x.restored = restoredState{}
 	for _, s := range x.stages {
-		tasks := x.tasksOf(s)
+		tasks := slices.DeleteFunc(slices.Clone(x.tasksOf(s)), func(t *Task) bool { return !t.isLocal() })
 		if s.isSpout() && slices.ContainsFunc(tasks, (*Task).isStateless) {
 			slog.Warn("a spout has no state, so it cannot resume from a checkpoint: tuples may be repeated or lost", "component", s.Name)
 		}

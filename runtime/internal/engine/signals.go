@@ -13,6 +13,7 @@ const (
 	signalWave
 	signalCommit
 	signalAbandon
+	signalPost
 )
 
 // A mailbox is where a task's goroutine sleeps. It receives links that have

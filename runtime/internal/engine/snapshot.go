@@ -32,7 +32,7 @@ func (t *Task) callCheckpointHooks(where string, hooks []CheckpointHook, id uint
 
 // announceCommit has each goroutine run its commit hooks.
 func (x *execution) announceCommit() {
-	for _, t := range x.tasks {
+	for _, t := range x.local {
 		if t.spout != nil {
 			t.spout.raise(signalCommit)
 		} else if t.host == nil {
@@ -87,7 +87,7 @@ func (t *Task) snapshot() snapshot {
 
 // save stores this worker's part of a checkpoint.
 func (x *execution) save(m mark, s snapshot) {
-	part, err := checkpoint.WritePart(x.ctx, x.store, m.Checkpoint, 0, s.sections)
+	part, err := checkpoint.WritePart(x.ctx, x.store, m.Checkpoint, x.worker, s.sections)
 	switch {
 	case err == nil:
 		x.report(report{Kind: reportSaved, Wave: m.Wave, Part: part, CommitHooks: s.commitHooks})

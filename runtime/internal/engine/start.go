@@ -8,8 +8,7 @@ import (
 
 // runTasks returns when every task has closed.
 func (x *execution) runTasks() {
-	c := &coordinator{x: x, workers: 1}
-	if x.Checkpoints {
+	if x.Checkpoints && x.network == nil {
 		folder, err := checkpoint.OpenFolder(x.CheckpointDir)
 		if err != nil {
 			x.abort(err)
@@ -17,15 +16,26 @@ func (x *execution) runTasks() {
 		}
 		defer func() { _ = folder.Close() }() // it only gives up the lock
 		x.store = folder
-		if c.nextID, err = x.restore(); err != nil {
-			x.abort(err)
-			return
-		}
 	}
 	defer x.running.Wait()
-	if x.construct() {
-		x.start()
-		c.run()
+	x.eachPeer(func(p *peer) { x.background(p.run) })
+	defer x.eachPeer(func(p *peer) { p.mailbox.raise(signalStop) })
+
+	var nextID uint64
+	if x.store != nil {
+		var err error
+		if nextID, err = x.restore(); err != nil {
+			x.abort(err)
+		}
+	}
+	if x.isAborted() || !x.construct() {
+		return
+	}
+	x.start()
+	if x.worker == 0 {
+		(&coordinator{x: x, workers: len(x.peers), nextID: nextID}).run()
+	} else {
+		x.follow()
 	}
 }
 
@@ -34,7 +44,7 @@ func (x *execution) background(f func()) { x.running.Go(f) }
 // construct runs the constructors by task id. If the run aborts meanwhile, it
 // closes the tasks begun and returns false.
 func (x *execution) construct() bool {
-	for i, t := range x.tasks {
+	for i, t := range x.local {
 		// A goroutine of its own, so that a stuck constructor keeps no other task open.
 		returned := make(chan struct{})
 		x.background(func() {
@@ -46,7 +56,7 @@ func (x *execution) construct() bool {
 		case <-x.ctx.Done():
 		}
 		if x.isAborted() {
-			x.closeUnstarted(x.tasks[:i])
+			x.closeUnstarted(x.local[:i])
 			x.background(func() {
 				<-returned
 				t.close()
@@ -59,7 +69,7 @@ func (x *execution) construct() bool {
 	}
 	if err := x.checkRecovery(); err != nil {
 		x.abort(err)
-		x.closeUnstarted(x.tasks)
+		x.closeUnstarted(x.local)
 		return false
 	}
 	return true
@@ -78,13 +88,17 @@ func (x *execution) closeUnstarted(tasks []*Task) {
 }
 
 func (x *execution) start() {
-	for _, t := range x.tasks {
+	for _, t := range x.local {
 		for _, e := range t.emitters {
 			e.start()
 		}
 	}
 	x.started = time.Now()
-	for _, t := range x.tasks {
+	x.report(report{Kind: reportStarted, Restored: x.committed.Load()})
+	if len(x.spouts) == 0 {
+		x.report(report{Kind: reportInputEnded})
+	}
+	for _, t := range x.local {
 		if t.host == nil {
 			x.background(t.run)
 		}

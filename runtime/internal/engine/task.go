@@ -75,6 +75,9 @@ func (x *execution) newTask(s *stage, index int) *Task {
 	return t
 }
 
+// isLocal reports whether the task runs in this process.
+func (t *Task) isLocal() bool { return t.x.network == nil || t.worker == t.x.worker }
+
 // describe names the task in a message.
 func (t *Task) describe() string {
 	return fmt.Sprintf("%s %s (task %d)", t.stage.kind(), t.stage.Name, t.id)

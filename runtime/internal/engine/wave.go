@@ -104,7 +104,7 @@ func (t *tally) add(m mark, s snapshot, want int) (snapshot, bool) {
 // that a worker with no task reports too. Nothing counts after an abort,
 // because tuples may have been dropped.
 func (x *execution) passed(m mark, s snapshot) {
-	all, last := x.tally.add(m, s, len(x.tasks)+1)
+	all, last := x.tally.add(m, s, len(x.local)+1)
 	if !last || x.isAborted() || x.isAbandoned(m) {
 		return
 	}

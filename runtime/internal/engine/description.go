@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+)
+
+var groupingNames = [...]string{
+	Shuffle: "shuffle", Fields: "fields", All: "all", Global: "global", Fused: "none",
+	Direct: "direct", LocalOrShuffle: "local_or_shuffle", PartialKey: "partial_key", Custom: "custom",
+}
+
+// String returns the grouping as it is declared.
+func (g Grouping[T]) String() string {
+	if argument := g.Key.Name + g.RouterName; argument != "" {
+		return groupingNames[g.Kind] + "(" + argument + ")"
+	}
+	return groupingNames[g.Kind]
+}
+
+func (s Subscription[T]) String() string {
+	return fmt.Sprintf("%s from %s by %s", s.Stream.Name, strings.Join(s.From, ", "), s.By)
+}
+
+// Description returns, in sorted lines for people to read, everything on which
+// the workers of a job must agree.
+func (j *Job) Description() []string {
+	p := j.plan
+	lines := []string{"topology " + p.name}
+	for _, s := range p.stages {
+		component := s.kind() + " " + s.Name
+		lines = append(lines, fmt.Sprintf("%s: parallelism %d", component, s.count))
+		for i, input := range s.Inputs {
+			lines = append(lines, fmt.Sprintf("%s: input %d is %s", component, i+1, input))
+		}
+		for _, state := range s.States {
+			d := state.declaration()
+			line := fmt.Sprintf("%s: state %s %s", component, d.Name, d.Type)
+			if d.Key != nil {
+				line += " keyed by " + describeFields(d.Key)
+			}
+			lines = append(lines, line)
+		}
+	}
+	for _, t := range p.types {
+		lines = append(lines, fmt.Sprintf("%s %s { %s }", t.Kind, t.Name, describeFields(t.Fields)+strings.Join(t.Members, ", ")+t.GoType))
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func describeFields(fields []checkpoint.Field) string {
+	described := make([]string, len(fields))
+	for i, f := range fields {
+		described[i] = f.Name + " " + strings.ReplaceAll(f.Type, ".", "")
+	}
+	return strings.Join(described, ", ")
+}

@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+)
+
+// A Driver takes over a run, to spread it over several processes. It is to stop
+// the job when ctx ends, and to abort it on [Config.Abort].
+type Driver func(ctx context.Context, job *Job) error
+
+// A Job is a topology with its options applied.
+type Job struct{ plan *plan }
+
+// Name returns the topology's name.
+func (j *Job) Name() string { return j.plan.name }
+
+// Config returns the job's options, which are read-only.
+func (j *Job) Config() *Config { return j.plan.Config }
+
+// RunAlone runs the whole job in this process, as if it had no driver.
+func (j *Job) RunAlone(ctx context.Context) error { return newExecution(ctx, j.plan, nil).run() }
+
+// A Placement is one worker's place in one epoch: a stretch of a job during
+// which no worker and no message is lost.
+type Placement struct {
+	Worker, Workers int
+	Network         Network
+	// Store is nil without checkpoints. It must show every worker of the epoch the
+	// same complete checkpoints. Worker 0 commits and prunes.
+	Store checkpoint.Store
+}
+
+// A Network carries messages of any size to the other workers of an epoch, each
+// exactly once and in order. If it cannot, the driver aborts the epoch.
+type Network interface {
+	// Send may wait until the worker has received earlier messages, and does not
+	// keep message. Calls for one worker do not overlap. An error aborts the epoch.
+	Send(ctx context.Context, worker int, message []byte) error
+}
+
+// An Epoch is one worker's tasks, from their constructors to their close.
+type Epoch struct{ x *execution }
+
+// NewEpoch prepares the worker's tasks. It runs no user code. The end of ctx
+// stops the epoch in order, on every worker.
+func (j *Job) NewEpoch(ctx context.Context, at Placement) *Epoch {
+	config, p := *j.plan.Config, *j.plan
+	config.Workers, p.Config = at.Workers, &config
+	return &Epoch{newExecution(ctx, &p, &at)}
+}
+
+// Receive takes a message from another worker, and keeps it. It never blocks,
+// and may be called before Run. Calls for one worker must not overlap.
+func (e *Epoch) Receive(worker int, message []byte) {
+	err := fmt.Errorf("%w: there is no such other worker", ErrDamagedMessage)
+	if worker >= 0 && worker < len(e.x.peers) && e.x.peers[worker] != nil {
+		err = e.x.peers[worker].receive(message)
+	}
+	if err != nil {
+		e.Abort(fmt.Errorf("from worker %d: %w", worker, err))
+	}
+}
+
+// Abort ends the epoch on this worker, and makes Run return an error that wraps
+// err, unless it has failed already. It may be called at any time.
+func (e *Epoch) Abort(err error) { e.x.abort(err) }
+
+// Run returns nil when every task of every worker has closed in order; finished
+// then says that the input had ended, rather than that some worker asked for a
+// stop. Worker 0's last message tells the others, so it has to be delivered.
+//
+// After an error, it is the driver's business to tell the other workers.
+func (e *Epoch) Run() (finished bool, err error) {
+	if err := e.x.run(); err != nil {
+		return false, err
+	}
+	return e.x.finished, nil
+}
+
+// Cause returns the first error of the epoch, without those that followed from
+// it, such as those of OnClose hooks.
+func (e *Epoch) Cause() error {
+	e.x.mu.Lock()
+	defer e.x.mu.Unlock()
+	if len(e.x.errs) == 0 {
+		return nil
+	}
+	return e.x.errs[0]
+}
+
+// Closed is closed once no user code of the epoch is running. That is after Run
+// has returned if a task was stuck.
+func (e *Epoch) Closed() <-chan struct{} { return e.x.closed }
