@@ -6,8 +6,8 @@ import (
 	"github.com/topoc-dev/topoc/dsl"
 )
 
-// storedTypes lists the declared types that a state or its key holds, each
-// after those that it holds itself.
+// storedTypes lists the declared types whose encoding leaves the process, in a
+// checkpoint or on its way to another worker. Each comes after those that it holds.
 func storedTypes(t *dsl.Topology) []*dsl.Type {
 	var list []*dsl.Type
 	seen := map[dsl.Type]bool{}
@@ -38,11 +38,15 @@ func storedTypes(t *dsl.Topology) []*dsl.Type {
 		for _, s := range c.States {
 			visit(s.Type)
 		}
+		for _, in := range c.Inputs {
+			visit(&dsl.Type{Kind: dsl.KindStruct, Struct: in.Stream})
+		}
 	}
 	return list
 }
 
-// storedType describes a declared type, for the schema of a checkpoint.
+// storedType describes a declared type, for the schema of a checkpoint and for
+// workers to compare.
 func (g *generator) storedType(t *dsl.Type) jen.Code {
 	args := []jen.Code{jen.Lit(t.String())}
 	switch t.Kind {

@@ -27,11 +27,11 @@ var groupings = map[dsl.Grouping]string{
 func (g *generator) constructor() jen.Code {
 	t := g.topology
 	args := []jen.Code{jen.Lit(t.Name)}
-	for _, named := range storedTypes(t) {
-		args = append(args, jen.Line().Add(g.storedType(named)))
-	}
 	for _, c := range t.Components {
 		args = append(args, jen.Line().Add(g.componentLiteral(c)))
+	}
+	for _, named := range storedTypes(t) {
+		args = append(args, jen.Line().Add(g.storedType(named)))
 	}
 	name := "New" + t.GoName
 	return doc(name, "returns the topology "+t.Name+", ready to run.", t.Doc).

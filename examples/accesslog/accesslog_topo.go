@@ -241,13 +241,6 @@ type AccesslogComponents interface {
 // Adds up what each client asked of a web server.
 func NewAccesslog(c AccesslogComponents) *topo.Topology {
 	return topoimpl.NewTopology("accesslog",
-		topoimpl.StructType("Total",
-			topoimpl.Field{Name: "client", Type: "string"},
-			topoimpl.Field{Name: "requests", Type: "int64"},
-			topoimpl.Field{Name: "errors", Type: "int64"},
-			topoimpl.Field{Name: "bytes", Type: "int64"},
-			topoimpl.Field{Name: "last_seen", Type: "time"},
-		),
 		topoimpl.Spout{
 			Name:        "lines",
 			Parallelism: 1,
@@ -401,6 +394,22 @@ func NewAccesslog(c AccesslogComponents) *topo.Topology {
 				return c.NewRejects(t)
 			},
 		},
+		topoimpl.StructType("Line",
+			topoimpl.Field{Name: "text", Type: "string"},
+		),
+		topoimpl.StructType("Total",
+			topoimpl.Field{Name: "client", Type: "string"},
+			topoimpl.Field{Name: "requests", Type: "int64"},
+			topoimpl.Field{Name: "errors", Type: "int64"},
+			topoimpl.Field{Name: "bytes", Type: "int64"},
+			topoimpl.Field{Name: "last_seen", Type: "time"},
+		),
+		topoimpl.StructType("Request",
+			topoimpl.Field{Name: "client", Type: "string"},
+			topoimpl.Field{Name: "time", Type: "time"},
+			topoimpl.Field{Name: "status", Type: "int16"},
+			topoimpl.Field{Name: "bytes", Type: "int64"},
+		),
 	)
 }
 

@@ -518,6 +518,13 @@ func NewGroupings(c GroupingsComponents) *topo.Topology {
 				return c.NewCustom(t)
 			},
 		},
+		topoimpl.StructType("Visit",
+			topoimpl.Field{Name: "number", Type: "int64"},
+			topoimpl.Field{Name: "user", Type: "string"},
+		),
+		topoimpl.StructType("Assigned",
+			topoimpl.Field{Name: "visit", Type: ".Visit"},
+		),
 	)
 }
 

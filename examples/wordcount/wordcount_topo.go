@@ -291,6 +291,16 @@ func NewWordcount(c WordcountComponents) *topo.Topology {
 				return c.NewReport(t)
 			},
 		},
+		topoimpl.StructType("Line",
+			topoimpl.Field{Name: "text", Type: "string"},
+		),
+		topoimpl.StructType("Word",
+			topoimpl.Field{Name: "word", Type: "string"},
+		),
+		topoimpl.StructType("Count",
+			topoimpl.Field{Name: "word", Type: "string"},
+			topoimpl.Field{Name: "count", Type: "int64"},
+		),
 	)
 }
 

@@ -26,7 +26,7 @@ type graph struct {
 	types      []checkpoint.NamedType
 }
 
-// A Declaration is a [Spout], a [Bolt], or a type that their state holds.
+// A Declaration is a [Spout], a [Bolt], or a type that they store or send.
 type Declaration interface {
 	declare(*graph)
 }

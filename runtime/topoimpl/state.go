@@ -53,17 +53,17 @@ func KeyOf[T, K any](key func(T) K, clone func(K, *Copier) K) KeyBinding[T] {
 // A Field is a member of a struct or of a key, in a stored schema.
 type Field = checkpoint.Field
 
-// StructType declares a struct that some state holds.
+// StructType declares a struct or stream that is stored or sent.
 func StructType(name string, fields ...Field) Declaration {
 	return namedType{Name: name, Kind: checkpoint.Struct, Fields: fields}
 }
 
-// EnumType declares an enum that some state holds.
+// EnumType declares an enum that is stored or sent.
 func EnumType(name string, members ...string) Declaration {
 	return namedType{Name: name, Kind: checkpoint.Enum, Members: members}
 }
 
-// CustomType declares a custom type that some state holds.
+// CustomType declares a custom type that is stored or sent.
 func CustomType(name, goType string) Declaration {
 	return namedType{Name: name, Kind: checkpoint.Custom, GoType: goType}
 }

@@ -165,6 +165,10 @@ func NewChain(c ChainComponents) *topo.Topology {
 				return c.NewSink(t)
 			},
 		},
+		topoimpl.StructType("Pair",
+			topoimpl.Field{Name: "number", Type: "int64"},
+			topoimpl.Field{Name: "weight", Type: "int64"},
+		),
 	)
 }
 

@@ -121,6 +121,10 @@ func NewHop(c HopComponents) *topo.Topology {
 				return c.NewSink(t)
 			},
 		},
+		topoimpl.StructType("Probe",
+			topoimpl.Field{Name: "number", Type: "int64"},
+			topoimpl.Field{Name: "sent", Type: "duration"},
+		),
 	)
 }
 

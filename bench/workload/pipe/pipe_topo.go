@@ -167,6 +167,10 @@ func NewPipe(c PipeComponents) *topo.Topology {
 				return c.NewSink(t)
 			},
 		},
+		topoimpl.StructType("Pair",
+			topoimpl.Field{Name: "number", Type: "int64"},
+			topoimpl.Field{Name: "weight", Type: "int64"},
+		),
 	)
 }
 

@@ -119,6 +119,10 @@ func NewStall(c StallComponents) *topo.Topology {
 				return c.NewSink(t)
 			},
 		},
+		topoimpl.StructType("Blob",
+			topoimpl.Field{Name: "number", Type: "int64"},
+			topoimpl.Field{Name: "data", Type: "bytes"},
+		),
 	)
 }
 

@@ -185,6 +185,9 @@ func NewVisits(c VisitsComponents) *topo.Topology {
 				return c.NewStore(t)
 			},
 		},
+		topoimpl.StructType("Key",
+			topoimpl.Field{Name: "id", Type: "int64"},
+		),
 	)
 }
 

@@ -267,6 +267,12 @@ func NewWordcount(c WordcountComponents) *topo.Topology {
 				return c.NewCount(t)
 			},
 		},
+		topoimpl.StructType("Line",
+			topoimpl.Field{Name: "text", Type: "string"},
+		),
+		topoimpl.StructType("Word",
+			topoimpl.Field{Name: "word", Type: "string"},
+		),
 	)
 }
 

@@ -128,6 +128,10 @@ func NewWide(c WideComponents) *topo.Topology {
 				return c.NewSink(t)
 			},
 		},
+		topoimpl.StructType("Pair",
+			topoimpl.Field{Name: "number", Type: "int64"},
+			topoimpl.Field{Name: "weight", Type: "int64"},
+		),
 	)
 }
 

@@ -206,6 +206,12 @@ func NewWordcount(c WordcountComponents) *topo.Topology {
 				return c.NewCount(t)
 			},
 		},
+		topoimpl.StructType("Line",
+			topoimpl.Field{Name: "text", Type: "string"},
+		),
+		topoimpl.StructType("Word",
+			topoimpl.Field{Name: "word", Type: "string"},
+		),
 	)
 }
 

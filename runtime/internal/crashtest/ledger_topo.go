@@ -377,11 +377,6 @@ type LedgerComponents interface {
 // Each order goes down both sides of a diamond, and is put together again.
 func NewLedger(c LedgerComponents) *topo.Topology {
 	return topoimpl.NewTopology("ledger",
-		topoimpl.StructType("Balance",
-			topoimpl.Field{Name: "account", Type: "string"},
-			topoimpl.Field{Name: "entries", Type: "int64"},
-			topoimpl.Field{Name: "amount", Type: "int64"},
-		),
 		topoimpl.Spout{
 			Name:        "orders",
 			Parallelism: 2,
@@ -702,6 +697,23 @@ func NewLedger(c LedgerComponents) *topo.Topology {
 				return c.NewBalances(t)
 			},
 		},
+		topoimpl.StructType("Order",
+			topoimpl.Field{Name: "id", Type: "int64"},
+		),
+		topoimpl.StructType("Half",
+			topoimpl.Field{Name: "id", Type: "int64"},
+			topoimpl.Field{Name: "amount", Type: "int64"},
+		),
+		topoimpl.StructType("Balance",
+			topoimpl.Field{Name: "account", Type: "string"},
+			topoimpl.Field{Name: "entries", Type: "int64"},
+			topoimpl.Field{Name: "amount", Type: "int64"},
+		),
+		topoimpl.StructType("Entry",
+			topoimpl.Field{Name: "id", Type: "int64"},
+			topoimpl.Field{Name: "account", Type: "string"},
+			topoimpl.Field{Name: "amount", Type: "int64"},
+		),
 	)
 }
 

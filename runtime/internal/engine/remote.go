@@ -130,7 +130,7 @@ func (in *remoteInlet[T]) decodeFrame() bool {
 	}
 	err := in.decoder.Finish()
 	if err != nil {
-		in.to.fail(fmt.Errorf("decoding a frame from worker %d: %w", in.peer.worker, err))
+		in.to.fail(fmt.Errorf("from worker %d: %w: %w", in.peer.worker, ErrDamagedMessage, err))
 	}
 	return err == nil
 }

@@ -1,0 +1,218 @@
+package topo_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/topo"
+	"github.com/topoc-dev/topoc/runtime/topoimpl"
+)
+
+// A mesh is a driver that runs every worker of one epoch in this process, so
+// that what the engine does between workers can be tested on a fake clock.
+type mesh struct {
+	workers int
+	store   checkpoint.Store
+	tamper  func([]byte) []byte
+
+	epochs   []*engine.Epoch
+	sent     atomic.Int64 // bytes
+	finished atomic.Int64 // workers
+}
+
+type meshPort struct {
+	*mesh
+	from int
+}
+
+func (p meshPort) Send(_ context.Context, to int, message []byte) error {
+	p.sent.Add(int64(len(message)))
+	if message = bytes.Clone(message); p.tamper != nil {
+		message = p.tamper(message)
+	}
+	p.epochs[to].Receive(p.from, message)
+	return nil
+}
+
+func (m *mesh) option() topo.Option { return driver(m.drive) }
+
+func driver(d engine.Driver) topo.Option {
+	return topo.Option(engine.NewOption(func(c *engine.Config) { c.Driver = d }))
+}
+
+// drive lets only the last worker see ctx, so a stop has to spread from there.
+func (m *mesh) drive(ctx context.Context, job *engine.Job) error {
+	m.epochs = make([]*engine.Epoch, m.workers)
+	for i := m.workers - 1; i >= 0; i-- {
+		m.epochs[i] = job.NewEpoch(ctx, engine.Placement{Worker: i, Workers: m.workers, Network: meshPort{m, i}, Store: m.store})
+		ctx = context.WithoutCancel(ctx)
+	}
+	errs := make([]error, m.workers)
+	var running sync.WaitGroup
+	for i, e := range m.epochs {
+		running.Go(func() {
+			var finished bool
+			if finished, errs[i] = e.Run(); finished {
+				m.finished.Add(1)
+			}
+			for _, other := range m.epochs {
+				if errs[i] != nil {
+					other.Abort(errs[i])
+				}
+			}
+		})
+	}
+	running.Wait()
+	return errors.Join(errs...)
+}
+
+func TestGroupingsMeanTheSameAcrossWorkers(t *testing.T) {
+	keys := sequence(3000)
+	for name, by := range map[string]topoimpl.Grouping[item]{
+		"fields": topoimpl.Fields(keyN()), "partial_key": topoimpl.PartialKey(keyN()), "all": topoimpl.All[item](), "global": topoimpl.Global[item](),
+	} {
+		alone := route(t, by, 5, keys)
+		for _, workers := range []int{1, 2, 3, 9} {
+			if spread := route(t, by, 5, keys, (&mesh{workers: workers}).option()); !slices.EqualFunc(alone, spread, slices.Equal) {
+				t.Errorf("%s picks other tasks on %d workers", name, workers)
+			}
+		}
+	}
+	checkBalanced(t, route(t, shuffle, 5, keys, (&mesh{workers: 3}).option()), firstIDs(5))
+
+	m := &mesh{workers: 2}
+	checkBalanced(t, route(t, topoimpl.LocalOrShuffle[item](), 4, keys, m.option()), []topo.TaskID{1, 3})
+	if m.sent.Load() > 2000 || m.finished.Load() != 2 {
+		t.Errorf("local_or_shuffle sent %d bytes, and %d workers finished", m.sent.Load(), m.finished.Load())
+	}
+}
+
+func TestBackpressureCrossesWorkers(t *testing.T) {
+	for name, test := range map[string]struct {
+		body []byte
+		most int64
+	}{"small tuples": {nil, 120}, "large tuples": {make([]byte, 3<<20), 4}} {
+		bubble(t, name, func(t *testing.T) {
+			var sent, handled atomic.Int64
+			var waiting int64
+			src := spout("src", func(t task) topo.SpoutFunc {
+				return func(context.Context) error { t.out.Emit(item{Body: test.body}); sent.Add(1); return nil }
+			})
+			slow := bolt("slow", "src", shuffle, each(func(it item) {
+				time.Sleep(10 * time.Millisecond)
+				if len(it.Body) == len(test.body) {
+					waiting = max(waiting, sent.Load()-handled.Add(1))
+				}
+			}))
+			m, length := &mesh{workers: 2}, time.Duration(test.most)*50*time.Millisecond
+			noError(t, runFor(t, length, topology(src, slow), m.option()))
+			if sent.Load() != handled.Load() || waiting < 1 || waiting > test.most || m.finished.Load() != 0 {
+				t.Errorf("sent %d, handled %d, at most %d waited; %d workers finished", sent.Load(), handled.Load(), waiting, m.finished.Load())
+			}
+		})
+	}
+}
+
+func TestStateIsExactAsTheWorkersChange(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		captureLog(t)
+		folder, err := checkpoint.OpenFolder(t.TempDir())
+		noError(t, err)
+		defer func() { noError(t, folder.Close()) }()
+		var result tally
+		var untilFailure atomic.Int64
+		slow := func(t task) handler {
+			return each(func(it item) { time.Sleep(10 * time.Millisecond); t.out.Emit(it) })(t)
+		}
+		top := topology(resumable("src", 4000, 40, 0), bolt("fast", "src", shuffle, forward), bolt("slow", "src", shuffle, slow),
+			result.bolt("fast slow", func(item) error {
+				if untilFailure.Add(-1) == 0 {
+					return errBoom
+				}
+				return nil
+			}))
+		runs := 0
+		for ; result.counts == nil; runs++ {
+			untilFailure.Store(int64(runs%2) * 777)
+			m := &mesh{workers: 1 + runs%5, store: folder}
+			if err := runFor(t, 4*time.Second, top, m.option(), topo.Parallelism("count", 1+runs%3)); !errors.Is(err, errBoom) {
+				noError(t, err)
+			}
+		}
+		if result.check(t, 40, 200); runs < 6 {
+			t.Errorf("only %d runs", runs)
+		}
+	})
+}
+
+func TestDescriptionNamesWhatWorkersShare(t *testing.T) {
+	var result tally
+	var got []string
+	top := topology(numbers(0, nil), result.bolt("src", nothing), topoimpl.StructType("Item", topoimpl.Field{Name: "n", Type: "[].Kind"}), topoimpl.EnumType("Kind", "a", "b"))
+	noError(t, top.Run(t.Context(), topo.Parallelism("count", 3), driver(func(_ context.Context, job *engine.Job) error {
+		got = job.Description()
+		return nil
+	})))
+	want := `bolt count: input 1 is Item from src by fields(n)
+bolt count: parallelism 3
+bolt count: state count int64 keyed by n int64
+enum Kind { a, b }
+spout src: parallelism 1
+struct Item { n []Kind }
+topology test`
+	if strings.Join(got, "\n") != want {
+		t.Errorf("got\n%s", strings.Join(got, "\n"))
+	}
+}
+
+const firstLink = "\x01\x00\x00\x00\x00\x00\x00\x00"
+
+var damagedRecords = []string{
+	"\x01" + firstLink + "\x01\x00\x00\x00\x03\x00\x00\x00\x00\x00\x00\x00abc",
+	"\x01" + firstLink + "\xff\xff\xff\xff\x00\x00\x00\x00\x00\x00\x00\x00",
+	"\x01" + firstLink + "\x01\x00\x00\x00\xff\xff\xff\xff\xff\xff\xff\xff",
+	"\x02" + firstLink,
+	"\x03\x09\x00\x00\x00\x00\x00\x00\x00",
+	"\x04\x02\x00\x00\x00\x00\x00\x00\x00{}",
+	"\x09",
+}
+
+// runDamaged adds bytes to every message. The transport's checksum stops damage
+// before it gets this far, but a faulty worker must not make another one panic.
+func runDamaged(t *testing.T, damage string) (err error) {
+	synctest.Test(t, func(t *testing.T) {
+		m := &mesh{workers: 2, tamper: func(message []byte) []byte { return append(message, damage...) }}
+		err = runFor(t, time.Second, topology(numbers(10, nil), bolt("b", "src", shuffle, ignore)), m.option())
+	})
+	return err
+}
+
+func TestDamagedMessageIsAnError(t *testing.T) {
+	for _, damage := range damagedRecords {
+		if err := runDamaged(t, damage); !errors.Is(err, engine.ErrDamagedMessage) {
+			t.Errorf("%q: error %v", damage, err)
+		}
+	}
+}
+
+func FuzzMessage(f *testing.F) {
+	for _, damage := range damagedRecords {
+		f.Add(damage)
+	}
+	f.Fuzz(func(t *testing.T, damage string) {
+		if err := runDamaged(t, damage); strings.Contains(fmt.Sprint(err), "panic") {
+			t.Error(err)
+		}
+	})
+}
