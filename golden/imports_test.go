@@ -13,7 +13,7 @@ var compilerFolders = []string{"cmd", "parser", "dsl", "codegen", "internal/comp
 func TestRuntimeDependsOnLittle(t *testing.T) {
 	allowed := func(dep string) bool {
 		return within(dep, "github.com/zeebo/xxh3") || within(dep, "github.com/klauspost/cpuid/v2") ||
-			inFolders(dep, "runtime/topo", "runtime/topoimpl", "runtime/internal", "internal")
+			inFolders(dep, "runtime/topo", "runtime/topoimpl", "runtime/stats", "runtime/internal", "internal")
 	}
 	for dep, standard := range dependencies(t, "runtime/topo", "runtime/topoimpl") {
 		if within(dep, "net/http") || !standard && !allowed(dep) {

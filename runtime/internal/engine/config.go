@@ -31,7 +31,9 @@ type Config struct {
 
 	// Abort ends the run at once, with the error received.
 	Abort <-chan error
-	// Observers see the run before its constructors are called. What they
+	// Services start before the run, and are stopped after it.
+	Services []func(*Job) (stop func(), err error)
+	// Observers see each epoch before its constructors are called. What they
 	// return is called when it has ended.
 	Observers []func(Monitor) (ended func())
 }

@@ -63,7 +63,7 @@ func (s Subscription[T]) addEdge(sender *Task, ids []TaskID) *edge[T] {
 // join makes a link of outlet i and in, which [inbox.open] completes.
 func (e *edge[T]) join(i int, in *inlet[T], to consumer[T], shape *linkShape, owner *inbox) {
 	out := &e.outlets[i]
-	out.linkShape = shape
+	out.linkShape, out.sender = shape, e.task
 	in.from, in.to, in.hasPointers = out, to, e.stream.Size != nil || e.stream.Copy != nil
 	owner.add(&in.cursor, in, &out.port, e.task.id, shape)
 	e.task.ports = append(e.task.ports, &out.port)

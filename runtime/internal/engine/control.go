@@ -65,8 +65,12 @@ func (x *execution) command(c command) {
 	x.obey(c)
 }
 
-func (x *execution) receiveControl(c control) error {
-	switch {
+func (p *peer) receiveControl(c control) error {
+	switch x := p.x; {
+	case c.AskShare:
+		p.post(control{Share: x.share()}.append)
+	case c.Share != nil:
+		p.takeShare(c.Share)
 	case c.Report != nil && x.worker == 0 && offer(x.reports, *c.Report):
 	case c.Command != nil && x.worker != 0 && offer(x.commands, *c.Command):
 	case !x.isAborted():

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/stats"
 )
 
 // shortestTimeout is the least time that a checkpoint has to pass every task.
@@ -22,9 +23,10 @@ type coordinator struct {
 	stopped   bool
 
 	// Of the latest wave.
-	wave     uint64
-	passed   int
-	manifest checkpoint.Manifest
+	wave      uint64
+	waveBegan time.Time
+	passed    int
+	manifest  checkpoint.Manifest
 
 	nextID  uint64
 	timeout time.Duration
@@ -72,15 +74,16 @@ func (c *coordinator) takeID() uint64 {
 // periodicCheckpoint gives each try twice the time that the last one took, so
 // that a slow topology gets its checkpoints too.
 func (c *coordinator) periodicCheckpoint() {
-	id, start := c.takeID(), time.Now()
+	id := c.takeID()
 	timeout := max(c.timeout, shortestTimeout)
 	passed := c.runWave(doSnapshot, id, time.After(timeout))
-	c.timeout = 2 * time.Since(start)
+	c.timeout = 2 * time.Since(c.waveBegan)
 	switch {
 	case passed:
 		c.commit(false)
 	case !c.x.isAborted():
 		slog.Warn("a checkpoint did not reach every task in time, and is abandoned", "checkpoint", id, "timeout", timeout)
+		c.x.updateCheckpointStats(func(s *stats.Checkpoints) { s.Abandoned++ })
 		c.x.command(command{Kind: commandAbandon, Mark: mark{Wave: c.wave}})
 	}
 }
@@ -88,7 +91,7 @@ func (c *coordinator) periodicCheckpoint() {
 // runWave reports whether the wave passed every task.
 func (c *coordinator) runWave(do action, id uint64, timeout <-chan time.Time) bool {
 	c.wave++
-	c.passed, c.manifest = 0, checkpoint.Manifest{ID: id}
+	c.waveBegan, c.passed, c.manifest = time.Now(), 0, checkpoint.Manifest{ID: id}
 	c.x.command(command{Kind: commandWave, Mark: mark{Wave: c.wave, Do: do, Checkpoint: id}})
 	return c.await(func() bool { return c.passed == c.workers }, timeout)
 }
@@ -104,6 +107,13 @@ func (c *coordinator) commit(finished bool) bool {
 		x.abort(fmt.Errorf("completing checkpoint %d: %w", m.ID, err))
 		return false
 	}
+	x.updateCheckpointStats(func(s *stats.Checkpoints) {
+		s.Completed++
+		s.LastID, s.LastTime, s.LastDuration, s.LastBytes = m.ID, time.Now(), time.Since(c.waveBegan), 0
+		for _, part := range m.Parts {
+			s.LastBytes += part.Size
+		}
+	})
 	previous := x.committed.Load()
 	x.command(command{Kind: commandCommit, Mark: mark{Checkpoint: m.ID}})
 	if err := x.store.Prune(x.ctx, m.ID, previous); err != nil && !x.isAborted() {

@@ -61,9 +61,10 @@ func provenTuples(handled uint64) int {
 // spends on them. That time includes waiting in Emit, so a slow bolt shortens
 // every queue that leads to it.
 type pacer struct {
-	limit  int
-	latest workload // the batch being read
-	recent workload // several batches, so that rare slow tuples count
+	limit   int
+	granted counter
+	latest  workload // the batch being read
+	recent  workload // several batches, so that rare slow tuples count
 }
 
 type workload struct {
@@ -95,6 +96,7 @@ func (p *pacer) next(in *inbox, carried uint64) int {
 	grant := min(p.proven(in), max(usualGrant, p.recent.fits(sprint, int(min(carried/16, 1<<20)))))
 	grant = p.latest.fits(share, p.recent.fits(share, grant))
 	p.latest = workload{}
+	p.granted.set(uint64(max(grant, 1)))
 	return max(grant, 1)
 }
 

@@ -21,10 +21,6 @@ func (g Grouping[T]) String() string {
 	return groupingNames[g.Kind]
 }
 
-func (s Subscription[T]) String() string {
-	return fmt.Sprintf("%s from %s by %s", s.Stream.Name, strings.Join(s.From, ", "), s.By)
-}
-
 // Description returns, in sorted lines for people to read, everything on which
 // the workers of a job must agree.
 func (j *Job) Description() []string {
@@ -34,7 +30,7 @@ func (j *Job) Description() []string {
 		component := s.kind() + " " + s.Name
 		lines = append(lines, fmt.Sprintf("%s: parallelism %d", component, s.count))
 		for i, input := range s.Inputs {
-			lines = append(lines, fmt.Sprintf("%s: input %d is %s", component, i+1, input))
+			lines = append(lines, fmt.Sprintf("%s: input %d is %s from %s by %s", component, i+1, input.stream(), strings.Join(input.senders(), ", "), input.by()))
 		}
 		for _, state := range s.States {
 			d := state.declaration()

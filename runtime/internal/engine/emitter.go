@@ -42,8 +42,11 @@ func (s Stream[T]) newEmitter(t *Task) emitter {
 
 // EmitterOf returns the task's emitter for a stream that it has as an output.
 func EmitterOf[T any](t *Task, stream string) *Emitter[T] {
-	i := slices.IndexFunc(t.emitters, func(e emitter) bool { return e.streamName() == stream })
-	return t.emitters[i].(*Emitter[T])
+	return t.emitter(stream).(*Emitter[T])
+}
+
+func (t *Task) emitter(stream string) emitter {
+	return t.emitters[slices.IndexFunc(t.emitters, func(e emitter) bool { return e.streamName() == stream })]
 }
 
 // Emit delivers t, and returns the tasks that it went to.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/stats"
 )
 
 // abortGrace is how long tasks have to return after an abort.
@@ -22,7 +23,9 @@ type execution struct {
 	local   []*Task // those that run in this process
 	links   uint64
 	decks   decks
-	started time.Time
+	clock   clock
+	started time.Time // when tuples began to flow
+	flowing atomic.Bool
 
 	network Network // nil when every task is local
 	worker  int
@@ -54,6 +57,8 @@ type execution struct {
 	committed       atomic.Uint64    // the latest complete checkpoint
 	restored        restoredState
 	alreadyFinished bool
+	checkpointing   bool // known before store is
+	checkpointStats atomic.Pointer[stats.Checkpoints]
 
 	aborted atomic.Bool
 	mu      sync.Mutex
@@ -63,12 +68,8 @@ type execution struct {
 // Run runs the graph until its input ends, ctx ends or a task fails.
 func (g *Graph) Run(ctx context.Context, options []Option) error {
 	p, err := g.plan(options)
-	switch {
-	case err != nil:
-	case p.Driver != nil:
-		err = p.Driver(ctx, &Job{p})
-	default:
-		err = (&Job{p}).RunAlone(ctx)
+	if err == nil {
+		err = (&Job{p}).run(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("topology %s: %w", g.name, err)
@@ -87,6 +88,7 @@ func newExecution(ctx context.Context, p *plan, at *Placement) *execution {
 			}
 		}
 	}
+	x.clock, x.checkpointing = clock{time.Now()}, x.store != nil || at == nil && p.Checkpoints
 	x.reports, x.commands = make(chan report, controlRoom*len(x.peers)), make(chan command, controlRoom)
 	x.stopAsked, x.askStop = context.WithCancel(ctx)
 	x.caller = ctx
@@ -102,13 +104,13 @@ func newExecution(ctx context.Context, p *plan, at *Placement) *execution {
 			input.connect(x, x.tasksOf(s))
 		}
 	}
-	x.eachPeer(func(p *peer) { p.inbox.open(&p.mailbox) })
+	x.eachPeer(func(p *peer) { p.inbox.open(&p.mailbox, x.clock) })
 	for _, t := range x.tasks {
 		if !t.isLocal() {
 			continue
 		}
 		x.local = append(x.local, t)
-		t.inbox.open(&t.mailbox)
+		t.inbox.open(&t.mailbox, x.clock)
 		if t.host == nil {
 			t.family = t.findFamily()
 		}

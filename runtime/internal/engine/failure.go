@@ -44,7 +44,12 @@ func (t *Task) wrap(where string, err error) error {
 }
 
 // fail ends the run with err, unless it has failed already.
-func (t *Task) fail(where string, err error) { t.x.abort(t.wrap(where, err)) }
+func (t *Task) fail(where string, err error) {
+	if !t.x.isAborted() {
+		t.errors.note(err, nil)
+		t.x.abort(t.wrap(where, err))
+	}
+}
 
 // Fail ends the run with err, whatever the task's policy. It may be called from
 // any goroutine, and is for a connector that can no longer keep its promise.

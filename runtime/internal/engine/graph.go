@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -69,7 +68,8 @@ type Output interface {
 
 // An Input is a [Subscription] of any tuple type.
 type Input interface {
-	fmt.Stringer
+	stream() string
+	by() string
 	senders() []string
 	grouping() GroupingKind
 	connect(x *execution, receivers []*Task)
@@ -82,6 +82,8 @@ type Subscription[T any] struct {
 	By     Grouping[T]
 }
 
+func (s Subscription[T]) stream() string         { return s.Stream.Name }
+func (s Subscription[T]) by() string             { return s.By.String() }
 func (s Subscription[T]) senders() []string      { return s.From }
 func (s Subscription[T]) grouping() GroupingKind { return s.By.Kind }
 

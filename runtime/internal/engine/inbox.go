@@ -18,7 +18,7 @@ const (
 type inbox struct {
 	*mailbox
 	links []*cursor
-	epoch time.Time
+	clock
 	// onMark is called when the next thing on a link is a mark.
 	onMark func(*cursor, mark)
 	// onIdle is called before the goroutine sleeps.
@@ -30,7 +30,7 @@ type inbox struct {
 	timerSet bool
 
 	handled counter
-	busy    counter // nanoseconds
+	busy    stopwatch
 }
 
 // add makes c the inbox's end of a link.
@@ -43,15 +43,14 @@ func (in *inbox) add(c *cursor, r reader, p *port, sender TaskID, shape *linkSha
 }
 
 // open readies the inbox once all of its links are joined.
-func (in *inbox) open(m *mailbox) {
+func (in *inbox) open(m *mailbox, c clock) {
 	m.init(len(in.links))
-	in.mailbox, in.epoch = m, time.Now()
+	in.mailbox, in.clock = m, c
 	for _, c := range in.links {
 		c.port.grant, c.port.ready = c.pacer.proven(in), m.ready
+		c.pacer.granted.set(uint64(c.port.grant))
 	}
 }
-
-func (in *inbox) now() time.Duration { return time.Since(in.epoch) }
 
 // step reads from one link, or sleeps until there is one to read or a signal.
 // It returns the signals that its caller has to deal with.
@@ -101,6 +100,7 @@ func (in *inbox) read(c *cursor) {
 		limit = min(limit, m.position)
 	}
 	start, before := in.now(), c.read
+	in.busy.start(start)
 	c.reader.recycle(in)
 	if c.read < limit {
 		c.reader.handle(limit)
@@ -108,7 +108,8 @@ func (in *inbox) read(c *cursor) {
 	now := in.now()
 	c.pacer.record(int(c.read-before), now-start)
 	in.handled.set(in.handled.own() + c.read - before)
-	in.busy.set(in.busy.own() + uint64(now-start))
+	c.handled.set(c.read)
+	in.busy.stop(now)
 	c.reader.recycle(in)
 
 	c.askedAtPoll = false

@@ -2,12 +2,13 @@ package engine
 
 // A cursor is the part of an inlet that does not depend on the tuple type.
 type cursor struct {
-	reader reader
-	port   *port
-	sender TaskID
-	read   uint64 // tuples handled
-	pacer  pacer
-	closed bool // no tuple may be read for now
+	reader  reader
+	port    *port
+	sender  TaskID
+	read    uint64  // tuples handled
+	handled counter // read, for other goroutines
+	pacer   pacer
+	closed  bool // no tuple may be read for now
 
 	// For [inbox.poll].
 	watched     bool

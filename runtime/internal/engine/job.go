@@ -20,6 +20,20 @@ func (j *Job) Name() string { return j.plan.name }
 // Config returns the job's options, which are read-only.
 func (j *Job) Config() *Config { return j.plan.Config }
 
+func (j *Job) run(ctx context.Context) error {
+	for _, start := range j.plan.Services {
+		stop, err := start(j)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	if j.plan.Driver != nil {
+		return j.plan.Driver(ctx, j)
+	}
+	return j.RunAlone(ctx)
+}
+
 // RunAlone runs the whole job in this process, as if it had no driver.
 func (j *Job) RunAlone(ctx context.Context) error { return newExecution(ctx, j.plan, nil).run() }
 

@@ -43,8 +43,10 @@ type credit struct {
 
 // A control has one of its fields.
 type control struct {
-	Command *command `json:",omitempty"`
-	Report  *report  `json:",omitempty"`
+	Command  *command `json:",omitempty"`
+	Report   *report  `json:",omitempty"`
+	AskShare bool     `json:",omitempty"`
+	Share    *share   `json:",omitempty"`
 }
 
 func putFrameHeader(record []byte, link uint64, tuples int) {
@@ -71,6 +73,7 @@ func (c control) append(b []byte) []byte {
 func (p *peer) receive(message []byte) error {
 	var d wire.Decoder
 	d.Reset(message)
+	p.bytesReceived.Add(uint64(len(message)))
 	for d.Len() > 0 {
 		switch kind := d.Uint8(); kind {
 		case recordFrame:
@@ -90,7 +93,7 @@ func (p *peer) receive(message []byte) error {
 			var c control
 			if err := json.Unmarshal(d.Next(length(&d)), &c); err != nil {
 				d.Fail(err)
-			} else if err := p.x.receiveControl(c); err != nil {
+			} else if err := p.receiveControl(c); err != nil {
 				d.Fail(err)
 			}
 		default:

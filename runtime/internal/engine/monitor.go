@@ -15,7 +15,7 @@ func (m Monitor) Totals() (totals Totals) {
 	for _, t := range m.x.tasks {
 		emitted := t.emitted()
 		totals.Emitted += emitted
-		totals.Skipped += t.skipped.load()
+		totals.Skipped += t.errors.read().Skipped
 		if t.stage.isSpout() {
 			totals.Input += emitted
 		}

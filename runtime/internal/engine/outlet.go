@@ -71,8 +71,9 @@ type outlet[T any] struct {
 	port
 
 	*linkShape
-	open  *batch[T]
-	spare *batch[T]
+	sender *Task
+	open   *batch[T]
+	spare  *batch[T]
 	// The channels are made for the first tuple, since most links of a wide
 	// subscription may never carry one.
 	batches  chan *batch[T]
@@ -168,7 +169,11 @@ func (o *outlet[T]) awaitCredit() bool {
 		return true
 	}
 	o.waiting.Store(true)
-	defer o.waiting.Store(false)
+	o.sender.blocked.start(o.sender.x.clock.now())
+	defer func() {
+		o.sender.blocked.stop(o.sender.x.clock.now())
+		o.waiting.Store(false)
+	}()
 	for !o.hasCredit() {
 		select {
 		case b := <-o.returned:

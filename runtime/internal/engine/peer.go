@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 )
 
 // messageBytes is the size at which a message is sent without waiting for more.
@@ -23,9 +24,13 @@ type peer struct {
 	incoming map[uint64]*frameQueue
 	ends     map[*cursor]*remoteEnd
 
-	mu      sync.Mutex
-	posted  []byte // records from other goroutines
-	granted []credit
+	mu       sync.Mutex
+	posted   []byte // records from other goroutines
+	granted  []credit
+	answered chan struct{} // while its share has been asked for
+
+	share                    atomic.Pointer[share] // the latest
+	bytesSent, bytesReceived atomic.Uint64
 }
 
 func newPeer(x *execution, worker int) *peer {
@@ -86,6 +91,7 @@ func (p *peer) flush() {
 	if err := p.x.network.Send(p.x.ctx, p.worker, p.message); err != nil {
 		p.x.abort(fmt.Errorf("sending to worker %d: %w", p.worker, err))
 	}
+	p.bytesSent.Add(uint64(len(p.message)))
 	p.message = reusable(p.message)
 }
 

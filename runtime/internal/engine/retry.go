@@ -40,8 +40,6 @@ type guard[T any] struct {
 	dead    DeadLetters[T]
 	handler Handler[T]
 	copier  *copier[T] // if a try could spoil the tuple for the next
-
-	skipped uint64
 }
 
 func (g *guard[T]) handle(ctx context.Context, tuple T) error {
@@ -54,7 +52,8 @@ func (g *guard[T]) handle(ctx context.Context, tuple T) error {
 			return err
 		case attempts > g.Retries:
 			return g.giveUp(tuple, err, attempts)
-		case !sleep(ctx, g.backoff(attempts)):
+		}
+		if g.task.errors.note(err, retried); !sleep(ctx, g.backoff(attempts)) {
 			return err
 		}
 	}
@@ -85,13 +84,13 @@ func (t *Task) leaveKey() {
 func (g *guard[T]) giveUp(tuple T, err error, attempts int) error {
 	switch {
 	case g.dead != nil:
+		g.task.errors.note(err, deadLettered)
 		g.dead(tuple, errorText(err), attempts)
 	case g.Skip:
 		// A bad feed must not flood the log: the first few, then ever more rarely.
-		if g.skipped++; g.skipped <= 10 || g.skipped&(g.skipped-1) == 0 {
-			g.task.Logger().Warn("skipped a tuple", "stream", g.stream, "error", errorText(err), "attempts", attempts, "skipped", g.skipped)
+		if n := g.task.errors.note(err, skipped); n <= 10 || n&(n-1) == 0 {
+			g.task.Logger().Warn("skipped a tuple", "stream", g.stream, "error", errorText(err), "attempts", attempts, "skipped", n)
 		}
-		g.task.skipped.increment()
 	default:
 		return err
 	}

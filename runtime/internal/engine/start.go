@@ -94,6 +94,7 @@ func (x *execution) start() {
 		}
 	}
 	x.started = time.Now()
+	x.flowing.Store(true)
 	x.report(report{Kind: reportStarted, Restored: x.committed.Load()})
 	if len(x.spouts) == 0 {
 		x.report(report{Kind: reportInputEnded})

@@ -38,7 +38,8 @@ type Task struct {
 	keyScope   scopeSlot
 	connectors []connectorState
 	committed  uint64
-	skipped    counter
+	errors     errorLog
+	blocked    stopwatch
 	progress   atomic.Pointer[func() Progress]
 
 	next         func(context.Context) error

@@ -1,0 +1,119 @@
+// Package stats describes a running topology in figures. A [topo.Monitor]
+// supplies them, and package dashboard shows them.
+//
+// Counts and times are totals since [Job.Started], so a rate or a share is the
+// difference of two readings. They start again from zero after a rollback.
+//
+// [topo.Monitor]: https://pkg.go.dev/github.com/topoc-dev/topoc/runtime/topo#Monitor
+package stats
+
+import "time"
+
+// A Job is one reading of a whole topology, on all of its workers.
+type Job struct {
+	Topology string    `json:"topology"`
+	State    State     `json:"state"`
+	Started  time.Time `json:"started"`
+	Time     time.Time `json:"time"` // of the reading
+	// Error is the text of what ended the run, or its last epoch.
+	Error string `json:"error,omitempty"`
+
+	Components  []Component `json:"components"` // by name
+	Edges       []Edge      `json:"edges"`
+	Workers     []Worker    `json:"workers"`
+	Checkpoints Checkpoints `json:"checkpoints"`
+}
+
+// State says what a process is doing.
+type State string
+
+// The states.
+const (
+	// Waiting is for a process that has no tasks: before a run, as a standby, or
+	// while it waits for the other workers.
+	Waiting State = "waiting"
+	// Starting is for the restore and the constructors.
+	Starting State = "starting"
+	Running  State = "running"
+	Stopping State = "stopping"
+	// Ended is for a run that has returned.
+	Ended State = "ended"
+)
+
+// A Component is a spout or a bolt.
+type Component struct {
+	Name  string `json:"name"`
+	Spout bool   `json:"spout"`
+	// FusedTo names the sender on whose goroutines the bolt runs, if any.
+	FusedTo string `json:"fusedTo,omitempty"`
+	Tasks   []Task `json:"tasks"`
+}
+
+// A Task is one task of a component.
+type Task struct {
+	ID     int `json:"id"`
+	Worker int `json:"worker"`
+
+	// In counts the tuples handled, a batch at a time. Out counts those emitted.
+	In  uint64 `json:"in"`
+	Out uint64 `json:"out"`
+
+	// Queued counts the tuples that wait in the task's worker.
+	Queued int `json:"queued"`
+	// QueueFill, from 0 to 1, is that of the fullest link into the task.
+	QueueFill float64 `json:"queueFill"`
+
+	// Busy is the time in handlers, less Blocked. It includes fused bolts, which
+	// have none of their own. It is zero for a spout, whose Next may be working or waiting.
+	Busy time.Duration `json:"busyNanos"`
+	// Blocked is the time in Emit, waiting for a full receiver.
+	Blocked time.Duration `json:"blockedNanos"`
+
+	// Errors counts the failed tries. Each led to a retry, a dead letter, a skip
+	// or the end of the run.
+	Errors      uint64 `json:"errors"`
+	Retries     uint64 `json:"retries"`
+	DeadLetters uint64 `json:"deadLetters"`
+	Skipped     uint64 `json:"skipped"`
+	// LastError may hold text from tuples. It is cut at about 1 KiB.
+	LastError     string    `json:"lastError,omitempty"`
+	LastErrorTime time.Time `json:"lastErrorTime,omitzero"`
+}
+
+// An Edge is one subscription to one sending component.
+type Edge struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Input is the place of the subscription among those of To, from 0.
+	Input  int    `json:"input"`
+	Stream string `json:"stream"`
+	// Grouping is as declared, such as "fields(word)".
+	Grouping string `json:"grouping"`
+	// Tuples counts those handled by each task of To.
+	Tuples []uint64 `json:"tuples"`
+}
+
+// A Worker is one process of the job.
+type Worker struct {
+	Index int    `json:"index"`
+	Host  string `json:"host"`
+	PID   int    `json:"pid"`
+	// Time is when its figures were read. It is old, or zero, if it did not answer.
+	Time time.Time `json:"time,omitzero"`
+	// The bytes that it has exchanged with the other workers.
+	BytesSent     uint64 `json:"bytesSent"`
+	BytesReceived uint64 `json:"bytesReceived"`
+}
+
+// Checkpoints describes the checkpoints of a run.
+type Checkpoints struct {
+	Enabled   bool   `json:"enabled"`
+	Completed uint64 `json:"completed"`
+	Abandoned uint64 `json:"abandoned"`
+	// LastID is that of the latest complete checkpoint, or of the restored one.
+	// The other fields are zero until this run has completed one.
+	LastID       uint64        `json:"lastId"`
+	LastTime     time.Time     `json:"lastTime,omitzero"`
+	LastDuration time.Duration `json:"lastDurationNanos"`
+	LastBytes    int64         `json:"lastBytes"`
+}
