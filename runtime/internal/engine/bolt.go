@@ -89,9 +89,13 @@ func (b *bolt) stopTicks() {
 }
 
 func (b *bolt) onTick() {
-	b.source = 0
-	b.call("in Tick", func() error { return b.tick(b.ctx, time.Now()) })
+	b.callTick(time.Now())
 	b.ticker.Reset(b.untilTick())
+}
+
+func (t *Task) callTick(now time.Time) {
+	t.source = 0
+	t.call("in Tick", func() error { return t.tick(t.ctx, now) })
 }
 
 // untilTick keeps ticks on multiples of the period, so that they do not drift.

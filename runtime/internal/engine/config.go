@@ -25,6 +25,8 @@ type Config struct {
 	// IntervalFlagSet asks for checkpoints where they need no folder.
 	IntervalFlagSet bool
 
+	substitutions []substitution
+
 	Driver Driver
 	// Problem is set by an option that finds itself unusable.
 	Problem error

@@ -12,6 +12,7 @@ type emitter interface {
 	emitted() uint64
 	newRouters()
 	start()
+	keep() soloOutput
 	refuse(reason error)
 }
 
@@ -27,7 +28,11 @@ type Emitter[T any] struct {
 	copier  *copier[T]
 	targets []TaskID
 	refusal error // why emitting is not possible now
-	_       cacheLinePad
+
+	// For tests.
+	tap      func(T)
+	detached bool // the receivers do not run
+	_        cacheLinePad
 }
 
 // A route delivers a tuple, and returns the tasks that it went to.
@@ -62,12 +67,17 @@ func (e *Emitter[T]) EmitDirect(to TaskID, t T) error {
 	subscribes := false
 	for _, edge := range e.edges {
 		if i, ok := edge.indexOf(to); ok {
-			edge.send(i, t)
+			if !e.detached {
+				edge.send(i, t)
+			}
 			subscribes = true
 		}
 	}
 	if !subscribes {
 		return fmt.Errorf("task %d does not subscribe to %s from %s", to, e.stream.Name, e.task.stage.Name)
+	}
+	if e.tap != nil {
+		e.tap(t)
 	}
 	e.count.increment()
 	return nil
@@ -115,6 +125,12 @@ func (e *Emitter[T]) newRouters() {
 // start builds the code that Emit runs, once every handler and router exists.
 func (e *Emitter[T]) start() {
 	e.refusal, e.emit = nil, e.routes()
+	if route := e.emit; e.tap != nil {
+		e.emit = func(t T) []TaskID {
+			e.tap(t)
+			return route(t)
+		}
+	}
 	if s, route := e.task.spout, e.emit; s != nil && s.Checkpointing() {
 		e.emit = func(t T) []TaskID {
 			s.beginStep()

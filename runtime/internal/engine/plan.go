@@ -70,15 +70,21 @@ func (g *Graph) plan(options []Option) (*plan, error) {
 		s.first, s.count = next, s.root().count
 		next += TaskID(s.count)
 	}
-	return p, nil
+	return p, p.substitute()
+}
+
+func (p *plan) stage(name string) (*stage, error) {
+	if s := p.byName[name]; s != nil {
+		return s, nil
+	}
+	return nil, fmt.Errorf("no such component; there are %s", strings.Join(slices.Sorted(maps.Keys(p.byName)), ", "))
 }
 
 func (p *plan) setParallelism(name string, count int) error {
-	s := p.byName[name]
+	s, err := p.stage(name)
 	switch {
-	case s == nil:
-		known := strings.Join(slices.Sorted(maps.Keys(p.byName)), ", ")
-		return fmt.Errorf("parallelism of %q: no such component; there are %s", name, known)
+	case err != nil:
+		return fmt.Errorf("parallelism of %q: %w", name, err)
 	case s.host != nil:
 		return fmt.Errorf("parallelism of %s: it is fused to %s and has as many tasks; set that of %s", name, s.host.Name, s.root().Name)
 	case count < 1 || count > maxParallelism:

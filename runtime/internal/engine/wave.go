@@ -41,9 +41,7 @@ func (t *Task) pass(m mark) {
 // that they get what the hooks emit, and so that tasks end upstream first.
 func (t *Task) act(m mark) {
 	if m.has(doDrain) {
-		for i := 0; i < len(t.onDrain); i++ {
-			t.callHook("in OnDrain", func() error { return t.onDrain[i](t.ctx) })
-		}
+		t.drain()
 	}
 	if m.has(doSnapshot) {
 		t.callCheckpointHooks("in OnCheckpoint", t.onCheckpoint, m.Checkpoint)
@@ -65,6 +63,13 @@ func (t *Task) act(m mark) {
 		taken = t.snapshot()
 	}
 	t.x.passed(m, taken)
+}
+
+// drain runs the OnDrain hooks, and those that they add.
+func (t *Task) drain() {
+	for i := 0; i < len(t.onDrain); i++ {
+		t.callHook("in OnDrain", func() error { return t.onDrain[i](t.ctx) })
+	}
 }
 
 // A snapshot is the state of some tasks.

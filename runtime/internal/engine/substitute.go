@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+)
+
+// What package topotest does to a whole topology.
+
+// A substitution makes a component a spout that emits a list.
+type substitution struct {
+	component string
+	check     func(*Component) error
+	emit      func(*Task)
+}
+
+// Substitute has the first task of a component emit the tuples, in place of its
+// own code and whatever it subscribes to.
+func Substitute[T any](c *Config, component string, tuples []T) {
+	c.substitutions = append(c.substitutions, substitution{
+		component: component,
+		check: func(c *Component) error {
+			if !slices.ContainsFunc(c.Outputs, isStreamOf[T]) {
+				return fmt.Errorf("%s does not emit %v", c.Name, reflect.TypeFor[T]())
+			}
+			return nil
+		},
+		emit: func(t *Task) {
+			e := emitterFor[T](t)
+			for i, tuple := range tuples {
+				if len(e.edges) > 0 && e.edges[0].by.Kind == Direct {
+					_ = e.EmitDirect(e.Targets()[i%len(e.Targets())], tuple) // a target cannot be refused
+				} else {
+					e.Emit(tuple)
+				}
+			}
+		},
+	})
+}
+
+func isStreamOf[T any](o Output) bool {
+	_, ok := o.(Stream[T])
+	return ok
+}
+
+// emitterFor returns the task's emitter of T, or nil.
+func emitterFor[T any](t *Task) *Emitter[T] {
+	if i := slices.IndexFunc(t.stage.Outputs, isStreamOf[T]); i >= 0 {
+		return t.emitters[i].(*Emitter[T])
+	}
+	return nil
+}
+
+// substitute runs once the tasks have their ids, so that those stay the same.
+func (p *plan) substitute() error {
+	lists := map[*stage][]func(*Task){}
+	for _, sub := range p.substitutions {
+		s, err := p.stage(sub.component)
+		if err == nil {
+			err = sub.check(s.Component)
+		}
+		if err != nil {
+			return fmt.Errorf("replacing %q: %w", sub.component, err)
+		}
+		lists[s] = append(lists[s], sub.emit)
+	}
+	for s, emits := range lists {
+		s.host, s.Component = nil, &Component{Name: s.Name, Outputs: s.Outputs, New: func(t *Task) error {
+			t.SetNext(func(context.Context) error {
+				for _, emit := range emits {
+					if t.index == 0 {
+						emit(t)
+					}
+				}
+				return ErrDone
+			})
+			return nil
+		}}
+	}
+	return nil
+}
+
+// Tap has see called with a copy of each T that the components emit, or that any
+// does if none is named. It is called on the goroutine of the emitting task.
+func Tap[T any](c *Config, components []string, see func(TaskID, T)) {
+	c.Observers = append(c.Observers, func(m Monitor) func() {
+		tapped := map[string]bool{}
+		for _, t := range m.x.tasks {
+			if e := emitterFor[T](t); e != nil && (len(components) == 0 || slices.Contains(components, t.stage.Name)) {
+				tapped[t.stage.Name] = true
+				e.addTap(func(tuple T) { see(t.id, tuple) })
+			}
+		}
+		for _, name := range components {
+			if !tapped[name] {
+				m.x.abort(fmt.Errorf("collecting %v: no component %q emits it", reflect.TypeFor[T](), name))
+			}
+		}
+		if len(tapped) == 0 {
+			m.x.abort(fmt.Errorf("collecting %v: no component emits it", reflect.TypeFor[T]()))
+		}
+		return func() {}
+	})
+}
+
+func (e *Emitter[T]) addTap(see func(T)) {
+	earlier := e.tap
+	e.tap = func(t T) {
+		if earlier != nil {
+			earlier(t)
+		}
+		if copied, _, ok := e.copier.copy(t, false); ok {
+			see(copied)
+		}
+	}
+}
