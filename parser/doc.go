@@ -4,4 +4,6 @@
 // declarations and members, and parses each piece alone, so the tree holds
 // whatever could be read and the errors cover the rest. Whether the names in
 // the tree mean anything is for package dsl to say.
+//
+// [Format] prints a source in the standard layout.
 package parser

@@ -1,0 +1,89 @@
+package parser
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const formatted = `// Counts the words of a text.
+topology wordcount
+
+stream Line { text string }
+stream Word { word string }
+
+// The total for one word.
+stream Count {
+	word  string
+	count long
+}
+
+spout lines {
+	out Line
+}
+
+bolt split {
+	parallelism 2
+	in Line by shuffle
+	out Word
+}
+
+bolt count {
+	parallelism 4
+	in Word by fields(word)
+	out Count
+}
+
+bolt report {
+	in Count by global
+}
+`
+
+func TestFormat(t *testing.T) {
+	const top = "topology t\n\n"
+	for name, c := range map[string]struct{ in, want string }{
+		"fixed point": {formatted, formatted},
+		"encoding":    {"\ufeff" + strings.ReplaceAll(strings.TrimSpace(formatted), "\n", " \u00a0\r\n"), formatted},
+		"declarations": {
+			"\n\ntopology  t;import  b\"math/big\";type B=* b . Int with*C\n\n\n\nenum E{a;b,};struct S{\n\n}",
+			top + "import b \"math/big\"\ntype B = *b.Int with *C\n\nenum E { a, b }\nstruct S {}\n",
+		},
+		"columns": {
+			top + "stream S direct\n{\n\nid long as Key // one\nmap [ ] * map [ string ] E as M // two\nas as, n long\n// apart\nlonger_name bool\n\n}",
+			top + "stream S direct {\n\tid  long            as Key // one\n\tmap []*map[string]E as M   // two\n\tas  as\n\tn   long\n\t// apart\n\tlonger_name bool\n}\n",
+		},
+		"clauses": {
+			top + "bolt a{in failed ( S )from x ,y by fields ( a . b,c )as z;tick 1s}\nbolt b { out A, // first\n\nB; retry 1 }",
+			top + "bolt a { in failed(S) from x, y by fields(a.b, c) as z; tick 1s }\n\nbolt b {\n\tout A, // first\n\t\tB\n\tretry 1\n}\n",
+		},
+		"comments above a brace": {
+			top + "struct S // why\n// no doc\n{ a long }",
+			top + "struct S { // why\n\t// no doc\n\n\ta long\n}\n",
+		},
+		"comments above a separator": {
+			top + "// no doc\n; type A\n/* lead */ type /* in */ B // end\n// last",
+			top + "// no doc\n\ntype A\n/* lead */ type /* in */ B // end\n// last\n",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, in := range []string{c.in, c.want} {
+				got, errs := Format([]byte(in))
+				if diff := cmp.Diff(c.want, string(got)); diff != "" || errs != nil {
+					t.Errorf("errors %v, and (-want +got):\n%s", errs, diff)
+				}
+			}
+		})
+	}
+}
+
+func TestFormatRefuses(t *testing.T) {
+	for in, want := range map[string]string{
+		"topology t\nstream S { a: long }":                             `no ":"`,
+		"topology t;/*" + strings.Repeat("x", MaxSourceSize-15) + "*/": "once formatted",
+	} {
+		if out, errs := Format([]byte(in)); out != nil || len(errs) != 1 || !strings.Contains(errs[0].Message, want) {
+			t.Errorf("got %d bytes and %v, want an error with %q", len(out), errs, want)
+		}
+	}
+}
