@@ -200,6 +200,19 @@ func TestWarningsAtStart(t *testing.T) {
 	})
 }
 
+func TestInterruptedStepGetsAWarning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		logged := captureLog(t)
+		src := statefulSpout("src", func(t task) topo.SpoutFunc {
+			return func(ctx context.Context) error { t.out.Emit(item{}); return blocked(ctx) }
+		})
+		noError(t, runFor(t, time.Millisecond, topology(src), everySecond(t)))
+		if !strings.Contains(logged.String(), "a stop interrupted Next") {
+			t.Errorf("logged: %s", logged)
+		}
+	})
+}
+
 func TestStartIsRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		captureLog(t)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"time"
 )
@@ -118,6 +119,9 @@ func (s *spout) callNext() error {
 		}
 		err := next(ctx)
 		if inSteps {
+			if err != nil && s.step.state.Load() == stepOwned && errors.Is(err, context.Canceled) && s.x.isStopping() && !s.x.isAborted() {
+				s.Logger().Warn("a stop interrupted Next after it had emitted or set state; if it had not done both, the last checkpoint repeats or skips a tuple")
+			}
 			s.own()
 		}
 		if err != nil {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"log/slog"
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -16,6 +17,9 @@ func (x *execution) runTasks() {
 		}
 		defer func() { _ = folder.Close() }() // it only gives up the lock
 		x.store = folder
+	}
+	if x.IntervalFlagSet && x.store == nil {
+		slog.Warn("-checkpoint-interval has no effect without -checkpoint-dir: no checkpoint is taken")
 	}
 	defer x.running.Wait()
 	x.eachPeer(func(p *peer) { x.background(p.run) })

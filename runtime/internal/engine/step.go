@@ -96,7 +96,7 @@ func (s *spout) standIn() {
 				s.borrow(answered)
 			} else if !warned && time.Since(start) > holdUpWarning && !s.isHeldBack() {
 				warned = true
-				s.Logger().Warn("a spout holds up checkpoints: Next blocks after it has emitted or set state; return first, and block in the next call")
+				s.Logger().Warn("a spout holds up checkpoints: a fused bolt is slow, or Next blocks after it has emitted or set state, when it should return first")
 			}
 		}
 	}
