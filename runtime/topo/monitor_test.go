@@ -16,12 +16,13 @@ func TestMonitorShowsTheBottleneck(t *testing.T) {
 	for name, option := range map[string]topo.Option{"one process": {}, "three workers": (&mesh{workers: 3}).option()} {
 		bubble(t, name, func(t *testing.T) {
 			var m topo.Monitor
-			var job stats.Job
+			reading := make(chan stats.Job, 1)
 			before := m.Stats().State
-			time.AfterFunc(10*time.Second, func() { job = m.Stats() })
+			time.AfterFunc(10*time.Second, func() { reading <- m.Stats() })
 			noError(t, runFor(t, 11*time.Second, topology(numbers(-1, nil), bolt("relay", "src", shuffle, forward),
 				bolt("slow", "relay", shuffle, each(func(item) { time.Sleep(10 * time.Millisecond) }))), option, topo.Watch(&m)))
 
+			job := <-reading
 			relay, slow, src := job.Components[0].Tasks[0], job.Components[1].Tasks[0], job.Components[2].Tasks[0]
 			if slow.Busy < 9900*time.Millisecond || slow.Blocked > 0 || slow.QueueFill < 0.7 || slow.In < 950 || slow.In > 1000 {
 				t.Errorf("slow: %+v", slow)

@@ -76,17 +76,7 @@ type tally struct {
 
 func (r *tally) bolt(from string, before func(item) error) topoimpl.Bolt[*testBolt] {
 	return keyedBolt("count", from, func(t task, state *counts) handler {
-		t.OnDrain(func(context.Context) error {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			if r.counts == nil {
-				r.counts = map[int64][]int64{}
-			}
-			for key, n := range state.All() {
-				r.counts[key] = append(r.counts[key], *n)
-			}
-			return nil
-		})
+		r.collectAtDrain(t, state)
 		return func(_ context.Context, it item) error {
 			*state.Current()++
 			return before(it)
@@ -114,4 +104,18 @@ func captureLog(t *testing.T) *strings.Builder {
 	log.SetOutput(&out)
 	t.Cleanup(func() { log.SetOutput(os.Stderr) })
 	return &out
+}
+
+func (r *tally) collectAtDrain(t task, state *counts) {
+	t.OnDrain(func(context.Context) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.counts == nil {
+			r.counts = map[int64][]int64{}
+		}
+		for key, n := range state.All() {
+			r.counts[key] = append(r.counts[key], *n)
+		}
+		return nil
+	})
 }

@@ -31,6 +31,9 @@ func (t *Task) runBolt() {
 		if signals&signalAbort != 0 {
 			return
 		}
+		if signals&signalResume != 0 {
+			b.resumeFamily()
+		}
 		if signals&signalCommit != 0 {
 			b.commitFamily()
 		}
@@ -59,7 +62,7 @@ func (b *bolt) onMark(c *cursor, m mark) {
 	if m.has(doStopTicks) {
 		b.stopTicks()
 	}
-	b.source = 0
+	b.source, b.input = 0, nil
 	b.pass(m)
 	b.closed = m.has(doClose)
 	b.release()
@@ -94,7 +97,7 @@ func (b *bolt) onTick() {
 }
 
 func (t *Task) callTick(now time.Time) {
-	t.source = 0
+	t.source, t.input = 0, nil
 	t.call("in Tick", func() error { return t.tick(t.ctx, now) })
 }
 
@@ -126,7 +129,7 @@ func (s *subscriber[T]) consume(tuples []T, sender TaskID) (n int) {
 	defer s.failOnPanic()
 	t, handler := s.task, s.handler
 	ctx := t.ctx
-	t.source = sender
+	t.source, t.input = sender, &s.site
 	for i := range tuples {
 		if err := handler(ctx, tuples[i]); err != nil {
 			s.fail(err)

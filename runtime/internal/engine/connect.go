@@ -16,7 +16,7 @@ func (s Subscription[T]) connect(x *execution, receivers []*Task) {
 	}
 	if s.By.Kind == Fused {
 		for i, r := range receivers {
-			r.host, r.source = senders[i], senders[i].id
+			r.host, r.source, r.input = senders[i], senders[i].id, &subscribers[i].site
 			r.host.fused = append(r.host.fused, r)
 			s.addEdge(r.host, []TaskID{r.id}).fused = subscribers[i]
 		}

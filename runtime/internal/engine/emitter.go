@@ -131,7 +131,7 @@ func (e *Emitter[T]) start() {
 			return route(t)
 		}
 	}
-	if s, route := e.task.spout, e.emit; s != nil && s.Checkpointing() {
+	if s, route := e.task.spout, e.emit; s != nil && s.inSteps {
 		e.emit = func(t T) []TaskID {
 			s.beginStep()
 			return route(t)

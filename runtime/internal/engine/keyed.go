@@ -90,7 +90,22 @@ type keyScope[K any] struct {
 }
 
 // A scopeSlot is a [*keyScope] of any key type.
-type scopeSlot interface{ leave() }
+type scopeSlot interface {
+	leave()
+	// capture returns a function that makes the current key current again, or nil.
+	capture() func()
+}
+
+func (s *keyScope[K]) capture() func() {
+	if !s.active {
+		return nil
+	}
+	key := s.key
+	return func() {
+		s.key, s.active = key, true
+		s.calls++
+	}
+}
 
 func (s *keyScope[K]) leave() { s.active = false }
 

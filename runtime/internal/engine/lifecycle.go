@@ -46,6 +46,9 @@ func (t *Task) close() {
 		return
 	}
 	t.cancel()
+	if t.flowing = false; t.work != nil {
+		t.work.running.Wait()
+	}
 	for _, e := range t.emitters {
 		e.refuse(errors.New("the task has closed; emit from OnDrain instead"))
 	}

@@ -40,6 +40,18 @@ type guard[T any] struct {
 	dead    DeadLetters[T]
 	handler Handler[T]
 	copier  *copier[T] // if a try could spoil the tuple for the next
+	current T          // as it arrived, during a try
+}
+
+// A guardSlot is a [*guard] of any tuple type.
+type guardSlot interface {
+	// capture returns the means to deal with a later failure of the current tuple.
+	capture() (Policy, func(err error, attempts int) error)
+}
+
+func (g *guard[T]) capture() (Policy, func(error, int) error) {
+	tuple := g.current
+	return g.Policy, func(err error, attempts int) error { return g.giveUp(tuple, err, attempts) }
 }
 
 func (g *guard[T]) handle(ctx context.Context, tuple T) error {
@@ -60,6 +72,10 @@ func (g *guard[T]) handle(ctx context.Context, tuple T) error {
 }
 
 func (g *guard[T]) try(ctx context.Context, tuple T) (err error) {
+	if g.task.work != nil {
+		g.task.guard, g.current = g, tuple
+		defer func() { g.task.guard, g.current = nil, *new(T) }()
+	}
 	if g.copier != nil {
 		var ok bool
 		if tuple, _, ok = g.copier.copy(tuple, false); !ok {

@@ -14,6 +14,7 @@ const (
 	signalCommit
 	signalAbandon
 	signalPost
+	signalResume
 )
 
 // A mailbox is where a task's goroutine sleeps. It receives links that have

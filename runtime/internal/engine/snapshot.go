@@ -33,10 +33,8 @@ func (t *Task) callCheckpointHooks(where string, hooks []CheckpointHook, id uint
 // announceCommit has each goroutine run its commit hooks.
 func (x *execution) announceCommit() {
 	for _, t := range x.local {
-		if t.spout != nil {
-			t.spout.raise(signalCommit)
-		} else if t.host == nil {
-			t.mailbox.raise(signalCommit)
+		if t.host == nil {
+			t.raise(signalCommit)
 		}
 	}
 }

@@ -51,6 +51,7 @@ func (g *Graph) NewSolo(ctx context.Context, component string, options []Option)
 	if t.call("in its constructor", func() error { return stage.New(t) }); t.x.isAborted() {
 		return nil, s.Close()
 	}
+	t.flowing = true
 	for _, e := range t.emitters {
 		s.outputs = append(s.outputs, e.keep())
 	}
@@ -67,6 +68,7 @@ func (s *Solo) do(f func()) error {
 	}
 	if !s.task.x.isAborted() {
 		f()
+		s.task.settle()
 	}
 	return s.task.x.err()
 }

@@ -21,7 +21,8 @@ const (
 // A spout is the loop of a spout task.
 type spout struct {
 	*Task
-	step step
+	step    step
+	inSteps bool // it needs a stand-in
 
 	done     bool // Next has returned ErrDone, in this run or before the checkpoint
 	ended    bool // Next is not called again
@@ -29,7 +30,7 @@ type spout struct {
 	lastWave uint64
 
 	pause          time.Duration
-	resume         <-chan time.Time // while it pauses
+	pauseEnd       <-chan time.Time // while it pauses
 	emittedAtPause uint64
 }
 
@@ -55,7 +56,7 @@ func (s *spout) run() {
 		switch {
 		case s.closed:
 			return
-		case s.ended || s.resume != nil:
+		case s.ended || s.pauseEnd != nil:
 			s.rest()
 		default:
 			s.call("in Next", s.produce)
@@ -64,6 +65,9 @@ func (s *spout) run() {
 }
 
 func (s *spout) answer(signals signal) {
+	if signals&signalResume != 0 {
+		s.resumeFamily()
+	}
 	if signals&signalCommit != 0 {
 		s.commitFamily()
 	}
@@ -79,7 +83,7 @@ func (s *spout) answer(signals signal) {
 
 func (s *spout) end() {
 	if !s.ended {
-		s.ended, s.resume = true, nil
+		s.ended, s.pauseEnd = true, nil
 		s.x.spoutEnded(!s.done)
 	}
 }
@@ -88,8 +92,8 @@ func (s *spout) rest() {
 	select {
 	case c := <-s.mailbox.ready:
 		s.mailbox.received(c)
-	case <-s.resume:
-		s.resume = nil
+	case <-s.pauseEnd:
+		s.pauseEnd = nil
 	}
 }
 
@@ -112,14 +116,14 @@ func (s *spout) produce() error {
 
 // callNext calls Next until it returns an error or the task is interrupted.
 func (s *spout) callNext() error {
-	next, ctx, mailbox, inSteps := s.next, s.x.spoutCtx, &s.mailbox, s.x.store != nil
+	next, ctx, mailbox, inSteps := s.next, s.x.spoutCtx, &s.mailbox, s.inSteps
 	for calls := 0; !mailbox.interrupted(); calls++ {
 		if inSteps {
 			s.step.state.Store(stepUntouched)
 		}
 		err := next(ctx)
 		if inSteps {
-			if err != nil && s.step.state.Load() == stepOwned && errors.Is(err, context.Canceled) && s.x.isStopping() && !s.x.isAborted() {
+			if err != nil && s.step.state.Load() == stepOwned && errors.Is(err, context.Canceled) && s.Checkpointing() && s.x.isStopping() && !s.x.isAborted() {
 				s.Logger().Warn("a stop interrupted Next after it had emitted or set state; if it had not done both, the last checkpoint repeats or skips a tuple")
 			}
 			s.own()
@@ -139,7 +143,7 @@ func (s *spout) beginPause() {
 		s.emittedAtPause, s.pause = emitted, 0
 	}
 	s.pause = min(max(2*s.pause, shortestPause), longestPause)
-	s.resume = time.After(s.pause)
+	s.pauseEnd = time.After(s.pause)
 }
 
 func (x *execution) spoutEnded(stopped bool) {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -93,6 +94,10 @@ func (x *execution) closeUnstarted(tasks []*Task) {
 
 func (x *execution) start() {
 	for _, t := range x.local {
+		t.flowing = true
+		if t.spout != nil {
+			t.spout.inSteps = x.store != nil || slices.ContainsFunc(t.family, func(t *Task) bool { return t.work != nil })
+		}
 		for _, e := range t.emitters {
 			e.start()
 		}
@@ -107,7 +112,7 @@ func (x *execution) start() {
 		if t.host == nil {
 			x.background(t.run)
 		}
-		if t.spout != nil && x.store != nil {
+		if t.spout != nil && t.spout.inSteps {
 			x.background(t.spout.standIn)
 		}
 	}

@@ -15,9 +15,9 @@ const (
 	holdUpWarning = time.Second
 )
 
-// A step is one call of Next in a run with checkpoints. Until it emits or sets
-// something, the task is as it was before the call, so a stand-in goroutine can
-// borrow the task and take a checkpoint while Next blocks.
+// A step is one call of Next. Until it emits or sets something, the task is as it
+// was before the call. So while Next blocks, a stand-in goroutine can borrow the
+// task, to take a checkpoint or to continue a fused bolt's background work.
 type step struct {
 	state    atomic.Uint32
 	inHook   atomic.Bool   // in the spout's own checkpoint or commit hook
@@ -36,7 +36,7 @@ var errChangeInHook = errors.New("a spout's OnCheckpoint and OnCommit hooks must
 // BeginStep is called by a spout before it changes anything that a checkpoint
 // holds. Emitting and setting state call it.
 func (t *Task) BeginStep() {
-	if t.spout != nil && t.x.store != nil {
+	if t.spout != nil && t.spout.inSteps {
 		t.spout.beginStep()
 	}
 }
@@ -72,18 +72,9 @@ func onStandIn() bool {
 	}
 }
 
-// raise signals the spout's goroutine, and its stand-in in case that is blocked.
-func (s *spout) raise(sig signal) {
-	s.mailbox.raise(sig)
-	select {
-	case s.step.nudge <- struct{}{}:
-	default:
-	}
-}
-
-// standIn answers the checkpoint signals that a blocked Next leaves waiting.
+// standIn answers the signals that a blocked Next leaves waiting.
 func (s *spout) standIn() {
-	const answered = signalWave | signalCommit
+	const answered = signalWave | signalCommit | signalResume
 	for warned := false; ; {
 		select {
 		case <-s.step.nudge:
@@ -91,10 +82,11 @@ func (s *spout) standIn() {
 			return
 		}
 		start := time.Now()
-		for pause := standInDelay; sleep(s.ctx, pause) && s.mailbox.raised(answered); pause = min(2*pause, longestPause) {
+		for pause := standInDelay; sleep(s.ctx, pause) && s.mailbox.raised(answered); pause = min(max(2*pause, standInDelay), longestPause) {
 			if s.step.state.CompareAndSwap(stepUntouched, stepBorrowed) {
 				s.borrow(answered)
-			} else if !warned && time.Since(start) > holdUpWarning && !s.isHeldBack() {
+				pause = 0
+			} else if !warned && s.mailbox.raised(signalWave) && time.Since(start) > holdUpWarning && !s.isHeldBack() {
 				warned = true
 				s.Logger().Warn("a spout holds up checkpoints: a fused bolt is slow, or Next blocks after it has emitted or set state, when it should return first")
 			}
@@ -105,10 +97,7 @@ func (s *spout) standIn() {
 func (s *spout) borrow(signals signal) {
 	defer func() {
 		s.step.state.Store(stepUntouched)
-		select {
-		case s.step.returned <- struct{}{}:
-		default:
-		}
+		offer(s.step.returned, struct{}{})
 	}()
 	s.guardGoexit("", func() { s.answer(s.mailbox.lower(signals)) })
 }

@@ -15,6 +15,12 @@ type Task struct {
 	_       cacheLinePad
 	mailbox mailbox
 	source  TaskID
+	// For background work, which has to know what it was started for.
+	input      *site     // of the handler being run
+	guard      guardSlot // of the handler being run, if it has a policy
+	continuing *origin
+	work       *worklist // nil without any
+	flowing    bool      // between its constructor and its close
 
 	x      *execution
 	stage  *stage
@@ -78,6 +84,14 @@ func (x *execution) newTask(s *stage, index int) *Task {
 
 // isLocal reports whether the task runs in this process.
 func (t *Task) isLocal() bool { return t.x.network == nil || t.worker == t.x.worker }
+
+// raise signals the goroutine of a task that is not fused.
+func (t *Task) raise(s signal) {
+	t.mailbox.raise(s)
+	if t.spout != nil {
+		offer(t.spout.step.nudge, struct{}{}) // in case Next is blocked
+	}
+}
 
 // describe names the task in a message.
 func (t *Task) describe() string {

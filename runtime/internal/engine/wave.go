@@ -40,6 +40,7 @@ func (t *Task) pass(m mark) {
 // act tells the receivers of the mark only after the task's hooks have run, so
 // that they get what the hooks emit, and so that tasks end upstream first.
 func (t *Task) act(m mark) {
+	t.settle()
 	if m.has(doDrain) {
 		t.drain()
 	}
@@ -49,6 +50,7 @@ func (t *Task) act(m mark) {
 	if m.has(doCommit) {
 		t.commit(m.Checkpoint)
 	}
+	t.settle()
 	if m.has(doClose) {
 		t.close()
 	}
@@ -69,6 +71,7 @@ func (t *Task) act(m mark) {
 func (t *Task) drain() {
 	for i := 0; i < len(t.onDrain); i++ {
 		t.callHook("in OnDrain", func() error { return t.onDrain[i](t.ctx) })
+		t.settle()
 	}
 }
 
