@@ -28,6 +28,8 @@ type Config struct {
 	substitutions []substitution
 
 	Driver Driver
+	// Supervises says that this process runs no task, and only looks after others that do.
+	Supervises bool
 	// Problem is set by an option that finds itself unusable.
 	Problem error
 
