@@ -38,10 +38,15 @@ var time, topo, binary int
 
 var userNames = []string{"b", "v", "err", "time", "topo", "binary"}
 
-func TestRandomTopologiesTypeCheck(t *testing.T) {
+// fixSeed makes a run repeatable, unless -rapid.seed asks for another.
+func fixSeed(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
 		must(t, seed.Value.Set("1"))
 	}
+}
+
+func TestRandomTopologiesTypeCheck(t *testing.T) {
+	fixSeed(t)
 	config := types.Config{Importer: loadImports(t)}
 	rapid.Check(t, func(t *rapid.T) {
 		source := drawTopology(t)

@@ -3,6 +3,7 @@ package parser
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -59,18 +60,23 @@ func outlineOf(file *File) outline {
 		}
 		start := decl.head().Keyword.Offset
 		o.starts[start] = true
-		o.tall[start] = block.Open.Present() && isTall(file, start, block)
+		o.tall[start] = block.Open.Present() && isTall(file, block)
 	}
 	return o
 }
 
 // isTall leaves a block on one line if it was written so, unless comments
 // above its "{" have to move into it.
-func isTall(file *File, start int, b Block) bool {
-	head, body := file.Text[start:b.Open.Offset], file.Text[b.Open.End():b.Close.Offset]
-	if strings.Contains(head, "\n") && strings.Contains(head, "/") {
+func isTall(file *File, b Block) bool {
+	brace := sort.Search(len(file.Tokens), func(i int) bool { return file.Tokens[i].Offset >= b.Open.Offset })
+	start := brace
+	for file.Tokens[start-1].Kind != Name {
+		start--
+	}
+	if gap(file.Tokens[start:brace]).movesIntoBlock() {
 		return true
 	}
+	body := file.Text[b.Open.End():b.Close.Offset]
 	return strings.Contains(body, "\n") && strings.TrimFunc(body, isFiller) != ""
 }
 
@@ -102,6 +108,12 @@ func (g gap) split(match func(Token) bool) []gap {
 }
 
 func (g gap) has(match func(Token) bool) bool { return slices.ContainsFunc(g, match) }
+
+// movesIntoBlock reports whether the comments in a gap before a "{" would keep
+// it from joining the line above.
+func (g gap) movesIntoBlock() bool {
+	return g.has(isComment) && g.has(func(t Token) bool { return strings.Contains(t.Text, "\n") })
+}
 
 // comments joins those of one line.
 func (g gap) comments() string {
@@ -149,7 +161,7 @@ func (f *formatter) declaration(keyword string, tall bool) {
 		return
 	}
 	f.tokens = f.tokens[len(before)+1:]
-	moves := before.has(isComment) && slices.ContainsFunc(before, func(t Token) bool { return strings.Contains(t.Text, "\n") })
+	moves := before.movesIntoBlock()
 	if !moves {
 		f.page.word(before.comments())
 	}
