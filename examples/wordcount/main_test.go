@@ -25,7 +25,7 @@ func command(t *testing.T, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func TestCounts(t *testing.T) {
+func TestCommand(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{"a": "\ufeffb a\r\n\tc  b", "b": "\xff\xfea\x00 \x00b\x00"} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
