@@ -1,0 +1,102 @@
+package lsp
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.lsp.dev/protocol"
+
+	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/parser"
+)
+
+// completion offers all that fits the place. The editor narrows it to what has been typed.
+func (s *server) completion(params *protocol.CompletionParams) ([]protocol.CompletionItem, error) {
+	names, at, err := s.locate(params.TextDocumentPositionParams)
+	if err != nil {
+		return nil, err
+	}
+	symbols := names.candidates(at)
+	for _, keyword := range at.keywords {
+		if keyword != "topology" || !names.namesTopologyElsewhere(at) {
+			symbols = append(symbols, symbol{name: parser.Word{Text: keyword}, kind: protocol.CompletionItemKindKeyword})
+		}
+	}
+	replaced := names.file.wordRange(at.word)
+	items := []protocol.CompletionItem{}
+	for i, sym := range symbols {
+		item := protocol.CompletionItem{
+			Label:    sym.name.Text,
+			Kind:     sym.kind,
+			SortText: protocol.NewOptional(fmt.Sprintf("%06d", i)),
+			TextEdit: &protocol.TextEdit{Range: replaced, NewText: sym.name.Text},
+		}
+		if sym.code != "" {
+			item.Detail.Set(sym.code)
+		}
+		if len(sym.doc) > 0 {
+			item.Documentation = &protocol.MarkupContent{Kind: protocol.MarkupKindPlainText, Value: strings.Join(sym.doc, "\n")}
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+func (s scope) namesTopologyElsewhere(at site) bool {
+	return slices.ContainsFunc(s.file.syntax.Decls, func(decl parser.Decl) bool {
+		topology, ok := decl.(*parser.Topology)
+		return ok && topology.Keyword != at.word
+	})
+}
+
+func (s scope) candidates(at site) []symbol {
+	var symbols []symbol
+	switch at.role {
+	case roleStream:
+		for home, decl := range s.types() {
+			if record, ok := decl.(*parser.Struct); ok && record.Stream {
+				symbols = append(symbols, home.declSymbol(decl))
+			}
+		}
+	case roleType, roleMapKey:
+		return s.typeCandidates(at)
+	case roleSender:
+		for _, c := range s.components() {
+			if c != at.decl && sends(c, at.stream, at.failed) && !slices.Contains(at.listed, c.Name.Text) {
+				symbols = append(symbols, s.declSymbol(c))
+			}
+		}
+	case roleGrouping:
+		_, decl := s.lookup(at.stream)
+		stream, known := decl.(*parser.Struct)
+		direct := known && stream.Direct && !at.failed
+		for _, name := range dsl.GroupingNames() {
+			if !known || direct == (dsl.GroupingNamed(name) == dsl.GroupingDirect) {
+				symbols = append(symbols, groupingSymbol(name))
+			}
+		}
+	case roleKey:
+		home, fields := s.fieldsAt(at.stream, at.listed)
+		for _, field := range fields {
+			symbols = append(symbols, home.fieldSymbol(field))
+		}
+	}
+	return symbols
+}
+
+func (s scope) typeCandidates(at site) []symbol {
+	var symbols []symbol
+	for home, decl := range s.types() {
+		// No type may contain itself.
+		if _, isEnum := decl.(*parser.Enum); isEnum || at.role == roleType && decl != at.decl {
+			symbols = append(symbols, home.declSymbol(decl))
+		}
+	}
+	for _, name := range dsl.BuiltinNames() {
+		if _, hiding := s.lookup(name); hiding == nil && (at.role == roleType || dsl.BuiltinIsMapKey(name)) {
+			symbols = append(symbols, builtinSymbol(name))
+		}
+	}
+	return symbols
+}

@@ -1,0 +1,130 @@
+package lsp
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/topoc-dev/topoc/parser"
+)
+
+// A scope is the names that one file can use: its own, then those of the
+// folder's files that hold nothing but streams and types.
+type scope struct {
+	file   *file
+	shared []*file
+}
+
+func newScope(dir *folder, f *file) scope {
+	return scope{file: f, shared: slices.DeleteFunc(dir.files(), hasTopology)}
+}
+
+// hasTopology counts a component too, in case the first line is being edited.
+func hasTopology(f *file) bool {
+	return slices.ContainsFunc(f.syntax.Decls, func(decl parser.Decl) bool {
+		switch decl.(type) {
+		case *parser.Topology, *parser.Component:
+			return true
+		}
+		return false
+	})
+}
+
+// parts returns what declarations have in common, or zero values.
+func parts(decl parser.Decl) (parser.Head, parser.Block) {
+	switch d := decl.(type) {
+	case *parser.Topology:
+		return d.Head, parser.Block{}
+	case *parser.Import:
+		return d.Head, parser.Block{}
+	case *parser.Custom:
+		return d.Head, parser.Block{}
+	case *parser.Enum:
+		return d.Head, d.Block
+	case *parser.Struct:
+		return d.Head, d.Block
+	case *parser.Component:
+		return d.Head, d.Block
+	}
+	return parser.Head{}, parser.Block{}
+}
+
+func nameOf(decl parser.Decl) string {
+	head, _ := parts(decl)
+	return head.Name.Text
+}
+
+// types yields each enum, struct, stream and custom type, with the scope of the
+// file that declares it. Of two with one name, the first wins.
+func (s scope) types() iter.Seq2[scope, parser.Decl] {
+	return func(yield func(scope, parser.Decl) bool) {
+		seen := map[string]bool{"": true}
+		for _, f := range slices.Concat([]*file{s.file}, s.shared) {
+			for _, decl := range f.syntax.Decls {
+				switch decl.(type) {
+				case *parser.Custom, *parser.Enum, *parser.Struct:
+					if name := nameOf(decl); !seen[name] {
+						if seen[name] = true; !yield(scope{f, s.shared}, decl) {
+							return
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+// lookup returns no declaration for a name that is built in or unknown.
+func (s scope) lookup(name string) (scope, parser.Decl) {
+	for home, decl := range s.types() {
+		if nameOf(decl) == name {
+			return home, decl
+		}
+	}
+	return s, nil
+}
+
+func (s scope) components() []*parser.Component {
+	var all []*parser.Component
+	for _, decl := range s.file.syntax.Decls {
+		if c, ok := decl.(*parser.Component); ok && c.Name.Present() {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// fieldsAt follows a key path from a stream, and returns the fields that can come next.
+func (s scope) fieldsAt(owner string, path []string) (scope, []*parser.Field) {
+	home, decl := s.lookup(owner)
+	record, ok := decl.(*parser.Struct)
+	if !ok {
+		return s, nil
+	}
+	if len(path) == 0 {
+		return home, record.Fields
+	}
+	if field := fieldNamed(record.Fields, path[0]); field != nil && field.Type.Kind == parser.Named {
+		return home.fieldsAt(field.Type.Text, path[1:])
+	}
+	return s, nil
+}
+
+func fieldNamed(fields []*parser.Field, name string) *parser.Field {
+	if i := slices.IndexFunc(fields, func(f *parser.Field) bool { return f.Name.Text == name }); i >= 0 {
+		return fields[i]
+	}
+	return nil
+}
+
+// sends reports whether a component emits a stream or, for its failures, takes it.
+func sends(c *parser.Component, stream string, failed bool) bool {
+	return slices.ContainsFunc(c.Members, func(member parser.Member) bool {
+		switch m := member.(type) {
+		case *parser.Out:
+			return !failed && slices.ContainsFunc(m.Streams, func(w parser.Word) bool { return w.Text == stream })
+		case *parser.In:
+			return failed && !m.Failed.Present() && m.Stream.Text == stream
+		}
+		return false
+	})
+}

@@ -1,0 +1,251 @@
+package lsp
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/parser"
+)
+
+var (
+	declKeywords  = []string{"topology", "import", "type", "enum", "struct", "stream", "spout", "bolt"}
+	spoutKeywords = []string{"out", "parallelism", "state"}
+	boltKeywords  = []string{"in", "out", "parallelism", "tick", "state", "retry", "on_error"}
+)
+
+// A role is the sort of name that the grammar wants at some place.
+type role int
+
+const (
+	roleOther role = iota // a keyword, or a name that is being declared
+	roleStream
+	roleType
+	roleMapKey
+	roleSender
+	roleGrouping
+	roleKey
+)
+
+// A site is what the tokens before the cursor say about it. The syntax tree
+// cannot tell, since it lacks the member that is half written.
+type site struct {
+	word     parser.Word // under the cursor; it has no text if none is begun
+	decl     parser.Decl // the last one to start before the cursor
+	role     role
+	keywords []string
+
+	// The rest is for a subscription.
+	stream string
+	failed bool
+	listed []string // the senders before this one, or the key path up to here
+}
+
+func (f *file) siteAt(offset int) site {
+	tokens := f.syntax.Tokens
+	word := parser.Word{Offset: offset}
+	n := 0 // tokens before the word
+	for ; n < len(tokens) && tokens[n].Offset <= offset; n++ {
+		t := tokens[n]
+		if t.Kind == parser.Name && offset <= t.End() {
+			word = t.Word
+			break
+		}
+		if t.Offset == offset {
+			break
+		}
+		if offset < t.End() || offset == t.End() && isOpenEnded(t) {
+			return site{word: word}
+		}
+	}
+
+	var decl parser.Decl
+	for _, d := range f.syntax.Decls {
+		if head, _ := parts(d); head.Keyword.Offset <= word.Offset {
+			decl = d
+		}
+	}
+	s := siteIn(decl, tokens[:n], word.Offset)
+	s.word, s.decl = word, decl
+	return s
+}
+
+// isOpenEnded reports whether a letter typed after the token would be part of it.
+func isOpenEnded(t parser.Token) bool {
+	closed := strings.HasPrefix(t.Text, "/*") && strings.HasSuffix(t.Text[2:], "*/")
+	return t.Kind == parser.Number || t.Kind == parser.String || t.Kind == parser.Comment && !closed
+}
+
+func siteIn(decl parser.Decl, before []parser.Token, offset int) site {
+	_, block := parts(decl)
+	if !block.Open.Present() || offset <= block.Open.Offset || block.Close.Present() && offset > block.Close.Offset {
+		return topSite(statement(before, false))
+	}
+	words := statement(before, true)
+	switch decl := decl.(type) {
+	case *parser.Struct:
+		if field := afterLast(words, ","); len(field) > 0 {
+			return typeSite(field[1:], "as")
+		}
+	case *parser.Component:
+		return memberSite(words, decl.Spout)
+	}
+	return site{}
+}
+
+// statement returns the words from the start of the last declaration or member.
+func statement(tokens []parser.Token, inBlock bool) []string {
+	var lines [][]string // the last one first
+	var line []string
+	for _, t := range slices.Backward(tokens) {
+		if t.Text == "{" || t.Text == "}" || t.Text == ";" {
+			break
+		}
+		if t.Kind == parser.Newline || t.Kind == parser.Comment && strings.Contains(t.Text, "\n") {
+			slices.Reverse(line)
+			lines, line = append(lines, line), nil
+			if !inBlock {
+				break
+			}
+		} else if t.Kind != parser.Comment {
+			line = append(line, t.Text)
+		}
+	}
+	slices.Reverse(line)
+	lines = append(lines, line)
+
+	words := lines[0]
+	for _, above := range lines[1:] {
+		if startsMember(words) || len(above) > 0 && above[len(above)-1] != "," {
+			break
+		}
+		words = slices.Concat(above, words)
+	}
+	return words
+}
+
+// startsMember tells a member's keyword from a name of the same spelling in a list.
+func startsMember(words []string) bool {
+	return len(words) > 0 && slices.Contains(boltKeywords, words[0]) && (len(words) == 1 || words[1] != "by" && words[1] != "," && words[1] != ".")
+}
+
+func afterLast(words []string, separator string) []string {
+	for i, word := range slices.Backward(words) {
+		if word == separator {
+			return words[i+1:]
+		}
+	}
+	return words
+}
+
+func keywordSite(keywords ...string) site { return site{keywords: keywords} }
+
+func topSite(words []string) site {
+	switch {
+	case len(words) == 0:
+		return keywordSite(declKeywords...)
+	case words[0] == "stream" && len(words) == 2:
+		return keywordSite("direct")
+	case words[0] == "type" && len(words) > 1 && parser.ValidName(words[len(words)-1]) && !slices.Contains(words[2:], "with"):
+		return keywordSite("with")
+	}
+	return site{}
+}
+
+// typeSite takes a type as far as it is written, and the keyword that may follow it.
+func typeSite(words []string, follower string) site {
+	last := func(back int) string {
+		if back >= len(words) {
+			return ""
+		}
+		return words[len(words)-1-back]
+	}
+	switch {
+	case last(0) == "", last(0) == "*", last(0) == "]":
+		return site{role: roleType, keywords: []string{"map"}}
+	case last(0) == "[" && last(1) == "map":
+		return site{role: roleMapKey}
+	case parser.ValidName(last(0)) && (last(1) == "" || last(1) == "*" || last(1) == "]"):
+		return keywordSite(follower)
+	}
+	return site{}
+}
+
+func memberSite(words []string, spout bool) site {
+	switch {
+	case len(words) == 0 && spout:
+		return keywordSite(spoutKeywords...)
+	case len(words) == 0:
+		return keywordSite(boltKeywords...)
+	}
+	switch keyword, rest := words[0], words[1:]; {
+	case keyword == "in":
+		return inputSite(rest)
+	case keyword == "out" && len(afterLast(rest, ",")) == 0:
+		return site{role: roleStream}
+	case keyword == "state" && len(rest) > 0:
+		s := typeSite(rest[1:], "keyed")
+		if spout && s.role == roleOther {
+			return site{}
+		}
+		return s
+	case keyword == "retry" && len(rest) == 1:
+		return keywordSite("backoff")
+	case keyword == "on_error" && len(rest) == 0:
+		return keywordSite("stop", "skip")
+	}
+	return site{}
+}
+
+// inputSite takes the words after "in".
+func inputSite(words []string) site {
+	var s site
+	switch {
+	case len(words) == 0:
+		return site{role: roleStream, keywords: []string{"failed"}}
+	case len(words) < 2 || words[0] != "failed" || words[1] != "(":
+		s.stream, words = words[0], words[1:]
+	case len(words) == 2:
+		return site{role: roleStream}
+	case len(words) == 3:
+		return site{}
+	default:
+		s.stream, s.failed, words = words[2], true, words[4:]
+	}
+	if len(words) == 0 {
+		return keywordSite("from", "by")
+	}
+	for separator := "from"; words[0] == separator; separator = "," {
+		switch len(words) {
+		case 1:
+			s.role = roleSender
+			return s
+		case 2:
+			return keywordSite("by")
+		}
+		s.listed, words = append(s.listed, words[1]), words[2:]
+	}
+	if words[0] != "by" {
+		return site{}
+	}
+	return groupingSite(s, words[1:])
+}
+
+// groupingSite takes the words after "by".
+func groupingSite(s site, words []string) site {
+	if len(words) == 0 {
+		s.role = roleGrouping
+		return s
+	}
+	grouping, last := dsl.GroupingNamed(words[0]), words[len(words)-1]
+	keyed := grouping == dsl.GroupingFields || grouping == dsl.GroupingPartialKey
+	switch {
+	case last == ")", len(words) == 1 && !keyed && grouping != dsl.GroupingCustom:
+		return keywordSite("as")
+	case keyed && (last == "(" || last == "," || last == ".") && !slices.Contains(words, ")"):
+		s.role = roleKey
+		s.listed = slices.DeleteFunc(afterLast(afterLast(words, "("), ","), func(word string) bool { return word == "." })
+		return s
+	}
+	return site{}
+}

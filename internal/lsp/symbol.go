@@ -1,0 +1,195 @@
+package lsp
+
+import (
+	"cmp"
+	"fmt"
+	"go/format"
+	"strings"
+
+	"go.lsp.dev/protocol"
+
+	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/parser"
+)
+
+// A symbol is something that a word can stand for.
+type symbol struct {
+	name parser.Word
+	file *file // nil for what is built in
+	kind protocol.CompletionItemKind
+	// code is what it becomes in Go. It is built from names alone, so it cannot
+	// end the code block that shows it.
+	code string
+	doc  []string
+}
+
+var groupingDocs = map[dsl.Grouping]string{
+	dsl.GroupingShuffle:        "Spreads the tuples evenly over the bolt's tasks, in random order.",
+	dsl.GroupingFields:         "Sends tuples with equal keys to the same task.",
+	dsl.GroupingAll:            "Sends each tuple to every task.",
+	dsl.GroupingGlobal:         "Sends every tuple to the task with the lowest id.",
+	dsl.GroupingNone:           "Runs the bolt as a call inside its sender if it can, and else shuffles.",
+	dsl.GroupingDirect:         "Sends each tuple to the task that the sender names in EmitDirect.",
+	dsl.GroupingLocalOrShuffle: "Shuffles over the tasks in the sender's worker, or over all if none is there.",
+	dsl.GroupingPartialKey:     "Sends each key to the less used of two tasks.",
+	dsl.GroupingCustom:         "Sends each tuple to the tasks that your router returns.",
+}
+
+func groupingSymbol(name string) symbol {
+	return symbol{name: parser.Word{Text: name}, kind: protocol.CompletionItemKindFunction, doc: []string{groupingDocs[dsl.GroupingNamed(name)]}}
+}
+
+func builtinSymbol(name string) symbol {
+	return symbol{name: parser.Word{Text: name}, kind: protocol.CompletionItemKindTypeParameter, code: dsl.BuiltinGoType(name)}
+}
+
+// declSymbol leaves out the members, which only a hover has room for.
+func (s scope) declSymbol(decl parser.Decl) symbol {
+	head, _ := parts(decl)
+	sym := symbol{name: head.Name, file: s.file, doc: head.Doc}
+	name := dsl.GoName(head.Name.Text)
+	switch d := decl.(type) {
+	case *parser.Topology:
+		sym.code = fmt.Sprintf("func New%s(c %[1]sComponents) *topo.Topology", name)
+	case *parser.Custom:
+		sym.kind, sym.code = protocol.CompletionItemKindClass, customGoType(d)
+	case *parser.Enum:
+		sym.kind, sym.code = protocol.CompletionItemKindEnum, "type "+name+" int32"
+	case *parser.Struct:
+		sym.kind, sym.code = protocol.CompletionItemKindStruct, "type "+name+" struct"
+	case *parser.Component:
+		result := name + "Bolt"
+		if d.Spout {
+			result = "topo.Spout"
+		}
+		sym.kind, sym.code = protocol.CompletionItemKindModule, fmt.Sprintf("New%s(t *%[1]sTask) (%s, error)", name, result)
+	}
+	return sym
+}
+
+func (s scope) fullSymbol(decl parser.Decl) symbol {
+	sym := s.declSymbol(decl)
+	var members []string
+	switch d := decl.(type) {
+	case *parser.Struct:
+		for _, field := range d.Fields {
+			members = append(members, s.fieldSymbol(field).code)
+		}
+		sym.code = withMembers(sym.code, members)
+	case *parser.Component:
+		for _, member := range d.Members {
+			if in, ok := member.(*parser.In); ok && in.Stream.Present() {
+				members = append(members, s.handlerSymbol(in).code)
+			} else if _, ok := member.(*parser.Tick); ok {
+				members = append(members, "Tick(ctx context.Context, now time.Time) error")
+			}
+		}
+		if !d.Spout {
+			sym.code += "\n\n" + withMembers("type "+dsl.GoName(d.Name.Text)+"Bolt interface", members)
+		}
+	}
+	return sym
+}
+
+func withMembers(head string, members []string) string {
+	if len(members) == 0 {
+		return head + "{}"
+	}
+	code := head + " {\n\t" + strings.Join(members, "\n\t") + "\n}"
+	if aligned, err := format.Source([]byte(code)); err == nil { // a faulty name is no Go
+		return string(aligned)
+	}
+	return code
+}
+
+func (s scope) fieldSymbol(f *parser.Field) symbol {
+	code := cmp.Or(f.As.Text, dsl.GoName(f.Name.Text)) + " " + s.goType(f.Type)
+	return symbol{name: f.Name, file: s.file, kind: protocol.CompletionItemKindField, code: code, doc: f.Doc}
+}
+
+func (s scope) enumMemberSymbol(enum *parser.Enum, index int) symbol {
+	member := enum.Members[index]
+	code := fmt.Sprintf("const %s%s %[1]s = %[3]d", dsl.GoName(enum.Name.Text), dsl.GoName(member.Name.Text), index)
+	return symbol{name: member.Name, file: s.file, code: code, doc: member.Doc}
+}
+
+func (s scope) handlerSymbol(in *parser.In) symbol {
+	code := fmt.Sprintf("%s(ctx context.Context, t %s) error", dsl.HandlerName(in), tupleGoType(in))
+	return symbol{name: cmp.Or(in.As, in.Keyword), file: s.file, code: code, doc: in.Doc}
+}
+
+func (s scope) routerSymbol(in *parser.In) symbol {
+	name := in.Args[0][0]
+	code := fmt.Sprintf("New%s(sender *topo.Task, targets []topo.TaskID) (topo.Router[%s], error)", dsl.GoName(name.Text), tupleGoType(in))
+	return symbol{name: name, file: s.file, code: code}
+}
+
+func (s scope) stateSymbol(c *parser.Component, state *parser.State) symbol {
+	holder := "Value["
+	if state.Keyed.Present() {
+		holder = "Keyed[" + s.keyGoType(c) + ", "
+	}
+	code := fmt.Sprintf("State.%s *topo.%s%s]", dsl.GoName(state.Name.Text), holder, s.goType(state.Type))
+	return symbol{name: state.Name, file: s.file, code: code, doc: state.Doc}
+}
+
+// keyGoType is the type of a bolt's first key, or K while that is not known.
+func (s scope) keyGoType(bolt *parser.Component) string {
+	for _, member := range bolt.Members {
+		in, ok := member.(*parser.In)
+		if !ok || dsl.GroupingNamed(in.Grouping.Text) != dsl.GroupingFields || len(in.Args) == 0 {
+			continue
+		}
+		if len(in.Args) > 1 {
+			return dsl.GoName(bolt.Name.Text) + "Key"
+		}
+		var path []string
+		for _, step := range in.Args[0] {
+			path = append(path, step.Text)
+		}
+		home, fields := s.fieldsAt(in.Stream.Text, path[:len(path)-1])
+		if field := fieldNamed(fields, path[len(path)-1]); field != nil {
+			return home.goType(field.Type)
+		}
+	}
+	return "K"
+}
+
+func (s scope) goType(t *parser.Type) string {
+	switch t.Kind {
+	case parser.Optional:
+		return "*" + s.goType(t.Elem)
+	case parser.List:
+		return "[]" + s.goType(t.Elem)
+	case parser.Map:
+		return "map[" + s.goType(t.Key) + "]" + s.goType(t.Elem)
+	}
+	switch _, decl := s.lookup(t.Text); d := decl.(type) {
+	case nil:
+		return cmp.Or(dsl.BuiltinGoType(t.Text), t.Text)
+	case *parser.Custom:
+		return customGoType(d)
+	}
+	return dsl.GoName(t.Text)
+}
+
+func customGoType(c *parser.Custom) string {
+	if c.Type == nil {
+		return c.Name.Text
+	}
+	name := c.Type.Name.Text
+	if c.Type.Package.Present() {
+		name = c.Type.Package.Text + "." + name
+	}
+	if c.Type.Pointer {
+		name = "*" + name
+	}
+	return name
+}
+
+func tupleGoType(in *parser.In) string {
+	if in.Failed.Present() {
+		return "topo.Failed[" + dsl.GoName(in.Stream.Text) + "]"
+	}
+	return dsl.GoName(in.Stream.Text)
+}
