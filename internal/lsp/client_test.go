@@ -2,7 +2,9 @@ package lsp
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/textproto"
@@ -91,7 +93,9 @@ func connect(t *testing.T) *client {
 	}()
 	t.Cleanup(func() {
 		_ = requests.Close()
-		<-c.ended
+		if err := <-c.ended; err != nil && !errors.Is(err, errNoShutdown) && !errors.Is(err, context.Canceled) {
+			t.Error(err)
+		}
 	})
 	return c
 }
