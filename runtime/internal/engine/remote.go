@@ -53,8 +53,8 @@ func (e *encoder[T]) consume(tuples []T, _ TaskID) (n int) {
 	}
 	defer e.failOnPanic()
 	tuples = tuples[:min(len(tuples), e.grant-e.held.tuples, max(e.grant/e.depth, 1))]
-	start := len(e.peer.message)
-	b := append(e.peer.message, make([]byte, frameHeaderBytes)...)
+	b, start := e.peer.message, len(e.peer.message)
+	b = append(b, make([]byte, frameHeaderBytes)...)
 	for full := len(b) + min(messageBytes, e.batchBytes); n < len(tuples) && (n == 0 || len(b) < full); n++ {
 		var err error
 		if b, err = e.append(tuples[n], b); err != nil {

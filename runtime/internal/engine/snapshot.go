@@ -100,7 +100,7 @@ type connectorState struct {
 	save func() ([]byte, error)
 }
 
-// KeepState, called from a constructor, puts what save returns in every
+// KeepState is for a constructor. It puts what save returns in every
 // checkpoint, as JSON. It returns what each task of the component had saved in
 // the restored checkpoint, by task index, or nothing on a first start. The
 // number of tasks may have been different then.

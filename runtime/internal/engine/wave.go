@@ -69,8 +69,10 @@ func (t *Task) act(m mark) {
 
 // drain runs the OnDrain hooks, and those that they add.
 func (t *Task) drain() {
-	for i := 0; i < len(t.onDrain); i++ {
-		t.callHook("in OnDrain", func() error { return t.onDrain[i](t.ctx) })
+	for len(t.onDrain) > 0 {
+		hook := t.onDrain[0]
+		t.onDrain = t.onDrain[1:]
+		t.callHook("in OnDrain", func() error { return hook(t.ctx) })
 		t.settle()
 	}
 }
