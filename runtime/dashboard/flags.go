@@ -1,0 +1,109 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/internal/flags"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+// shutdownGrace is how long the end of a run waits for requests under way.
+const shutdownGrace = time.Second
+
+// Flags adds -http ADDR to fs, unless it has that name already, and returns the
+// option that serves the dashboard there for as long as the run lasts. Without
+// the flag the option does nothing.
+//
+// ADDR is host:port. A port alone, as in 8080 or :8080, is on 127.0.0.1.
+func Flags(fs *flag.FlagSet) topo.Option {
+	var address string
+	flags.Func(fs, "http", "serve the dashboard at this `address`; a port alone is on 127.0.0.1", func(s string) (err error) {
+		address, err = listenAddress(s)
+		return err
+	})
+	return topo.Option(engine.NewFlagOption(func(c *engine.Config) {
+		if address == "" {
+			return
+		}
+		watcher := new(engine.Watcher)
+		watcher.Attach(c)
+		c.Services = append(c.Services, func(job *engine.Job) (func(), error) {
+			if !ownsPort(job.Config()) {
+				return func() {}, nil
+			}
+			return serve(address, newHandler(watcher.Stats))
+		})
+	}))
+}
+
+// listenAddress completes the flag's value. An empty one turns the dashboard off.
+func listenAddress(s string) (string, error) {
+	if s == "" {
+		return "", nil
+	}
+	if !strings.Contains(s, ":") {
+		s = ":" + s
+	}
+	host, port, err := net.SplitHostPort(s)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		return "", errors.New("want a port up to 65535 or host:port, such as 8080 or 0.0.0.0:8080")
+	}
+	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port), nil
+}
+
+// ownsPort picks one among a supervisor and its children, which all have the same flags.
+func ownsPort(c *engine.Config) bool {
+	child := os.Getenv("TOPOC_CHILD_INDEX")
+	return !c.Supervises && (child == "" || child == "0")
+}
+
+func serve(address string, handler http.Handler) (stop func(), err error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("the dashboard cannot listen at -http %s: %w", address, err)
+	}
+	bound := listener.Addr().String()
+	if isLoopback(listener.Addr()) {
+		handler = refuseForeignHosts(handler)
+	}
+	server := &http.Server{
+		Handler:        handler,
+		ReadTimeout:    10 * time.Second,
+		WriteTimeout:   30 * time.Second,
+		IdleTimeout:    2 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		ErrorLog:       slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			slog.Error("the dashboard has stopped", "error", err)
+		}
+	}()
+	slog.Info("serving the dashboard", "url", "http://"+bound+"/")
+
+	return func() {
+		ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close() // it could only fail on the listener, which is closed
+		}
+		<-stopped
+	}, nil
+}

@@ -1,0 +1,159 @@
+package dashboard
+
+import (
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/topoc-dev/topoc/runtime/dashboard/internal/analysis"
+	"github.com/topoc-dev/topoc/runtime/stats"
+)
+
+// A metric is one figure of a T.
+type metric[T any] struct {
+	desc  *prometheus.Desc
+	kind  prometheus.ValueType
+	value func(T) float64
+}
+
+// A family makes the metrics that share a prefix and labels.
+type family[T any] struct {
+	prefix string
+	labels []string
+}
+
+func (f family[T]) gauge(name, help string, value func(T) float64) metric[T] {
+	return metric[T]{prometheus.NewDesc("topoc_"+f.prefix+name, help, f.labels, nil), prometheus.GaugeValue, value}
+}
+
+func (f family[T]) counter(name, help string, value func(T) float64) metric[T] {
+	m := f.gauge(name+"_total", help, value)
+	m.kind = prometheus.CounterValue
+	return m
+}
+
+var (
+	process    = family[stats.Job]{"", []string{"topology"}}
+	task       = family[stats.Task]{"task_", []string{"topology", "component", "task", "worker"}}
+	edge       = family[uint64]{"edge_", []string{"topology", "from", "to", "input", "stream", "task"}}
+	worker     = family[stats.Worker]{"worker_", []string{"topology", "worker"}}
+	checkpoint = family[stats.Checkpoints]{"checkpoint_", []string{"topology"}}
+
+	processMetrics = []metric[stats.Job]{
+		process.gauge("running", "1 while this process runs its tasks, and otherwise 0.", func(j stats.Job) float64 {
+			if j.State == stats.Running {
+				return 1
+			}
+			return 0
+		}),
+		process.gauge("start_time_seconds", "When the counters last started from zero.", func(j stats.Job) float64 { return unixSeconds(j.Started) }),
+	}
+	taskMetrics = []metric[stats.Task]{
+		task.counter("tuples_in", "Tuples handled.", func(t stats.Task) float64 { return float64(t.In) }),
+		task.counter("tuples_out", "Tuples emitted.", func(t stats.Task) float64 { return float64(t.Out) }),
+		task.gauge("queued_tuples", "Tuples that wait for the task.", func(t stats.Task) float64 { return float64(t.Queued) }),
+		task.gauge("queue_fill_ratio", "Fill of the fullest link into the task.", func(t stats.Task) float64 { return t.QueueFill }),
+		task.counter("busy_seconds", "Time in handlers, fused bolts included.", func(t stats.Task) float64 { return t.Busy.Seconds() }),
+		task.counter("blocked_seconds", "Time waiting for a full receiver.", func(t stats.Task) float64 { return t.Blocked.Seconds() }),
+		task.counter("errors", "Failed tries.", func(t stats.Task) float64 { return float64(t.Errors) }),
+		task.counter("retries", "Tries repeated after an error.", func(t stats.Task) float64 { return float64(t.Retries) }),
+		task.counter("dead_letters", "Tuples sent on as failed.", func(t stats.Task) float64 { return float64(t.DeadLetters) }),
+		task.counter("skipped", "Tuples skipped after an error.", func(t stats.Task) float64 { return float64(t.Skipped) }),
+	}
+	edgeMetrics = []metric[uint64]{
+		edge.counter("tuples", "Tuples from one component that a task has handled.", func(n uint64) float64 { return float64(n) }),
+	}
+	workerMetrics = []metric[stats.Worker]{
+		worker.counter("sent_bytes", "Bytes sent to other workers.", func(w stats.Worker) float64 { return float64(w.BytesSent) }),
+		worker.counter("received_bytes", "Bytes received from other workers.", func(w stats.Worker) float64 { return float64(w.BytesReceived) }),
+		worker.gauge("last_seen_time_seconds", "When the worker's figures were read.", func(w stats.Worker) float64 { return unixSeconds(w.Time) }),
+	}
+	checkpointMetrics = []metric[stats.Checkpoints]{
+		checkpoint.counter("completed", "Checkpoints completed.", func(c stats.Checkpoints) float64 { return float64(c.Completed) }),
+		checkpoint.counter("abandoned", "Checkpoints abandoned.", func(c stats.Checkpoints) float64 { return float64(c.Abandoned) }),
+		checkpoint.gauge("last_id", "Number of the latest checkpoint.", func(c stats.Checkpoints) float64 { return float64(c.LastID) }),
+		checkpoint.gauge("last_time_seconds", "When the latest checkpoint completed.", func(c stats.Checkpoints) float64 { return unixSeconds(c.LastTime) }),
+		checkpoint.gauge("last_duration_seconds", "How long the latest checkpoint took.", func(c stats.Checkpoints) float64 { return c.LastDuration.Seconds() }),
+		checkpoint.gauge("last_size_bytes", "Size of the latest checkpoint.", func(c stats.Checkpoints) float64 { return float64(c.LastBytes) }),
+	}
+)
+
+func unixSeconds(t time.Time) float64 {
+	if t.IsZero() {
+		return 0
+	}
+	return float64(t.UnixMilli()) / 1e3
+}
+
+func serveMetrics(w http.ResponseWriter, r *http.Request, job stats.Job) {
+	// The zeros of a worker that has never answered would look like a restart.
+	c := collector{job: job, includes: func(w stats.Worker) bool { return !w.Time.IsZero() }}
+	switch r.URL.Query().Get("scope") {
+	case "", "job":
+	case "worker":
+		host, _ := os.Hostname() // the figures have the same gap if it fails
+		c.includes = func(w stats.Worker) bool { return w.Host == host && w.PID == os.Getpid() }
+	default:
+		http.Error(w, "scope must be job or worker", http.StatusBadRequest)
+		return
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(c, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+}
+
+// A collector exports the part of one reading that belongs to the workers it includes.
+type collector struct {
+	job      stats.Job
+	includes func(stats.Worker) bool
+}
+
+// Describe sends nothing: the registry lasts for one request, and has nothing to clash with.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	job := c.job
+	send(out, processMetrics, job, job.Topology)
+	// What a waiting process remembers, others may be counting afresh.
+	if job.State == stats.Waiting {
+		return
+	}
+	for _, w := range job.Workers {
+		if !c.includes(w) {
+			continue
+		}
+		send(out, workerMetrics, w, job.Topology, strconv.Itoa(w.Index))
+		if w.Index == 0 && job.Checkpoints.Enabled {
+			send(out, checkpointMetrics, job.Checkpoints, job.Topology)
+		}
+	}
+	for _, component := range job.Components {
+		c.collectTasks(out, component)
+	}
+}
+
+func (c collector) collectTasks(out chan<- prometheus.Metric, component stats.Component) {
+	for i, t := range component.Tasks {
+		if !c.includes(c.job.Workers[analysis.Process(c.job, t)]) {
+			continue
+		}
+		id := strconv.Itoa(t.ID)
+		send(out, taskMetrics, t, c.job.Topology, component.Name, id, strconv.Itoa(t.Worker))
+		for _, e := range c.job.Edges {
+			if e.To == component.Name {
+				send(out, edgeMetrics, e.Tuples[i], c.job.Topology, e.From, e.To, strconv.Itoa(e.Input), e.Stream, id)
+			}
+		}
+	}
+}
+
+func send[T any](out chan<- prometheus.Metric, metrics []metric[T], of T, labels ...string) {
+	for _, m := range metrics {
+		out <- prometheus.MustNewConstMetric(m.desc, m.kind, m.value(of), labels...)
+	}
+}

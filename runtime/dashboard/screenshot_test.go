@@ -1,0 +1,40 @@
+package dashboard_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/topoc-dev/topoc/runtime/dashboard"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+var screenshots = flag.String("screenshots", "", "write pictures of the page under load to this `folder`")
+
+func TestScreenshots(t *testing.T) {
+	if *screenshots == "" {
+		t.Skip("-screenshots names no folder")
+	}
+	browser := newBrowser(t)
+	loggedURLs(t)
+	for name, top := range map[string]*topo.Topology{"clicks": clicks(), "payments": payments()} {
+		t.Run(name, func(t *testing.T) {
+			var m topo.Monitor
+			start(t, top, topo.Watch(&m), topo.Checkpoints(t.TempDir(), time.Second))
+			p := open(browser, t, dashboard.Handler(&m))
+			time.Sleep(10 * time.Second)
+			p.await(`$$(".finding.bottleneck").length`, "1")
+			p.eval(`$(".finding.bottleneck").click(), scrollTo(0, 0)`)
+			for _, theme := range []string{"light", "dark"} {
+				p.setTheme(theme)
+				picture, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
+				noError(t, err)
+				noError(t, os.WriteFile(filepath.Join(*screenshots, name+"-"+theme+".png"), picture, 0o666))
+			}
+		})
+	}
+}

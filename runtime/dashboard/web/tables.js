@@ -1,0 +1,122 @@
+// The tables of tasks and of workers. A column has a title and a text, and may
+// have a note or a bar under that text, and a value to sort by.
+
+import { bar, byId, element, fillList, setBar, setText } from "./dom.js";
+import { ago, bytes, count, percent, plural, rate } from "./format.js";
+
+const flowColumn = (title, key) => ({ title, value: (t) => t.rates[key], text: (t) => rate(t.rates[key]), note: (t) => count(t[key]) });
+const shareColumn = (title, hint, value) => ({ title, hint, value, bar: value, text: (t) => (value(t) === null ? "–" : percent(value(t))) });
+const countColumn = (title, key) => ({ title, value: (t) => t[key], text: (t) => count(t[key]) });
+
+const taskColumns = [
+  { title: "Task", value: (t) => -t.id, text: (t) => t.id, note: (t) => `worker ${t.worker}` },
+  flowColumn("In", "in"),
+  flowColumn("Out", "out"),
+  shareColumn("Queue", "Fill of the fullest link into the task", (t) => (t.hasQueue ? t.queueFill : null)),
+  shareColumn("Busy", "Time in handlers, fused bolts included", (t) => (t.hasQueue ? t.rates.busy : null)),
+  shareColumn("Blocked", "Time waiting for a full receiver", (t) => t.rates.blocked),
+  countColumn("Errors", "errors"),
+  countColumn("Retries", "retries"),
+];
+
+const workerColumns = [
+  { title: "Worker", text: (w) => w.index },
+  { title: "Host", text: (w) => w.host || "–" },
+  { title: "PID", text: (w) => w.pid || "–" },
+  { title: "Sent", text: (w) => `${bytes(w.rates.sent)}/s` },
+  { title: "Received", text: (w) => `${bytes(w.rates.received)}/s` },
+  { title: "Status", text: (w) => w.status },
+];
+
+let sortedBy = taskColumns[0];
+let tasks = [];
+
+addHead(byId("tasks"), taskColumns);
+addHead(byId("workers"), workerColumns);
+
+function addHead(table, columns) {
+  table.append(element("thead", "", element("tr", "", ...columns.map((column) => {
+    const cell = element("th", "", column.value ? element("button", "", column.title) : column.title);
+    if (column.hint) cell.title = column.hint;
+    if (column.value) {
+      cell.addEventListener("click", () => {
+        sortedBy = column;
+        fillTasks();
+      });
+    }
+    return cell;
+  }))));
+}
+
+function makeRow(columns) {
+  const cell = (c) => element("td", "", element("span"), c.bar ? bar() : element("small"));
+  return element("tbody", "", element("tr", "", ...columns.map(cell)));
+}
+
+function fillRow(body, columns, item) {
+  columns.forEach((column, i) => {
+    const [text, under] = body.firstChild.children[i].children;
+    setText(text, column.text(item));
+    if (column.note) setText(under, column.note(item));
+    if (column.bar) {
+      under.hidden = column.bar(item) === null;
+      setBar(under, column.bar(item) ?? 0);
+    }
+  });
+}
+
+function makeTaskRow() {
+  const body = makeRow(taskColumns);
+  const cell = element("td", "last-error", element("small"), element("code"));
+  cell.colSpan = taskColumns.length;
+  body.append(element("tr", "", cell));
+  return body;
+}
+
+function fillTasks() {
+  [...byId("tasks").tHead.firstChild.children].forEach((cell, i) => {
+    cell.ariaSort = taskColumns[i] !== sortedBy ? null : i === 0 ? "ascending" : "descending";
+  });
+  tasks.sort((a, b) => sortedBy.value(b) - sortedBy.value(a) || a.id - b.id);
+  fillList(byId("tasks"), tasks, makeTaskRow, (body, task) => {
+    body.className = task.kinds.join(" ");
+    fillRow(body, taskColumns, task);
+    body.lastChild.hidden = task.errors === 0;
+    const [caption, message] = body.lastChild.firstChild.children;
+    setText(caption, task.errorCaption);
+    // A newer error must not take away the one that is being copied.
+    const selection = getSelection();
+    if (selection.isCollapsed || !selection.containsNode(message, true)) setText(message, task.lastError ?? "");
+  }, 1);
+}
+
+function errorCaption(task, job) {
+  const parts = [task.lastErrorTime ? `Last error, ${ago(task.lastErrorTime, job)}` : "Last error"];
+  if (task.deadLetters > 0) parts.push(plural(task.deadLetters, "dead letter"));
+  if (task.skipped > 0) parts.push(`${count(task.skipped)} skipped`);
+  return parts.join(" · ");
+}
+
+export function showTasks({ job, rates, findings }, component) {
+  const role = component.fusedTo ? `bolt fused to ${component.fusedTo}, which counts its time` : component.spout ? "spout" : "bolt";
+  setText(byId("selected"), component.name);
+  setText(byId("role"), `${role} · ${plural(component.tasks.length, "task")}`);
+  tasks = component.tasks.map((task) => ({
+    ...task,
+    rates: rates.tasks[task.id],
+    hasQueue: !component.spout && !component.fusedTo,
+    kinds: findings.filter((f) => f.tasks.includes(task.id)).map((f) => f.kind),
+    errorCaption: errorCaption(task, job),
+  }));
+  fillTasks();
+}
+
+export function showWorkers({ job, rates }) {
+  const live = job.state !== "waiting" && job.state !== "ended";
+  const status = (own) => (!live ? "–" : own.silent ? "no answer" : "up");
+  const workers = job.workers.map((w, i) => ({ ...w, rates: rates.workers[i], status: status(rates.workers[i]) }));
+  fillList(byId("workers"), workers, () => makeRow(workerColumns), (body, worker) => {
+    body.className = worker.rates.silent ? "error" : "";
+    fillRow(body, workerColumns, worker);
+  }, 1);
+}
