@@ -195,3 +195,14 @@ func TestAsyncMisuseAndAbort(t *testing.T) {
 	}
 	errorSays(t, topology(spout("s", func(t task) topo.SpoutFunc { topo.NewAsync[int](t.Task, 1); return blocked })).Run(t.Context()), "is for bolts")
 }
+
+func TestDrainTimeoutNamesBackgroundWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := bolt("slow", "src", shuffle, func(t task) handler {
+			async := topo.NewAsync[int64](t.Task, 3)
+			return each(func(item) { async.Go(after(time.Hour, 0), nil) })(t)
+		})
+		err := runFor(t, time.Second, topology(numbers(2, nil), slow, bolt("after", "slow", shuffle, ignore)))
+		errorSays(t, err, "not finished: bolt slow (task 2) with 2 background calls, bolt after")
+	})
+}

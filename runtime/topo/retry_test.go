@@ -2,6 +2,7 @@ package topo_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -93,5 +94,29 @@ func TestSkipIsLoggedAndIsTheBoltsOwnPolicy(t *testing.T) {
 			t.Errorf("logged: %s", got)
 		}
 		errorSays(t, topology(numbers(64, nil), skipping, bolt("f", "b", fused, odd)).Run(t.Context()), "bolt f", "boom")
+	})
+}
+
+func TestPermanentErrorIsNotRetried(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var dead []string
+		fault := fmt.Errorf("no use: %w", topo.Permanent(errBoom))
+		b := bolt("b", "src", shuffle, func(t task) handler {
+			async := topo.NewAsync[int](t.Task, 1)
+			return func(_ context.Context, it item) error {
+				if it.N == 0 {
+					return fault
+				}
+				async.Go(func(context.Context) (int, error) { return 0, fault }, nil)
+				return topo.Permanent(nil)
+			}
+		})
+		b.Policy.Retries = 5
+		noError(t, topology(append(withDeadLetters(b, func(f topo.Failed[item]) {
+			dead = append(dead, fmt.Sprint(f.Err, " ", f.Attempts))
+		}), numbers(2, nil))...).Run(t.Context()))
+		if got := strings.Join(dead, ", "); got != "no use: boom 1, no use: boom 1" || !errors.Is(fault, errBoom) {
+			t.Errorf("got %s", got)
+		}
 	})
 }

@@ -49,7 +49,7 @@ func (t *Task) report(err error) error {
 }
 
 // Send has a bolt handle the tuples, as if from the first component that sends
-// it their stream.
+// it their stream. It then waits for the background work that they started.
 func Send[T any](t *Task, tuples ...T) error { return SendFrom(t, "", tuples...) }
 
 // SendFrom has a bolt handle the tuples, as if from the first task of sender.
@@ -59,7 +59,7 @@ func SendFrom[T any](t *Task, sender string, tuples ...T) error {
 			return t.report(err)
 		}
 	}
-	return nil
+	return t.report(t.solo.Settle())
 }
 
 // Emitted returns the tuples of one stream that the task has emitted since the

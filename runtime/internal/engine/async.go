@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 )
 
 // Async starts background work for one bolt task.
@@ -15,7 +16,7 @@ type Async[R any] struct {
 
 // A worklist is a task's background work.
 type worklist struct {
-	pending int // started, and neither continued nor given up
+	pending atomic.Int64 // started, and neither continued nor given up
 	running sync.WaitGroup
 
 	mu    sync.Mutex
@@ -86,7 +87,7 @@ func (a *Async[R]) Go(work func(context.Context) (R, error), then func(context.C
 		return
 	}
 	if a.acquire() {
-		t.work.pending++
+		t.work.pending.Add(1)
 		c := &call[R]{Async: a, origin: t.originNow(), work: work, then: then}
 		t.work.running.Go(c.run)
 	}
@@ -113,7 +114,7 @@ func (c *call[R]) run() {
 				result, err = c.work(t.ctx)
 				return err
 			})
-			if err == nil || !c.mayRetry() {
+			if err == nil || !c.mayRetry(err) {
 				t.post(func() { c.resume(result, err) })
 				return
 			}
@@ -124,7 +125,9 @@ func (c *call[R]) run() {
 	})
 }
 
-func (c *call[R]) mayRetry() bool { return c.attempts <= c.policy.Retries && !c.task.x.isAborted() }
+func (c *call[R]) mayRetry(err error) bool {
+	return c.policy.allowsRetry(err, c.attempts) && !c.task.x.isAborted()
+}
 
 func (c *call[R]) awaitRetry(err error) bool {
 	c.task.errors.note(err, retried)
@@ -142,7 +145,7 @@ func (c *call[R]) resume(result R, err error) {
 		err = Protect(func() error { return c.then(t.ctx, result) })
 		t.leaveKey()
 		t.continuing = nil
-		if err != nil && c.mayRetry() {
+		if err != nil && c.mayRetry(err) {
 			t.work.running.Go(func() {
 				if c.awaitRetry(err) && c.acquire() {
 					c.run()
@@ -151,7 +154,7 @@ func (c *call[R]) resume(result R, err error) {
 			return
 		}
 	}
-	t.work.pending--
+	t.work.pending.Add(-1)
 	if err != nil && c.giveUp != nil && !t.x.isAborted() {
 		err = c.giveUp(err, c.attempts)
 	}
@@ -197,7 +200,7 @@ func (t *Task) resume() {
 
 // settle waits for all of the task's background work, and what that starts.
 func (t *Task) settle() {
-	for t.work != nil && t.work.pending > 0 {
+	for t.work != nil && t.work.pending.Load() > 0 {
 		select {
 		case <-t.work.nonEmpty:
 			t.resume()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -217,7 +218,11 @@ func (x *execution) openTasks() string {
 	const shown = 32
 	var names []string
 	for _, t := range x.tasks {
-		if t.open.Load() {
+		switch {
+		case !t.open.Load():
+		case x.flowing.Load() && t.work != nil && t.work.pending.Load() > 0:
+			names = slices.Insert(names, 0, fmt.Sprintf("%s with %d background calls", t.describe(), t.work.pending.Load()))
+		default:
 			names = append(names, t.describe())
 		}
 	}

@@ -17,6 +17,16 @@ type Policy struct {
 	Skip    bool
 }
 
+// A PermanentError is not worth another try.
+type PermanentError struct{ Err error }
+
+func (e PermanentError) Error() string { return e.Err.Error() }
+func (e PermanentError) Unwrap() error { return e.Err }
+
+func (p Policy) allowsRetry(err error, attempts int) bool {
+	return attempts <= p.Retries && !errors.As(err, new(PermanentError))
+}
+
 // A DeadLetters function takes a tuple whose every try has failed.
 type DeadLetters[T any] = func(tuple T, err string, attempts int)
 
@@ -62,7 +72,7 @@ func (g *guard[T]) handle(ctx context.Context, tuple T) error {
 			return nil
 		case g.task.x.isAborted():
 			return err
-		case attempts > g.Retries:
+		case !g.allowsRetry(err, attempts):
 			return g.giveUp(tuple, err, attempts)
 		}
 		if g.task.errors.note(err, retried); !sleep(ctx, g.backoff(attempts)) {

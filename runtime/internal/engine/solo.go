@@ -68,7 +68,6 @@ func (s *Solo) do(f func()) error {
 	}
 	if !s.task.x.isAborted() {
 		f()
-		s.task.settle()
 	}
 	return s.task.x.err()
 }
@@ -89,8 +88,14 @@ func (s *Solo) Tick(now time.Time) error {
 	if s.task.tick == nil {
 		return fmt.Errorf("%s has no tick", s.task.describe())
 	}
-	return s.do(func() { s.task.callTick(now) })
+	return s.do(func() {
+		s.task.callTick(now)
+		s.task.settle()
+	})
 }
+
+// Settle waits for the background work that tuples have started.
+func (s *Solo) Settle() error { return s.do(s.task.settle) }
 
 // Drain runs the OnDrain hooks.
 func (s *Solo) Drain() error { return s.do(s.task.drain) }
@@ -121,6 +126,7 @@ func Deliver[T any](s *Solo, sender string, tuple T) error {
 		if err := s.do(func() {
 			if own, _, ok := (&copier[T]{site: &to.site, stream: subscription.Stream}).copy(tuple, t.x.SerializeAll); ok {
 				to.consume([]T{own}, t.x.byName[sender].first)
+				t.resume()
 			}
 		}); err != nil {
 			return err
