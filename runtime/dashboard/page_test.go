@@ -31,7 +31,7 @@ func TestPage(t *testing.T) {
 		p.expect(`[$$("#tasks code *").length, document.title, $("#state").textContent]`, "0,errors · topoc,ended")
 		p.expect(`$$("#tasks td > span:first-child").map((cell) => cell.textContent).slice(-2)`, "2,1")
 	})
-	t.Run("a rollback and a lost server", func(t *testing.T) { testTrouble(t, func(h http.Handler) page { return open(browser, t, h) }) })
+	t.Run("a rollback and a lost server", func(t *testing.T) { testTrouble(func(h http.Handler) page { return open(browser, t, h) }) })
 }
 
 func testLargeGraph(p page) {
@@ -71,7 +71,7 @@ func overloaded(started time.Time, tuples uint64, lastError string) *stats.Job {
 	}
 }
 
-func testTrouble(t *testing.T, open func(http.Handler) page) {
+func testTrouble(open func(http.Handler) page) {
 	var job atomic.Pointer[stats.Job]
 	var away atomic.Bool
 	job.Store(&stats.Job{State: stats.Waiting})
