@@ -65,6 +65,19 @@ func (g *generator) handlerSignature(in *dsl.Input) jen.Code {
 	return jen.Params(g.contextParam(), g.id("t").Add(g.tupleType(in.Feed))).Error()
 }
 
+func (g *generator) tickSignature() jen.Code {
+	return jen.Params(g.contextParam(), g.id("now").Add(g.qual("time", "Time"))).Error()
+}
+
+func (g *generator) constructorSignature(c *dsl.Component) jen.Code {
+	return jen.Params(g.id("t").Op("*").Id(taskName(c))).Params(g.implementation(c), jen.Error())
+}
+
+func (g *generator) routerSignature(r *dsl.Router) jen.Code {
+	return jen.Params(g.id("sender").Op("*").Add(g.topo("Task")), g.id("targets").Index().Add(g.topo("TaskID"))).
+		Params(g.topo("Router").Types(g.tupleType(r.Feed)), jen.Error())
+}
+
 func (g *generator) boltInterface(c *dsl.Component) jen.Code {
 	var methods []jen.Code
 	for _, in := range c.Inputs {
@@ -75,8 +88,7 @@ func (g *generator) boltInterface(c *dsl.Component) jen.Code {
 		methods = append(methods, doc(in.Handler, summary, in.Doc).Id(in.Handler).Add(g.handlerSignature(in)))
 	}
 	if c.Tick > 0 {
-		now := g.id("now").Add(g.qual("time", "Time"))
-		methods = append(methods, comment("Tick is called every %s.", c.Tick).Id("Tick").Params(g.contextParam(), now).Error())
+		methods = append(methods, comment("Tick is called every %s.", c.Tick).Id("Tick").Add(g.tickSignature()))
 	}
 	return doc(boltName(c), "is the code of "+describe(c)+".", c.Doc).Type().Id(boltName(c)).Interface(methods...)
 }
@@ -107,13 +119,11 @@ func (g *generator) componentsInterface() jen.Code {
 	var methods []jen.Code
 	for _, c := range g.topology.Components {
 		methods = append(methods, doc("New"+c.GoName, "is called for each task of "+describe(c)+".", c.Doc).
-			Id("New"+c.GoName).Params(g.id("t").Op("*").Id(taskName(c))).Params(g.implementation(c), jen.Error()))
+			Id("New"+c.GoName).Add(g.constructorSignature(c)))
 	}
 	for _, r := range g.topology.Routers {
 		methods = append(methods, comment("New%s is called for each task that sends through the router %s.", r.GoName, r.Name).
-			Id("New"+r.GoName).
-			Params(g.id("sender").Op("*").Add(g.topo("Task")), g.id("targets").Index().Add(g.topo("TaskID"))).
-			Params(g.topo("Router").Types(g.tupleType(r.Feed)), jen.Error()))
+			Id("New"+r.GoName).Add(g.routerSignature(r)))
 	}
 	return comment("%s makes the parts of the topology %s.", g.componentsName(), g.topology.Name).
 		Type().Id(g.componentsName()).Interface(methods...)

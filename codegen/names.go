@@ -26,7 +26,7 @@ var ownImports = []string{"context", "encoding/binary", "fmt", "maps", "math", "
 var (
 	// standardPath matches the parts of the standard library where custom types
 	// are found. A package's name there is known from its path.
-	standardPath = regexp.MustCompile(`^(bytes|container|context|crypto|database|encoding|fmt|hash|image|io|log|maps|math|net|os|regexp|slices|strings|time)(/|$)`)
+	standardPath = regexp.MustCompile(`^(bytes|container|context|crypto|database|encoding|errors|fmt|hash|image|io|log|maps|math|net|os|regexp|slices|strings|time)(/|$)`)
 	majorVersion = regexp.MustCompile(`/v\d+$`)
 	notInName    = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]`)
 )

@@ -24,6 +24,9 @@ var groupings = map[string]Grouping{
 
 var groupingNames = slices.SortedFunc(maps.Keys(groupings), func(a, b string) int { return cmp.Compare(groupings[a], groupings[b]) })
 
+// String gives the grouping as it is written, without arguments.
+func (g Grouping) String() string { return groupingNames[g-GroupingShuffle] }
+
 // foreignGroupings holds what other systems call the groupings, folded.
 var foreignGroupings = map[string]string{
 	"broadcast": "all", "random": "shuffle", "roundrobin": "shuffle", "rebalance": "shuffle",
