@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/topoc-dev/topoc/internal/compile"
 )
 
 type buildCmd struct {
@@ -40,11 +42,11 @@ func (d programDir) Validate() error {
 }
 
 func (d programDir) generate() error {
-	result, err := sourceArgs{Paths: []string{string(d)}}.compile(false)
+	result, err := sourceArgs{Paths: []string{string(d)}}.compile(compile.Request{})
 	if err != nil {
 		return err
 	}
-	if err := result.report(); err != nil {
+	if err := report(result.diags); err != nil {
 		return err
 	}
 	if name := result.packages[0]; name != "main" {

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/internal/compile"
 )
 
 type checkCmd struct {
@@ -13,17 +14,17 @@ type checkCmd struct {
 }
 
 func (c *checkCmd) Run() error {
-	result, err := c.Sources.compile(true)
+	result, err := c.Sources.compile(compile.Request{Alone: true})
 	if err != nil {
 		return err
 	}
 	if !c.JSON {
-		return result.report()
+		return report(result.diags)
 	}
 	if err := printJSON(result.diags); err != nil {
 		return err
 	}
-	return result.status()
+	return statusOf(result.diags)
 }
 
 type jsonMessage struct {

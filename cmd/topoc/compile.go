@@ -30,11 +30,12 @@ func (n packageName) Validate() error {
 type compiled struct {
 	packages []string // the name of each folder's Go package
 	files    []compile.File
+	stubs    []compile.File
 	diags    dsl.Diagnostics
 }
 
-// compile compiles every path in memory. See [compile.Request] for alone.
-func (a sourceArgs) compile(alone bool) (*compiled, error) {
+// compile compiles every path in memory, with the options set in base.
+func (a sourceArgs) compile(base compile.Request) (*compiled, error) {
 	found, err := findTargets(a.Paths)
 	if err != nil {
 		return nil, err
@@ -42,7 +43,8 @@ func (a sourceArgs) compile(alone bool) (*compiled, error) {
 	all := &compiled{}
 	matched := map[string]bool{}
 	for _, t := range found {
-		request := compile.Request{Dir: t.dir, Alone: alone, Package: a.packageOf(t)}
+		request := base
+		request.Dir, request.Package = t.dir, a.packageOf(t)
 		if !t.whole {
 			request.Files = t.files
 		}
@@ -55,11 +57,12 @@ func (a sourceArgs) compile(alone bool) (*compiled, error) {
 		}
 		all.packages = append(all.packages, result.Package)
 		all.files = append(all.files, result.Files...)
+		all.stubs = append(all.stubs, result.Stubs...)
 		all.diags = append(all.diags, result.Diagnostics...)
 	}
 	for _, path := range a.Paths {
 		if !matched[path] {
-			return nil, fmt.Errorf("no %s files in %s (names that start with _ or . do not count)", compile.SourceSuffix, describe(path))
+			return nil, errNoSources(path)
 		}
 	}
 	all.diags = compile.Reportable(all.diags)
@@ -80,6 +83,10 @@ func (a sourceArgs) packageOf(t *target) string {
 	return ""
 }
 
+func errNoSources(path string) error {
+	return fmt.Errorf("no %s files in %s (names that start with _ or . do not count)", compile.SourceSuffix, describe(path))
+}
+
 func describe(path string) string {
 	if path == "." {
 		return "the current folder"
@@ -87,16 +94,17 @@ func describe(path string) string {
 	return path
 }
 
-// report prints the diagnostics, and fails if one is an error.
-func (c *compiled) report() error {
-	for _, d := range c.diags {
-		fmt.Fprintln(os.Stderr, strings.TrimSuffix(d.String(), "\n"))
+// report prints diagnostics, and fails if one is an error.
+func report(diags dsl.Diagnostics) error {
+	colours := paletteOf(os.Stderr)
+	for _, d := range diags {
+		fmt.Fprint(os.Stderr, colours.diagnostic(d))
 	}
-	return c.status()
+	return statusOf(diags)
 }
 
-func (c *compiled) status() error {
-	if c.diags.HasErrors() {
+func statusOf(diags dsl.Diagnostics) error {
+	if diags.HasErrors() {
 		return exitFailure
 	}
 	return nil

@@ -5,8 +5,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/topoc-dev/topoc/internal/compile"
 )
 
@@ -16,11 +14,11 @@ type generateCmd struct {
 }
 
 func (c *generateCmd) Run() error {
-	result, err := c.Sources.compile(false)
+	result, err := c.Sources.compile(compile.Request{})
 	if err != nil {
 		return err
 	}
-	if err := result.report(); err != nil {
+	if err := report(result.diags); err != nil {
 		return err
 	}
 	if c.Check {
@@ -43,7 +41,7 @@ func reportStale(files []compile.File) error {
 		case file.New == nil:
 			to, state = "/dev/null", "has no source any more"
 		}
-		fmt.Print(udiff.Unified(from, to, string(file.Old), string(file.New)))
+		printDiff(from, to, file)
 		fmt.Fprintf(os.Stderr, "topoc: %s %s; run topoc generate\n", file.Path, state)
 		status = exitFailure
 	}

@@ -2,11 +2,16 @@
 //
 // Usage:
 //
+//	topoc init [--module PATH] [--from CHECKOUT] DIR
 //	topoc generate [--check] [PATH...]
 //	topoc check [--json] [PATH...]
 //	topoc run [DIR] [-- ARGS...]
 //	topoc build [DIR] -o FILE
+//	topoc stubs [PATH...]
+//	topoc fmt [-w] [-l] [-d] [PATH...]
+//	topoc graph [--format mermaid|dot] FILE
 //	topoc inspect [--checkpoint ID] DIR
+//	topoc lsp
 //	topoc version
 //
 // It exits 0 on success, 1 for errors in the input and 2 for misuse.
@@ -26,11 +31,16 @@ import (
 )
 
 type commands struct {
+	Init     initCmd     `cmd:"" help:"Create a module with a topology that runs at once."`
 	Generate generateCmd `cmd:"" help:"Compile .topo files to Go."`
 	Check    checkCmd    `cmd:"" help:"Report errors and warnings, and write nothing."`
 	Run      runCmd      `cmd:"" help:"Generate, build and run a program. Arguments after -- go to it."`
 	Build    buildCmd    `cmd:"" help:"Generate, then build one static binary."`
+	Stubs    stubsCmd    `cmd:"" help:"Write skeletons for the components not yet written."`
+	Fmt      fmtCmd      `cmd:"" help:"Put .topo files in the standard layout."`
+	Graph    graphCmd    `cmd:"" help:"Draw a topology in Mermaid or DOT."`
 	Inspect  inspectCmd  `cmd:"" help:"List a folder's checkpoints, and print their state as JSON."`
+	LSP      lspCmd      `cmd:"" name:"lsp" help:"Serve an editor over the Language Server Protocol."`
 	Version  versionCmd  `cmd:"" help:"Print topoc's version."`
 }
 
@@ -45,21 +55,24 @@ const (
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
 func main() {
-	err := execute(os.Args[1:])
-	if err == nil {
-		return
+	if err := execute(os.Args[1:]); err != nil {
+		os.Exit(int(explain(err)))
 	}
-	code, ok := errors.AsType[exitCode](err)
-	if !ok {
-		fmt.Fprintln(os.Stderr, "topoc:", err)
-		code = exitFailure
+}
+
+// explain prints err, unless its cause has been printed already.
+func explain(err error) exitCode {
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return code
 	}
-	os.Exit(int(code))
+	fmt.Fprintln(os.Stderr, "topoc:", err)
+	return exitFailure
 }
 
 func execute(args []string) error {
 	var cli commands
-	parser := kong.Must(&cli, kong.Name("topoc"), kong.Description("Compile stream topologies to type-safe Go."))
+	parser := kong.Must(&cli, kong.Name("topoc"), kong.Help(printHelp),
+		kong.Description("Compile stream topologies to type-safe Go."))
 	if len(args) > 0 && args[0] == "help" {
 		args = append(slices.Clone(args[1:]), "--help")
 	}

@@ -88,3 +88,28 @@ func stage(path string, data []byte) (string, error) {
 	}
 	return staged, nil
 }
+
+// create writes new files, all or none, and never replaces one.
+func create(files []compile.File) error {
+	for i, file := range files {
+		if err := createFile(file); err != nil {
+			for _, done := range files[:i] {
+				err = errors.Join(err, os.Remove(done.Path))
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func createFile(file compile.File) error {
+	f, err := os.OpenFile(file.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(file.New)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return errors.Join(err, os.Remove(file.Path))
+	}
+	return nil
+}

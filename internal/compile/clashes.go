@@ -133,7 +133,7 @@ func origins(t *dsl.Topology) map[string]dsl.Span {
 
 // parseOutput returns as much of a source's output as can be parsed.
 func (c *compilation) parseOutput(source string, data []byte) *ast.File {
-	syntax, _ := parser.ParseFile(c.dir.fset, outputName(source), data, parser.SkipObjectResolution)
+	syntax, _ := parser.ParseFile(c.dir.fset, OutputName(source), data, parser.SkipObjectResolution)
 	return syntax
 }
 

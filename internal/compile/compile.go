@@ -23,6 +23,8 @@ type Request struct {
 	Alone bool
 	// Package overrides the name that the Go files in Dir give.
 	Package string
+	// Stubs asks for skeletons of the code that the Go files lack.
+	Stubs bool
 }
 
 // A Result is what compiling found.
@@ -32,6 +34,8 @@ type Result struct {
 	// Files has each source's output, then each output whose source is gone.
 	// It is empty if there are errors.
 	Files []File
+	// Stubs are new files, under names that nothing in the folder has.
+	Stubs []File
 }
 
 // A File is a generated file, as it is on disk and as it should be.
@@ -93,7 +97,13 @@ func Folder(ctx context.Context, req Request) (*Result, error) {
 			return nil, err
 		}
 	}
-	return c.result(req.Alone), nil
+	result := c.result(req.Alone)
+	if req.Stubs && !c.diags.HasErrors() {
+		if result.Stubs, err = c.stubs(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
 }
 
 type compilation struct {
@@ -106,7 +116,7 @@ type compilation struct {
 }
 
 func (c *compilation) add(name string) error {
-	source, err := readSource(c.dir.join(name))
+	source, err := ReadSource(c.dir.join(name))
 	if err != nil {
 		return err
 	}
@@ -132,7 +142,7 @@ func (c *compilation) addSiblings(named []string) {
 			continue
 		}
 		sibling := &unit{name: name}
-		if source, err := readSource(c.dir.join(name)); err == nil && nameProblem(name) == "" {
+		if source, err := ReadSource(c.dir.join(name)); err == nil && nameProblem(name) == "" {
 			sibling.source = source
 			sibling.topology, _ = dsl.Check(source)
 		}
@@ -160,7 +170,7 @@ func (c *compilation) result(alone bool) *Result {
 		return result
 	}
 	for _, u := range c.units {
-		name := outputName(u.name)
+		name := OutputName(u.name)
 		file := File{Path: c.dir.join(name), Old: c.dir.outputs[name], New: u.output}
 		if alone {
 			file.New = file.Old

@@ -8,9 +8,13 @@ import (
 	"github.com/topoc-dev/topoc/internal/gotypes"
 )
 
-// checkCustoms checks custom types against the package as it will be once the
-// output is written, since the user's declarations may mention generated types.
 func (c *compilation) checkCustoms(ctx context.Context) {
+	c.diags = append(c.diags, gotypes.Check(ctx, c.futurePackage(), c.customs)...)
+}
+
+// futurePackage is the package as it will be once the output is written, since
+// the user's declarations may mention generated types.
+func (c *compilation) futurePackage() gotypes.Package {
 	pkg := gotypes.Package{Dir: c.dir.path, Path: c.pkg.path, Fset: c.dir.fset}
 	for _, file := range c.pkg.files {
 		if file.role != roleTest {
@@ -22,7 +26,7 @@ func (c *compilation) checkCustoms(ctx context.Context) {
 		output := u.output
 		if output == nil {
 			// The source has errors; what it last generated is the best guess.
-			output = c.dir.outputs[outputName(u.name)]
+			output = c.dir.outputs[OutputName(u.name)]
 		}
 		if output == nil {
 			continue
@@ -31,5 +35,5 @@ func (c *compilation) checkCustoms(ctx context.Context) {
 			pkg.Files = append(pkg.Files, syntax)
 		}
 	}
-	c.diags = append(c.diags, gotypes.Check(ctx, pkg, c.customs)...)
+	return pkg
 }

@@ -15,7 +15,8 @@ const (
 	outputSuffix = "_topo.go"
 )
 
-func outputName(source string) string {
+// OutputName returns the name of the Go file that a source compiles to.
+func OutputName(source string) string {
 	return strings.TrimSuffix(source, SourceSuffix) + outputSuffix
 }
 
@@ -31,7 +32,7 @@ func (f *folder) outputProblem(source string) (message, hint string) {
 		return message, "rename the source"
 	}
 	const caseHint = "Go refuses file names that differ only in letter case; rename one"
-	output := outputName(source)
+	output := OutputName(source)
 	for _, other := range f.entries {
 		switch {
 		case other == output && f.outputs[other] == nil:
@@ -47,7 +48,7 @@ func (f *folder) outputProblem(source string) (message, hint string) {
 
 // nameProblem says why Go would not build the output of a source so named.
 func nameProblem(source string) string {
-	output := outputName(source)
+	output := OutputName(source)
 	first, _ := utf8.DecodeRuneInString(source)
 	switch {
 	case !utf8.ValidString(source) || strings.ContainsFunc(source, func(r rune) bool { return !unicode.IsGraphic(r) }):

@@ -41,7 +41,7 @@ func readFolder(path string) (*folder, error) {
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case entry.IsDir() || IgnoredByGo(name):
-		case strings.HasSuffix(name, SourceSuffix):
+		case isSource(entry):
 			dir.sources = append(dir.sources, name)
 		case strings.HasSuffix(name, ".go") && checkRegular(dir.join(name)) == nil:
 			if err := dir.readGo(name); err != nil {
@@ -71,7 +71,7 @@ func (f *folder) readGo(name string) error {
 // the user keeps under another name is the user's.
 func (f *folder) isOutput(name string, data []byte) bool {
 	source, ok := codegen.SourceOf(data)
-	return ok && (outputName(source) == name || f.hasSourceOf(name))
+	return ok && (OutputName(source) == name || f.hasSourceOf(name))
 }
 
 func (f *folder) hasSourceOf(output string) bool {
@@ -102,9 +102,24 @@ func checkRegular(path string) error {
 	return err
 }
 
-// readSource reads at most one byte past the limit, which is enough for the
-// checker to refuse the file.
-func readSource(path string) (dsl.Source, error) {
+// Sources lists the names of a folder's sources.
+func Sources(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	var names []string
+	for _, entry := range entries {
+		if isSource(entry) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+func isSource(entry os.DirEntry) bool {
+	return !entry.IsDir() && !IgnoredByGo(entry.Name()) && strings.HasSuffix(entry.Name(), SourceSuffix)
+}
+
+// ReadSource is [ReadFrom] for a regular file.
+func ReadSource(path string) (dsl.Source, error) {
 	if err := checkRegular(path); err != nil {
 		return dsl.Source{}, err
 	}
@@ -113,6 +128,12 @@ func readSource(path string) (dsl.Source, error) {
 		return dsl.Source{}, err
 	}
 	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, dsl.MaxSourceSize+1))
+	return ReadFrom(path, file)
+}
+
+// ReadFrom reads at most one byte past the limit, which is enough for the
+// checker to refuse the source.
+func ReadFrom(path string, r io.Reader) (dsl.Source, error) {
+	data, err := io.ReadAll(io.LimitReader(r, dsl.MaxSourceSize+1))
 	return dsl.Source{Path: path, Data: data}, err
 }
