@@ -45,6 +45,19 @@ type csvLayout struct {
 	Width     int      `json:"width,omitempty"`  // of the first row
 	Padded    bool     `json:"padded,omitempty"` // a space follows each delimiter
 	EndsInCR  bool     `json:"cr,omitempty"`     // lines end in CR alone
+	EndsInLF  bool     `json:"lf,omitempty"`     // lines end in LF alone
+}
+
+// lineBreak returns what a line end inside a quoted cell stands for: LF if saving
+// the file may have made it out of one, and otherwise itself.
+func (l *csvLayout) lineBreak(ending []byte) string {
+	switch {
+	case string(ending) == "\r" && !l.EndsInCR:
+		return "\r"
+	case string(ending) == "\r\n" && l.EndsInLF:
+		return "\r\n"
+	}
+	return "\n"
 }
 
 type csvParser[T any] struct {
@@ -57,7 +70,10 @@ type csvParser[T any] struct {
 	splitter cells.Splitter
 	lines    int  // of the row so far
 	endsInCR bool // its last line does
+	endsInLF bool
 	search   headerSearch
+
+	warnedOfApostrophe bool
 }
 
 // A quoteError is a row that cannot be split.
@@ -77,12 +93,8 @@ func (p *csvParser[T]) readRow(delimiter string, maxLines int) ([]string, error)
 			return nil, err
 		}
 		p.lines++
-		p.endsInCR = string(ending) == "\r"
-		lineBreak := byte('\n')
-		if p.endsInCR && !p.layout.EndsInCR {
-			lineBreak = '\r'
-		}
-		if err := p.splitter.Add(line, ending, lineBreak); err == nil {
+		p.endsInCR, p.endsInLF = string(ending) == "\r", string(ending) == "\n"
+		if err := p.splitter.Add(line, ending, p.layout.lineBreak(ending)); err == nil {
 			p.lines = 0
 			return p.splitter.Cells(), nil
 		} else if !errors.Is(err, cells.ErrOpenQuote) {
@@ -118,6 +130,7 @@ func (p *csvParser[T]) next() error {
 		return nil
 	}
 	if err := p.decode(row); err == nil {
+		p.warnOfApostrophe()
 		p.out.Emit(p.tuple)
 	} else if !slices.Equal(row, p.layout.Header) {
 		return p.reject(p.offsetOf(err), err)
@@ -155,12 +168,25 @@ func countFilled(row []string) (n int) {
 	return n
 }
 
-// isBlank is false for "" under a single column, which is how an empty text is written there.
+// isBlank is false for a row with quotes that makes a tuple, since that is how
+// one of empty texts is written.
 func (p *csvParser[T]) isBlank(row []string) bool {
 	if slices.ContainsFunc(row, func(cell string) bool { return !isBlankCell(cell) }) {
 		return false
 	}
-	return len(p.layout.Header) != 1 || !bytes.Contains(p.text.Pending(), []byte{'"'})
+	if len(row) != len(p.layout.Header) || !bytes.Contains(p.text.Pending(), []byte{'"'}) {
+		return true
+	}
+	return len(row) > 1 && p.rows.Decode(row, &p.tuple) != nil
+}
+
+var errApostrophe = errors.New("an apostrophe before a formula is dropped, here and in the rest of the file; settle that with file.DropApostrophes() or file.KeepApostrophes()")
+
+func (p *csvParser[T]) warnOfApostrophe() {
+	if cell := p.rows.Unguarded(); cell >= 0 && !p.warnedOfApostrophe && !p.options.dropApostrophes {
+		p.warnedOfApostrophe = true
+		p.log().Warn(p.fault(p.splitter.Start(cell), errApostrophe).Error())
+	}
 }
 
 func (p *csvParser[T]) decode(row []string) error {

@@ -104,3 +104,32 @@ func TestOptionsSettleCells(t *testing.T) {
 	failsWith(t, csvOf[sale](path, common...).run(t.Context(), 0), "in:2:1:", "DayFirst")
 	failsWith(t, csvOf[sale](path, file.Delimiter('"')).run(t.Context(), 0), "cannot separate")
 }
+
+type textPair struct {
+	A string `json:"a"`
+	B string `json:"b"`
+}
+
+func TestQuotedBlankCellsMakeATuple(t *testing.T) {
+	job := csvOf[textPair](tempInput(t, "a,b\n\"\",\"\"\n,\n\" \",\n"))
+	job.mustRun(t, 0)
+	sameTuples(t, job.got, textPair{}, textPair{A: " "})
+}
+
+func TestApostropheIsNeverDroppedSilently(t *testing.T) {
+	path := tempInput(t, "a,b\n'tis,'+44\n'tis,'+44\n")
+	for _, c := range []struct {
+		option   file.Option
+		want     string
+		warnings int
+	}{{file.Option{}, "+44", 1}, {file.DropApostrophes(), "+44", 0}, {file.KeepApostrophes(), "'+44", 0}} {
+		log := readLog(t)
+		job := csvOf[textPair](path, c.option)
+		job.mustRun(t, 0)
+		sameTuples(t, job.got, textPair{"'tis", c.want}, textPair{"'tis", c.want})
+		if got := log.String(); strings.Count(got, "in:2:6:") != c.warnings || strings.Count(got, "KeepApostrophes") != c.warnings {
+			t.Errorf("want %d warnings, got %q", c.warnings, got)
+		}
+	}
+	failsWith(t, csvOf[textPair](path, file.DropApostrophes(), file.KeepApostrophes()).run(t.Context(), 0), "exclude")
+}

@@ -130,7 +130,7 @@ func (p *csvParser[T]) tryHeader(g guess, row []string) error {
 	if err := p.checkTitles(g.delimiter, header); err != nil {
 		return err
 	}
-	*p.layout = csvLayout{Delimiter: g.delimiter, Header: header, Padded: padded, EndsInCR: p.endsInCR}
+	*p.layout = csvLayout{Delimiter: g.delimiter, Header: header, Padded: padded, EndsInCR: p.endsInCR, EndsInLF: p.endsInLF}
 	p.text.Accept()
 	return nil
 }
@@ -179,7 +179,7 @@ func (p *csvParser[T]) checkTitles(delimiter string, header []string) error {
 		t := p.layout.Titles[0]
 		p.splitter.Reset(delimiter, false)
 		var row []string
-		if p.splitter.Add([]byte(t.Text), nil, '\n') == nil {
+		if p.splitter.Add([]byte(t.Text), nil, "\n") == nil {
 			row = p.splitter.Cells()
 		}
 		if countFilled(row) < max(countFilled(header), 2) || p.rows.Decode(row, &p.tuple) != nil {

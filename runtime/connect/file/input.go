@@ -77,6 +77,11 @@ func newSpout(t *topo.Task, paths []string, options *readOptions, f format) (top
 	if err != nil {
 		return nil, err
 	}
+	if t.Index() == 0 {
+		if _, repeats := expandWithRepeats(patterns); len(repeats) > 0 {
+			r.log().Warn("a file that is named more than once is read only once", "file", displayName(repeats[0].name), "repeats", len(repeats))
+		}
+	}
 	if options.text.Follow && !onlyPipes(patterns) {
 		return newFollower(r, patterns, s)
 	}

@@ -165,3 +165,13 @@ func TestJSONLines(t *testing.T) {
 		failsWith(t, jsonOf(tempInput(t, content)).run(t.Context(), 0), says)
 	}
 }
+
+func TestFileNamedTwiceIsReadOnceWithAWarning(t *testing.T) {
+	log, path := readLog(t), tempInput(t, "a\n")
+	job := linesOf([]string{path, path})
+	job.mustRun(t, 0)
+	sameTuples(t, job.got, "a")
+	if !strings.Contains(log.String(), "named more than once") {
+		t.Errorf("the log has no warning: %q", log)
+	}
+}

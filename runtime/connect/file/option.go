@@ -21,6 +21,8 @@ type readOptions struct {
 	onBad     func(BadRecord) error
 	delimiter rune // 0 to find it from the header
 	cells     record.Options
+
+	dropApostrophes bool
 }
 
 func newReadOptions(opts []Option) (*readOptions, error) {
@@ -32,6 +34,9 @@ func newReadOptions(opts []Option) (*readOptions, error) {
 		if err := opt.apply(o); err != nil {
 			return nil, err
 		}
+	}
+	if o.dropApostrophes && o.cells.KeepApostrophes {
+		return nil, errors.New("file.DropApostrophes() and file.KeepApostrophes() exclude each other")
 	}
 	return o, nil
 }
@@ -102,6 +107,15 @@ func DecimalPoint() Option { return setting(func(o *readOptions) { o.cells.Decim
 
 // DecimalComma reads 1,234 as a fraction, and 1.234 as more than a thousand.
 func DecimalComma() Option { return setting(func(o *readOptions) { o.cells.DecimalComma = true }) }
+
+// DropApostrophes reads the CSV cell '=1 as =1, which undoes what a sink does to
+// a formula. That is the default too, but with a warning.
+func DropApostrophes() Option { return setting(func(o *readOptions) { o.dropApostrophes = true }) }
+
+// KeepApostrophes reads the CSV cell '=1 as it is.
+func KeepApostrophes() Option {
+	return setting(func(o *readOptions) { o.cells.KeepApostrophes = true })
+}
 
 // TimeZone sets the zone of times that name none. The default is UTC.
 func TimeZone(loc *time.Location) Option {

@@ -125,7 +125,13 @@ func (m match) stamp() text.Stamp {
 }
 
 // expand returns the matches of all patterns, each file once.
-func expand(patterns []pattern) (all []match) {
+func expand(patterns []pattern) []match {
+	all, _ := expandWithRepeats(patterns)
+	return all
+}
+
+// expandWithRepeats also returns the matches that name a file again.
+func expandWithRepeats(patterns []pattern) (all, repeats []match) {
 	seen := map[string]bool{}
 	literals := 0
 	for _, p := range patterns {
@@ -135,6 +141,7 @@ func expand(patterns []pattern) (all []match) {
 				target = m.path
 			}
 			if seen[target] {
+				repeats = append(repeats, m)
 				continue
 			}
 			seen[target] = true
@@ -145,5 +152,5 @@ func expand(patterns []pattern) (all []match) {
 			all = append(all, m)
 		}
 	}
-	return all
+	return all, repeats
 }

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,7 @@ type Sink[T any] struct {
 	buffer   []byte     // whole rows
 	out      rowWriter
 	staged   bool
+	unsaved  bool // a staged row is in no checkpoint yet
 	timer    *time.Timer
 	timerSet bool
 	err      error // final, since rows may have been lost
@@ -140,6 +142,7 @@ func (s *Sink[T]) openStaged(target sinkTarget) error {
 		if err := s.flush(); err != nil {
 			return err
 		}
+		s.unsaved = false
 		return files.own().seal(checkpoint)
 	}
 	restored, err := engine.KeepState(s.task, target.stateName(), func() (state sinkState) {
@@ -184,7 +187,7 @@ func (s *Sink[T]) Write(_ context.Context, t T) error {
 	if err != nil {
 		return s.describe(err)
 	}
-	if s.buffer = buffer; len(buffer) >= sinkBufferSize {
+	if s.buffer, s.unsaved = buffer, s.staged; len(buffer) >= sinkBufferSize {
 		return s.fail(s.flush())
 	}
 	if !s.staged && !s.timerSet {
@@ -193,10 +196,13 @@ func (s *Sink[T]) Write(_ context.Context, t T) error {
 	return nil
 }
 
-var errSinkClosed = errors.New("the task has closed; write from OnDrain instead")
+var (
+	errSinkClosed = errors.New("the task has closed; write from OnDrain instead")
+	errUnsaved    = errors.New("a row came after the last checkpoint, and is lost; write or emit it from OnCheckpoint or OnDrain, not from OnCommit")
+)
 
 func (s *Sink[T]) onTimer() {
-	_ = s.locked(func() error { // the next write or hook returns the error
+	_ = s.locked(func() error { // a failure has ended the run
 		s.timerSet = false
 		return s.flush()
 	})
@@ -204,9 +210,11 @@ func (s *Sink[T]) onTimer() {
 
 func (s *Sink[T]) describe(err error) error { return fmt.Errorf("writing to %s: %w", s.name(), err) }
 
+// fail ends the run itself, since a bolt's policy could skip the error.
 func (s *Sink[T]) fail(err error) error {
 	if err != nil {
 		s.err = s.describe(err)
+		s.task.Fail(s.err)
 	}
 	return s.err
 }
@@ -232,20 +240,23 @@ func (s *Sink[T]) flush() error {
 	return s.out.write(rows)
 }
 
-// close drops staged rows that no checkpoint holds, since a restart repeats them.
+// close drops staged rows that no checkpoint holds. After a failure, a restart
+// repeats them; in a run that has not failed, dropping them is the failure.
 func (s *Sink[T]) close() error {
-	var lost error
-	if !s.staged {
-		lost = s.locked(s.flush)
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	var lost error
+	if s.unsaved {
+		s.task.Fail(s.describe(errUnsaved))
+	} else if !s.staged && s.err == nil {
+		lost = s.flush()
+	}
 	if s.timerSet {
 		s.timer.Stop()
 	}
 	s.err = s.describe(errSinkClosed)
-	if err := s.out.close(); err != nil && lost == nil {
+	if err := cmp.Or(lost, s.out.close()); err != nil {
 		return s.describe(err)
 	}
-	return lost
+	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"runtime"
 	"syscall"
+
+	"github.com/topoc-dev/topoc/internal/filelock"
 )
 
 // A sinkDisk makes every change that a sink makes to files, so that a test can
@@ -25,12 +27,13 @@ type sinkHandle interface {
 	io.ReaderAt
 	Stat() (fs.FileInfo, error)
 	Sync() error
+	Lock() error
 }
 
 type systemDisk struct{}
 
 func (systemDisk) open(path string, flags int) (sinkHandle, error) {
-	f, err := os.OpenFile(path, flags, 0o666)
+	f, err := filelock.Open(path, flags)
 	if err != nil {
 		return nil, err
 	}

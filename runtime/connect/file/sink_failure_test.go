@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/topoc-dev/topoc/internal/filelock"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -123,7 +124,7 @@ func TestSinkFailureEndsTheRunEvenIfIgnored(t *testing.T) {
 	for _, fused := range []bool{false, true} {
 		inBothModes(t, fmt.Sprint("fused=", fused), func(s sinkSite, opts ...topo.Option) {
 			disk, option := dieAfter(100)
-			s.refused(s.run(sinkJob{count: 5, fused: fused, bolt: func(t *topo.Task) (numberHandler, error) {
+			s.refused(s.run(sinkJob{count: 5, fused: fused, atSpout: crashAt(4), bolt: func(t *topo.Task) (numberHandler, error) {
 				write, err := toCSV(s.path, option)(t)
 				disk.left.Store(0)
 				return func(ctx context.Context, n numbered) error {
@@ -168,5 +169,31 @@ func TestSinkStagesOnDiskBetweenCheckpoints(t *testing.T) {
 			}, err
 		}}, s.checkpoints))
 		s.holds("n\n" + strings.Repeat("0\n", rows))
+	})
+}
+
+func TestSinkRefusesARowAfterTheLastCheckpoint(t *testing.T) {
+	onSinkSite(t, "from OnCommit", func(s sinkSite) {
+		s.refused(s.run(sinkJob{count: 1, bolt: func(t *topo.Task) (numberHandler, error) {
+			write, err := toCSV(s.path)(t)
+			t.OnCommit(func(ctx context.Context, _ uint64) error { return write(ctx, numbered{-1}) })
+			return write, err
+		}}, s.checkpoints), "after the last checkpoint")
+		s.holds(countTo(1))
+	})
+}
+
+func TestSinkRefusesAFileThatAnotherProcessWrites(t *testing.T) {
+	inBothModes(t, "locked", func(s sinkSite, opts ...topo.Option) {
+		s.put("theirs\n")
+		other, err := filelock.Open(s.path, os.O_RDWR)
+		s.must(err)
+		s.must(other.Lock())
+		job := sinkJob{count: 2, bolt: toCSV(s.path, Overwrite())}
+		s.refused(s.run(job, opts...), "another process writes")
+		s.holds("theirs\n")
+		s.must(other.Close())
+		s.must(s.run(job, opts...))
+		s.holds(countTo(2))
 	})
 }

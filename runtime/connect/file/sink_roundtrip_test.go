@@ -21,7 +21,7 @@ type keptRow struct {
 
 func TestSpoutsReadWhatSinksWrite(t *testing.T) {
 	var want []keptRow
-	for _, text := range []string{"", " a ", "=1", "'=1", "-1", "a,\"b\";\tc", "a\nb", "a\rb\r", "\ufeffa", "text"} {
+	for _, text := range []string{"", " a ", "=1", "'=1", "-1", "a,\"b\";\tc", "a\nb", "a\r\nb\r\n", "a\rb\r", "\ufeffa", "text"} {
 		want = append(want, keptRow{text, math.Inf(-1), -time.Second, map[bool][]string{true: {text}}})
 	}
 	for name, format := range map[string]struct {

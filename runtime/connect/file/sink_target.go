@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/topoc-dev/topoc/internal/filelock"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 
@@ -76,11 +77,16 @@ func (t sinkTarget) openFile(path string, create bool) (*outputFile, error) {
 		return nil, err
 	}
 	f := &outputFile{sinkHandle: handle, path: path, claim: &outputClaim{component: t.task.Component()}}
+	// A file system that has no locks is still of use.
+	inUse := errors.Is(handle.Lock(), filelock.ErrLocked)
 	if f.claim.file, err = handle.Stat(); err == nil {
 		err = f.claim.take()
 	}
+	if err == nil && inUse {
+		err = fmt.Errorf("another process writes to %s; stop that one, or choose another file", path)
+	}
 	if err != nil {
-		return nil, errors.Join(err, handle.Close())
+		return nil, errors.Join(err, f.close())
 	}
 	return f, nil
 }

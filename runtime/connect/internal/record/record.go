@@ -15,6 +15,8 @@ import (
 type Options struct {
 	DayFirst, MonthFirst       bool
 	DecimalPoint, DecimalComma bool
+	// KeepApostrophes leaves on a cell what [GuardFormula] may have put there.
+	KeepApostrophes bool
 	// Location is for times without a zone. Nil means UTC.
 	Location *time.Location
 	// TimeLayout is a layout of package time, or one of unix, unixmilli,

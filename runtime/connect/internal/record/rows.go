@@ -17,6 +17,8 @@ type Rows[T any] struct {
 	columns []int // by field: its cell, or unknown
 	width   int   // of the header
 	needed  int   // how many cells a row must have
+
+	unguarded int
 }
 
 // NewRows fails if the options do not suit T, or a field of T has no text form.
@@ -105,17 +107,25 @@ func (r *Rows[T]) Decode(cells []string, t *T) error {
 	}
 	v := reflect.ValueOf(t).Elem()
 	v.SetZero()
+	r.unguarded = unknown
 	for i, at := range r.columns {
 		if at == unknown || at >= len(cells) {
 			continue
 		}
 		field := &r.shape.fields[i]
-		if f := field.decodeCell(unguard(cells[at]), v.Field(i), &r.options); f != nil {
+		cell := cells[at]
+		if bare := unguard(cell); len(bare) < len(cell) && !r.options.KeepApostrophes {
+			cell, r.unguarded = bare, at
+		}
+		if f := field.decodeCell(cell, v.Field(i), &r.options); f != nil {
 			return &Error{Cell: at, Offset: -1, Err: f.under(field.name).cause()}
 		}
 	}
 	return nil
 }
+
+// Unguarded returns a cell from which the last Decode took an apostrophe, or -1.
+func (r *Rows[T]) Unguarded() int { return r.unguarded }
 
 func (s *shape) decodeCell(cell string, v reflect.Value, o *Options) *fault {
 	if !utf8.ValidString(cell) {

@@ -45,7 +45,7 @@ func (s *Splitter) Reset(delimiter string, padded bool) {
 // Add splits the row's next line. If that ends inside a quoted cell, the cell
 // gets lineBreak for the line's ending, and Add returns [ErrOpenQuote]. An error
 // is about the cell at [Splitter.LastStart].
-func (s *Splitter) Add(line, ending []byte, lineBreak byte) error {
+func (s *Splitter) Add(line, ending []byte, lineBreak string) error {
 	end := s.offset + len(line)
 	s.offset = end + len(ending)
 	for more := true; more; {
@@ -62,7 +62,7 @@ func (s *Splitter) Add(line, ending []byte, lineBreak byte) error {
 		}
 		if s.inQuote {
 			if line = s.addQuoted(line); s.inQuote {
-				s.text = append(s.text, lineBreak)
+				s.text = append(s.text, lineBreak...)
 				return ErrOpenQuote
 			}
 			if line, more = bytes.CutPrefix(s.trimPadding(line), s.delimiter); !more && len(line) > 0 {

@@ -15,7 +15,7 @@ func split(text string) ([]string, error) {
 	s.Reset(",", false)
 	var err error
 	for line := range bytes.SplitSeq([]byte(text), []byte("\n")) {
-		if err = s.Add(line, []byte("\n"), '\n'); !errors.Is(err, ErrOpenQuote) {
+		if err = s.Add(line, []byte("\n"), "\n"); !errors.Is(err, ErrOpenQuote) {
 			break
 		}
 	}
