@@ -1,0 +1,142 @@
+// Package natsstore keeps a job's checkpoints in JetStream. Parts and manifests
+// are objects whose names are never used again, and one key, changed only by
+// compare-and-set, says which of them count and which epoch may write.
+// docs/checkpoint-format.md describes what is stored.
+package natsstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"sync/atomic"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+)
+
+var safeJob = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)
+
+// A Bucket holds the checkpoints of one job. Its methods may be called concurrently.
+type Bucket struct {
+	js  jetstream.JetStream
+	job string
+	limits
+
+	objects  jetstream.Stream
+	pointers jetstream.KeyValue
+
+	fenced atomic.Pointer[uint64] // the epoch that this process fenced last
+	seen   atomic.Uint64          // the newest revision of the pointer that it knows of
+}
+
+// Open creates the job's buckets, with files as storage, unless they exist.
+func Open(ctx context.Context, js jetstream.JetStream, job string, replicas int) (*Bucket, error) {
+	if !safeJob.MatchString(job) {
+		return nil, fmt.Errorf("the job name %q may have only letters, digits, - and _", job)
+	}
+	b := &Bucket{js: js, job: job, limits: defaultLimits}
+	// These are the streams that the client's own calls would make for the two
+	// buckets, but for direct gets, which let a replica answer with old data.
+	common := jetstream.StreamConfig{
+		Storage: jetstream.FileStorage, Replicas: max(1, replicas), Discard: jetstream.DiscardNew, AllowRollup: true,
+	}
+	objects, pointers := common, common
+	objects.Name, objects.Subjects = "OBJ_"+b.objectBucket(), []string{b.chunkSubject(">"), b.metaPrefix() + ">"}
+	pointers.Name, pointers.Subjects = "KV_"+b.pointerBucket(), []string{"$KV." + b.pointerBucket() + ".>"}
+	pointers.MaxMsgsPerSubject, pointers.DenyDelete = 1, true
+
+	err := b.request(ctx, func(ctx context.Context) (err error) {
+		if b.objects, err = b.ensureStream(ctx, objects); err != nil {
+			return err
+		}
+		if _, err = b.ensureStream(ctx, pointers); err != nil {
+			return err
+		}
+		b.pointers, err = js.KeyValue(ctx, b.pointerBucket())
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", b, err)
+	}
+	return b, nil
+}
+
+// ensureStream keeps the limits and placement of a stream that an operator has made.
+func (b *Bucket) ensureStream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
+	stream, err := b.js.Stream(ctx, config.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return b.js.CreateStream(ctx, config)
+	} else if err != nil {
+		return nil, err
+	}
+	switch config = stream.CachedInfo().Config; {
+	case config.Storage != jetstream.FileStorage || config.MaxAge != 0 || config.Discard != jetstream.DiscardNew:
+		return nil, fmt.Errorf("the stream %s could lose checkpoints: it needs file storage, no maximum age and the discard policy \"new\"", config.Name)
+	case config.AllowDirect:
+		config.AllowDirect = false
+		return b.js.UpdateStream(ctx, config)
+	}
+	return stream, nil
+}
+
+func (b *Bucket) objectBucket() string  { return "topoc-checkpoints-" + b.job }
+func (b *Bucket) pointerBucket() string { return "topoc-latest-" + b.job }
+
+func (b *Bucket) String() string { return "the NATS bucket " + b.objectBucket() }
+
+// Fence refuses the writes of older epochs from now on. It fails with
+// [ErrFenced] if a newer epoch has done so.
+func (b *Bucket) Fence(ctx context.Context, epoch uint64) error {
+	_, err := b.update(ctx, func(p *pointer) error {
+		if p.Epoch > epoch {
+			return p.allows(epoch)
+		}
+		p.Epoch, p.Open = epoch, false
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("claiming %s: %w", b, err)
+	}
+	b.fenced.Store(&epoch)
+	return nil
+}
+
+// Store returns the checkpoints as an epoch sees them. On the Bucket that fenced
+// the epoch it ends the time for [Bucket.Import]. On any other it waits for that,
+// so that all workers start from the same checkpoint.
+func (b *Bucket) Store(ctx context.Context, epoch uint64) (checkpoint.Store, error) {
+	var err error
+	if fenced := b.fenced.Load(); fenced != nil && *fenced == epoch {
+		_, err = b.update(ctx, func(p *pointer) error {
+			p.Open = true
+			return p.allows(epoch)
+		})
+	} else {
+		err = b.awaitOpen(ctx, epoch)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening %s for epoch %d: %w", b, epoch, err)
+	}
+	return &store{b, epoch}, nil
+}
+
+func (b *Bucket) awaitOpen(ctx context.Context, epoch uint64) error {
+	for pause := firstPause; ; pause = min(2*pause, maxPause) {
+		var p pointer
+		err := b.request(ctx, func(ctx context.Context) (err error) {
+			p, err = b.read(ctx)
+			return err
+		})
+		switch {
+		case err != nil:
+			return err
+		case p.Epoch > epoch, p.Epoch == epoch && p.Open:
+			return p.allows(epoch)
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package natsstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+)
+
+// Import copies the latest checkpoint of a folder in, if it is newer than the
+// bucket's. It comes after [Bucket.Fence] and before [Bucket.Store]. A folder that
+// does not exist is empty.
+func (b *Bucket) Import(ctx context.Context, epoch uint64, dir string) error {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	folder, err := checkpoint.ReadFolder(dir)
+	if err != nil {
+		return err
+	}
+	return b.ImportFrom(ctx, epoch, folder)
+}
+
+// ImportFrom is [Bucket.Import] for a folder that is open already.
+func (b *Bucket) ImportFrom(ctx context.Context, epoch uint64, folder *checkpoint.Folder) error {
+	s := &store{b, epoch}
+	p, err := s.current(ctx)
+	if err != nil {
+		return err
+	}
+	held, err := s.compare(ctx, p, folder)
+	if err != nil || held <= newest(p.ids()) {
+		return err
+	}
+	m, err := copyParts(ctx, folder, s, newest(p.ids()))
+	if err != nil || m == nil {
+		return err
+	}
+	return checkpoint.Commit(ctx, importer{s, stamp{m.ID, m.Time}}, *m)
+}
+
+// An importer records in the commit itself that a folder has the checkpoint too.
+type importer struct {
+	*store
+	shared stamp
+}
+
+func (i importer) Commit(ctx context.Context, id uint64, manifest []byte) error {
+	return i.commit(ctx, id, manifest, i.shared)
+}
+
+// Export copies the bucket's latest checkpoint into a folder, if it is newer than
+// the folder's. It fails with [ErrFenced] if a running epoch prunes that one meanwhile.
+func (b *Bucket) Export(ctx context.Context, dir string) error {
+	folder, err := checkpoint.OpenFolder(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(b.ExportTo(ctx, folder), folder.Close())
+}
+
+// ExportTo is [Bucket.Export] for a folder that is open already.
+func (b *Bucket) ExportTo(ctx context.Context, folder *checkpoint.Folder) error {
+	p, err := b.update(ctx, func(*pointer) error { return nil })
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", b, err)
+	}
+	s := &store{b, p.Epoch}
+	held, err := s.compare(ctx, p, folder)
+	if err != nil || held >= newest(p.ids()) {
+		return err
+	}
+	m, err := copyParts(ctx, frozenList{s, p}, folder, held)
+	if err != nil || m == nil {
+		return err
+	}
+	// In the other order, a crash would make the folder look unrelated.
+	_, err = b.update(ctx, func(p *pointer) error {
+		if m.ID > p.Shared.ID {
+			p.Shared = stamp{m.ID, m.Time}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := checkpoint.Commit(ctx, folder, *m); err != nil {
+		return err
+	}
+	return folder.Prune(ctx, m.ID, held)
+}
+
+// A frozenList reads the checkpoints of one pointer, whichever epoch runs by then.
+type frozenList struct {
+	*store
+	pointer pointer
+}
+
+func (f frozenList) Complete(context.Context) ([]uint64, error) { return f.pointer.ids(), nil }
+
+func (f frozenList) Manifest(ctx context.Context, id uint64) ([]byte, error) {
+	return f.manifestIn(ctx, f.pointer, id)
+}
+
+// copyParts writes the state of the latest sound checkpoint of one store to
+// another, and reads it back. It returns the manifest to commit, or nil if that
+// checkpoint is not newer than after.
+func copyParts(ctx context.Context, from, to checkpoint.Store, after uint64) (*checkpoint.Manifest, error) {
+	c, _, err := checkpoint.Latest(ctx, from, slog.Default())
+	if err != nil || c == nil || c.ID <= after {
+		return nil, err
+	}
+	m := c.Manifest
+	part, err := checkpoint.WritePart(ctx, to, m.ID, 0, c.Sections)
+	if err == nil {
+		m.Parts = []checkpoint.Part{part}
+		_, err = checkpoint.Load(ctx, to, m)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("copying checkpoint %d from %s to %s: %w", m.ID, from, to, err)
+	}
+	return &m, nil
+}
+
+// clockSlack allows for the clocks of the machines that wrote checkpoints.
+const clockSlack = time.Minute
+
+// compare returns the id of the folder's newest checkpoint, or 0. It fails if
+// neither side can have gone on from the other's latest.
+func (s *store) compare(ctx context.Context, p pointer, folder *checkpoint.Folder) (uint64, error) {
+	ids, err := folder.Complete(ctx)
+	if err != nil {
+		return 0, fmt.Errorf("cannot read the checkpoints in %s: %w", folder, err)
+	}
+	theirs, ours := newest(ids), newest(p.ids())
+	if theirs == 0 || ours == 0 {
+		return theirs, nil
+	}
+	related := min(theirs, ours) <= p.Shared.ID
+	for _, id := range ids {
+		// A manifest that cannot be read tells nothing, and matters only if it is to be copied.
+		if m, err := checkpoint.LoadManifest(ctx, folder, id); err == nil && p.Shared.contradicts(m) {
+			related = false
+		}
+	}
+	if !related {
+		return 0, fmt.Errorf("%s has checkpoint %d and %s has checkpoint %d, and neither follows from the other. "+
+			"To go on from NATS, use an empty folder; to go on from the folder, use another job name or delete the buckets %s and %s",
+			folder, theirs, s, ours, s.pointerBucket(), s.objectBucket())
+	}
+	return theirs, nil
+}
+
+// contradicts reports whether m cannot be in the history of the stamped checkpoint.
+func (s stamp) contradicts(m checkpoint.Manifest) bool {
+	switch {
+	case m.ID < s.ID:
+		return m.Time.After(s.Time.Add(clockSlack))
+	case m.ID > s.ID:
+		return m.Time.Before(s.Time.Add(-clockSlack))
+	}
+	return !m.Time.Equal(s.Time)
+}
