@@ -1,13 +1,27 @@
-// Package worker runs one process of a job that is spread over several.
 package worker
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
+	"log/slog"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
+)
+
+const (
+	// How often the record is read between epochs, and during one.
+	waitingPoll = 100 * time.Millisecond
+	workingPoll = 250 * time.Millisecond
+
+	// maxReplicas is JetStream's limit.
+	maxReplicas = 5
 )
 
 // Options say which job a process works for.
@@ -17,13 +31,137 @@ type Options struct {
 	Replicas int // of what JetStream stores; 0 for 3 on a clustered server, and otherwise 1
 }
 
-// Run works for the job until that ends, or ctx does.
-func Run(context.Context, *nats.Conn, *engine.Job, Options) error { return errors.ErrUnsupported }
-
 // Check says why the options cannot be used with c, if they cannot.
 func (o Options) Check(c *engine.Config) error {
-	if c.Workers != 1 {
+	switch {
+	case c.Workers != 1:
 		return errors.New("topo.SimulateWorkers cannot be combined with a cluster")
+	case o.Workers < 1:
+		return fmt.Errorf("the number of workers is %d; it must be at least 1", o.Workers)
+	case o.Replicas < 0 || o.Replicas > maxReplicas:
+		return fmt.Errorf("the number of replicas is %d; JetStream keeps from 1 to %d", o.Replicas, maxReplicas)
 	}
 	return nil
+}
+
+// A process is one worker or standby.
+type process struct {
+	Options
+	*registry
+	id    string
+	job   *engine.Job
+	terms terms
+	log   *slog.Logger
+
+	stopped context.Context // ends on a request to stop
+	aborted context.Context // ends on an abort, with its error as the cause
+	waiting context.Context // ends on either
+
+	checkpoints *natsstore.Bucket // nil without
+	imported    bool
+
+	run       uint64
+	lastEpoch uint64          // that this process was a member of
+	closed    <-chan struct{} // that epoch's tasks have closed; nil once seen
+}
+
+// Run works for the job until that ends, or ctx does.
+func Run(ctx context.Context, nc *nats.Conn, job *engine.Job, o Options) error {
+	if err := o.Check(job.Config()); err != nil {
+		return err
+	}
+	o.Job = cmp.Or(o.Job, job.Name())
+	aborted, abort := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer abort(nil)
+	go func() {
+		select {
+		case err := <-job.Config().Abort:
+			abort(err)
+		case <-aborted.Done():
+		}
+	}()
+	waiting, cancel := context.WithCancel(ctx)
+	defer cancel()
+	context.AfterFunc(aborted, cancel)
+
+	p := &process{
+		Options: o, id: rand.Text(), job: job, terms: termsOf(job, o.Workers), log: slog.With("job", o.Job),
+		stopped: ctx, aborted: aborted, waiting: waiting,
+	}
+	err := p.work(nc)
+	if errors.Is(err, errInterrupted) {
+		return context.Cause(aborted)
+	}
+	return err
+}
+
+func (p *process) work(nc *nats.Conn) (err error) {
+	if p.registry, err = openRegistry(p.waiting, nc, p.Options, p.log); err != nil {
+		return err
+	}
+	for {
+		if p.run, err = p.admit(); err != nil {
+			return err
+		}
+		if err = p.openCheckpoints(); err != nil {
+			return err
+		}
+		if err = p.serve(); !errors.Is(err, errReplaced) {
+			return err
+		}
+	}
+}
+
+func (p *process) openCheckpoints() error {
+	if !p.terms.Checkpoints {
+		return nil
+	}
+	return p.persist(p.waiting, func(ctx context.Context) (err error) {
+		p.checkpoints, err = natsstore.Open(ctx, p.js, p.name, p.replicas)
+		return err
+	})
+}
+
+// errReplaced says that a new run began while this process was out of touch.
+var errReplaced = errors.New("the job was started afresh")
+
+// serve takes part in the run, with a slot or as a standby, until it ends.
+func (p *process) serve() error {
+	lease := keepLease(p.registry, p.id, p.run, p.Workers)
+	defer lease.release()
+	lobby := newLobby(p)
+	for {
+		r, err := p.current(p.waiting)
+		if err != nil {
+			return err
+		}
+		if over, err := r.result(p.run); over {
+			return err
+		}
+		t, err := lease.tenure()
+		if err != nil {
+			return err
+		}
+		if t != nil && r.Epoch.active() && r.Epoch.ID != p.lastEpoch && r.Epoch.Members[t.slot] == p.id {
+			start := time.Now()
+			if over, err := p.takePart(r.Epoch.ID, t); over {
+				return err
+			}
+			lobby.reenter(time.Since(start))
+			continue
+		}
+		if err := lobby.step(r, lease, t); err != nil {
+			return err
+		}
+	}
+}
+
+// sleep returns errInterrupted if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return errInterrupted
+	}
 }

@@ -1,0 +1,115 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+// farewellPatience is how long a worker tries to say how its run ended. It
+// outlasts a JetStream election.
+const farewellPatience = 15 * time.Second
+
+// conclude enters the outcome in the record, and says whether the run is over
+// for this process.
+func (m *member) conclude(o outcome) (over bool, err error) {
+	switch {
+	case o.err == nil:
+		return m.concludeInOrder(o.finished)
+	case m.aborted.Err() != nil && !errors.Is(o.err, context.Cause(m.aborted)):
+		return true, m.concludeFailure(errors.Join(context.Cause(m.aborted), o.err))
+	case m.aborted.Err() != nil:
+		return true, m.concludeFailure(o.err)
+	case isLoss(o.cause) || !m.holds(): // user code that slept through a lease may well fail
+		return m.concludeLoss(o.cause)
+	}
+	return true, m.concludeFailure(o.err)
+}
+
+// settle is update, but in bounded time, and also for a process that is on its way out.
+func (m *member) settle(patience time.Duration, change func(*record) bool) (*record, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	defer context.AfterFunc(m.waiting, func() { time.AfterFunc(requestTimeout, cancel) })()
+	return m.update(ctx, change)
+}
+
+func (m *member) concludeInOrder(finished bool) (over bool, err error) {
+	r, err := m.settle(farewellPatience, func(r *record) bool { return r.close(m.epoch, finished) })
+	if err == nil {
+		if _, err := r.result(m.run); err != nil && !errors.Is(err, errReplaced) {
+			return true, err
+		}
+	}
+	return m.export(finished || !m.terms.Checkpoints)
+}
+
+// export has worker 0 copy the last checkpoint of an orderly end to the folder.
+func (m *member) export(runOver bool) (over bool, err error) {
+	over = runOver || m.stopped.Err() != nil
+	if c := m.job.Config(); m.slot == 0 && c.Checkpoints {
+		err = m.exportTo(c.CheckpointDir)
+	}
+	switch {
+	case err != nil && over:
+		return true, fmt.Errorf("the last checkpoint is in NATS, but could not be copied to the folder: %w", err)
+	case err != nil:
+		m.log.Warn("the last checkpoint could not be copied to the folder", "error", err)
+	}
+	if !over {
+		m.log.Info("a worker has left after a checkpoint; the job goes on when its slot is filled")
+	}
+	return over, nil
+}
+
+func (m *member) exportTo(dir string) error {
+	for giveUp := time.Now().Add(farewellPatience); ; {
+		err := m.checkpoints.Export(m.aborted, dir)
+		if !isLoss(err) || time.Now().After(giveUp) || sleep(m.aborted, workingPoll) != nil {
+			return err
+		}
+	}
+}
+
+func (m *member) concludeFailure(err error) error {
+	message := fmt.Sprintf("worker %d failed: %v", m.slot, err)
+	if _, unheard := m.settle(farewellPatience, func(r *record) bool { return r.fail(m.epoch, message) }); unheard != nil {
+		m.log.Warn("the other workers could not be told of the failure")
+	}
+	return err
+}
+
+func (m *member) concludeLoss(cause error) (over bool, err error) {
+	reason := fmt.Sprintf("%v (seen by worker %d)", cause, m.slot)
+	r, err := m.settle(requestTimeout, func(r *record) bool { return r.lose(m.epoch, reason) })
+	if fatal := m.unusable(); fatal != nil {
+		return true, fatal
+	}
+	if errors.Is(cause, nats.ErrPermissionViolation) {
+		return true, denied(cause)
+	}
+	if err == nil {
+		over, err := r.result(m.run)
+		switch current := r.Epoch.ID == m.epoch; {
+		case current && r.Epoch.Phase == closed && err == nil:
+			return m.export(over)
+		case over && !errors.Is(err, errReplaced):
+			return true, err
+		case current:
+			reason = cmp.Or(r.Epoch.Loss, reason)
+		}
+	}
+	switch {
+	case !m.started.Load():
+		m.log.Info("the workers could not start together", "reason", reason)
+	case !m.terms.Checkpoints:
+		return true, unrecoverable(reason)
+	default:
+		m.log.Warn("rolling back to the last checkpoint", "reason", reason)
+	}
+	return false, nil
+}
