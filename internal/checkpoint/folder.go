@@ -50,7 +50,7 @@ type Folder struct {
 
 // OpenFolder creates dir if need be, and locks it until [Folder.Close] or the
 // end of the process.
-func OpenFolder(dir string) (*Folder, error) { return openFolder(dir, osFiles{}) }
+func OpenFolder(dir string) (*Folder, error) { return unlessWithWorkers(openFolder(dir, osFiles{})) }
 
 func openFolder(dir string, files fileSystem) (*Folder, error) {
 	if dir == "" {
@@ -79,7 +79,7 @@ func ReadFolder(dir string) (*Folder, error) {
 	case !info.IsDir():
 		return nil, fmt.Errorf("%s is not a folder", dir)
 	}
-	return &Folder{dir: dir, files: osFiles{}}, nil
+	return unlessWithWorkers(&Folder{dir: dir, files: osFiles{}}, nil)
 }
 
 // Close gives up the lock, once the writes under way have ended.
