@@ -1,0 +1,122 @@
+//go:build unix
+
+package local_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/topoc-dev/topoc/runtime/cluster/local"
+	"github.com/topoc-dev/topoc/runtime/cluster/local/internal/tally"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+// programVariable turns the test binary into a program with local.Flags, or a plain one.
+const programVariable = "LOCALTEST_PROGRAM"
+
+func TestMain(m *testing.M) {
+	program := os.Getenv(programVariable)
+	if program == "" {
+		os.Exit(m.Run())
+	}
+	var a app
+	flag.CommandLine = flag.NewFlagSet("tally", flag.ExitOnError)
+	flag.Int64Var(&a.until, "until", 1000, "the end of the numbers")
+	flag.BoolVar(&a.finish, "finish", false, "end the input there, rather than wait")
+	flag.StringVar(&a.quirk, "quirk", "", "something unusual to do")
+	if program == "plain" {
+		topo.Main(tally.NewTally(&a))
+	}
+	topo.Main(tally.NewTally(&a), local.Flags(flag.CommandLine))
+}
+
+type app struct {
+	until  int64
+	finish bool
+	quirk  string
+}
+
+func (a *app) NewNumbers(t *tally.NumbersTask) (topo.Spout, error) {
+	fmt.Println("from", t.State.Position.Get())
+	switch a.quirk {
+	case "crash":
+		os.Exit(7)
+	case "stdin":
+		if _, err := fmt.Scan(&a.until); err != nil {
+			return nil, err
+		}
+	case "env":
+		environment, err := exec.Command("env").Output()
+		if err != nil {
+			return nil, err
+		}
+		fmt.Println("inherited", strings.Count(string(environment), "TOPOC_PARENT"))
+	}
+	var atEnd atomic.Bool
+	var savedBy atomic.Uint64 // the first checkpoint that holds all the numbers
+	t.OnCheckpoint(func(_ context.Context, id uint64) error {
+		if atEnd.Load() {
+			savedBy.CompareAndSwap(0, id)
+		}
+		return nil
+	})
+	t.OnCommit(func(_ context.Context, id uint64) error {
+		if first := savedBy.Load(); first != 0 && id >= first {
+			fmt.Println("saved")
+		}
+		return nil
+	})
+	return topo.SpoutFunc(func(context.Context) error {
+		n := t.State.Position.Get()
+		if n < a.until {
+			t.Out.Number.Emit(tally.Number{Key: n % 17, N: n})
+			t.State.Position.Set(n + 1)
+			return nil
+		}
+		if atEnd.Store(true); a.finish {
+			return topo.ErrDone
+		}
+		return topo.ErrIdle
+	}), nil
+}
+
+func (a *app) NewAdd(t *tally.AddTask) (tally.AddBolt, error) {
+	fmt.Println("task", os.Getpid(), os.Getenv("TOPOC_CHILD_INDEX"))
+	t.OnDrain(func(context.Context) error {
+		for _, sum := range t.State.Sum.All() {
+			t.Out.Sum.Emit(tally.Sum{Sum: *sum})
+		}
+		return nil
+	})
+	return tally.AddFunc(func(_ context.Context, n tally.Number) error {
+		switch {
+		case n.N == 500 && a.quirk == "fail":
+			return errors.New("five hundred is too many")
+		case n.N == 500 && a.quirk == "hang":
+			fmt.Println("hanging")
+			time.Sleep(time.Hour)
+		}
+		*t.State.Sum.Current() += n.N
+		return nil
+	}), nil
+}
+
+func (*app) NewReport(t *tally.ReportTask) (tally.ReportBolt, error) {
+	var total int64
+	t.OnDrain(func(context.Context) error {
+		fmt.Println("total", total)
+		return nil
+	})
+	return tally.ReportFunc(func(_ context.Context, s tally.Sum) error {
+		total += s.Sum
+		return nil
+	}), nil
+}

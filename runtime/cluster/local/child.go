@@ -1,0 +1,113 @@
+package local
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/settings"
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+)
+
+const (
+	// patience is for what takes milliseconds unless the machine is overloaded.
+	patience = 30 * time.Second
+	// maxErrorBytes keeps an outcome within one message, however it is escaped.
+	maxErrorBytes = 128 << 10
+)
+
+// A child is this process, as its parent's worker.
+type child struct {
+	invitation
+	// lifeline carries no tuples and never reconnects: it closes when the parent ends.
+	lifeline *nats.Conn
+}
+
+// joinParent returns nil in a process that is no child. Any other exits as soon
+// as its parent is gone.
+var joinParent = sync.OnceValue(func() *child {
+	if invited == nil {
+		return nil
+	}
+	orphaned := func(cause error) {
+		fmt.Fprintf(os.Stderr, "worker process %d has lost its parent: %v\n", os.Getpid(), cause)
+		os.Exit(1)
+	}
+	lifeline, err := nats.Connect(invited.server, nats.Token(invited.token), nats.Timeout(patience), nats.NoReconnect(),
+		nats.ClosedHandler(func(nc *nats.Conn) { orphaned(nc.LastError()) }))
+	if err != nil {
+		orphaned(err)
+	}
+	return &child{*invited, lifeline}
+})
+
+// run works for the job, and tells the parent how that ended.
+func (c *child) run(ctx context.Context, job *engine.Job, workers int) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	err := c.work(ctx, stop, job, workers)
+	o := outcome{Index: c.index, Left: ctx.Err() != nil}
+	if err != nil {
+		o.Error = strings.ToValidUTF8(fmt.Sprintf("%.*s", maxErrorBytes, err), "?")
+	}
+	message, _ := json.Marshal(o) // plain fields cannot fail
+	if _, unheard := c.lifeline.Request(outcomeSubject, message, patience); unheard != nil {
+		return errors.Join(err, fmt.Errorf("cannot report to the parent process: %w", unheard))
+	}
+	if err != nil {
+		os.Exit(1) // every worker has the same error, which the parent shows once
+	}
+	return nil
+}
+
+func (c *child) work(ctx context.Context, stop func(), job *engine.Job, workers int) error {
+	abort := make(chan error, 1)
+	raise := func(err error) {
+		select {
+		case abort <- err:
+		default:
+		}
+	}
+	orders, err := c.lifeline.Subscribe(orderSubject, func(m *nats.Msg) {
+		if len(m.Data) == 0 {
+			stop()
+		} else {
+			raise(errors.New(string(m.Data)))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = orders.Unsubscribe() }() // it fails only once the parent is gone
+
+	// The job's Config is this run's own, and nothing else reads it yet. The
+	// folder is the parent's, so for a child checkpoints need none.
+	config := job.Config()
+	config.IntervalFlagSet, config.Checkpoints, config.CheckpointDir = hasCheckpoints(config), false, ""
+	signalled, ended := config.Abort, make(chan struct{})
+	config.Abort = abort
+	defer close(ended)
+	go func() {
+		select {
+		case err := <-signalled:
+			raise(err)
+		case <-ended:
+		}
+	}()
+
+	return settings.Settings{
+		URL:     c.server,
+		Login:   settings.Login{Token: c.token},
+		Options: worker.Options{Job: jobName, Workers: workers, Replicas: 1},
+	}.Run(ctx, job)
+}
+
+func hasCheckpoints(c *engine.Config) bool { return c.Checkpoints || c.IntervalFlagSet }

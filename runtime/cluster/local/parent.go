@@ -1,0 +1,106 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+)
+
+// runParent gives every run a server with no past, and so with no leases to wait for.
+func runParent(ctx context.Context, config *engine.Config, workers int) error {
+	if config.Checkpoints {
+		return runInFolder(ctx, config, workers)
+	}
+	dir, err := os.MkdirTemp("", "topoc-workers-")
+	if err != nil {
+		return fmt.Errorf("cannot make a folder for the embedded NATS server: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }() // nothing in it is needed again
+	server, err := startServer(context.WithoutCancel(ctx), dir, false)
+	if err != nil {
+		return err
+	}
+	defer server.stop()
+	return supervise(ctx, config, server, workers)
+}
+
+// runInFolder lends the folder's state to the server, and takes it back however the job ends.
+func runInFolder(ctx context.Context, config *engine.Config, workers int) error {
+	moving := context.WithoutCancel(ctx)
+	folder, err := openReclaimed(moving, config.CheckpointDir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = folder.Close() }() // it only gives up the lock
+	if err := folder.MakeWorkersDir(); err != nil {
+		return err
+	}
+	server, err := startServer(moving, folder.WorkersDir(), true)
+	if err != nil {
+		return errors.Join(err, folder.RemoveWorkersDir())
+	}
+	if err := lend(moving, folder, server); err != nil {
+		server.stop()
+		return errors.Join(err, folder.RemoveWorkersDir())
+	}
+	err = supervise(ctx, config, server, workers)
+	return errors.Join(err, takeBack(moving, server, folder))
+}
+
+func lend(ctx context.Context, folder *checkpoint.Folder, server *embedded) error {
+	const beforeAnyEpoch = 0
+	if err := server.bucket.Fence(ctx, beforeAnyEpoch); err != nil {
+		return err
+	}
+	return server.bucket.ImportFrom(ctx, beforeAnyEpoch, folder)
+}
+
+// takeBack stops the server, and removes its files once the folder has their state.
+func takeBack(ctx context.Context, server *embedded, folder *checkpoint.Folder) error {
+	err := server.bucket.ExportTo(ctx, folder)
+	server.stop()
+	if err != nil {
+		return fmt.Errorf("the newest state stays in %s: %w", folder.WorkersDir(), err)
+	}
+	return folder.RemoveWorkersDir()
+}
+
+// openReclaimed locks the folder, and takes back any state that a killed parent has left.
+func openReclaimed(ctx context.Context, dir string) (*checkpoint.Folder, error) {
+	folder, err := checkpoint.OpenFolderForWorkers(dir)
+	if err != nil || !checkpoint.HasWorkersDir(dir) {
+		return folder, err
+	}
+	server, err := startServer(ctx, folder.WorkersDir(), true)
+	if err == nil {
+		err = takeBack(ctx, server, folder)
+	}
+	if err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return folder, nil
+}
+
+// afterReclaiming brings the folder up to date for a run that has no children.
+// A nil driver runs the job in this process.
+func afterReclaiming(driver engine.Driver) engine.Driver {
+	return func(ctx context.Context, job *engine.Job) error {
+		if c := job.Config(); c.Checkpoints && checkpoint.HasWorkersDir(c.CheckpointDir) {
+			folder, err := openReclaimed(context.WithoutCancel(ctx), c.CheckpointDir)
+			if err != nil {
+				return err
+			}
+			if err := folder.Close(); err != nil {
+				return err
+			}
+		}
+		if driver == nil {
+			return job.RunAlone(ctx)
+		}
+		return driver(ctx, job)
+	}
+}

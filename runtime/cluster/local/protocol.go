@@ -1,0 +1,50 @@
+package local
+
+import (
+	"os"
+	"strconv"
+)
+
+// What a parent puts into a child's environment.
+const (
+	indexVariable  = "TOPOC_CHILD_INDEX"
+	serverVariable = "TOPOC_PARENT_SERVER"
+	tokenVariable  = "TOPOC_PARENT_TOKEN"
+)
+
+// Orders and outcomes go through the server, since not every system has signals.
+const (
+	orderSubject   = "parent.order" // empty for a stop, or the reason for an abort
+	outcomeSubject = "parent.outcome"
+)
+
+// An invitation lets a child reach its parent.
+type invitation struct {
+	index         int
+	server, token string
+}
+
+// invited is nil in a process that is no child. It is set before main runs, so
+// that nothing which a child starts inherits the token.
+var invited = takeInvitation()
+
+func takeInvitation() *invitation {
+	server, token := os.Getenv(serverVariable), os.Getenv(tokenVariable)
+	_, _ = os.Unsetenv(serverVariable), os.Unsetenv(tokenVariable) // the names are valid
+	index, err := strconv.Atoi(os.Getenv(indexVariable))
+	if server == "" || err != nil {
+		return nil
+	}
+	return &invitation{index, server, token}
+}
+
+func (i invitation) environment() []string {
+	return []string{indexVariable + "=" + strconv.Itoa(i.index), serverVariable + "=" + i.server, tokenVariable + "=" + i.token}
+}
+
+// An outcome is how a child's run ended.
+type outcome struct {
+	Index int
+	Error string
+	Left  bool // it was asked to stop, so the job may not be over
+}

@@ -1,0 +1,177 @@
+package local
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+)
+
+const (
+	// maxDeaths is how often one child may die with no checkpoint in between.
+	maxDeaths = 5
+	// orderPeriod is how often an order is repeated, for children that are still starting.
+	orderPeriod = 50 * time.Millisecond
+	// exitGrace is how long children have to exit once their work is over.
+	exitGrace = 5 * time.Second
+)
+
+// A supervisor keeps a job's children running until the job ends.
+type supervisor struct {
+	config  *engine.Config
+	server  *embedded
+	program string
+
+	alive    context.Context // its end kills the children
+	exits    chan exit
+	children []childRecord
+	running  int
+
+	ending   bool // no child is replaced any more
+	finished bool // every task has closed in order
+	failure  error
+	deadline <-chan time.Time
+}
+
+// A childRecord is what is known of the children that have had one index.
+type childRecord struct {
+	reported bool // the latest has sent its outcome
+	deaths   int
+	diedAt   uint64 // the newest checkpoint at the latest death
+}
+
+// supervise returns the job's error, once every child has exited.
+func supervise(ctx context.Context, config *engine.Config, server *embedded, workers int) error {
+	program, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("cannot find this program, to start its workers: %w", err)
+	}
+	outcomes := make(chan *nats.Msg, workers)
+	if _, err := server.conn.ChanSubscribe(outcomeSubject, outcomes); err != nil {
+		return err
+	}
+	if err := server.conn.FlushTimeout(patience); err != nil {
+		return err
+	}
+	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
+	defer kill()
+	s := &supervisor{config: config, server: server, program: program, alive: alive, exits: make(chan exit), children: make([]childRecord, workers)}
+	for index := range workers {
+		s.start(index)
+	}
+
+	var repeat <-chan time.Time
+	for stopAsked := ctx.Done(); s.running > 0; {
+		select {
+		case <-stopAsked:
+			stopAsked = nil
+			s.end(config.DrainTimeout + exitGrace)
+		case err := <-config.Abort:
+			s.fail(err)
+		case m := <-outcomes:
+			s.hear(m)
+		case e := <-s.exits:
+			s.bury(ctx, e)
+		case <-s.deadline:
+			s.fail(errors.New("some workers did not stop in time, and were killed"))
+			kill()
+		case <-repeat:
+		}
+		if s.ending {
+			s.order()
+			repeat = time.After(orderPeriod)
+		}
+	}
+	return s.failure
+}
+
+func (s *supervisor) start(index int) {
+	s.running++
+	s.children[index].reported = false
+	go func() { s.exits <- runProcess(s.alive, s.program, s.server.invite(index)) }()
+}
+
+func (s *supervisor) end(within time.Duration) {
+	if !s.ending {
+		s.ending, s.deadline = true, time.After(within)
+	}
+}
+
+// fail aborts the job, unless its result is settled.
+func (s *supervisor) fail(err error) {
+	if s.failure == nil && !s.finished {
+		s.failure = err
+	}
+	s.ending, s.deadline = true, time.After(exitGrace)
+}
+
+func (s *supervisor) order() {
+	var reason []byte
+	if s.failure != nil {
+		reason = []byte("the job has failed")
+	}
+	_ = s.server.conn.Publish(orderSubject, reason) // it is repeated, and then the children are killed
+}
+
+// hear answers last, and a child waits for that, so its outcome comes before its exit.
+func (s *supervisor) hear(m *nats.Msg) {
+	var o outcome
+	if err := json.Unmarshal(m.Data, &o); err != nil || o.Index < 0 || o.Index >= len(s.children) {
+		s.fail(errors.New("a worker sent a damaged report"))
+		return
+	}
+	s.children[o.Index].reported = true
+	switch {
+	case o.Error != "":
+		s.fail(errors.New(o.Error))
+	case !o.Left:
+		s.finished = true
+		s.end(s.config.DrainTimeout + exitGrace)
+	case !hasCheckpoints(s.config):
+		s.end(s.config.DrainTimeout + exitGrace) // one worker's stop is then everyone's
+	}
+	_ = m.Respond(nil) // or else the child gives up waiting
+}
+
+// bury replaces a child that has exited, or ends the job.
+func (s *supervisor) bury(ctx context.Context, e exit) {
+	s.running--
+	if e.state == nil {
+		s.fail(fmt.Errorf("cannot start a worker process: %w", e.err))
+		return
+	}
+	record, ending := &s.children[e.index], s.ending || ctx.Err() != nil
+	death := fmt.Sprintf("worker process %d died (%v)", e.state.Pid(), e.state)
+	switch {
+	case record.reported && !ending:
+		s.start(e.index)
+	case record.reported && e.err != nil && s.failure == nil:
+		s.failure = fmt.Errorf("worker process %d failed after its run (%v)", e.state.Pid(), e.state)
+	case record.reported, ending && e.interrupted(), s.finished:
+	case ending:
+		s.fail(errors.New(death + " while the job was stopping"))
+	case !hasCheckpoints(s.config):
+		s.fail(errors.New(death + ", and without checkpoints its tuples are lost; set -checkpoint-dir to recover from that"))
+	case record.countDeath(s.server.newestCheckpoint(ctx)) == maxDeaths:
+		s.fail(fmt.Errorf("%s; giving up, since it has died %d times with no checkpoint in between", death, maxDeaths))
+	default:
+		slog.Warn("a worker process died; starting another", "pid", e.state.Pid(), "status", e.state.String())
+		s.start(e.index)
+	}
+}
+
+// countDeath returns the number of deaths since the job last made progress.
+func (r *childRecord) countDeath(checkpoint uint64) int {
+	if checkpoint > r.diedAt {
+		r.deaths, r.diedAt = 0, checkpoint
+	}
+	r.deaths++
+	return r.deaths
+}
