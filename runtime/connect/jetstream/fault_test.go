@@ -1,0 +1,194 @@
+package jetstream_test
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	natsjs "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
+	"github.com/topoc-dev/topoc/runtime/connect/jetstream/internal/shop"
+	"github.com/topoc-dev/topoc/runtime/internal/natstest"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+var (
+	kills = flag.Int("kills", 10, "how many processes to kill")
+	seed  = flag.Uint64("seed", 1, "the seed of the moments and parallelisms")
+)
+
+const childURL = "JETSTREAM_TEST_CHILD_URL"
+
+func TestMain(m *testing.M) {
+	if url := os.Getenv(childURL); url != "" {
+		runChild(url)
+	}
+	os.Exit(m.Run())
+}
+
+// runChild copies IN to OUT with ids and to PLAIN without, and counts each order in state.
+func runChild(url string) {
+	conn, err := nats.Connect(url)
+	if err != nil {
+		log.Fatal(err)
+	}
+	js, err := natsjs.New(conn)
+	if err != nil {
+		log.Fatal(err)
+	}
+	s := site{js: js}
+	orders := func(t *shop.OrdersTask) (topo.Spout, error) {
+		spout, err := s.reading("IN", jetstream.UntilEnd())(t)
+		return topo.SpoutFunc(func(ctx context.Context) error {
+			time.Sleep(time.Duration(5+2*t.Index()) * time.Millisecond) // so that tasks drift apart
+			return spout.Next(ctx)
+		}), err
+	}
+	topo.Main(shop.NewShop(app{orders, func(t *shop.ShipTask) (shop.ShipFunc, error) {
+		once, onceErr := s.publishing("out", byID)(t)
+		plain, plainErr := s.publishing("plain")(t)
+		t.OnCommit(func(context.Context, uint64) error {
+			total := int64(0)
+			for _, seen := range t.State.Seen.All() {
+				total += *seen
+			}
+			fmt.Println(t.State.Seen.Len(), total)
+			return nil
+		})
+		return func(ctx context.Context, o shop.Order) error {
+			*t.State.Seen.Current()++
+			return errors.Join(once(ctx, o), plain(ctx, o))
+		}, errors.Join(onceErr, plainErr)
+	}}))
+}
+
+// child runs a process, kills it if told when, and returns its last committed counts.
+func (s site) child(tasks, killAtCommit int, delay time.Duration) (distinct, total int64) {
+	ctx, cancel := context.WithTimeout(s.Context(), hangLimit)
+	defer cancel()
+	self, err := os.Executable()
+	s.must(err)
+	cmd := exec.CommandContext(ctx, self, "-checkpoint-dir", s.folder, "-checkpoint-interval", "3ms", "-parallelism", fmt.Sprint("orders=", tasks))
+	var stderr strings.Builder
+	cmd.Env, cmd.Stderr = append(os.Environ(), childURL+"="+s.node.URL(), "GORACE=atexit_sleep_ms=0 halt_on_error=1"), &stderr
+	stdout, err := cmd.StdoutPipe()
+	s.must(err)
+	s.must(cmd.Start())
+	commits, killed := 0, false
+	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+		before := total
+		_, err := fmt.Sscan(lines.Text(), &distinct, &total)
+		s.must(err)
+		if total == before {
+			continue
+		}
+		if commits++; commits == killAtCommit {
+			time.Sleep(delay)
+			killed = cmd.Process.Kill() == nil
+		}
+	}
+	if err := cmd.Wait(); err != nil && !killed {
+		s.Fatalf("%v\n%s", err, &stderr)
+	}
+	return distinct, total
+}
+
+func TestKilledProcessesKeepTheGuarantees(t *testing.T) {
+	s := newSite(t)
+	s.configure(natsjs.StreamConfig{Name: "OUT", Duplicates: time.Hour})
+	s.configure(natsjs.StreamConfig{Name: "PLAIN"})
+	all := int64(*kills) * 800
+	s.fill(1, all)
+	random := rand.New(rand.NewPCG(*seed, 0))
+	midInput := 0
+	for kill := range *kills {
+		if _, total := s.child(1+random.IntN(3), 2+random.IntN(2), time.Duration(random.Int64N(int64(10*time.Millisecond)))); total < all {
+			midInput++
+		}
+		if kill == *kills/2 {
+			s.node.Restart()
+		}
+	}
+	if distinct, total := s.child(2, 0, 0); distinct != all || total != all {
+		t.Errorf("the state has %d orders, %d times in all; want %d", distinct, total, all)
+	}
+	s.holds("OUT", all)
+	copies, err := s.collect(s.reading("PLAIN", jetstream.UntilEnd()), 0)
+	s.must(err)
+	repeated := int64(len(copies)) - all
+	if distinct := int64(len(slices.Compact(copies))); distinct != all {
+		t.Errorf("PLAIN has %d of %d orders", distinct, all)
+	}
+	t.Logf("%d kills in the middle of the input; %d messages without an id were repeated", midInput, repeated)
+	if midInput < *kills/4 {
+		t.Error("too few kills came in the middle of the input")
+	}
+}
+
+// copyThrough copies IN to OUT in one run, with a fault early in a backlog of several fetches.
+func (s site) copyThrough(fault func()) {
+	const all = 2500
+	for id := 1; id <= all; id++ {
+		_, err := s.js.PublishAsync("in", fmt.Appendf(nil, `{"id":%d,"town":""}`, id))
+		s.must(err)
+	}
+	<-s.js.PublishAsyncComplete()
+	orders := func(t *shop.OrdersTask) (topo.Spout, error) {
+		spout, err := s.reading("IN", jetstream.UntilEnd())(t)
+		steps := 0
+		return topo.SpoutFunc(func(ctx context.Context) error {
+			if steps++; steps == 4 && t.Index() == 0 {
+				fault()
+			}
+			return spout.Next(ctx)
+		}), err
+	}
+	s.must(s.run(app{orders, s.publishing("out")}, s.checkpoints, topo.Parallelism("orders", 2)))
+	s.holds("OUT", all)
+}
+
+func TestAServerRestart(t *testing.T) {
+	s := newSite(t)
+	s.copyThrough(s.node.Restart)
+}
+
+func TestAConnectionThatLosesRepliesAndBreaks(t *testing.T) {
+	s := newSite(t)
+	relay := natstest.Proxy(t, s.node.Addr())
+	s.through(natstest.Connect(t, relay.URL())).copyThrough(func() {
+		relay.DropReplies()
+		time.AfterFunc(300*time.Millisecond, relay.Restore)
+	})
+}
+
+func TestALeaderIsKilled(t *testing.T) {
+	for _, stream := range []string{"IN", "OUT"} {
+		t.Run(stream, func(t *testing.T) {
+			t.Parallel()
+			nodes := natstest.Cluster(t)
+			s := siteOn(t, nodes.Connect(), 3)
+			s.copyThrough(nodes.StreamLeader(stream).Kill)
+		})
+	}
+}
+
+func TestAStopNeedsNoServer(t *testing.T) {
+	s := newSite(t)
+	s.fill(1, 1)
+	s.yields(func(t *shop.OrdersTask) (topo.Spout, error) {
+		defer s.node.Kill()
+		return s.reading("IN")(t)
+	}, 1, []int64{1}, s.checkpoints)
+}

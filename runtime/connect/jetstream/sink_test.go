@@ -1,0 +1,141 @@
+package jetstream_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	natsjs "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
+	"github.com/topoc-dev/topoc/runtime/connect/jetstream/internal/shop"
+	"github.com/topoc-dev/topoc/runtime/internal/natstest"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+var (
+	byTown = jetstream.SubjectTokens(func(o shop.Order) []string { return []string{o.Town} })
+	byID   = jetstream.MessageID(func(o shop.Order) string { return fmt.Sprint(o.ID) })
+)
+
+func TestSubjectsAndIDsStayText(t *testing.T) {
+	s := newSite(t)
+	townID := jetstream.MessageID(func(o shop.Order) string { return " " + o.Town })
+	for town, token := range map[string]string{
+		"Oslo": "Oslo", "": "%", "%": "%25", "*": "%2A", ">": "%3E", "a.b": "a%2Eb", "a b\t\r\n": "a%20b%09%0D%0A", "é": "%C3%A9",
+	} {
+		s.must(s.run(app{emitting(shop.Order{Town: town}), s.publishing("out", byTown, townID)}))
+		message, err := s.stream("OUT").GetLastMsgForSubject(s.Context(), "out.>")
+		s.must(err)
+		if id := message.Header.Get(natsjs.MsgIDHeader); message.Subject != "out."+token || (town != "" && id != "%20"+token) {
+			t.Errorf("%q gave the subject %q and the id %q", town, message.Subject, id)
+		}
+	}
+}
+
+func TestWhatCannotBeStoredEndsTheRun(t *testing.T) {
+	s := newSite(t, natstest.MaxPayload(8<<10))
+	s.configure(natsjs.StreamConfig{Name: "FULL", MaxMsgs: 1, Discard: natsjs.DiscardNew})
+	s.configure(natsjs.StreamConfig{Name: "SMALL", MaxMsgSize: 100})
+	_, err := s.js.Conn().Subscribe("chat", func(m *nats.Msg) { _ = m.Respond([]byte("hello")) })
+	s.must(err)
+	for _, c := range []struct {
+		subject string
+		size    int
+		words   string
+	}{
+		{"nowhere", 1, "cannot publish to nowhere: no stream takes this subject"},
+		{"chat", 1, "cannot publish to chat: no stream takes this subject"},
+		{"full", 1, "maximum messages exceeded"},
+		{"small", 200, "message size exceeds maximum"},
+		{"out", 9 << 10, "max_payload of 8192"},
+		{"out.*", 1, "has a wildcard"},
+	} {
+		order := shop.Order{Town: strings.Repeat("x", c.size)}
+		s.refused(s.run(app{emitting(order, order), func(t *shop.ShipTask) (shop.ShipFunc, error) {
+			write, err := s.publishing(c.subject)(t)
+			return func(ctx context.Context, o shop.Order) error {
+				_ = write(ctx, o) // as on_error skip would
+				return nil
+			}, err
+		}}), c.words)
+	}
+	s.refused(s.run(app{emitting(shop.Order{Town: strings.Repeat(".", 2000)}), s.publishing("out", byTown)}), "the subject has 6004 bytes")
+	noID := jetstream.MessageID(func(shop.Order) string { return "" })
+	s.refused(s.run(app{emitting(shop.Order{}), s.publishing("out", noID)}), "the message id is empty")
+}
+
+// Each hook is added after the sink's, and writes while the connection is cut.
+func TestWhatHooksWriteIsAwaited(t *testing.T) {
+	for _, hook := range []string{"OnCheckpoint", "OnDrain", "OnCommit"} {
+		t.Run(hook, func(t *testing.T) {
+			s := newSite(t)
+			relay := natstest.Proxy(t, s.node.Addr())
+			far := s.through(natstest.Connect(t, relay.URL()))
+			var opts []topo.Option
+			if hook != "OnDrain" {
+				opts = append(opts, topo.Checkpoints(s.folder, hangLimit))
+			}
+			s.must(s.run(app{emitting(), func(t *shop.ShipTask) (shop.ShipFunc, error) {
+				write, err := far.publishing("out")(t)
+				writeLate := func(ctx context.Context, _ uint64) error {
+					relay.Cut()
+					time.AfterFunc(300*time.Millisecond, relay.Restore)
+					return write(ctx, shop.Order{ID: 1})
+				}
+				switch hook {
+				case "OnDrain":
+					t.OnDrain(func(ctx context.Context) error { return writeLate(ctx, 0) })
+				case "OnCommit":
+					t.OnCommit(writeLate)
+				default:
+					t.OnCheckpoint(writeLate)
+					t.OnCommit(func(ctx context.Context, _ uint64) error {
+						out, err := s.js.Stream(ctx, "OUT")
+						if err == nil {
+							_, err = out.GetMsg(ctx, 1)
+						}
+						return err
+					})
+				}
+				return write, err
+			}}, opts...))
+			s.holds("OUT", 1)
+		})
+	}
+}
+
+func TestAFullWindowBlocksAndLostAcknowledgementsStoreNoCopies(t *testing.T) {
+	s := newSite(t)
+	const window, all = 1024, 1500
+	relay := natstest.Proxy(t, s.node.Addr())
+	far := s.through(natstest.Connect(t, relay.URL()))
+	s.fill(1, all)
+	relay.DropReplies()
+
+	// The first message comes a second time when its acknowledgement is overdue.
+	var written, writtenWhenOverdue atomic.Int64
+	arrivals := 0
+	_, err := s.js.Conn().Subscribe("out", func(*nats.Msg) {
+		if arrivals++; arrivals == window+1 {
+			writtenWhenOverdue.Store(written.Load())
+			relay.Restore()
+		}
+	})
+	s.must(err)
+	s.must(s.run(app{s.reading("IN", jetstream.UntilEnd()), func(t *shop.ShipTask) (shop.ShipFunc, error) {
+		write, err := far.publishing("out")(t)
+		return func(ctx context.Context, o shop.Order) error {
+			defer written.Add(1)
+			return write(ctx, o)
+		}, err
+	}}))
+	if n := writtenWhenOverdue.Load(); n != window {
+		t.Errorf("%d writes returned with no acknowledgement", n)
+	}
+	s.holds("OUT", all)
+}
