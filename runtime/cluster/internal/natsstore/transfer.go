@@ -109,13 +109,17 @@ func (f frozenList) Manifest(ctx context.Context, id uint64) ([]byte, error) {
 
 // copyParts writes the state of the latest sound checkpoint of one store to
 // another, and reads it back. It returns the manifest to commit, or nil if that
-// checkpoint is not newer than after.
+// checkpoint is older than after.
 func copyParts(ctx context.Context, from, to checkpoint.Store, after uint64) (*checkpoint.Manifest, error) {
-	c, _, err := checkpoint.Latest(ctx, from, slog.Default())
-	if err != nil || c == nil || c.ID <= after {
+	c, nextID, err := checkpoint.Latest(ctx, from, slog.Default())
+	if err != nil || c == nil || c.ID < after {
 		return nil, err
 	}
 	m := c.Manifest
+	if m.ID+1 != nextID {
+		// The ids of damaged checkpoints are taken, and later state must be able to go back.
+		m.ID, m.Time = nextID, time.Now().UTC()
+	}
 	part, err := checkpoint.WritePart(ctx, to, m.ID, 0, c.Sections)
 	if err == nil {
 		m.Parts = []checkpoint.Part{part}
