@@ -23,6 +23,7 @@ type sinkDisk interface {
 type sinkHandle interface {
 	io.WriteCloser
 	io.ReaderAt
+	io.Seeker
 	Stat() (fs.FileInfo, error)
 	Sync() error
 }

@@ -18,6 +18,10 @@ import (
 // output. A checkpoint seals it, and its commit appends it to the output. The
 // output's size thus says how far publishing has come, so that can be cut off
 // anywhere and taken up again.
+//
+// A worker that was frozen may wake after another has taken its files over. So
+// rows are published at their offset, where a repeat changes nothing, and closing
+// removes nothing that a successor needs.
 type stagedFile struct {
 	outputState // with the rows not yet sealed
 
@@ -33,7 +37,7 @@ type stagedFile struct {
 var outputCRC = crc32.MakeTable(crc32.Castagnoli)
 
 func (t sinkTarget) startStaged() (*stagedFile, error) {
-	output, err := t.openFile(t.pathOf(t.ownPart()), true)
+	output, err := t.openFile(t.pathOf(t.ownPart()), os.O_CREATE)
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +53,11 @@ func (t sinkTarget) startStaged() (*stagedFile, error) {
 }
 
 func (t sinkTarget) resumeStaged(state outputState) (*stagedFile, error) {
-	path := t.pathOf(state.Part)
-	output, err := t.openFile(path, state.Size == 0)
+	path, flags := t.pathOf(state.Part), 0
+	if state.Size == 0 {
+		flags = os.O_CREATE
+	}
+	output, err := t.openFile(path, flags)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, cannotResumeOutput(fmt.Errorf("%s has been removed", path))
 	} else if err != nil {
@@ -181,7 +188,7 @@ func (f *stagedFile) write(rows []byte) error {
 		return err
 	}
 	if f.staging == nil {
-		staging, err := f.disk.open(f.stagingPath(f.Size), os.O_WRONLY|os.O_CREATE|os.O_EXCL)
+		staging, err := f.createStaging()
 		if err != nil {
 			return err
 		}
@@ -191,6 +198,19 @@ func (f *stagedFile) write(rows []byte) error {
 	f.CRC = crc32.Update(f.CRC, outputCRC, rows)
 	_, err := f.staging.Write(rows)
 	return err
+}
+
+// createStaging makes the folder again if a predecessor has closed late.
+func (f *stagedFile) createStaging() (sinkHandle, error) {
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	staging, err := f.disk.open(f.stagingPath(f.Size), flags)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return staging, err
+	}
+	if err := errors.Join(f.disk.makeFolder(f.folder()), f.disk.syncFolder(filepath.Dir(f.output.path))); err != nil {
+		return nil, err
+	}
+	return f.disk.open(f.stagingPath(f.Size), flags)
 }
 
 // seal makes the rows so far durable, for a checkpoint and all later ones.
@@ -217,6 +237,9 @@ func (f *stagedFile) publish(checkpoint uint64) error {
 	}
 	for len(f.Staged) > 0 && f.Staged[0].checkpoint <= checkpoint {
 		r := f.Staged[0]
+		if _, err := f.output.Seek(f.published, io.SeekStart); err != nil {
+			return err
+		}
 		if err := f.copyUnpublished(f.output, r); err != nil {
 			return err
 		}
@@ -245,10 +268,20 @@ func (f *stagedFile) checkUntouched() error {
 	return nil
 }
 
+// dropStaging leaves the name alone if it is a successor's by now.
+func (f *stagedFile) dropStaging() error {
+	ours, oursErr := f.staging.Stat()
+	named, namedErr := os.Stat(f.stagingPath(f.stagingStart))
+	if oursErr != nil || namedErr != nil || !os.SameFile(ours, named) {
+		return f.staging.Close()
+	}
+	return errors.Join(f.staging.Close(), f.removeStaging(f.stagingStart))
+}
+
 // close keeps the sealed rows, whose checkpoint may have completed.
 func (f *stagedFile) close() (err error) {
 	if f.staging != nil {
-		err = errors.Join(f.staging.Close(), f.removeStaging(f.stagingStart))
+		err = f.dropStaging()
 	}
 	if f.begun && len(f.Staged) == 0 {
 		_ = f.disk.remove(f.folder()) // it stays if someone has put a file in it

@@ -63,15 +63,13 @@ type outputFile struct {
 	claim *outputClaim
 }
 
-func (t sinkTarget) openFile(path string, create bool) (*outputFile, error) {
-	flags := os.O_RDWR | os.O_APPEND
-	if create {
-		flags |= os.O_CREATE
+func (t sinkTarget) openFile(path string, flags int) (*outputFile, error) {
+	if flags&os.O_CREATE != 0 {
 		if err := t.disk.makeFolder(filepath.Dir(path)); err != nil {
 			return nil, err
 		}
 	}
-	handle, err := t.disk.open(path, flags)
+	handle, err := t.disk.open(path, os.O_RDWR|flags)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +130,7 @@ func (t sinkTarget) headerAfter(kept int64) string {
 
 // openDirect opens the task's file for a run without checkpoints.
 func (t sinkTarget) openDirect() (_ rowWriter, header string, err error) {
-	f, err := t.openFile(t.pathOf(t.ownPart()), true)
+	f, err := t.openFile(t.pathOf(t.ownPart()), os.O_CREATE|os.O_APPEND)
 	if err != nil {
 		return nil, "", err
 	}
