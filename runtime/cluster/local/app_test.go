@@ -61,6 +61,24 @@ func (a *app) NewNumbers(t *tally.NumbersTask) (topo.Spout, error) {
 		fmt.Println("inherited", strings.Count(string(environment), "TOPOC_PARENT"))
 	}
 	var atEnd atomic.Bool
+	if a.quirk != "no commit hook" {
+		announceSaved(t.Task, &atEnd)
+	}
+	return topo.SpoutFunc(func(context.Context) error {
+		n := t.State.Position.Get()
+		if n < a.until {
+			t.Out.Number.Emit(tally.Number{Key: n % 17, N: n})
+			t.State.Position.Set(n + 1)
+			return nil
+		}
+		if atEnd.Store(true); a.finish {
+			return topo.ErrDone
+		}
+		return topo.ErrIdle
+	}), nil
+}
+
+func announceSaved(t *topo.Task, atEnd *atomic.Bool) {
 	var savedBy atomic.Uint64 // the first checkpoint that holds all the numbers
 	t.OnCheckpoint(func(_ context.Context, id uint64) error {
 		if atEnd.Load() {
@@ -74,18 +92,6 @@ func (a *app) NewNumbers(t *tally.NumbersTask) (topo.Spout, error) {
 		}
 		return nil
 	})
-	return topo.SpoutFunc(func(context.Context) error {
-		n := t.State.Position.Get()
-		if n < a.until {
-			t.Out.Number.Emit(tally.Number{Key: n % 17, N: n})
-			t.State.Position.Set(n + 1)
-			return nil
-		}
-		if atEnd.Store(true); a.finish {
-			return topo.ErrDone
-		}
-		return topo.ErrIdle
-	}), nil
 }
 
 func (a *app) NewAdd(t *tally.AddTask) (tally.AddBolt, error) {

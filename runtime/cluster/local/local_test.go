@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -169,4 +170,27 @@ func inspected(t *testing.T, dir string) (string, error) {
 	var printed strings.Builder
 	err = inspect.Print(t.Context(), &printed, folder, 0)
 	return printed.String(), err
+}
+
+func TestWorkersFallBackFromADamagedCheckpoint(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	alone := start(t, in(dir, "-quirk", "no commit hook")...)
+	alone.await("two checkpoints", func() bool { return len(manifestsIn(t, dir)) >= 2 })
+	alone.signal(alone.parent(), syscall.SIGTERM)
+	alone.expectExit(0)
+	must(t, os.WriteFile(slices.Max(manifestsIn(t, dir)), []byte("damaged"), 0o600))
+
+	workers := start(t, in(dir, "-workers=2", "-until=2000", "-finish")...)
+	workers.expectExit(0, "falling back")
+	workers.expectSumBelow(2000)
+	again := start(t, in(dir)...)
+	again.expectExit(0, "finished already")
+	again.expectSaid("from", "2000")
+}
+
+func manifestsIn(t *testing.T, dir string) []string {
+	paths, err := filepath.Glob(filepath.Join(dir, "checkpoint-*", "manifest"))
+	must(t, err)
+	return paths
 }
