@@ -1,0 +1,188 @@
+//go:build unix
+
+package faulttest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/topoc-dev/topoc/runtime/internal/natstest"
+)
+
+const slots = 3
+
+var withCheckpoints = []string{"-checkpoint-interval", "250ms"}
+
+// A job is one run of the topology, on a cluster of its own.
+type job struct {
+	*stage
+	flags []string
+	nodes []*node
+
+	workers   []*worker // all that were ever started
+	pausedAt  [intakeTasks]int64
+	redone    int64 // parcels that intake had to emit again
+	stalls    int
+	published string // the receipts, when they were last looked at
+}
+
+// A worker is a process that has relays of its own to the nodes.
+type worker struct {
+	*process
+	relays []*natstest.Relay
+
+	slot    int
+	open    bool // it has tasks
+	frozen  bool
+	opens   int
+	commits int
+	peakKiB int
+}
+
+// startJob returns once the workers have their tasks.
+func startJob(t *testing.T, serverConfig string, flags ...string) *job {
+	j := &job{stage: newStage(t), flags: flags}
+	j.nodes = j.startNodes(serverConfig)
+	for range slots {
+		j.addWorker()
+	}
+	j.active()
+	return j
+}
+
+func (j *job) addWorker() *worker {
+	w := new(worker)
+	var urls []string
+	for _, n := range j.nodes {
+		relay := natstest.Proxy(j.t, n.addr)
+		w.relays, urls = append(w.relays, relay), append(urls, relay.URL())
+	}
+	args := append([]string{"-nats", strings.Join(urls, ","), "-workers", fmt.Sprint(slots)}, j.flags...)
+	w.process = j.start("worker", args, func(line string) { j.hear(w, line) })
+	j.workers = append(j.workers, w)
+	return w
+}
+
+func (j *job) hear(w *worker, line string) {
+	var (
+		what string
+		a    int
+		b    int64
+	)
+	if _, err := fmt.Sscan(line, &what, &a, &b); err != nil {
+		j.t.Errorf("a worker printed %q: %v", line, err)
+	}
+	switch what {
+	case opened:
+		w.slot, w.open, w.commits = a, true, 0
+		w.opens++
+	case closed:
+		w.open = false
+	case committed:
+		w.commits++
+	case resumed:
+		j.redone += max(j.pausedAt[a]-b, 0)
+	case paused:
+		j.pausedAt[a] = b
+	case stalled:
+		j.stalls++
+	case memory:
+		w.peakKiB = a
+	}
+}
+
+// holders returns the worker of each slot, or nil for one that has none.
+func (j *job) holders() (holders [slots]*worker) {
+	for _, w := range j.workers {
+		if w.open && !w.exited && !w.frozen {
+			holders[w.slot] = w
+		}
+	}
+	return holders
+}
+
+// active waits until every slot has a worker, and returns them.
+func (j *job) active() (holders [slots]*worker) {
+	j.t.Helper()
+	j.await("a worker in each slot", func() bool {
+		holders = j.holders()
+		return !slices.Contains(holders[:], nil)
+	})
+	return holders
+}
+
+// opens counts how often workers have run their constructors.
+func (j *job) opens() (n int) {
+	j.locked(func() {
+		for _, w := range j.workers {
+			n += w.opens
+		}
+	})
+	return n
+}
+
+// awaitFlow waits for new checkpoints on every worker, and for new output, which
+// must take back nothing of the old.
+func (j *job) awaitFlow() {
+	j.t.Helper()
+	j.locked(func() {
+		for _, w := range j.workers {
+			w.commits = 0
+		}
+	})
+	before := len(j.read(receiptsFile))
+	j.await("checkpoints and output", func() bool {
+		holders := j.holders()
+		// The first commit may be one that a restore repeats.
+		return !slices.ContainsFunc(holders[:], func(w *worker) bool { return w == nil || w.commits < 2 }) && len(j.read(receiptsFile)) > before
+	})
+	j.checkPublished()
+	j.note("TEST sees the job flowing")
+}
+
+func (j *job) pull(l lever) {
+	j.note("TEST pulls %s", l)
+	j.must(os.WriteFile(filepath.Join(j.dir, string(l)), nil, 0o600))
+}
+
+func (j *job) release(l lever) {
+	j.note("TEST releases %s", l)
+	j.must(os.Remove(filepath.Join(j.dir, string(l))))
+}
+
+// expectExit runs an action after which every worker must exit with the code,
+// and have said all the words.
+func (j *job) expectExit(action func(), code int, words ...string) {
+	j.t.Helper()
+	var living []*worker
+	j.locked(func() {
+		for _, w := range j.workers {
+			if w.mayExit = true; !w.exited {
+				living = append(living, w)
+			}
+		}
+	})
+	action()
+	for _, w := range living {
+		got := w.exitCode()
+		if w.killed {
+			continue
+		}
+		if got != code || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(w.stderr, word) }) {
+			j.t.Errorf("%s exited with %d, want %d and the words %q", w.name, got, code, words)
+		}
+	}
+	j.checkMemory()
+}
+
+// finish ends the input, and checks the results.
+func (j *job) finish() {
+	j.t.Helper()
+	j.expectExit(func() { j.pull(endInput) }, 0)
+	j.checkPublished()
+	j.checkResults()
+}

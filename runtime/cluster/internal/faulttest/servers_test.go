@@ -1,0 +1,79 @@
+//go:build unix
+
+package faulttest
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/topoc-dev/topoc/runtime/internal/natstest"
+)
+
+const serverRole = "server"
+
+// runServer is a NATS server that can be killed outright. It prints a line once
+// it has caught up with its cluster.
+func runServer() {
+	options, err := server.ProcessConfigFile(os.Args[1])
+	if err != nil {
+		log.Fatal(err)
+	}
+	s, err := server.NewServer(options)
+	if err != nil {
+		log.Fatal(err)
+	}
+	s.Start()
+	for !s.ReadyForConnections(time.Second) || s.Healthz(nil).Status != "ok" || !s.JetStreamIsCurrent() {
+		time.Sleep(100 * time.Millisecond)
+	}
+	fmt.Println("ready")
+	select {}
+}
+
+// A node is one server of a JetStream cluster, across restarts.
+type node struct {
+	*process
+	addr, config string
+	ready        bool
+}
+
+// startNodes starts three servers, whose configuration ends with extra.
+func (s *stage) startNodes(extra string) []*node {
+	nodes := make([]*node, 3)
+	var routes []string
+	for range nodes {
+		routes = append(routes, natstest.FreeAddr(s.t))
+	}
+	for i := range nodes {
+		name := fmt.Sprint("node", i)
+		n := &node{addr: natstest.FreeAddr(s.t), config: filepath.Join(s.dir, name+".conf")}
+		// Without advertising, clients cannot get around their relays.
+		s.must(os.WriteFile(n.config, fmt.Appendf(nil, `
+			server_name: %q
+			listen: %q
+			jetstream { store_dir: %[1]q }
+			cluster { name: depot, listen: %[3]q, no_advertise: true, routes: ["nats://%[4]s"] }
+			%s`, name, n.addr, routes[i], strings.Join(routes, `", "nats://`), extra), 0o600))
+		s.startNode(n)
+		nodes[i] = n
+	}
+	s.awaitNodes(nodes...)
+	return nodes
+}
+
+func (s *stage) startNode(n *node) {
+	n.ready = false
+	n.process = s.start(serverRole, []string{n.config}, func(string) { n.ready = true })
+}
+
+func (s *stage) awaitNodes(nodes ...*node) {
+	for _, n := range nodes {
+		s.await(n.name+" to be ready", func() bool { return n.ready })
+	}
+}
