@@ -140,11 +140,7 @@ func TestKilledProcessesKeepTheGuarantees(t *testing.T) {
 // copyThrough copies IN to OUT in one run, with a fault early in a backlog of several fetches.
 func (s site) copyThrough(fault func()) {
 	const all = 2500
-	for id := 1; id <= all; id++ {
-		_, err := s.js.PublishAsync("in", fmt.Appendf(nil, `{"id":%d,"town":""}`, id))
-		s.must(err)
-	}
-	<-s.js.PublishAsyncComplete()
+	s.fill(1, all)
 	orders := func(t *shop.OrdersTask) (topo.Spout, error) {
 		spout, err := s.reading("IN", jetstream.UntilEnd())(t)
 		steps := 0

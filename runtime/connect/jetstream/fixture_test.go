@@ -100,8 +100,12 @@ func (s site) put(subject, data string) {
 
 // fill publishes the orders from first to last.
 func (s site) fill(first, last int64) {
-	for id := first; id <= last; id++ {
-		s.put("in", fmt.Sprintf(`{"id":%d,"town":""}`, id))
+	for ids := range slices.Chunk(idRange(first, last), 1000) {
+		for _, id := range ids {
+			_, err := s.js.PublishAsync("in", fmt.Appendf(nil, `{"id":%d,"town":""}`, id))
+			s.must(err)
+		}
+		<-s.js.PublishAsyncComplete()
 	}
 }
 

@@ -84,6 +84,7 @@ func resume(saved map[int]position, index, tasks int) (position, error) {
 		}
 	}
 	p.index, p.tasks = uint64(index), uint64(tasks)
+	p.forgetPassed()
 	return p, nil
 }
 

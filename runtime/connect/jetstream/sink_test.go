@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
@@ -138,4 +139,23 @@ func TestAFullWindowBlocksAndLostAcknowledgementsStoreNoCopies(t *testing.T) {
 		t.Errorf("%d writes returned with no acknowledgement", n)
 	}
 	s.holds("OUT", all)
+}
+
+func TestTheDocumentedPermissionsSuffice(t *testing.T) {
+	s := newSite(t, func(o *server.Options) {
+		o.NoAuthUser = "admin"
+		o.Users = []*server.User{{Username: "admin"}, {Username: "job", Password: "job", Permissions: &server.Permissions{
+			Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>"}},
+			Publish: &server.SubjectPermission{Allow: []string{
+				"$JS.API.STREAM.INFO.IN", "$JS.API.CONSUMER.CREATE.IN.*", "$JS.API.CONSUMER.MSG.NEXT.IN.*", "$JS.API.CONSUMER.DELETE.IN.*",
+				"out", "nowhere", "$JS.API.STREAM.NAMES",
+			}},
+		}}}
+	})
+	s.fill(1, 3)
+	job := s.through(s.node.Connect(nats.UserInfo("job", "job")))
+	s.must(s.run(app{job.reading("IN", jetstream.UntilEnd()), job.publishing("out")}, topo.SimulateWorkers(2)))
+	s.holds("OUT", 3)
+	s.refused(s.run(app{emitting(shop.Order{}), job.publishing("nowhere")}), "no stream takes")
+	s.must(job.js.Conn().LastError())
 }
