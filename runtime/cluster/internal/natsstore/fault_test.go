@@ -39,7 +39,7 @@ func TestAnOutageIsNotDamage(t *testing.T) {
 			}
 		}
 		proxy.Restore()
-		b.limits.patience = time.Minute
+		b.patience = time.Minute
 		wantLatest(t, s, 1, "one")
 	}
 }
@@ -109,7 +109,7 @@ func TestTheLeaderDiesDuringAWrite(t *testing.T) {
 	}
 	wire := &tripwire{text: "-part-0-", skip: 20, before: leader.Kill}
 	b = openBucket(t, survivor.Connect(nats.SetCustomDialer(wire)), 3)
-	b.limits.patience = time.Minute
+	b.patience = time.Minute
 	s, state := begin(t, b, 1), string(noise(6<<20))
 	save(t, s, 1, state)
 	if leader.Running() != nil {
@@ -130,7 +130,7 @@ func TestADeniedPermissionIsFatal(t *testing.T) {
 	})
 	b := openBucket(t, node.Connect(nats.UserInfo("u", "p")), 1)
 	s := begin(t, b, 1)
-	b.limits.timeout = 500 * time.Millisecond
+	b.timeout = 500 * time.Millisecond
 	_, err := s.PutPart(t.Context(), 1, 0, [][]byte{{1}})
 	wantFatal(t, err, "Permissions Violation")
 }

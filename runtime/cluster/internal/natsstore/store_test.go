@@ -205,7 +205,7 @@ func TestABadPointerIsRefused(t *testing.T) {
 func TestAnOlderPointerIsNeverBelieved(t *testing.T) {
 	b := openBucket(t, natstest.Server(t).Connect(), 1)
 	s := begin(t, b, 1)
-	b.limits.patience = 0
+	b.patience = 0
 	b.seen.Add(1)
 	_, err := s.Complete(t.Context())
 	wantError(t, err, errWentBack)
