@@ -61,9 +61,13 @@ func (p *process) knock(ctx context.Context, pulse *pulse) (run uint64, err erro
 			return 0, nil
 		}
 	}
+	cutShort := r.fragile()
 	r.startRun(p.terms)
 	if err := p.write(ctx, r); err != nil {
 		return 0, err
+	}
+	if cutShort {
+		p.log.Warn("the job's last run lost every worker and had no checkpoints; this one starts from the beginning")
 	}
 	return r.Run, nil
 }

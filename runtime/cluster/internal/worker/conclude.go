@@ -24,7 +24,7 @@ func (m *member) conclude(o outcome) (over bool, err error) {
 		return true, m.concludeFailure(errors.Join(context.Cause(m.aborted), o.err))
 	case m.aborted.Err() != nil:
 		return true, m.concludeFailure(o.err)
-	case isLoss(o.cause) || !m.holds(): // user code that slept through a lease may well fail
+	case isLoss(o.cause) || m.unusable() != nil || !m.holds(): // user code that slept through a lease may well fail
 		return m.concludeLoss(o.cause)
 	}
 	return true, m.concludeFailure(o.err)

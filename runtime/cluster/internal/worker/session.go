@@ -84,7 +84,7 @@ func (s *session) persist(ctx context.Context, try func(context.Context) error) 
 			return nil
 		case isConflict(err) || ctx.Err() != nil:
 			continue
-		case passing(err):
+		case passing(err) || !s.nc.IsConnected():
 			refusedAt = time.Time{}
 		case refusedAt.IsZero():
 			refusedAt = time.Now()

@@ -1,0 +1,118 @@
+package worker
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func runningEpoch(checkpoints bool) *record {
+	r := &record{}
+	r.startRun(terms{Workers: 1, Checkpoints: checkpoints})
+	r.begin([]string{"a"}, time.Time{})
+	r.start(r.Epoch.ID)
+	return r
+}
+
+func TestTheFirstVerdictOnARunStands(t *testing.T) {
+	type step = func(*record)
+	var (
+		lose    = func(r *record) { r.lose(1, "cut off") }
+		fail    = func(r *record) { r.fail(1, "bad tuple") }
+		finish  = func(r *record) { r.close(1, true) }
+		stop    = func(r *record) { r.close(1, false) }
+		next    = func(r *record) { r.begin([]string{"b"}, time.Time{}) }
+		restart = func(r *record) { r.startRun(r.Terms) }
+	)
+	for name, c := range map[string]struct {
+		checkpoints bool
+		steps       []step
+		want        string
+	}{
+		"a loss is survived":             {true, []step{lose}, "false <nil>"},
+		"a loss is fatal":                {false, []step{lose, finish}, "true cut off; without"},
+		"a stop pauses":                  {true, []step{stop}, "false <nil>"},
+		"a stop ends":                    {false, []step{stop, lose}, "true <nil>"},
+		"a finish outweighs a loss":      {true, []step{lose, finish}, "true <nil>"},
+		"an error outweighs a loss":      {true, []step{lose, fail, finish}, "true bad tuple"},
+		"an old epoch has no say":        {true, []step{lose, next, fail, finish}, "false <nil>"},
+		"an ending outlives its run":     {true, []step{fail, restart, restart}, "true bad tuple"},
+		"a dead run is replaced":         {true, []step{restart}, "true " + errReplaced.Error()},
+		"a fragile run is not continued": {false, []step{restart}, "true every worker is lost"},
+	} {
+		r := runningEpoch(c.checkpoints)
+		for _, step := range c.steps {
+			step(r)
+		}
+		if got := fmt.Sprint(r.result(1)); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAnOldRunCannotEndANewOne(t *testing.T) {
+	r := runningEpoch(true)
+	r.startRun(r.Terms)
+	if r.fail(1, "late") || r.close(1, true) || r.lose(1, "late") || r.start(1) {
+		t.Errorf("the record changed to %+v", r)
+	}
+}
+
+func TestTheRecordStaysSmall(t *testing.T) {
+	r := runningEpoch(true)
+	for range 2 * keptEndings {
+		r.fail(r.Epoch.ID, strings.Repeat("x", 2*maxErrorRunes))
+		r.startRun(r.Terms)
+		r.begin([]string{"a"}, time.Time{})
+	}
+	if _, err := r.result(1); !errors.Is(err, errReplaced) || len(r.Endings) != keptEndings || len(r.Endings[0].Error) != maxErrorRunes {
+		t.Errorf("%d endings, the first of %d bytes", len(r.Endings), len(r.Endings[0].Error))
+	}
+}
+
+func TestAnotherProtocolIsADifference(t *testing.T) {
+	got := terms{Protocol: 1}.differences(terms{Protocol: 2})
+	want := []string{"the running job: cluster protocol version 2", "this process:    cluster protocol version 1"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestNamesStaySafeAndDistinct(t *testing.T) {
+	long := strings.Repeat("x", 300)
+	safe := regexp.MustCompile(`^[a-z0-9_-]{1,100}$`)
+	seen := map[string]string{}
+	for _, name := range []string{"a_b", "a.b", "a b", "A_b", token("a.b"), "*", ">", "é", "\xff", "../a", long, long + "y"} {
+		got := token(name)
+		if other, taken := seen[got]; taken || !safe.MatchString(got) {
+			t.Errorf("%q became %q (and so did %q)", name, got, other)
+		}
+		seen[got] = name
+	}
+	if got := token("word_count-2"); got != "word_count-2" {
+		t.Errorf("a plain name became %q", got)
+	}
+}
+
+func TestATenureEndsAtItsDeadlineForGood(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		held := newTenure(0, time.Now().Add(leaseTerm))
+		time.Sleep(leaseTerm / 2)
+		held.extend(time.Now().Add(leaseTerm))
+		if time.Sleep(leaseTerm - time.Nanosecond); !held.holds() {
+			t.Fatal("it ended before its deadline")
+		}
+		held.timer.Stop() // as in a process that has just woken
+		if time.Sleep(time.Nanosecond); held.holds() {
+			t.Fatal("it holds at its deadline")
+		}
+		if held.extend(time.Now().Add(leaseTerm)); held.holds() {
+			t.Fatal("a late renewal revived it")
+		}
+	})
+}

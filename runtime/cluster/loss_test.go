@@ -1,0 +1,183 @@
+package cluster_test
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/topoc-dev/topoc/runtime/cluster"
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/tally"
+	"github.com/topoc-dev/topoc/runtime/internal/natstest"
+)
+
+// startMortal returns a way to end a worker as a kill does: without a word, and with its lease left behind.
+func (j *job) startMortal(server *natstest.Node, workers int, flags ...string) (kill func()) {
+	nc := server.Connect()
+	p := j.startWith(append(parse(j.t, flags...), cluster.Connection(nc, cluster.Job{Name: j.name, Workers: workers}))...)
+	return func() {
+		nc.Close()
+		p.failsWith("connection to NATS was closed")
+	}
+}
+
+func TestAStandbyTakesOverFromWorkerZero(t *testing.T) {
+	server := serverFor(t)
+	j := newJob(t, server.URL(), "-workers=2", withCheckpoints)
+	kill := j.startMortal(server, 2, withCheckpoints)
+	j.awaitLog("1 of 2")
+	others := j.startAll(2)
+	j.awaitCheckpoint()
+	kill()
+	j.finish(others...)
+	j.wantEpochsFrom(0, half)
+}
+
+func TestALossWithoutCheckpointsEndsTheJob(t *testing.T) {
+	t.Parallel()
+	// A lone worker leaves only its standby to notice.
+	for workers, flag := range map[int]string{1: "-workers=1", 2: "-workers=2"} {
+		t.Run(flag, func(t *testing.T) {
+			server := serverFor(t)
+			j := newJob(t, server.URL(), flag)
+			kill := j.startMortal(server, workers)
+			others := j.startAll(workers - 1)
+			j.awaitHalf()
+			others = append(others, j.start())
+			j.awaitLog("standby")
+			kill()
+			for _, p := range others {
+				p.failsWith("is lost", "without checkpoints")
+			}
+			j.wantEpochsFrom(0)
+		})
+	}
+}
+
+func TestWhatKilledProcessesLeaveDoesNotHarmTheNextRun(t *testing.T) {
+	t.Parallel()
+	t.Run("running", func(t *testing.T) {
+		server := serverFor(t)
+		j := newJob(t, server.URL())
+		kill := j.startMortal(server, 1)
+		j.awaitHalf()
+		kill()
+		j.finish(j.start())
+		j.wantEpochsFrom(0, 0)
+		j.awaitLog("starts from the beginning")
+	})
+	t.Run("waiting", func(t *testing.T) {
+		server := serverFor(t)
+		j := newJob(t, server.URL(), "-workers=3")
+		first := j.start()
+		j.awaitLog("1 of 3")
+		kill := j.startMortal(server, 3)
+		j.awaitLog("2 of 3")
+		kill()
+		j.finish(append(j.startAll(2), first)...)
+		j.wantEpochsFrom(0)
+	})
+}
+
+func TestAWorkerThatIsCutOffStopsAndComesBack(t *testing.T) {
+	server := serverFor(t)
+	proxy := natstest.Proxy(t, server.Addr())
+	j := newJob(t, proxy.URL(), withCheckpoints)
+	worker := j.start()
+	j.awaitCheckpoint()
+	proxy.DropReplies() // so its renewals land, and it cannot know
+	j.awaitLog("rolling back")
+	proxy.Restore()
+	j.finish(worker)
+	j.wantResumed()
+}
+
+func TestAJobOutlivesARestartOfItsServer(t *testing.T) {
+	server := serverFor(t)
+	j := newJob(t, server.URL(), "-workers=2", withCheckpoints)
+	workers := j.startAll(2)
+	j.awaitCheckpoint()
+	server.Kill()
+	j.awaitLog("rolling back")
+	server.Restart()
+	j.finish(workers...)
+	j.wantResumed()
+}
+
+func TestALostServerEndsAJobWithoutCheckpoints(t *testing.T) {
+	server := serverFor(t)
+	j := newJob(t, server.URL(), "-workers=2")
+	workers := j.startAll(2)
+	j.awaitHalf()
+	server.Kill()
+	for _, p := range workers {
+		p.failsWith("without checkpoints")
+	}
+}
+
+func TestAStopNeedsNoServer(t *testing.T) {
+	server := serverFor(t)
+	j := newJob(t, server.URL(), withCheckpoints)
+	worker := j.start()
+	j.awaitCheckpoint()
+	server.Kill()
+	j.awaitLog("waiting for NATS")
+	stopAll(worker)
+}
+
+func TestTheNextEpochWaitsForAStuckTask(t *testing.T) {
+	server := serverFor(t)
+	proxy := natstest.Proxy(t, server.Addr())
+	j := newJob(t, proxy.URL(), "-workers=2", withCheckpoints)
+	stuck, free := make(chan struct{}), make(chan struct{})
+	stick := sync.OnceFunc(func() {
+		close(stuck)
+		<-free
+	})
+	j.onNumber = func(n tally.Number) error {
+		if n.Value == half {
+			stick()
+		}
+		return nil
+	}
+	workers := j.startAll(2)
+	j.awaitCheckpoint()
+	j.limit.Store(half + 1)
+	<-stuck
+	proxy.Cut()
+	j.awaitLog("rolling back")
+	proxy.Restore()
+	j.awaitLog("waiting for this worker's tasks")
+	j.wantEpochsFrom(0)
+	close(free)
+	j.finish(workers...)
+	j.wantResumed()
+}
+
+func TestAClusterKeepsThreeCopiesAndMayLoseANode(t *testing.T) {
+	t.Parallel()
+	nodes := natstest.Cluster(t)
+	j := newJob(t, nodes.URL(), "-workers=2", withCheckpoints)
+	j.name = "replicated"
+	workers := j.startAll(2)
+	j.awaitCheckpoint()
+
+	js, err := jetstream.New(nodes.Connect())
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	var replicas []int
+	for info := range js.ListStreams(ctx).Info() {
+		replicas = append(replicas, info.Config.Replicas)
+	}
+	if !slices.Equal(replicas, []int{3, 3, 3, 3}) {
+		t.Errorf("the streams have %v replicas, want four with 3", replicas)
+	}
+
+	nodes.StreamLeader("KV_topoc-leases-replicated").Kill()
+	j.finish(workers...)
+}
