@@ -25,6 +25,7 @@ type sinkDisk interface {
 type sinkHandle interface {
 	io.WriteCloser
 	io.ReaderAt
+	io.Seeker
 	Stat() (fs.FileInfo, error)
 	Sync() error
 	Lock() error
