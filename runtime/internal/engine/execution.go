@@ -48,7 +48,7 @@ type execution struct {
 
 	reports   chan report
 	commands  chan command
-	finished  bool // rather than stopped
+	finished  atomic.Bool // rather than stopped
 	closed    chan struct{}
 	wave      atomic.Pointer[mark] // the latest
 	abandoned atomic.Uint64        // the latest such wave

@@ -3,6 +3,9 @@ package engine
 // A Monitor reads a run's figures from any goroutine.
 type Monitor struct{ x *execution }
 
+// Finished reports whether the run has ended because its input did.
+func (m Monitor) Finished() bool { return m.x.finished.Load() }
+
 // Totals counts the tuples of a run so far.
 type Totals struct {
 	Input   uint64 // emitted by spouts
