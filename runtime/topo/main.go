@@ -62,6 +62,7 @@ func runMain(g *engine.Graph, options []engine.Option, signals <-chan os.Signal,
 	go relaySignals(signals, ended, stop, abort)
 
 	var totals *engine.Totals // nil in a process that ran no task
+	outcome := "stopped"
 	start := time.Now()
 	err := g.Run(ctx, append(options, engine.NewOption(func(c *engine.Config) {
 		c.Abort = abort
@@ -69,7 +70,9 @@ func runMain(g *engine.Graph, options []engine.Option, signals <-chan os.Signal,
 			hide := showStatus(stderr, m)
 			return func() {
 				hide()
-				totals = new(m.Totals())
+				if totals = new(m.Totals()); m.Finished() {
+					outcome = "finished"
+				}
 			}
 		})
 	})))
@@ -79,10 +82,6 @@ func runMain(g *engine.Graph, options []engine.Option, signals <-chan os.Signal,
 	}
 	if totals == nil {
 		return 0
-	}
-	outcome := "finished"
-	if ctx.Err() != nil {
-		outcome = "stopped"
 	}
 	summary := fmt.Sprintf("topology %s: %s after %v; %d tuples from spouts, %d in all",
 		g.Name(), outcome, time.Since(start).Round(time.Millisecond), totals.Input, totals.Emitted)

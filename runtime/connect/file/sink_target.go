@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/topoc-dev/topoc/internal/filelock"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 
@@ -63,24 +64,27 @@ type outputFile struct {
 	claim *outputClaim
 }
 
-func (t sinkTarget) openFile(path string, create bool) (*outputFile, error) {
-	flags := os.O_RDWR | os.O_APPEND
-	if create {
-		flags |= os.O_CREATE
+func (t sinkTarget) openFile(path string, flags int) (*outputFile, error) {
+	if flags&os.O_CREATE != 0 {
 		if err := t.disk.makeFolder(filepath.Dir(path)); err != nil {
 			return nil, err
 		}
 	}
-	handle, err := t.disk.open(path, flags)
+	handle, err := t.disk.open(path, os.O_RDWR|flags)
 	if err != nil {
 		return nil, err
 	}
 	f := &outputFile{sinkHandle: handle, path: path, claim: &outputClaim{component: t.task.Component()}}
+	// A file system that has no locks is still of use.
+	inUse := errors.Is(handle.Lock(), filelock.ErrLocked)
 	if f.claim.file, err = handle.Stat(); err == nil {
 		err = f.claim.take()
 	}
+	if err == nil && inUse {
+		err = fmt.Errorf("another process writes to %s; stop that one, or choose another file", path)
+	}
 	if err != nil {
-		return nil, errors.Join(err, handle.Close())
+		return nil, errors.Join(err, f.close())
 	}
 	return f, nil
 }
@@ -132,7 +136,7 @@ func (t sinkTarget) headerAfter(kept int64) string {
 
 // openDirect opens the task's file for a run without checkpoints.
 func (t sinkTarget) openDirect() (_ rowWriter, header string, err error) {
-	f, err := t.openFile(t.pathOf(t.ownPart()), true)
+	f, err := t.openFile(t.pathOf(t.ownPart()), os.O_CREATE|os.O_APPEND)
 	if err != nil {
 		return nil, "", err
 	}

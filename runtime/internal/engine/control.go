@@ -124,6 +124,6 @@ func (x *execution) obey(c command) {
 	case commandStop:
 		x.askStop()
 	case commandExit:
-		x.finished = !c.Stopped
+		x.finished.Store(!c.Stopped)
 	}
 }

@@ -91,7 +91,7 @@ func (e *Epoch) Run() (finished bool, err error) {
 	if err := e.x.run(); err != nil {
 		return false, err
 	}
-	return e.x.finished, nil
+	return e.x.finished.Load(), nil
 }
 
 // Cause returns the first error of the epoch, without those that followed from
