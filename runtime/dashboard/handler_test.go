@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -133,17 +132,13 @@ func TestHandlerFollowsARun(t *testing.T) {
 }
 
 func TestMetrics(t *testing.T) {
-	host, err := os.Hostname()
-	noError(t, err)
-	now := time.Unix(1000, 0)
-	job := stats.Job{
 		Topology: "t", State: stats.Running, Started: now, Time: now,
 		Components: []stats.Component{
 			{Name: "b", Tasks: []stats.Task{{ID: 1, In: 7, Busy: 1500 * time.Millisecond}, {ID: 2, Worker: 1, In: 9}, {ID: 3, Worker: 2}}},
 			{Name: "s", Spout: true, Tasks: []stats.Task{{ID: 4, Out: 16}}},
 		},
 		Edges:       []stats.Edge{{From: "s", To: "b", Stream: "S", Tuples: []uint64{7, 9, 0}}},
-		Workers:     []stats.Worker{{Host: "other", Time: now}, {Index: 1, Host: host, PID: os.Getpid(), Time: now}, {Index: 2}},
+		Workers:     []stats.Worker{{Host: "other", Time: now}, {Index: 1, Local: true, Time: now}, {Index: 2}},
 		Checkpoints: stats.Checkpoints{Enabled: true, Completed: 3},
 	}
 	expect := func(target string, want map[string]bool) {

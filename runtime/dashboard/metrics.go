@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"net/http"
-	"os"
 	"strconv"
 	"time"
 
@@ -96,8 +95,7 @@ func serveMetrics(w http.ResponseWriter, r *http.Request, job stats.Job) {
 	switch r.URL.Query().Get("scope") {
 	case "", "job":
 	case "worker":
-		host, _ := os.Hostname() // the figures have the same gap if it fails
-		c.includes = func(w stats.Worker) bool { return w.Host == host && w.PID == os.Getpid() }
+		c.includes = func(w stats.Worker) bool { return w.Local }
 	default:
 		http.Error(w, "scope must be job or worker", http.StatusBadRequest)
 		return

@@ -93,13 +93,15 @@ type Edge struct {
 	Tuples []uint64 `json:"tuples"`
 }
 
-// A Worker is one process of the job.
+// A Worker is one process of the job, or one that a process simulates.
 type Worker struct {
 	Index int    `json:"index"`
 	Host  string `json:"host"`
 	PID   int    `json:"pid"`
 	// Time is when its figures were read. It is old, or zero, if it did not answer.
 	Time time.Time `json:"time,omitzero"`
+	// Local says that it is the process that took the reading.
+	Local bool `json:"local"`
 	// The bytes that it has exchanged with the other workers.
 	BytesSent     uint64 `json:"bytesSent"`
 	BytesReceived uint64 `json:"bytesReceived"`

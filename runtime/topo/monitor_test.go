@@ -13,7 +13,7 @@ import (
 )
 
 func TestMonitorShowsTheBottleneck(t *testing.T) {
-	for name, option := range map[string]topo.Option{"one process": {}, "three workers": (&mesh{workers: 3}).option()} {
+	for name, option := range map[string]topo.Option{"one process": {}, "simulated": topo.SimulateWorkers(2), "three workers": (&mesh{workers: 3}).option()} {
 		bubble(t, name, func(t *testing.T) {
 			var m topo.Monitor
 			reading := make(chan stats.Job, 1)
@@ -32,6 +32,9 @@ func TestMonitorShowsTheBottleneck(t *testing.T) {
 			}
 			if got, want := fmt.Sprint(job.Edges[1]), fmt.Sprintf("{relay slow 0 Item shuffle [%d]}", slow.In); got != want {
 				t.Errorf("edge %s, want %s", got, want)
+			}
+			if job.Workers[slow.Worker].Index != slow.Worker || job.Workers[slow.Worker].Local != (name != "three workers") {
+				t.Errorf("workers: %+v", job.Workers)
 			}
 			if got := fmt.Sprint(before, " ", job.State, " ", m.Stats().State); got != "waiting running ended" {
 				t.Errorf("states: %s", got)

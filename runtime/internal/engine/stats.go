@@ -139,12 +139,18 @@ func (x *execution) stats() stats.Job {
 			s = latest
 		}
 		job.Workers = append(job.Workers, s.Worker)
+		job.Workers[worker].Local = p == nil
 		for _, t := range s.Tasks {
 			byID[TaskID(t.ID)] = t
 		}
 		if worker == 0 {
 			job.Checkpoints = s.Checkpoints
 		}
+	}
+	for worker := len(job.Workers); worker < min(x.Workers, len(x.tasks)); worker++ {
+		simulated := job.Workers[0]
+		simulated.Index = worker
+		job.Workers = append(job.Workers, simulated)
 	}
 	job.Checkpoints.Enabled = x.checkpointing
 	job.Checkpoints.LastID = max(job.Checkpoints.LastID, x.committed.Load())
