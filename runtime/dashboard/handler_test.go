@@ -132,6 +132,8 @@ func TestHandlerFollowsARun(t *testing.T) {
 }
 
 func TestMetrics(t *testing.T) {
+	now := time.Unix(1000, 0)
+	job := stats.Job{
 		Topology: "t", State: stats.Running, Started: now, Time: now,
 		Components: []stats.Component{
 			{Name: "b", Tasks: []stats.Task{{ID: 1, In: 7, Busy: 1500 * time.Millisecond}, {ID: 2, Worker: 1, In: 9}, {ID: 3, Worker: 2}}},

@@ -9,7 +9,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/topoc-dev/topoc/runtime/dashboard/internal/analysis"
 	"github.com/topoc-dev/topoc/runtime/stats"
 )
 
@@ -137,7 +136,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 
 func (c collector) collectTasks(out chan<- prometheus.Metric, component stats.Component) {
 	for i, t := range component.Tasks {
-		if !c.includes(c.job.Workers[analysis.Process(c.job, t)]) {
+		if !c.includes(c.job.Workers[t.Worker]) {
 			continue
 		}
 		id := strconv.Itoa(t.ID)

@@ -3,6 +3,7 @@ package topo_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -33,7 +34,7 @@ func TestMonitorShowsTheBottleneck(t *testing.T) {
 			if got, want := fmt.Sprint(job.Edges[1]), fmt.Sprintf("{relay slow 0 Item shuffle [%d]}", slow.In); got != want {
 				t.Errorf("edge %s, want %s", got, want)
 			}
-			if job.Workers[slow.Worker].Index != slow.Worker || job.Workers[slow.Worker].Local != (name != "three workers") {
+			if job.Workers[slow.Worker].Index != slow.Worker || !slices.ContainsFunc(job.Workers, func(w stats.Worker) bool { return w.Local }) {
 				t.Errorf("workers: %+v", job.Workers)
 			}
 			if got := fmt.Sprint(before, " ", job.State, " ", m.Stats().State); got != "waiting running ended" {

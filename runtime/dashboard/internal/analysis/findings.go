@@ -133,7 +133,7 @@ func (s span) fusedInto(host string) (names []string) {
 
 // skews judges each fields subscription of a bolt, with all of its senders together.
 func (s span) skews(component stats.Component) (found []Finding) {
-	unheard := func(t stats.Task) bool { return s.seconds(Process(s.now, t)) <= 0 }
+	unheard := func(t stats.Task) bool { return s.seconds(t.Worker) <= 0 }
 	if len(component.Tasks) < 2 || slices.ContainsFunc(component.Tasks, unheard) {
 		return nil
 	}
@@ -163,7 +163,7 @@ func (s span) skew(component stats.Component, edges []int) (Finding, bool) {
 			tuples += s.handled(e, i)
 		}
 		// A worker's own stretch may be longer or shorter than the job's.
-		tuples *= s.now.Time.Sub(s.before.Time).Seconds() / s.seconds(Process(s.now, t))
+		tuples *= s.now.Time.Sub(s.before.Time).Seconds() / s.seconds(t.Worker)
 		if total += tuples; tuples > most {
 			hottest, most = t.ID, tuples
 		}

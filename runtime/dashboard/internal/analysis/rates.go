@@ -31,15 +31,6 @@ type WorkerRates struct {
 	Silent bool `json:"silent"`
 }
 
-// Process returns the place in job.Workers of the process that runs t.
-// Simulated workers all share the first.
-func Process(job stats.Job, t stats.Task) int {
-	if t.Worker < len(job.Workers) {
-		return t.Worker
-	}
-	return 0
-}
-
 // A span is two readings of one epoch. The first may be its start, with no figures.
 type span struct{ before, now stats.Job }
 
@@ -82,14 +73,14 @@ func (s span) rates() Rates {
 	}
 	for c, component := range s.now.Components {
 		for i, t := range component.Tasks {
-			r.Tasks[t.ID] = taskRates(at(at(s.before.Components, c).Tasks, i), t, s.seconds(Process(s.now, t)))
+			r.Tasks[t.ID] = taskRates(at(at(s.before.Components, c).Tasks, i), t, s.seconds(t.Worker))
 		}
 		for e, edge := range s.now.Edges {
 			if edge.To != component.Name {
 				continue
 			}
 			for i, t := range component.Tasks {
-				r.Edges[e] += per(s.handled(e, i), s.seconds(Process(s.now, t)))
+				r.Edges[e] += per(s.handled(e, i), s.seconds(t.Worker))
 			}
 		}
 	}
