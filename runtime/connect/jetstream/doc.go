@@ -15,6 +15,8 @@
 //		return PublishFunc(sink.Write), err
 //	}
 //
+// [Messages] reads any other format, and gives a message's subject and time too.
+//
 // With checkpoints, each message that a spout reads counts exactly once in the
 // topology's state, and each tuple that a sink is given is stored at least once.
 package jetstream

@@ -1,7 +1,5 @@
 package jetstream
 
-import "fmt"
-
 // An Option changes how a spout reads.
 type Option struct{ apply func(*readOptions) }
 
@@ -53,21 +51,3 @@ func OnBadMessage(handle func(BadMessage) error) Option {
 func OnRemoved(handle func(first, last uint64) error) Option {
 	return Option{func(o *readOptions) { o.onRemoved = handle }}
 }
-
-// A BadMessage is a message that could not be decoded. It is also the error that
-// ends a run with no [OnBadMessage] handler.
-type BadMessage struct {
-	Stream   string
-	Sequence uint64
-	Subject  string
-	Data     []byte
-	Err      error
-}
-
-// Error returns the place and the cause.
-func (b BadMessage) Error() string {
-	return fmt.Sprintf("message %d of stream %s, on %q: %v", b.Sequence, b.Stream, b.Subject, b.Err)
-}
-
-// Unwrap returns the cause.
-func (b BadMessage) Unwrap() error { return b.Err }

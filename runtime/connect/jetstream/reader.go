@@ -30,6 +30,7 @@ var errRecreated = errors.New("it was deleted and made again since the first sta
 type entry struct {
 	sequence uint64
 	message  natsjs.Msg
+	stored   time.Time
 }
 
 // A reader follows a stream through temporary consumers, and replaces one
@@ -198,7 +199,7 @@ func (r *reader) accept(message natsjs.Msg) (entry, bool) {
 	}
 	r.delivered++
 	r.through, r.fetch.empty = meta.Sequence.Stream, false
-	return entry{r.through, message}, true
+	return entry{r.through, message, meta.Timestamp}, true
 }
 
 // finishFetch finds out why a fetch brought nothing, if so.

@@ -48,11 +48,18 @@ func Binary[T any, P interface {
 	return newSpout(t, js, stream, newReadOptions(opts), emitDecoded(out, decode))
 }
 
-func emitDecoded[T any](out *topo.Emitter[T], decode func([]byte, *T) error) func([]byte) error {
+// Messages is like [JSON], but gives each message to emit as it is. It is for
+// other formats, for a bolt that does the decoding, and for tuples that need a
+// message's subject, headers or time. An error from emit makes a [BadMessage].
+func Messages(t *topo.Task, js natsjs.JetStream, stream string, emit func(Message) error, opts ...Option) (topo.Spout, error) {
+	return newSpout(t, js, stream, newReadOptions(opts), emit)
+}
+
+func emitDecoded[T any](out *topo.Emitter[T], decode func([]byte, *T) error) func(Message) error {
 	var tuple T
-	return func(data []byte) error {
+	return func(m Message) error {
 		tuple = *new(T)
-		err := decode(data, &tuple)
+		err := decode(m.Data, &tuple)
 		if err == nil {
 			out.Emit(tuple)
 		}
@@ -64,12 +71,12 @@ type spout struct {
 	readOptions
 	task     *engine.Task
 	reader   reader
-	emit     func(data []byte) error
+	emit     func(Message) error
 	position position
 	first    *entry // read by the constructor
 }
 
-func newSpout(t *topo.Task, js natsjs.JetStream, stream string, options readOptions, emit func([]byte) error) (topo.Spout, error) {
+func newSpout(t *topo.Task, js natsjs.JetStream, stream string, options readOptions, emit func(Message) error) (topo.Spout, error) {
 	s := &spout{
 		readOptions: options, task: (*engine.Task)(t), emit: emit,
 		reader: reader{js: js, stream: stream, log: t.Logger(), maxBytes: fetchBytes},
@@ -201,11 +208,15 @@ func (s *spout) take(e entry) error {
 	if e.message == nil || !s.position.wants(e.sequence) || !s.selects(e.message.Subject()) {
 		return nil
 	}
-	err := s.emit(e.message.Data())
+	message := Message{
+		Stream: s.reader.stream, Sequence: e.sequence, Time: e.stored,
+		Subject: e.message.Subject(), Header: e.message.Headers(), Data: e.message.Data(),
+	}
+	err := s.emit(message)
 	if err == nil {
 		return nil
 	}
-	bad := BadMessage{Stream: s.reader.stream, Sequence: e.sequence, Subject: e.message.Subject(), Data: e.message.Data(), Err: err}
+	bad := BadMessage{Message: message, Err: err}
 	if s.onBad == nil {
 		return bad
 	}
