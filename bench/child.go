@@ -19,6 +19,9 @@ type childArgs struct {
 	Width    int
 	Pause    time.Duration
 	TextPath string
+	Dir      string
+	// The NATS server, and the job on it.
+	URL, Name string
 }
 
 type childRequest struct {
@@ -42,22 +45,30 @@ func (job childJob) contender(name string, reach goal, args childArgs) contender
 		if _, err := peakMemory(os.Getpid()); err != nil {
 			return 0, err
 		}
-		self, err := os.Executable()
+		cmd, err := job.command(args)
 		if err != nil {
 			return 0, err
 		}
-		request, err := json.Marshal(childRequest{job, args})
-		if err != nil {
-			return 0, err
-		}
-		cmd := exec.Command(self)
-		cmd.Env = append(os.Environ(), childVariable+"="+string(request))
 		out, err := output(cmd)
 		if err != nil {
 			return 0, err
 		}
 		return strconv.ParseFloat(strings.TrimSpace(out), 64)
 	}}
+}
+
+func (job childJob) command(args childArgs) (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	request, err := json.Marshal(childRequest{job, args})
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(self)
+	cmd.Env = append(os.Environ(), childVariable+"="+string(request))
+	return cmd, nil
 }
 
 // serveIfChild does not return in a child process.
