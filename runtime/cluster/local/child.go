@@ -52,9 +52,9 @@ var joinParent = sync.OnceValue(func() *child {
 // run works for the job, and tells the parent how that ended.
 func (c *child) run(ctx context.Context, job *engine.Job, workers int) error {
 	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	err := c.work(ctx, stop, job, workers)
 	o := outcome{Index: c.index, Left: ctx.Err() != nil}
+	stop()
 	if err != nil {
 		o.Error = strings.ToValidUTF8(fmt.Sprintf("%.*s", maxErrorBytes, err), "?")
 	}
