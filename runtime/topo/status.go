@@ -27,7 +27,8 @@ func isTerminal(w io.Writer) bool {
 
 // showStatus keeps a status line on w, if that is a terminal, until hide is called.
 func showStatus(w io.Writer, m engine.Monitor) (hide func()) {
-	if !isTerminal(w) {
+	// The workers of one machine share a terminal.
+	if !isTerminal(w) || m.Worker() != 0 {
 		return func() {}
 	}
 	return drawStatus(w, m)

@@ -6,6 +6,9 @@ type Monitor struct{ x *execution }
 // Finished reports whether the run has ended because its input did.
 func (m Monitor) Finished() bool { return m.x.finished.Load() }
 
+// Worker returns the worker that this process is.
+func (m Monitor) Worker() int { return m.x.worker }
+
 // Totals counts the tuples of a run so far.
 type Totals struct {
 	Input   uint64 // emitted by spouts
