@@ -26,56 +26,45 @@ type Package struct {
 
 // Generate returns the formatted Go source for t. Equal arguments give equal bytes.
 func Generate(t *dsl.Topology, pkg Package) ([]byte, error) {
+	g := newGenerator(&t.Declarations, pkg)
+	g.topology = t
+	return g.render(t.Path, pkg, g.declarations())
+}
+
+func (g *generator) render(source string, pkg Package, decls []jen.Code) ([]byte, error) {
 	if !token.IsIdentifier(pkg.Name) || pkg.Name == "_" {
 		return nil, fmt.Errorf("%q is not a valid Go package name", pkg.Name)
 	}
-	g := &generator{
-		topology: t,
-		names:    newNames(t, pkg),
-		shapes:   map[*dsl.Struct]shape{},
-		helpers:  map[helper]jen.Code{},
-	}
-	decls := g.declarations()
-
 	f := jen.NewFile(pkg.Name)
-	f.HeaderComment(header(t.Path))
+	f.HeaderComment(header(source))
 	f.Add(g.imports())
 	for _, decl := range decls {
 		f.Line().Add(decl)
 	}
 	var out bytes.Buffer
 	if err := f.Render(&out); err != nil {
-		return nil, fmt.Errorf("generating Go for topology %s: %w", t.Name, err)
+		return nil, fmt.Errorf("generating Go: %w", err)
 	}
 	return out.Bytes(), nil
 }
 
-// A generator holds the state of one call of [Generate].
+// A generator holds the state of generating one file.
 type generator struct {
 	*names
-	topology *dsl.Topology
+	topology *dsl.Topology // nil for a shared file
 	shapes   map[*dsl.Struct]shape
 	helpers  map[helper]jen.Code
+}
+
+func newGenerator(d *dsl.Declarations, pkg Package) *generator {
+	return &generator{names: newNames(d, pkg), shapes: map[*dsl.Struct]shape{}, helpers: map[helper]jen.Code{}}
 }
 
 func (g *generator) declarations() []jen.Code {
 	t := g.topology
 	// A helper is written when something first calls it, so its callers come first.
 	constructor := g.constructor()
-	exported := map[*dsl.Struct][]jen.Code{}
-	for _, s := range t.Structs {
-		if s.Stream {
-			exported[s] = g.binaryMethods(s)
-		}
-	}
-
-	decls := []jen.Code{g.versionGuard()}
-	for _, e := range t.Enums {
-		decls = append(decls, g.enum(e)...)
-	}
-	for _, s := range t.Structs {
-		decls = append(append(decls, g.structType(s)), exported[s]...)
-	}
+	decls := append([]jen.Code{g.versionGuard()}, g.types(&t.Declarations)...)
 	for _, c := range t.Components {
 		decls = append(decls, g.component(c)...)
 	}
@@ -86,6 +75,20 @@ func (g *generator) declarations() []jen.Code {
 	for _, c := range t.Components {
 		if hasKeyStruct(c) {
 			decls = append(decls, g.helpersOf(c.Key)...)
+		}
+	}
+	return decls
+}
+
+// types declares the enums and structs, with their exported methods.
+func (g *generator) types(d *dsl.Declarations) []jen.Code {
+	var decls []jen.Code
+	for _, e := range d.Enums {
+		decls = append(decls, g.enum(e)...)
+	}
+	for _, s := range d.Structs {
+		if decls = append(decls, g.structType(s)); s.Stream {
+			decls = append(decls, g.binaryMethods(s)...)
 		}
 	}
 	return decls

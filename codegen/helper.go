@@ -31,8 +31,12 @@ type helper struct {
 }
 
 // helper returns the name of a method of s, and sees to it that the method is
-// written. So the output has no helper that nothing calls.
+// written. So the output has no helper that nothing calls. A shared struct
+// has them all in its own file.
 func (g *generator) helper(s *dsl.Struct, v verb) string {
+	if s.Shared {
+		return "topoc" + string(v)
+	}
 	name := "topoc" + g.topology.GoName + string(v)
 	if h := (helper{s, v}); g.helpers[h] == nil {
 		g.helpers[h] = g.writeHelper(h, name)

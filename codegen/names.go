@@ -42,7 +42,7 @@ type names struct {
 	locals   map[string]string // preferred name to actual name
 }
 
-func newNames(t *dsl.Topology, pkg Package) *names {
+func newNames(d *dsl.Declarations, pkg Package) *names {
 	n := &names{
 		self:     pkg.Path,
 		taken:    map[string]bool{"init": true, "main": true},
@@ -51,7 +51,7 @@ func newNames(t *dsl.Topology, pkg Package) *names {
 		locals:   map[string]string{},
 	}
 	paths := slices.Clone(ownImports)
-	for _, c := range t.Customs {
+	for _, c := range slices.Concat(d.Customs, d.SharedCustoms) {
 		for _, goType := range []*dsl.GoType{&c.Type, c.Serializer} {
 			switch {
 			case goType == nil:

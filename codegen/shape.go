@@ -14,6 +14,7 @@ type shape struct {
 	holdsMemory  bool // outside the value itself, custom types aside
 	shares       bool // an assignment is not a deep copy
 	hasCustom    bool // at any depth
+	hasMap       bool // at any depth, so it is no key
 	inlineCustom bool // the size in memory depends on a custom type's
 	fallible     bool // encoding it calls something that returns an error
 	openEnded    bool // its last leaf has no length when it ends a key
@@ -30,7 +31,7 @@ func (g *generator) shape(t *dsl.Type) shape {
 		return shape{minSize: timeSize, oddEquality: true}
 	case dsl.KindList, dsl.KindMap, dsl.KindOptional:
 		elem := g.shape(t.Elem)
-		return shape{minSize: 1, holdsMemory: true, shares: true, hasCustom: elem.hasCustom, fallible: elem.fallible, oddEquality: true}
+		return shape{minSize: 1, holdsMemory: true, shares: true, hasCustom: elem.hasCustom, hasMap: elem.hasMap || t.Kind == dsl.KindMap, fallible: elem.fallible, oddEquality: true}
 	case dsl.KindCustom:
 		return shape{minSize: 1, shares: true, hasCustom: true, inlineCustom: true, fallible: true, openEnded: true, oddEquality: true}
 	case dsl.KindStruct:
@@ -54,6 +55,7 @@ func (g *generator) structShape(s *dsl.Struct) shape {
 		all.holdsMemory = all.holdsMemory || field.holdsMemory
 		all.shares = all.shares || field.shares
 		all.hasCustom = all.hasCustom || field.hasCustom
+		all.hasMap = all.hasMap || field.hasMap
 		all.inlineCustom = all.inlineCustom || field.inlineCustom
 		all.fallible = all.fallible || field.fallible || s.Stream // a stream has AppendBinary
 		all.oddEquality = all.oddEquality || field.oddEquality

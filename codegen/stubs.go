@@ -44,7 +44,7 @@ type MissingMethods struct {
 // Stubs returns a Go file with skeletons for what is missing, or nil if nothing
 // is. A skeleton ends the run when it is called.
 func Stubs(t *dsl.Topology, pkg Package, missing Missing) ([]byte, error) {
-	g := &generator{topology: t, names: newNames(t, pkg)}
+	g := &generator{topology: t, names: newNames(&t.Declarations, pkg)}
 	for _, name := range pkg.Declared {
 		g.taken[name] = true
 	}

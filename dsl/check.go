@@ -8,24 +8,8 @@ import (
 	"github.com/topoc-dev/topoc/parser"
 )
 
-// MaxSourceSize is the largest source that [Check] accepts, in bytes.
-const MaxSourceSize = parser.MaxSourceSize
-
-// Check parses and checks one source. It returns the errors and no topology, or
-// the topology and its warnings. Diagnostics are in source order.
-func Check(src Source) (*Topology, Diagnostics) {
-	c := check(src)
-	diags := c.diags.Sorted()
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	return c.top, diags
-}
-
-// Customs returns the well-formed custom types of a source, even if it has
-// errors elsewhere, so that mistakes on the Go side show in the same run.
-func Customs(src Source) []*Custom {
-	c := check(src)
+// soundCustoms returns the custom types that no error points at.
+func (c *checker) soundCustoms() []*Custom {
 	faulty := map[place]bool{}
 	for _, d := range c.diags {
 		if d.Warning {
@@ -36,19 +20,21 @@ func Customs(src Source) []*Custom {
 			faulty[other.Span.place()] = true
 		}
 	}
-	return slices.DeleteFunc(c.top.Customs, func(t *Custom) bool {
+	return slices.DeleteFunc(slices.Clone(c.top.Customs), func(t *Custom) bool {
 		return faulty[t.Span.place()] || faulty[t.Type.Span.place()] || t.Serializer != nil && faulty[t.Serializer.Span.place()]
 	})
 }
 
+// A checker checks one file.
 type checker struct {
+	*typeSpace
 	file    *parser.File
-	top     *Topology
+	shared  bool
+	top     *Topology // of a shared file, only the declarations
 	diags   Diagnostics
 	speller words.Speller
 
 	imports    scope[string] // to the import path, which is empty if it is faulty
-	types      scope[*typeDecl]
 	components scope[*component]
 	routers    map[string]*Router
 
@@ -56,47 +42,53 @@ type checker struct {
 	allTypes      []*typeDecl
 	allComponents []*component
 
-	structs     map[*Struct]*typeDecl
-	streamNames []string
-	// skipped holds the words that the parser could not place. One of them
-	// may have been meant as a declaration, so its uses are not errors.
-	skipped map[string]bool
+	// redeclared holds the places of types that have a shared name.
+	redeclared map[place]bool
 	// namelessImport says that some import's name is not known.
 	namelessImport bool
-	// nameless counts, by keyword, the declarations that lack a name and have
-	// not been matched with an unknown one.
-	nameless map[string]int
 	// namelessOut says that some `out` names no stream.
 	namelessOut bool
 	// faultyIn says that it is not known what some bolt subscribes to.
 	faultyIn bool
 }
 
-func check(src Source) *checker {
+// newChecker parses a source, and reports its syntax errors.
+func newChecker(src Source) *checker {
 	file, errs := parser.Parse(src.Data)
 	c := &checker{
-		file:     file,
-		top:      &Topology{Path: src.Path},
-		routers:  map[string]*Router{},
-		structs:  map[*Struct]*typeDecl{},
-		skipped:  wordSet(file.Skipped),
-		nameless: map[string]int{},
+		file:       file,
+		shared:     file.Shared() || file.Truncated && IsShared(src),
+		top:        &Topology{Declarations: Declarations{Path: src.Path}},
+		routers:    map[string]*Router{},
+		redeclared: map[place]bool{},
 	}
+	c.reportSyntax(errs)
+	return c
+}
+
+func (c *checker) reportSyntax(errs []parser.Error) {
 	for _, err := range errs {
 		c.errorf(err.At, "%s", err.Message).hint(err.Hint)
 	}
-	if file.Truncated {
-		return c
+}
+
+func (c *checker) failed() bool { return c.diags.HasErrors() }
+
+func (c *checker) checkTopology(common commons) {
+	if c.file.Truncated {
+		return
 	}
+	c.join(common.clone())
+	c.top.SharedCustoms = common.customs
 	c.declare()
 	c.checkTypes()
+	checkNesting(c.allTypes)
 	c.checkComponents()
 	c.checkGraph()
-	c.diags = append(c.diags, clashes(goNames(c.top))...)
-	if !c.diags.HasErrors() {
+	c.checkGoNames(common.claims)
+	if !c.failed() && !common.failed {
 		c.warn()
 	}
-	return c
 }
 
 // declare enters every name first, since declarations come in any order.
@@ -114,7 +106,7 @@ func (c *checker) declare() {
 		case *parser.Enum:
 			c.declareType(decl, &decl.Head, "enum", &Type{Kind: KindEnum, Enum: &Enum{Named: c.named(decl.Name, decl.Doc)}})
 		case *parser.Struct:
-			s := &Struct{Named: c.named(decl.Name, decl.Doc), Stream: decl.Stream, Direct: decl.Direct}
+			s := &Struct{Named: c.named(decl.Name, decl.Doc), Stream: decl.Stream, Direct: decl.Direct, Shared: c.shared}
 			c.declareType(decl, &decl.Head, s.sort(), &Type{Kind: KindStruct, Struct: s})
 		case *parser.Component:
 			c.declareComponent(decl)
@@ -188,7 +180,7 @@ func wordSet(list []parser.Word) map[string]bool {
 // A scope holds names that must differ. The zero value is empty.
 type scope[T any] struct {
 	values map[string]T
-	places map[string]parser.Word
+	places map[string]Span
 	names  []string // in source order
 }
 
@@ -199,13 +191,13 @@ func (s *scope[T]) add(c *checker, name parser.Word, value T, complaint string) 
 		return false
 	}
 	if first, taken := s.places[name.Text]; taken {
-		c.errorf(name, complaint, quoted(name.Text)).see(c.span(first), "the first one is here")
+		c.errorf(name, complaint, quoted(name.Text)).see(first, "the first one is here")
 		return false
 	}
 	if s.values == nil {
-		s.values, s.places = map[string]T{}, map[string]parser.Word{}
+		s.values, s.places = map[string]T{}, map[string]Span{}
 	}
-	s.values[name.Text], s.places[name.Text] = value, name
+	s.values[name.Text], s.places[name.Text] = value, c.span(name)
 	s.names = append(s.names, name.Text)
 	return true
 }

@@ -128,7 +128,7 @@ func TestGoName(t *testing.T) {
 
 func TestCustomsOfABrokenSource(t *testing.T) {
 	var names []string
-	for _, custom := range Customs(source(`topology t
+	for _, custom := range CheckFolder([]Source{source(`topology t
 		import "net/netip"
 		type Addr = netip.Addr; stream S { a lnog
 		type Lost = nowhere.T
@@ -136,7 +136,7 @@ func TestCustomsOfABrokenSource(t *testing.T) {
 		type Clash = SrcTask
 		type Money
 		spout src { out S }
-		type Own with Codec`)) {
+		type Own with Codec`)})[0].Customs {
 		names = append(names, custom.Name)
 	}
 	equal(t, "names", names, []string{"Addr", "Money", "Own"})
@@ -205,21 +205,33 @@ func FuzzCheck(f *testing.F) {
 	f.Add("topology t; stream A { a long, b B }; struct B { c bytes }; spout s { out A; state at map[string]B }\n" +
 		"bolt x { in A by fields(a, b.c); state n *A keyed; retry 2 backoff 1s; on_error skip }; bolt y { in failed(A) by custom(r) }")
 	f.Add("topology t; stream A direct { a x }; spout s { retry -1; state long n keyed }; bolt b { in failed(A) by fields(a); in A by fields(); state keyed keyed keyed }")
+	f.Add("stream A { b B, m Money }\fstruct B { e E }; enum E { x }; type Money\ftopology t; spout s { out A }; bolt b { in A by fields(b); state a A keyed }")
+	f.Add("struct A { b B }; stream { n long }\fstruct B { a A }; struct A {}\ftopology t; stream B { a A }; spout s { out B, C }")
 	f.Fuzz(func(t *testing.T, text string) {
-		top, diags := Check(source(text))
-		if (top == nil) != diags.HasErrors() {
-			t.Fatalf("topology %v with diagnostics %v", top, diags)
+		sources := folder(text)
+		results := CheckFolder(sources)
+		sharedFailed := false
+		for i, r := range results {
+			sharedFailed = sharedFailed || IsShared(sources[i]) && r.Diagnostics.HasErrors()
 		}
-		for _, d := range diags {
-			if d.Span.Line < 1 || d.Span.Column < 1 || d.Span.Column-1+d.Span.Length > len(d.Span.Text) {
-				t.Errorf("span out of its line: %+v", d.Span)
+		for i, r := range results {
+			sound, shared := !sharedFailed && !r.Diagnostics.HasErrors(), IsShared(sources[i])
+			if (r.Topology != nil) != (sound && !shared) || (r.Shared != nil) != (sound && shared) {
+				t.Fatalf("%s gave %+v", sources[i].Path, r)
 			}
-			if shown := d.String(); len(shown) > 4000 || strings.ContainsAny(shown, "\x00\x1b\r") {
-				t.Errorf("unfit for a terminal: %q", shown)
+			for _, d := range r.Diagnostics {
+				if d.Span.Path != sources[i].Path || d.Span.Line < 1 || d.Span.Column < 1 || d.Span.Column-1+d.Span.Length > len(d.Span.Text) {
+					t.Errorf("span out of its file or line: %+v", d.Span)
+				}
+				if shown := d.String(); len(shown) > 4000 || strings.ContainsAny(shown, "\x00\x1b\r") {
+					t.Errorf("unfit for a terminal: %q", shown)
+				}
 			}
-		}
-		if top != nil {
-			checkResolved(t, top)
+			if r.Topology != nil {
+				checkResolved(t, r.Topology)
+			} else if r.Shared != nil {
+				checkResolved(t, &Topology{Declarations: *r.Shared})
+			}
 		}
 	})
 }

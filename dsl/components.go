@@ -143,14 +143,14 @@ func (c *checker) stream(name parser.Word) (stream *typeDecl, meant string) {
 	decl := c.types.values[name.Text]
 	switch {
 	case decl != nil && decl.isStream():
-		decl.used = true
+		*decl.used = true
 		return decl, name.Text
 	case decl != nil:
 		hint := "declare a stream with a field of this type"
 		if decl.Kind == KindStruct {
 			hint = `declare it with "stream" to emit it and subscribe to it`
 		}
-		c.errorf(name, "%s %s is not a stream", decl.sort, quoted(name.Text)).see(c.span(decl.head.Name), "it is declared here").hint(hint)
+		c.errorf(name, "%s %s is not a stream", decl.sort, quoted(name.Text)).see(decl.span(), "it is declared here").hint(hint)
 	case name.Present() && !c.skipped[name.Text] && parser.ValidName(name.Text):
 		meant = c.speller.Nearest(name.Text, c.streamNames)
 		hint := words.DidYouMean(meant)

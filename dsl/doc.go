@@ -1,5 +1,6 @@
-// Package dsl checks a .topo source, and gives either its [Topology], from which
-// code can be generated without further checks, or every error in it.
+// Package dsl checks .topo sources. For each it gives either every error in it,
+// or a model from which code can be generated without further checks: a
+// [Topology], or the [Declarations] that a shared file offers to its folder.
 //
 // Checking takes time in proportion to the source, and a mistake is reported
 // once: what depends on a broken part is not checked.

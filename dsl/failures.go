@@ -48,7 +48,7 @@ func (c *checker) onlySubscriber(bolt *component, stream *typeDecl, name parser.
 		return c.components.values[names[0]]
 	case others > 1:
 		c.errorf(name, "tuples of stream %s can fail in %d bolts: %s", quoted(name.Text), others, words.ListOf(names, others)).
-			hint(`pick one or more with "from", as in: in failed(` + words.Clip(name.Text) + ") from " + words.Clip(names[0]) + " by …")
+			hint(`pick one or more with "from", as in: in failed(` + words.Clip(name.Text) + ") from " + fromList(names, others) + " by …")
 	case c.faultyIn, stream.skipped:
 	case bolt.takes[stream.Struct]:
 		c.errorf(name, "only %s itself subscribes to stream %s, so taking its failures would be a cycle", quoted(bolt.Name), quoted(name.Text)).

@@ -9,9 +9,7 @@ func Format(src Source) ([]byte, Diagnostics) {
 		return formatted, nil
 	}
 	file, _ := parser.Parse(src.Data)
-	c := &checker{file: file, top: &Topology{Path: src.Path}}
-	for _, err := range errs {
-		c.errorf(err.At, "%s", err.Message).hint(err.Hint)
-	}
+	c := &checker{file: file, top: &Topology{Declarations: Declarations{Path: src.Path}}}
+	c.reportSyntax(errs)
 	return nil, c.diags
 }

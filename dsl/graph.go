@@ -22,5 +22,5 @@ func (c *checker) reportCycle(cycle []link) {
 		steps = append(steps, l.to.Name)
 	}
 	c.errorf(last.at, "this subscription closes a cycle: %s", formatPath(steps)).
-		hint("tuples must flow one way, or full queues would wait for each other")
+		hint("tuples must flow one way, or full queues would wait for each other; feed results back through a queue outside the topology, which a bolt writes and a spout reads")
 }

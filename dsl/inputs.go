@@ -3,6 +3,7 @@ package dsl
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/topoc-dev/topoc/internal/words"
 	"github.com/topoc-dev/topoc/parser"
@@ -121,7 +122,7 @@ func (c *checker) onlySender(bolt *component, stream *typeDecl, name parser.Word
 		return stream.emitters[0]
 	case others > 1:
 		c.errorf(name, "stream %s has %d senders: %s", quoted(name.Text), others, words.ListOf(names, others)).
-			hint(`pick one or more with "from", as in: in ` + words.Clip(name.Text) + " from " + words.Clip(names[0]) + " by …")
+			hint(`pick one or more with "from", as in: in ` + words.Clip(name.Text) + " from " + fromList(names, others) + " by …")
 	case stream.mayBeEmitted, stream.skipped, c.namelessOut:
 	case bolt.emits[stream.Struct]:
 		c.errorf(name, "stream %s is emitted only by %s itself, which would be a cycle", quoted(name.Text), quoted(bolt.Name)).
@@ -130,6 +131,18 @@ func (c *checker) onlySender(bolt *component, stream *typeDecl, name parser.Word
 		c.errorf(name, "stream %s is never emitted", quoted(name.Text)).hint("add " + quoted("out "+name.Text).String() + " to a spout or bolt")
 	}
 	return nil
+}
+
+// fromList writes the first few of so many senders as they would follow `from`.
+func fromList(names []string, total int) string {
+	var list []string
+	for _, name := range names {
+		list = append(list, words.Clip(name))
+	}
+	if total > len(names) {
+		list = append(list, "…")
+	}
+	return strings.Join(list, ", ")
 }
 
 // otherEmitters counts the components that emit a stream, bolt aside, and names the first few.

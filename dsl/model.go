@@ -9,15 +9,25 @@ import (
 // every Go name assigned, so that generating code from it cannot fail.
 type Topology struct {
 	Named
-	// Path is the source's path, as given to [Check].
+	Declarations
+
+	// Each list is in source order.
+	Components []*Component
+	Routers    []*Router
+}
+
+// Declarations are the types of one source, be it a topology or a shared file.
+type Declarations struct {
+	// Path is that of the [Source].
 	Path string
 
 	// Each list is in source order.
-	Customs    []*Custom
-	Enums      []*Enum
-	Structs    []*Struct // streams included
-	Components []*Component
-	Routers    []*Router
+	Customs []*Custom
+	Enums   []*Enum
+	Structs []*Struct // streams included
+
+	// SharedCustoms are those of all the folder's shared files.
+	SharedCustoms []*Custom
 }
 
 // Named is what every declaration has.
@@ -58,6 +68,7 @@ type Struct struct {
 	Named
 	Stream bool
 	Direct bool
+	Shared bool // declared in a shared file
 	Fields []*Field
 }
 

@@ -18,16 +18,27 @@ type shape struct {
 }
 
 // checkNesting refuses types that contain themselves or nest too deeply.
-func (c *checker) checkNesting() {
+// Any other types that these use must have been through it already.
+func checkNesting(decls []*typeDecl) {
+	unmeasured := func(t *typeDecl) bool { return t.shape.depth == 0 }
 	walk[*typeDecl, typeUse]{
-		edges:  func(t *typeDecl) []typeUse { return t.uses },
+		edges: func(t *typeDecl) []typeUse {
+			if unmeasured(t) {
+				return t.uses
+			}
+			return nil
+		},
 		target: func(u typeUse) *typeDecl { return u.target },
-		cycle:  c.reportTypeCycle,
-		done:   c.measure,
-	}.from(c.allTypes)
+		cycle:  reportTypeCycle,
+		done: func(t *typeDecl) {
+			if unmeasured(t) {
+				t.home.measure(t)
+			}
+		},
+	}.from(decls)
 }
 
-func (c *checker) reportTypeCycle(cycle []typeUse) {
+func reportTypeCycle(cycle []typeUse) {
 	last := cycle[len(cycle)-1]
 	owner := last.target
 	var steps []string
@@ -35,7 +46,7 @@ func (c *checker) reportTypeCycle(cycle []typeUse) {
 		steps = append(steps, words.Clip(owner.Struct.Name)+"."+use.field.Name)
 		owner = use.target
 	}
-	c.errorf(last.at, "%s %s contains itself: %s", owner.sort, quoted(owner.Struct.Name), formatPath(append(steps, owner.Struct.Name))).
+	last.owner.home.errorf(last.at, "%s %s contains itself: %s", owner.sort, quoted(owner.Struct.Name), formatPath(append(steps, owner.Struct.Name))).
 		hint("no type may, even through a list, map or optional; refer to the other value by an id")
 }
 

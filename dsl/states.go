@@ -30,6 +30,9 @@ func (c *checker) checkStates(comp *component, list []*parser.State) {
 	c.diags = append(c.diags, clashes(claims)...)
 }
 
+const partialKeyHint = `partial_key sends a key to two tasks, so neither would have all of its state; ` +
+	`keep partial results in a map that is not "keyed", and merge them in a bolt that takes them by "fields"`
+
 // checkStateKey makes sure that each key of a bolt's keyed state has one task
 // and one type.
 func (c *checker) checkStateKey(bolt *component) {
@@ -38,9 +41,12 @@ func (c *checker) checkStateKey(bolt *component) {
 	}
 	mayBeFields := func(in *input) bool { return in.Grouping == GroupingFields || in.Grouping == 0 }
 	if !slices.ContainsFunc(bolt.inputs, mayBeFields) {
+		hint := `the key is that of an input, as in: in Word by fields(word); for one value a task, leave out "keyed"`
+		if slices.ContainsFunc(bolt.inputs, func(in *input) bool { return in.Grouping == GroupingPartialKey }) {
+			hint = partialKeyHint
+		}
 		if !bolt.syntax.Lossy {
-			c.errorf(bolt.keyed, "bolt %s has keyed state, but no input grouped by fields", quoted(bolt.Name)).
-				hint(`the key is that of an input, as in: in Word by fields(word); for one value a task, leave out "keyed"`)
+			c.errorf(bolt.keyed, "bolt %s has keyed state, but no input grouped by fields", quoted(bolt.Name)).hint(hint)
 		}
 		return
 	}
@@ -49,8 +55,12 @@ func (c *checker) checkStateKey(bolt *component) {
 		switch grouping := in.syntax.Grouping; {
 		case in.Grouping == GroupingAll, in.Grouping == 0:
 		case in.Grouping != GroupingFields:
+			hint := `each key lives in one task; group this input by "fields" or "all"`
+			if in.Grouping == GroupingPartialKey {
+				hint = partialKeyHint
+			}
 			c.errorf(grouping, "bolt %s has keyed state, so its inputs cannot be grouped by %s", quoted(bolt.Name), grouping.Text).
-				see(c.span(bolt.keyed), "the keyed state is here").hint(`each key lives in one task; group this input by "fields" or "all"`)
+				see(c.span(bolt.keyed), "the keyed state is here").hint(hint)
 		case len(in.Keys) == 0, len(in.Keys) != len(in.syntax.Args): // a reported fault
 		case first == nil:
 			first = in

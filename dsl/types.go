@@ -53,11 +53,12 @@ var foreignTypes = map[string]string{
 // A typeDecl is what the checker knows of a custom type, enum, struct or stream.
 type typeDecl struct {
 	*Type
+	home   *checker // of the file that declares it
 	syntax parser.Decl
 	head   *parser.Head
 	sort   string // its keyword
 	unique bool   // not a duplicate
-	used   bool
+	used   *bool  // one for all the topologies that see it
 
 	// The rest is for a struct or stream.
 	fields      scope[*Field]
@@ -74,6 +75,7 @@ type typeDecl struct {
 // A typeUse is a struct or stream named in the type of a field.
 type typeUse struct {
 	at     parser.Word
+	owner  *typeDecl
 	field  *Field
 	target *typeDecl
 }
@@ -85,10 +87,13 @@ func (s *Struct) sort() string {
 	return "struct"
 }
 
+func (t *typeDecl) span() Span { return t.home.span(t.head.Name) }
+
 func (t *typeDecl) isStream() bool { return t.Kind == KindStruct && t.Struct.Stream }
 
 func (c *checker) declareType(syntax parser.Decl, head *parser.Head, sort string, t *Type) {
-	decl := &typeDecl{Type: t, syntax: syntax, head: head, sort: sort, skipped: c.skipped[head.Name.Text]}
+	decl := &typeDecl{Type: t, home: c, syntax: syntax, head: head, sort: sort, used: new(bool), skipped: c.skipped[head.Name.Text]}
+	c.checkRedeclaration(decl)
 	decl.unique = c.types.add(c, head.Name, decl, "%s is declared twice")
 	c.allTypes = append(c.allTypes, decl)
 	c.noteNameless(head.Name, sort)
@@ -122,7 +127,6 @@ func (c *checker) checkTypes() {
 			}
 		}
 	}
-	c.checkNesting()
 }
 
 func (c *checker) checkEnum(enum *Enum, decl *parser.Enum) {
@@ -222,9 +226,9 @@ func (k Kind) isInteger() bool { return KindInt8 <= k && k <= KindUint64 }
 
 func (c *checker) namedType(owner *typeDecl, field *Field, name parser.Word) *Type {
 	if decl := c.types.values[name.Text]; decl != nil {
-		decl.used = true
+		*decl.used = true
 		if decl.Kind == KindStruct {
-			owner.uses = append(owner.uses, typeUse{at: name, field: field, target: decl})
+			owner.uses = append(owner.uses, typeUse{at: name, owner: owner, field: field, target: decl})
 		}
 		return decl.Type
 	}

@@ -8,15 +8,19 @@ import (
 
 // warn looks over a topology that has no errors, and settles which bolts fuse.
 func (c *checker) warn() {
-	for _, decl := range c.allTypes {
-		if !decl.used {
-			c.warnf(decl.head.Name, "%s %s is never used", decl.sort, quoted(decl.head.Name.Text))
-		}
-	}
+	c.warnUnused()
 	for _, bolt := range c.allComponents {
 		c.fuse(bolt)
 		c.warnIdleTasks(bolt)
 		c.warnUnequalKeys(bolt)
+	}
+}
+
+func (c *checker) warnUnused() {
+	for _, decl := range c.allTypes {
+		if !*decl.used {
+			c.warnf(decl.head.Name, "%s %s is never used", decl.sort, quoted(decl.head.Name.Text))
+		}
 	}
 }
 

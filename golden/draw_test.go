@@ -8,6 +8,8 @@ import (
 	"pgregory.net/rapid"
 )
 
+const imports = "import \"net/netip\"\nimport \"net/url\"\n"
+
 var (
 	// No two of these have one Go name, and none is a built-in type's.
 	awkwardNames = strings.Fields(`func type range select go var package import interface chan return
@@ -48,12 +50,33 @@ type drawer struct {
 }
 
 func drawTopology(t *rapid.T) string {
+	name, decls := drawDeclarations(t)
+	return fmt.Sprintf("topology %s\n%s%s\n", name, imports, strings.Join(shuffled(t, decls), "\n"))
+}
+
+// drawFolder returns a topology, then two shared files. Between them these have
+// the topology's first few types, which use no later ones.
+func drawFolder(t *rapid.T) []string {
+	name, decls := drawDeclarations(t)
+	types := slices.IndexFunc(decls, func(decl string) bool { return strings.HasPrefix(decl, "spout") })
+	own := rapid.IntRange(0, types).Draw(t, "own types")
+	files := []string{"topology " + name + "\n" + imports, imports, imports}
+	for i, decl := range decls {
+		file := 0
+		if i < types-own {
+			file = rapid.IntRange(1, 2).Draw(t, "file")
+		}
+		files[file] += decl + "\n"
+	}
+	return files
+}
+
+func drawDeclarations(t *rapid.T) (topology string, decls []string) {
 	d := &drawer{T: t, unused: shuffled(t, awkwardNames), mapKeys: slices.Clone(mapKeyTypes)}
 	for _, name := range slices.Concat(mapKeyTypes, otherTypes) {
 		d.types = append(d.types, drawnType{text: name})
 	}
 	name := d.name()
-	d.decls = []string{`import "net/netip"`, `import "net/url"`}
 	for i, goType := range customTypes {
 		if i < 2 || d.chance() { // the first two use the imports
 			custom := d.name()
@@ -80,7 +103,7 @@ func drawTopology(t *rapid.T) string {
 	for range d.between(0, 4) {
 		d.bolt()
 	}
-	return fmt.Sprintf("topology %s\n%s\n", name, strings.Join(shuffled(t, d.decls), "\n"))
+	return name, d.decls
 }
 
 func (d *drawer) structure(keyword, modifier string) drawnType {

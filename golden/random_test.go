@@ -49,22 +49,68 @@ func TestRandomTopologiesTypeCheck(t *testing.T) {
 	fixSeed(t)
 	config := types.Config{Importer: loadImports(t)}
 	rapid.Check(t, func(t *rapid.T) {
-		source := drawTopology(t)
-		topology, diags := dsl.Check(dsl.Source{Path: "x.topo", Data: []byte(source)})
-		if diags.HasErrors() {
-			t.Fatalf("refused: %v\n%s", diags, source)
+		var texts []string
+		if rapid.Bool().Draw(t, "shared") {
+			texts = drawFolder(t)
+		} else {
+			texts = []string{drawTopology(t)}
 		}
-		for _, custom := range topology.Customs {
-			custom.Appends = custom.Type.ImportPath != "" && rapid.Bool().Draw(t, "appends")
+		results := checkFolder(t, texts)
+		for _, r := range results {
+			for _, custom := range r.Customs {
+				custom.Appends = custom.Type.ImportPath != "" && rapid.Bool().Draw(t, "appends")
+			}
 		}
-		code, err := codegen.Generate(topology, codegen.Package{Name: "p", Declared: userNames})
-		if err != nil {
-			t.Fatalf("%v\n%s", err, source)
-		}
-		if err := typeCheck(config, userCode, string(code)); err != nil {
-			t.Fatalf("%v\n%s\n%s", err, source, code)
+		code := generateAll(t, results)
+		if err := typeCheck(config, append(code, userCode)...); err != nil {
+			t.Fatalf("%v\n%s\n%s", err, texts, code)
 		}
 	})
+}
+
+func TestSharedOutputIgnoresTopologies(t *testing.T) {
+	fixSeed(t)
+	rapid.Check(t, func(t *rapid.T) {
+		texts := drawFolder(t)
+		slices.Reverse(texts)
+		with, without := checkFolder(t, texts)[:2], checkFolder(t, texts[:2])
+		if !slices.Equal(generateAll(t, with), generateAll(t, without)) {
+			t.Fatalf("the topology changes the shared output\n%s", texts)
+		}
+	})
+}
+
+func checkFolder(t *rapid.T, texts []string) []dsl.Checked {
+	var sources []dsl.Source
+	for i, text := range texts {
+		sources = append(sources, dsl.Source{Path: fmt.Sprintf("%d.topo", i), Data: []byte(text)})
+	}
+	results := dsl.CheckFolder(sources)
+	for _, r := range results {
+		if r.Diagnostics.HasErrors() {
+			t.Fatalf("refused: %v\n%s", r.Diagnostics, texts)
+		}
+	}
+	return results
+}
+
+func generateAll(t *rapid.T, results []dsl.Checked) []string {
+	pkg := codegen.Package{Name: "p", Declared: userNames}
+	var files []string
+	for _, r := range results {
+		var code []byte
+		var err error
+		if r.Shared != nil {
+			code, err = codegen.GenerateShared(r.Shared, pkg)
+		} else {
+			code, err = codegen.Generate(r.Topology, pkg)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		files = append(files, string(code))
+	}
+	return files
 }
 
 func typeCheck(config types.Config, texts ...string) error {

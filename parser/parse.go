@@ -85,7 +85,8 @@ func (p *parser) skip(pc piece) {
 	}
 }
 
-// checkOpening reports a file that does not start with its one topology line.
+// checkOpening reports a file that is not shared, and does not start with its
+// one topology line.
 func (p *parser) checkOpening() {
 	const hint = `start the file with a line such as "topology wordcount"`
 	found := false
@@ -104,7 +105,7 @@ func (p *parser) checkOpening() {
 		first = p.tokens[0]
 	}
 	reported := slices.ContainsFunc(p.errors, func(e Error) bool { return e.At.Offset == first.Offset })
-	if !found && !reported && !p.file.Truncated {
+	if !found && !reported && !p.file.Truncated && !p.file.Shared() {
 		p.report(first.Word, `expected "topology" and a name, found `+describe(first), hint)
 	}
 }

@@ -14,7 +14,7 @@ type checkCmd struct {
 }
 
 func (c *checkCmd) Run() error {
-	result, err := c.Sources.compile(compile.Request{Alone: true})
+	result, err := c.Sources.compile(compile.Request{DiagnoseOnly: true})
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"os"
 
 	"github.com/topoc-dev/topoc/codegen"
-	"github.com/topoc-dev/topoc/dsl"
 	"github.com/topoc-dev/topoc/internal/compile"
 )
 
@@ -17,11 +16,10 @@ func (c *graphCmd) Run() error {
 	if _, err := stat(c.File); err != nil {
 		return err
 	}
-	source, err := compile.ReadSource(c.File)
+	topology, diags, err := compile.Topology(c.File)
 	if err != nil {
 		return err
 	}
-	topology, diags := dsl.Check(source)
 	if err := report(diags); err != nil {
 		return err
 	}

@@ -13,16 +13,16 @@ import (
 	"github.com/topoc-dev/topoc/dsl"
 )
 
-// checkTopologyClashes reports Go names that two sources would both declare.
-func (c *compilation) checkTopologyClashes(alone bool) {
+// checkTopologyClashes reports Go names that two topologies would both declare.
+func (c *compilation) checkTopologyClashes(diagnoseOnly bool) {
 	units := c.units
-	if !alone {
+	if !diagnoseOnly {
 		units = slices.Concat(c.siblings, c.units)
 	}
 	var topologies []*dsl.Topology
 	for _, u := range units {
-		if u.topology != nil {
-			topologies = append(topologies, u.topology)
+		if u.Topology != nil {
+			topologies = append(topologies, u.Topology)
 		}
 	}
 	for _, d := range dsl.CheckPackage(topologies) {
@@ -61,23 +61,23 @@ func (c *compilation) checkGoClashes(users map[string]userName) {
 	builtins := maps.Clone(users)
 	maps.DeleteFunc(builtins, func(name string, _ userName) bool { return types.Universe.Lookup(name) == nil })
 	for _, u := range c.units {
-		if u.topology != nil {
+		if u.declarations() != nil {
 			output := c.parseOutput(u.name, u.output)
-			c.checkRedeclared(u.topology, output, users)
-			c.checkHiddenBuiltins(u.topology, output, builtins)
+			c.checkRedeclared(u, output, users)
+			c.checkHiddenBuiltins(u, output, builtins)
 		}
 	}
 }
 
-func (c *compilation) checkRedeclared(t *dsl.Topology, output *ast.File, users map[string]userName) {
-	spans := origins(t)
+func (c *compilation) checkRedeclared(u *unit, output *ast.File, users map[string]userName) {
+	spans := origins(u)
 	for _, d := range declarations(output) {
 		user, clashes := users[d.String()]
 		if _, receiverClashes := users[d.receiver]; !clashes || receiverClashes {
 			continue
 		}
 		c.diags = append(c.diags, dsl.Diagnostic{
-			Span:    cmp.Or(spans[cmp.Or(d.receiver, d.name.Name)], t.Span),
+			Span:    cmp.Or(spans[cmp.Or(d.receiver, d.name.Name)], u.span()),
 			Message: fmt.Sprintf("this generates the Go name %s, which the package already declares", d),
 			Related: []dsl.Related{{Span: c.goSpan(user.file, user.name), Message: fmt.Sprintf("%s is declared here", d)}},
 			Hint:    "rename one of them",
@@ -87,7 +87,7 @@ func (c *compilation) checkRedeclared(t *dsl.Topology, output *ast.File, users m
 
 // checkHiddenBuiltins reports the redeclared built-ins that the output needs,
 // since Go has no other way to refer to one. It deletes those it has reported.
-func (c *compilation) checkHiddenBuiltins(t *dsl.Topology, output *ast.File, redeclared map[string]userName) {
+func (c *compilation) checkHiddenBuiltins(u *unit, output *ast.File, redeclared map[string]userName) {
 	for node := range ast.Preorder(output) {
 		use, ok := node.(*ast.Ident)
 		if !ok || use == output.Name {
@@ -101,17 +101,21 @@ func (c *compilation) checkHiddenBuiltins(t *dsl.Topology, output *ast.File, red
 		c.diags = append(c.diags, dsl.Diagnostic{
 			Span:    c.goSpan(user.file, user.name),
 			Message: fmt.Sprintf("package %s declares %q, which hides the built-in of that name from the generated code", c.pkg.name, use.Name),
-			Related: []dsl.Related{{Span: t.Span, Message: "the code for this topology needs it"}},
+			Related: []dsl.Related{{Span: u.span(), Message: "the code for this " + u.sort() + " needs it"}},
 			Hint:    "rename it",
 		})
 	}
 }
 
 // origins maps generated names to what they are generated for. The rest stem
-// from the topology itself.
-func origins(t *dsl.Topology) map[string]dsl.Span {
+// from the source as a whole.
+func origins(u *unit) map[string]dsl.Span {
+	var components []*dsl.Component
+	if u.Topology != nil {
+		components = u.Topology.Components
+	}
 	spans := map[string]dsl.Span{}
-	for _, component := range t.Components {
+	for _, component := range components {
 		for _, suffix := range []string{"Task", "Bolt", "Func"} {
 			spans[component.GoName+suffix] = component.Span
 		}
@@ -119,10 +123,10 @@ func origins(t *dsl.Topology) map[string]dsl.Span {
 			spans[component.Key.GoName] = component.Span
 		}
 	}
-	for _, s := range t.Structs {
+	for _, s := range u.declarations().Structs {
 		spans[s.GoName] = s.Span
 	}
-	for _, enum := range t.Enums {
+	for _, enum := range u.declarations().Enums {
 		spans[enum.GoName] = enum.Span
 		for _, member := range enum.Members {
 			spans[member.GoName] = member.Span

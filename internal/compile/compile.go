@@ -15,12 +15,13 @@ import (
 // A Request says what to compile.
 type Request struct {
 	Dir string
-	// Files are the names of sources in Dir. None means all of them.
+	// Files are the names of sources in Dir. None means all of them. Shared
+	// sources are compiled either way.
 	Files []string
-	// Alone asks only what is wrong with Files themselves. It leaves out the
-	// search for clashes with the other sources in Dir, and the result proposes
-	// no change to an output.
-	Alone bool
+	// DiagnoseOnly asks only what is wrong with Files and the shared sources. It
+	// leaves out the search for clashes between topologies, and the result
+	// proposes no change to an output.
+	DiagnoseOnly bool
 	// Package overrides the name that the Go files in Dir give.
 	Package string
 	// Stubs asks for skeletons of the code that the Go files lack.
@@ -48,14 +49,6 @@ type File struct {
 // Stale reports whether the disk needs a change.
 func (f File) Stale() bool { return !bytes.Equal(f.Old, f.New) }
 
-// A unit is one source on its way to Go.
-type unit struct {
-	name     string
-	source   dsl.Source
-	topology *dsl.Topology // nil if the source has errors
-	output   []byte
-}
-
 // Folder compiles sources of one folder. Faults in them are diagnostics; the
 // error is for files that cannot be read.
 func Folder(ctx context.Context, req Request) (*Result, error) {
@@ -65,21 +58,21 @@ func Folder(ctx context.Context, req Request) (*Result, error) {
 	}
 	names := dir.sources
 	if len(req.Files) > 0 {
-		names = slices.Compact(slices.Sorted(slices.Values(req.Files)))
+		names = req.Files
 	}
 	c := &compilation{dir: dir, pkg: dir.goPackage(req.Package)}
-	for _, name := range names {
-		if err := c.add(name); err != nil {
-			return nil, err
-		}
+	if err := c.read(names); err != nil {
+		return nil, err
 	}
-	if !req.Alone || len(c.customs) > 0 {
-		c.addSiblings(names)
+	// Any topology may be the one that uses a shared declaration.
+	withSiblings := !req.DiagnoseOnly || slices.ContainsFunc(c.units, func(u *unit) bool { return u.named && u.shared })
+	if c.check(withSiblings); !withSiblings && len(c.customs) > 0 && len(c.siblings) > 0 {
+		c.check(true) // the user's Go types may mention theirs
 	}
-	c.checkTopologyClashes(req.Alone)
+	c.checkTopologyClashes(req.DiagnoseOnly)
 	// Generating is the slow part, so it is done only for what needs the code.
 	users := c.pkg.userNames()
-	if !req.Alone || len(users) > 0 || len(c.customs) > 0 {
+	if !req.DiagnoseOnly || len(users) > 0 || len(c.customs) > 0 {
 		if err := c.generate(c.units); err != nil {
 			return nil, err
 		}
@@ -91,13 +84,13 @@ func Folder(ctx context.Context, req Request) (*Result, error) {
 		}
 		c.checkCustoms(ctx)
 	}
-	if len(c.customs) > 0 && !req.Alone {
+	if len(c.customs) > 0 && !req.DiagnoseOnly {
 		// Only now is it known how each custom type marshals itself.
 		if err := c.generate(c.units); err != nil {
 			return nil, err
 		}
 	}
-	result := c.result(req.Alone)
+	result := c.result(req.DiagnoseOnly)
 	if req.Stubs && !c.diags.HasErrors() {
 		if result.Stubs, err = c.stubs(ctx); err != nil {
 			return nil, err
@@ -110,61 +103,29 @@ type compilation struct {
 	dir      *folder
 	pkg      goPackage
 	units    []*unit
-	siblings []*unit // the folder's other sources
+	siblings []*unit // the folder's other topologies
 	customs  []*dsl.Custom
 	diags    dsl.Diagnostics
-}
-
-func (c *compilation) add(name string) error {
-	source, err := ReadSource(c.dir.join(name))
-	if err != nil {
-		return err
-	}
-	topology, diags := dsl.Check(source)
-	c.diags = append(c.diags, diags...)
-	if topology != nil {
-		c.customs = append(c.customs, topology.Customs...)
-	} else {
-		c.customs = append(c.customs, dsl.Customs(source)...)
-	}
-	if message, hint := c.dir.outputProblem(name); message != "" {
-		c.diags = append(c.diags, dsl.Diagnostic{Span: dsl.Span{Path: source.Path, Line: 1, Column: 1}, Message: message, Hint: hint})
-		topology = nil
-	}
-	c.units = append(c.units, &unit{name: name, source: source, topology: topology})
-	return nil
-}
-
-// addSiblings ignores their faults, which are reported when they are compiled.
-func (c *compilation) addSiblings(named []string) {
-	for _, name := range c.dir.sources {
-		if slices.Contains(named, name) {
-			continue
-		}
-		sibling := &unit{name: name}
-		if source, err := ReadSource(c.dir.join(name)); err == nil && nameProblem(name) == "" {
-			sibling.source = source
-			sibling.topology, _ = dsl.Check(source)
-		}
-		c.siblings = append(c.siblings, sibling)
-	}
 }
 
 func (c *compilation) generate(units []*unit) error {
 	pkg := codegen.Package{Name: c.pkg.name, Path: c.pkg.path, Declared: c.pkg.declaredNames()}
 	for _, u := range units {
-		if u.topology == nil {
-			continue
-		}
 		var err error
-		if u.output, err = codegen.Generate(u.topology, pkg); err != nil {
+		switch {
+		case u.Topology != nil:
+			u.output, err = codegen.Generate(u.Topology, pkg)
+		case u.Shared != nil:
+			u.output, err = codegen.GenerateShared(u.Shared, pkg)
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", u.source.Path, err)
 		}
 	}
 	return nil
 }
 
-func (c *compilation) result(alone bool) *Result {
+func (c *compilation) result(diagnoseOnly bool) *Result {
 	result := &Result{Package: c.pkg.name, Diagnostics: Reportable(c.diags)}
 	if c.diags.HasErrors() {
 		return result
@@ -172,7 +133,7 @@ func (c *compilation) result(alone bool) *Result {
 	for _, u := range c.units {
 		name := OutputName(u.name)
 		file := File{Path: c.dir.join(name), Old: c.dir.outputs[name], New: u.output}
-		if alone {
+		if diagnoseOnly {
 			file.New = file.Old
 		}
 		result.Files = append(result.Files, file)

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestAloneGeneratesOnlyForGoFiles(t *testing.T) {
+func TestDiagnoseOnlyGeneratesOnlyForGoFiles(t *testing.T) {
 	dir := t.TempDir()
 	write := func(name, text string) {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
@@ -19,13 +19,13 @@ func TestAloneGeneratesOnlyForGoFiles(t *testing.T) {
 	if _, err := Folder(t.Context(), Request{Dir: dir, Package: "_"}); err == nil {
 		t.Error("a full compilation did not generate")
 	}
-	result, err := Folder(t.Context(), Request{Dir: dir, Package: "_", Alone: true})
+	result, err := Folder(t.Context(), Request{Dir: dir, Package: "_", DiagnoseOnly: true})
 	if err != nil || len(result.Files) != 1 || result.Files[0].Stale() {
 		t.Errorf("got %+v and %v, want one file that needs no change", result, err)
 	}
 
 	write("app.go", "package app\n\ntype STask int\n")
-	result, err = Folder(t.Context(), Request{Dir: dir, Alone: true})
+	result, err = Folder(t.Context(), Request{Dir: dir, DiagnoseOnly: true})
 	if err != nil || len(result.Diagnostics) != 1 {
 		t.Errorf("got %+v and %v, want the clash of STask", result, err)
 	}

@@ -18,10 +18,11 @@ import (
 // A stubber works out what the user's package lacks.
 type stubber struct {
 	*compilation
-	survey  *gotypes.Survey
-	taken   map[string]bool          // package-level names, new ones included
-	planned map[string]bool          // methods, as Type.Method: one type may serve several bolts
-	uses    map[string][]gotypes.Use // by the name of a generated interface
+	topologies []*unit
+	survey     *gotypes.Survey
+	taken      map[string]bool          // package-level names, new ones included
+	planned    map[string]bool          // methods, as Type.Method: one type may serve several bolts
+	uses       map[string][]gotypes.Use // by the name of a generated interface
 }
 
 func (c *compilation) stubs(ctx context.Context) ([]File, error) {
@@ -29,6 +30,7 @@ func (c *compilation) stubs(ctx context.Context) ([]File, error) {
 		return nil, err
 	}
 	s := &stubber{compilation: c, survey: gotypes.NewSurvey(ctx, c.futurePackage()), taken: map[string]bool{}, planned: map[string]bool{}}
+	s.topologies = slices.DeleteFunc(slices.Clone(c.units), func(u *unit) bool { return u.shared })
 	s.findUses()
 	declared := c.pkg.declaredNames()
 	before := slices.Concat(declared, s.survey.Names())
@@ -36,9 +38,9 @@ func (c *compilation) stubs(ctx context.Context) ([]File, error) {
 		s.taken[name] = true
 	}
 	// Every new type is named before any file picks the names of its imports.
-	missing := make([]codegen.Missing, len(c.units))
-	for i, u := range c.units {
-		missing[i] = s.missing(u.topology)
+	missing := make([]codegen.Missing, len(s.topologies))
+	for i, u := range s.topologies {
+		missing[i] = s.missing(u.Topology)
 	}
 	if err := s.checkSyntax(); err != nil {
 		return nil, err
@@ -49,8 +51,8 @@ func (c *compilation) stubs(ctx context.Context) ([]File, error) {
 		}
 	}
 	var files []File
-	for i, u := range c.units {
-		code, err := codegen.Stubs(u.topology, codegen.Package{Name: c.pkg.name, Path: c.pkg.path, Declared: declared}, missing[i])
+	for i, u := range s.topologies {
+		code, err := codegen.Stubs(u.Topology, codegen.Package{Name: c.pkg.name, Path: c.pkg.path, Declared: declared}, missing[i])
 		if err != nil {
 			return nil, err
 		}
@@ -66,9 +68,9 @@ func boltInterface(c *dsl.Component) string      { return c.GoName + "Bolt" }
 
 func (s *stubber) findUses() {
 	s.uses = map[string][]gotypes.Use{}
-	for _, u := range s.units {
-		interfaces := []string{componentsInterface(u.topology)}
-		for _, c := range u.topology.Components {
+	for _, u := range s.topologies {
+		interfaces := []string{componentsInterface(u.Topology)}
+		for _, c := range u.Topology.Components {
 			interfaces = append(interfaces, boltInterface(c))
 		}
 		for _, name := range interfaces {

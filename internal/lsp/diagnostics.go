@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
@@ -17,10 +18,13 @@ import (
 func checkSources(files []*file) dsl.Diagnostics {
 	var all dsl.Diagnostics
 	var topologies []*dsl.Topology
-	for _, f := range files {
-		topology, diags := dsl.Check(f.source)
-		if all = append(all, diags...); topology != nil {
-			topologies = append(topologies, topology)
+	sources := make([]dsl.Source, len(files))
+	for i, f := range files {
+		sources[i] = f.source
+	}
+	for _, checked := range dsl.CheckFolder(sources) {
+		if all = append(all, checked.Diagnostics...); checked.Topology != nil {
+			topologies = append(topologies, checked.Topology)
 		}
 	}
 	return append(all, dsl.CheckPackage(topologies)...)
@@ -29,7 +33,7 @@ func checkSources(files []*file) dsl.Diagnostics {
 // checkGo returns what compiling the saved folder finds beyond [checkSources]:
 // faults in custom types, and clashes with the user's Go files.
 func checkGo(ctx context.Context, dir string) (dsl.Diagnostics, error) {
-	result, err := compile.Folder(ctx, compile.Request{Dir: dir, Alone: true})
+	result, err := compile.Folder(ctx, compile.Request{Dir: dir, DiagnoseOnly: true})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -82,7 +86,7 @@ func (s *server) publish(ctx context.Context, dir *folder) error {
 			continue
 		}
 		params := &protocol.PublishDiagnosticsParams{URI: f.uri, Version: protocol.NewOptional(f.version), Diagnostics: []protocol.Diagnostic{}}
-		for _, d := range concerning(diags, f.source.Path).Sorted() {
+		for _, d := range concerning(diags, f).Sorted() {
 			params.Diagnostics = append(params.Diagnostics, dir.diagnostic(d))
 		}
 		if err := notify(ctx, s, protocol.MethodTextDocumentPublishDiagnostics, params); err != nil {
@@ -116,13 +120,15 @@ func (f *folder) currentGoFaults() dsl.Diagnostics {
 }
 
 // concerning picks a file's diagnostics. One that is reported in another file
-// but points here is turned around, since that other file may not be open.
-func concerning(diags dsl.Diagnostics, path string) dsl.Diagnostics {
+// but points here is turned around, since that other file may not be open. But
+// a shared file is not to blame for how other sources use it.
+func concerning(diags dsl.Diagnostics, f *file) dsl.Diagnostics {
+	path, shared := f.source.Path, f.syntax.Shared()
 	var own dsl.Diagnostics
 	for _, d := range diags {
 		if d.Span.Path != path {
 			i := slices.IndexFunc(d.Related, func(r dsl.Related) bool { return r.Span.Path == path })
-			if i < 0 {
+			if i < 0 || shared && strings.HasSuffix(d.Span.Path, compile.SourceSuffix) {
 				continue
 			}
 			d.Span, d.Related = d.Related[i].Span, []dsl.Related{{Span: d.Span, Message: "the other place"}}

@@ -129,3 +129,21 @@ func TestCustomTypesAreCheckedOnOpenAndSave(t *testing.T) {
 		c.next()
 	}
 }
+
+func TestEditingASharedFileRefreshesTheTopologies(t *testing.T) {
+	const types, user = "stream Word { text string }", "topology t\nspout s { out Word }\nbolt b { in Word by fields(«text») }\n"
+	dir := t.TempDir()
+	shared, topology := write(t, dir, "types.topo", types), write(t, dir, "t.topo", unmarked(user))
+	c := start(t)
+	c.open(topology, unmarked(user))
+	none(t, c.diagnostics(topology))
+	c.open(shared, types)
+	c.change(shared, "stream Word { name string }")
+	only(t, c.diagnostics(topology), rangeOf(user), "has no field")
+	none(t, c.diagnostics(shared))
+
+	const faulty = "stream Word { text «strng» }"
+	c.change(shared, unmarked(faulty))
+	only(t, c.diagnostics(shared), rangeOf(faulty), "unknown type")
+	none(t, c.diagnostics(topology))
+}

@@ -15,18 +15,7 @@ type scope struct {
 }
 
 func newScope(dir *folder, f *file) scope {
-	return scope{file: f, shared: slices.DeleteFunc(dir.files(), hasTopology)}
-}
-
-// hasTopology counts a component too, in case the first line is being edited.
-func hasTopology(f *file) bool {
-	return slices.ContainsFunc(f.syntax.Decls, func(decl parser.Decl) bool {
-		switch decl.(type) {
-		case *parser.Topology, *parser.Component:
-			return true
-		}
-		return false
-	})
+	return scope{file: f, shared: slices.DeleteFunc(dir.files(), func(other *file) bool { return !other.syntax.Shared() })}
 }
 
 // parts returns what declarations have in common, or zero values.
