@@ -37,15 +37,15 @@ const eventsVariable = "ADS_EVENTS"
 func main() {
 	a := app{campaigns: campaignsByAd()}
 	url := flag.String("events", os.Getenv(eventsVariable), "the `URL` of a NATS server with the stream ADS")
-	flag.StringVar(&a.dir, "dir", "ads.out", "the `folder` for the results and the embedded server")
+	flag.StringVar(&a.dir, "dir", "ads.out", "the `folder` for the results and the embedded server, for one run at a time")
 	flag.BoolVar(&a.follow, "follow", false, "wait for more events at the end of the stream")
 	flag.DurationVar(&a.pause, "pause", 0, "wait this long after each event, to watch the run")
 	options := []topo.Option{topo.Flags(flag.CommandLine), local.Flags(flag.CommandLine), dashboard.Flags(flag.CommandLine)}
 	flag.Parse()
 
 	if *url == "" {
-		if flag.Lookup("nats").Value.String() != "" {
-			log.Fatal("-nats needs -events, so that all workers read one stream")
+		if joinsCluster() {
+			log.Fatal("with -nats or $NATS_URL, set -events, so that all workers read one stream")
 		}
 		server, err := serveEvents(context.Background(), filepath.Join(a.dir, "events"))
 		check(err)
@@ -56,6 +56,14 @@ func main() {
 	a.js, err = connect(*url)
 	check(err)
 	topo.Main(NewAds(a), options...)
+}
+
+// joinsCluster reports whether the other workers are started elsewhere.
+func joinsCluster() (joins bool) {
+	flag.Visit(func(f *flag.Flag) {
+		joins = joins || f.Name == "nats" || f.Name == "workers" && os.Getenv("NATS_URL") != ""
+	})
+	return joins
 }
 
 func check(err error) {
