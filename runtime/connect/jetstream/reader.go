@@ -23,7 +23,7 @@ const (
 	warningInterval = 10 * time.Second
 )
 
-var errRecreated = errors.New("it was deleted and made again since the first start, so its sequences mean other messages")
+var errRecreated = errors.New("it was deleted and made again since the first start, so its sequences mean other messages; to read the new stream, start without the old checkpoints")
 
 // An entry is the next thing in a stream. The sequences since the entry before
 // have been removed, and so has its own if it has no message.
