@@ -73,6 +73,9 @@ func (c *initCmd) Run() error {
 	for _, file := range files {
 		fmt.Println(file.Path)
 	}
+	if err := escapeWorkspace(c.Dir); err != nil {
+		return err
+	}
 	fmt.Fprintf(os.Stderr, "\nNext, in %s:\n  go test\n  echo to be or not to be | go run .\n", describe(c.Dir))
 	return nil
 }

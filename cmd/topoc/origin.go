@@ -15,6 +15,9 @@ import (
 
 const modulePath = "github.com/topoc-dev/topoc"
 
+// goVersion is the oldest release of Go that builds a new module.
+const goVersion = "1.26.0"
+
 const passFrom = "pass --from with the folder of a clone of " + modulePath
 
 // An origin says where a new module gets topoc from.
@@ -65,7 +68,7 @@ func (o origin) goMod(path string) ([]byte, error) {
 	f := new(modfile.File)
 	err := errors.Join(
 		f.AddModuleStmt(path),
-		f.AddGoStmt("1.26.0"),
+		f.AddGoStmt(goVersion),
 		f.AddTool(modulePath+"/cmd/topoc"),
 		f.AddRequire(modulePath, o.version),
 	)
