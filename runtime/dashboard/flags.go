@@ -40,10 +40,15 @@ func Flags(fs *flag.FlagSet) topo.Option {
 		watcher := new(engine.Watcher)
 		watcher.Attach(c)
 		c.Services = append(c.Services, func(job *engine.Job) (func(), error) {
-			if !ownsPort(job.Config()) {
+			// A supervisor and its children all have the same flags.
+			switch child := os.Getenv("TOPOC_CHILD_INDEX"); {
+			case job.Config().Supervises:
+				return func() {}, checkFree(address)
+			case child == "" || child == "0":
+				return serve(address, newHandler(watcher.Stats))
+			default:
 				return func() {}, nil
 			}
-			return serve(address, newHandler(watcher.Stats))
 		})
 	}))
 }
@@ -66,16 +71,28 @@ func listenAddress(s string) (string, error) {
 	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port), nil
 }
 
-// ownsPort picks one among a supervisor and its children, which all have the same flags.
-func ownsPort(c *engine.Config) bool {
-	child := os.Getenv("TOPOC_CHILD_INDEX")
-	return !c.Supervises && (child == "" || child == "0")
-}
-
-func serve(address string, handler http.Handler) (stop func(), err error) {
+func listen(address string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("the dashboard cannot listen at -http %s: %w", address, err)
+	}
+	return listener, nil
+}
+
+// checkFree lets a supervisor refuse a port that is taken. It would otherwise
+// see only that its first child dies, and start it again.
+func checkFree(address string) error {
+	listener, err := listen(address)
+	if err != nil {
+		return err
+	}
+	return listener.Close()
+}
+
+func serve(address string, handler http.Handler) (stop func(), err error) {
+	listener, err := listen(address)
+	if err != nil {
+		return nil, err
 	}
 	bound := listener.Addr().String()
 	if isLoopback(listener.Addr()) {

@@ -86,7 +86,7 @@ func TestOnlyOneProcessNeedsThePort(t *testing.T) {
 		{flag: address, listens: true},
 		{flag: address, child: "0", listens: true},
 		{flag: address, child: "1"},
-		{flag: address, supervises: true},
+		{flag: address, supervises: true, listens: true},
 		{},
 	} {
 		t.Setenv("TOPOC_CHILD_INDEX", c.child)
@@ -95,4 +95,17 @@ func TestOnlyOneProcessNeedsThePort(t *testing.T) {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
+}
+
+func TestASupervisorLeavesThePortToItsChild(t *testing.T) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	noError(t, err)
+	address := free.Addr().String()
+	noError(t, free.Close())
+	noError(t, pipe(0).Run(t.Context(), parsed(t, "-http", address), configured(func(c *engine.Config) {
+		c.Supervises = true
+		c.Driver = func(ctx context.Context, _ *engine.Job) error {
+			return pipe(1).Run(ctx, parsed(t, "-http", address))
+		}
+	})))
 }
