@@ -62,7 +62,7 @@ func runMain(g *engine.Graph, options []engine.Option, signals <-chan os.Signal,
 	go relaySignals(signals, ended, stop, abort)
 
 	var totals *engine.Totals // nil in a process that ran no task
-	outcome := "stopped"
+	name, outcome := g.Name(), "stopped"
 	start := time.Now()
 	err := g.Run(ctx, append(options, engine.NewOption(func(c *engine.Config) {
 		c.Abort = abort
@@ -70,6 +70,9 @@ func runMain(g *engine.Graph, options []engine.Option, signals <-chan os.Signal,
 			hide := showStatus(stderr, m)
 			return func() {
 				hide()
+				if worker, of := m.Worker(); of > 1 {
+					name = fmt.Sprintf("%s, the share of worker %d", g.Name(), worker)
+				}
 				if totals = new(m.Totals()); m.Finished() {
 					outcome = "finished"
 				}
@@ -84,7 +87,7 @@ func runMain(g *engine.Graph, options []engine.Option, signals <-chan os.Signal,
 		return 0
 	}
 	summary := fmt.Sprintf("topology %s: %s after %v; %d tuples from spouts, %d in all",
-		g.Name(), outcome, time.Since(start).Round(time.Millisecond), totals.Input, totals.Emitted)
+		name, outcome, time.Since(start).Round(time.Millisecond), totals.Input, totals.Emitted)
 	if totals.Skipped > 0 {
 		summary += fmt.Sprintf(", %d skipped after errors", totals.Skipped)
 	}

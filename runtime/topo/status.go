@@ -28,7 +28,7 @@ func isTerminal(w io.Writer) bool {
 // showStatus keeps a status line on w, if that is a terminal, until hide is called.
 func showStatus(w io.Writer, m engine.Monitor) (hide func()) {
 	// The workers of one machine share a terminal.
-	if !isTerminal(w) || m.Worker() != 0 {
+	if worker, _ := m.Worker(); worker != 0 || !isTerminal(w) {
 		return func() {}
 	}
 	return drawStatus(w, m)

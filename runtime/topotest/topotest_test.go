@@ -1,6 +1,7 @@
 package topotest_test
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -67,7 +68,9 @@ func TestBoltAlone(t *testing.T) {
 	prints(t, errors.Join(add.Tick(time.Now()), topotest.Send(add, order("a", 1)), add.Drain()), "<nil>")
 	prints(t, topotest.Emitted[shop.Total](add), "[{a 7} {a 8}]")
 	prints(t, topotest.Emitted[shop.Total](add), "[]")
+	says(t, topotest.Send(add, order("a", 1)), "has drained")
 
+	add = topotest.Start(t, topology, "add")
 	says(t, topotest.Send(add, shop.Total{}), "does not subscribe to shop.Total")
 	says(t, topotest.SendFrom(add, "orders", order("a")), `shop.Order from "orders"`)
 	says(t, add.Next(t.Context()), "has no Next")
@@ -97,6 +100,22 @@ func TestSpoutAlone(t *testing.T) {
 	}
 	prints(t, orders.Close(), "<nil>")
 	says(t, orders.Next(t.Context()), "has closed")
+}
+
+type failingOrders struct{ shop.App }
+
+func (failingOrders) NewOrders(*shop.OrdersTask) (topo.Spout, error) {
+	err := errors.New("boom")
+	return topo.SpoutFunc(func(context.Context) error {
+		defer func() { err = nil }()
+		return err
+	}), nil
+}
+
+func TestSpoutStaysFailed(t *testing.T) {
+	orders := topotest.Start(t, shop.NewShop(failingOrders{}), "orders")
+	says(t, orders.Next(t.Context()), "boom")
+	says(t, orders.Next(t.Context()), "boom")
 }
 
 func TestMistakesFailTheTest(t *testing.T) {

@@ -25,6 +25,19 @@ func (s *stopwatch) read(now time.Duration) time.Duration {
 	return max(time.Duration(v>>1)+time.Duration(v&1)*now, 0)
 }
 
+// A ratchet keeps a total from going back, as one that is read from several
+// stopwatches at slightly different moments could.
+type ratchet struct{ highest atomic.Int64 }
+
+func (r *ratchet) raise(d time.Duration) time.Duration {
+	for {
+		highest := r.highest.Load()
+		if int64(d) <= highest || r.highest.CompareAndSwap(highest, int64(d)) {
+			return max(d, time.Duration(highest))
+		}
+	}
+}
+
 // A clock tells the time since a run began.
 type clock struct{ epoch time.Time }
 

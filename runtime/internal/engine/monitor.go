@@ -6,8 +6,8 @@ type Monitor struct{ x *execution }
 // Finished reports whether the run has ended because its input did.
 func (m Monitor) Finished() bool { return m.x.finished.Load() }
 
-// Worker returns the worker that this process is.
-func (m Monitor) Worker() int { return m.x.worker }
+// Worker returns the worker that this process is, and how many there are.
+func (m Monitor) Worker() (index, of int) { return m.x.worker, len(m.x.peers) }
 
 // Totals counts the tuples of a run so far.
 type Totals struct {

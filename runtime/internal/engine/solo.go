@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 type Solo struct {
 	task    *Task
 	outputs []soloOutput // by output
+	drained bool
 }
 
 // A soloOutput is a [*kept] of any tuple type.
@@ -66,7 +68,10 @@ func (s *Solo) do(f func()) error {
 	if !s.task.open.Load() {
 		return errors.New("the task has closed")
 	}
-	if !s.task.x.isAborted() {
+	if s.drained && !s.Failed() {
+		return errors.New("the task has drained")
+	}
+	if !s.Failed() {
 		f()
 	}
 	return s.task.x.err()
@@ -77,10 +82,13 @@ func (s *Solo) Next(ctx context.Context) (err error) {
 	if s.task.next == nil {
 		return fmt.Errorf("%s has no Next", s.task.describe())
 	}
-	if failure := s.do(func() { err = Protect(func() error { return s.task.next(ctx) }) }); failure != nil {
-		return failure
-	}
-	return err
+	failure := s.do(func() {
+		err = Protect(func() error { return s.task.next(ctx) })
+		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrDone) && !errors.Is(err, ErrIdle) {
+			s.task.fail("in Next", err)
+		}
+	})
+	return cmp.Or(failure, err)
 }
 
 // Tick calls a bolt's Tick.
@@ -98,7 +106,11 @@ func (s *Solo) Tick(now time.Time) error {
 func (s *Solo) Settle() error { return s.do(s.task.settle) }
 
 // Drain runs the OnDrain hooks.
-func (s *Solo) Drain() error { return s.do(s.task.drain) }
+func (s *Solo) Drain() error {
+	err := s.do(s.task.drain)
+	s.drained = true
+	return err
+}
 
 // Close runs the OnClose hooks, and returns any failure of the task.
 func (s *Solo) Close() error {

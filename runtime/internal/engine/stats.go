@@ -41,16 +41,17 @@ func (x *execution) share() *share {
 func (t *Task) share() taskShare {
 	now := t.x.clock.now()
 	s := taskShare{Task: t.errors.read()}
-	s.ID, s.Worker, s.Out, s.Blocked = int(t.id), t.worker, t.emitted(), t.blocked.read(now)
+	s.ID, s.Worker, s.Out, s.Blocked = int(t.id), t.worker, t.emitted(), t.blockedShown.raise(t.blocked.read(now))
 	if t.host != nil {
 		s.In = t.host.emitter(t.stage.Inputs[0].stream()).emitted()
 		s.Edges = []uint64{s.In}
 		return s
 	}
-	s.Busy = t.inbox.busy.read(now)
+	busy := t.inbox.busy.read(now)
 	for _, member := range t.family {
-		s.Busy = max(s.Busy-member.blocked.read(now), 0)
+		busy -= member.blocked.read(now)
 	}
+	s.Busy = t.busyShown.raise(busy)
 	// The links stand in the order of the edges.
 	links := t.inbox.links
 	for _, input := range t.stage.Inputs {

@@ -40,13 +40,14 @@ type Task struct {
 	family   []*Task       // the tasks of its goroutine, upstream first; nil for a fused task
 	spout    *spout        // nil for a bolt
 
-	states     []taskState // by declaration
-	keyScope   scopeSlot
-	connectors []connectorState
-	committed  uint64
-	errors     errorLog
-	blocked    stopwatch
-	progress   atomic.Pointer[func() Progress]
+	states                  []taskState // by declaration
+	keyScope                scopeSlot
+	connectors              []connectorState
+	committed               uint64
+	errors                  errorLog
+	blocked                 stopwatch
+	busyShown, blockedShown ratchet
+	progress                atomic.Pointer[func() Progress]
 
 	next         func(context.Context) error
 	tick         func(context.Context, time.Time) error
