@@ -34,7 +34,8 @@ type Decoder struct {
 	// nested in one another cannot all lay claim to the same bytes.
 	unclaimed int
 	// absent is the memory that absent custom values have been given.
-	absent uint64
+	absent  uint64
+	adopted bool
 
 	// window is a copy of the input from windowStart on, so that the strings of a
 	// small tuple take one copy between them.
@@ -48,7 +49,15 @@ type Decoder struct {
 func (d *Decoder) Reset(src []byte) {
 	d.src, d.pos, d.err = src, 0, nil
 	d.unclaimed, d.absent = len(src), 0
-	d.window, d.windowStart = nil, 0
+	d.window, d.windowStart, d.adopted = nil, 0, false
+}
+
+// Adopt is Reset for bytes that nothing else will use. A value that takes up
+// most of them is not copied. It is a function so that generated code, which
+// sees the Decoder's methods, does not see it.
+func Adopt(d *Decoder, src []byte) {
+	d.Reset(src)
+	d.adopted = true
 }
 
 // Err returns the first error.
@@ -194,6 +203,8 @@ func (d *Decoder) own(bias uint64) []byte {
 	switch {
 	case n == 0:
 		return []byte{}
+	case n > maxShared && d.adopted && 2*int(n) > len(d.src):
+		return rest[:n:n]
 	case n > maxShared:
 		return d.arena.clone(rest[:n])
 	case end <= d.windowStart+len(d.window):

@@ -80,7 +80,7 @@ func (e *edge[T]) joinRemote(i int, id uint64, p *peer, shape *linkShape) {
 
 // acceptRemote makes the inlet of a link from another worker.
 func (s Subscription[T]) acceptRemote(sender *Task, id uint64, to *subscriber[T], shape *linkShape) {
-	in := &remoteInlet[T]{id: id, peer: sender.x.peers[sender.worker], to: to, decode: s.Stream.Decode}
+	in := &remoteInlet[T]{id: id, peer: sender.x.peers[sender.worker], to: to, linkShape: shape, decode: s.Stream.Decode}
 	to.task.inbox.add(&in.cursor, in, &in.queue.port, sender.id, shape)
 	in.peer.incoming[id] = &in.queue
 }

@@ -34,7 +34,7 @@ type frame struct {
 	data   []byte
 }
 
-// A credit says that a frame has been handled, and how many tuples the link may hold now.
+// A credit says that some frames have been handled, and how many tuples the link may hold now.
 type credit struct {
 	link          uint64
 	tuples, bytes int

@@ -103,13 +103,16 @@ type remoteInlet[T any] struct {
 
 	decoder wire.Decoder
 	buffer  []T
-	unread  []T    // of the current frame
-	owed    credit // for the current frame
+	unread  []T  // of the current frame
+	reading bool // a frame
+	*linkShape
+	owed credit
+	told int // the grant that the sender has
 }
 
 // handle has no need of its limit: a mark never stands within a frame.
 func (in *remoteInlet[T]) handle(uint64) {
-	if in.owed.tuples == 0 && !in.decodeFrame() {
+	if !in.reading && !in.decodeFrame() {
 		return
 	}
 	n := in.to.consume(in.unread, in.sender)
@@ -123,8 +126,10 @@ func (in *remoteInlet[T]) decodeFrame() bool {
 	if cap(in.buffer) < f.tuples {
 		in.buffer = make([]T, f.tuples)
 	}
-	in.unread, in.owed = in.buffer[:f.tuples], credit{link: in.id, tuples: f.tuples, bytes: len(f.data)}
-	in.decoder.Reset(f.data)
+	in.unread, in.reading = in.buffer[:f.tuples], true
+	in.owed.tuples += f.tuples
+	in.owed.bytes += len(f.data)
+	wire.Adopt(&in.decoder, f.data)
 	for i := range in.unread {
 		in.decode(&in.unread[i], &in.decoder)
 	}
@@ -135,11 +140,17 @@ func (in *remoteInlet[T]) decodeFrame() bool {
 	return err == nil
 }
 
+// recycle saves credit up, since each costs a message. A sender that waits has
+// used all of a bound, so it is owed more than is ever kept back.
 func (in *remoteInlet[T]) recycle(owner *inbox) {
-	if in.owed.tuples == 0 || len(in.unread) > 0 {
+	if !in.reading || len(in.unread) > 0 {
 		return
 	}
-	in.owed.grant = in.pacer.next(owner, in.read)
-	in.peer.post(in.owed.append)
-	in.owed = credit{}
+	in.reading = false
+	grant := in.pacer.next(owner, in.read)
+	if in.owed.tuples >= min(in.told, grant)/in.depth || in.owed.bytes >= in.batchBytes {
+		in.owed.link, in.owed.grant, in.told = in.id, grant, grant
+		in.peer.post(in.owed.append)
+		in.owed = credit{}
+	}
 }
