@@ -73,8 +73,17 @@ func execute(args []string) error {
 	var cli commands
 	parser := kong.Must(&cli, kong.Name("topoc"), kong.Help(printHelp),
 		kong.Description("Compile stream topologies to type-safe Go."))
-	if len(args) > 0 && args[0] == "help" {
+	switch {
+	case len(args) == 0:
+		if usage, err := kong.Trace(parser, nil); err == nil {
+			usage.Stdout = os.Stderr
+			_ = usage.PrintUsage(false) // the exit code says enough if it cannot
+		}
+		return exitMisuse
+	case args[0] == "help":
 		args = append(slices.Clone(args[1:]), "--help")
+	case args[0] == "--version":
+		args = []string{"version"}
 	}
 	// Left to kong, the program's first argument would be taken for an omitted DIR.
 	if i := slices.Index(args, "--"); i > 0 && args[0] == "run" {
