@@ -119,13 +119,13 @@ type Subscription[B comparable, T any] struct {
 }
 
 func (s Subscription[B, T]) input() engine.Input {
-	return engine.Subscription[T]{Stream: s.Stream, From: s.From, By: s.By}
+	return engine.Subscription[T]{Stream: s.Stream, From: s.From, By: s.By.spec}
 }
 
 func (s Subscription[B, T]) bind(t *engine.Task, index int, bolt B, policy Policy) {
 	handler := s.Handler(bolt)
-	if s.StateKey != nil {
-		handler = s.StateKey(t, handler)
+	if s.StateKey.wrap != nil {
+		handler = s.StateKey.wrap(t, handler)
 	}
 	var dead engine.DeadLetters[T]
 	if s.Failed != nil {

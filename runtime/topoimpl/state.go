@@ -40,14 +40,16 @@ func Keyed[K, V any](t *topo.Task, name string) *topo.Keyed[K, V] {
 }
 
 // A KeyBinding tells a bolt's keyed state the key of each tuple of one input.
-type KeyBinding[T any] func(*engine.Task, func(context.Context, T) error) func(context.Context, T) error
+type KeyBinding[T any] struct {
+	wrap func(*engine.Task, func(context.Context, T) error) func(context.Context, T) error
+}
 
 // KeyOf returns the binding for an input whose tuples have that key. clone is
 // nil unless a handler could change the key through its tuple.
 func KeyOf[T, K any](key func(T) K, clone func(K, *Copier) K) KeyBinding[T] {
-	return func(t *engine.Task, handler func(context.Context, T) error) func(context.Context, T) error {
+	return KeyBinding[T]{func(t *engine.Task, handler func(context.Context, T) error) func(context.Context, T) error {
 		return engine.WithKey(t, key, clone, handler)
-	}
+	}}
 }
 
 // A Field is a member of a struct or of a key, in a stored schema.
