@@ -4,40 +4,44 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/topoc-dev/topoc/runtime/internal/sales"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-// countdown returns what the generated NewCountdown would, for
+// The examples use the code that topoc generates for
 //
-//	spout src  { out Item }
-//	bolt print { in Item by shuffle }
-func countdown() *topo.Topology {
-	src := spout("src", func(t task) topo.SpoutFunc {
-		n := int64(3)
-		return func(context.Context) error {
-			if n == 0 {
-				return topo.ErrDone
-			}
-			t.out.Emit(item{N: n})
-			n--
-			return nil
-		}
-	})
-	return topology(src, bolt("print", "src", shuffle, each(func(it item) { fmt.Println(it.N) })))
-}
-
-func ExampleTopology_Run() {
-	err := countdown().Run(context.Background(), topo.SerializeAll())
+//	topology sales
+//
+//	stream Sale { customer string, cents long }
+//
+//	spout till  { out Sale; state next long }
+//	bolt totals { in Sale by fields(customer); state cents long keyed }
+func Example() {
+	err := sales.NewSales(sales.App{}).Run(context.Background())
 	fmt.Println("error:", err)
 	// Output:
-	// 3
-	// 2
-	// 1
+	// ann 300
+	// bo 100
 	// error: <nil>
 }
 
 func ExampleParallelism() {
-	fmt.Println(countdown().Run(context.Background(), topo.Parallelism("printer", 4)))
+	fmt.Println(sales.NewSales(sales.App{}).Run(context.Background(), topo.Parallelism("total", 4)))
 	// Output:
-	// topology test: parallelism of "printer": no such component; there are print, src
+	// topology sales: parallelism of "total": no such component; there are till, totals
+}
+
+func ExampleMonitor() {
+	var monitor topo.Monitor // another goroutine may read it during the run
+	if err := sales.NewSales(sales.App{}).Run(context.Background(), topo.Watch(&monitor)); err != nil {
+		fmt.Println(err)
+	}
+	for _, component := range monitor.Stats().Components {
+		fmt.Println(component.Name, "handled", component.Tasks[0].In, "and emitted", component.Tasks[0].Out)
+	}
+	// Output:
+	// ann 300
+	// bo 100
+	// till handled 0 and emitted 3
+	// totals handled 3 and emitted 0
 }
