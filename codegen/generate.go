@@ -1,4 +1,6 @@
 // Package codegen turns a checked topology into Go source, in memory.
+//
+// This package serves the topoc command, and may change in any release.
 package codegen
 
 import (

@@ -4,4 +4,6 @@
 //
 // Checking takes time in proportion to the source, and a mistake is reported
 // once: what depends on a broken part is not checked.
+//
+// This package serves the topoc command, and may change in any release.
 package dsl

@@ -6,4 +6,6 @@
 // the tree mean anything is for package dsl to say.
 //
 // [Format] prints a source in the standard layout.
+//
+// This package serves the topoc command, and may change in any release.
 package parser
