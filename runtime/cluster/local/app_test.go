@@ -53,6 +53,8 @@ func (a *app) NewNumbers(t *tally.NumbersTask) (topo.Spout, error) {
 		if _, err := fmt.Scan(&a.until); err != nil {
 			return nil, err
 		}
+	case "args":
+		fmt.Printf("args %q\n", os.Args[1:])
 	case "env":
 		environment, err := exec.Command("env").Output()
 		if err != nil {

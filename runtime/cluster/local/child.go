@@ -70,17 +70,14 @@ func (c *child) run(ctx context.Context, job *engine.Job, workers int) error {
 
 func (c *child) work(ctx context.Context, stop func(), job *engine.Job, workers int) error {
 	abort := make(chan error, 1)
-	raise := func(err error) {
-		select {
-		case abort <- err:
-		default:
-		}
-	}
 	orders, err := c.lifeline.Subscribe(orderSubject, func(m *nats.Msg) {
 		if len(m.Data) == 0 {
 			stop()
-		} else {
-			raise(errors.New(string(m.Data)))
+			return
+		}
+		select {
+		case abort <- errors.New(string(m.Data)):
+		default: // orders are repeated
 		}
 	})
 	if err != nil {
@@ -88,25 +85,10 @@ func (c *child) work(ctx context.Context, stop func(), job *engine.Job, workers 
 	}
 	defer func() { _ = orders.Unsubscribe() }() // it fails only once the parent is gone
 
-	// The job's Config is this run's own, and nothing else reads it yet. The
-	// folder is the parent's, so for a child checkpoints need none.
-	config := job.Config()
-	config.IntervalFlagSet, config.Checkpoints, config.CheckpointDir = hasCheckpoints(config), false, ""
-	signalled, ended := config.Abort, make(chan struct{})
-	config.Abort = abort
-	defer close(ended)
-	go func() {
-		select {
-		case err := <-signalled:
-			raise(err)
-		case <-ended:
-		}
-	}()
-
 	return settings.Settings{
 		URL:     c.server,
 		Login:   settings.Login{Token: c.token},
-		Options: worker.Options{Job: jobName, Workers: workers, Replicas: 1},
+		Options: worker.Options{Job: jobName, Workers: workers, Replicas: 1, Parent: &worker.Parent{Abort: abort}},
 	}.Run(ctx, job)
 }
 

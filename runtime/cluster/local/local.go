@@ -45,7 +45,9 @@ func Flags(fs *flag.FlagSet) topo.Option {
 		default:
 			c.Supervises = true
 			c.Problem = cmp.Or(c.Problem, s.Check(c))
-			c.Driver = func(ctx context.Context, job *engine.Job) error { return runParent(ctx, job.Config(), s.Workers) }
+			c.Driver = func(ctx context.Context, job *engine.Job) error {
+				return runParent(ctx, job.Config(), brood{s.Workers, s.WithoutSecrets(launch.args)})
+			}
 		}
 	}))
 }

@@ -36,6 +36,22 @@ func TestChildrenRunTheTasks(t *testing.T) {
 	}
 }
 
+func TestSecretsStayOffAChildsCommandLine(t *testing.T) {
+	t.Parallel()
+	r := start(t, "-nats-token", "first", "-workers=1", "--nats-token=second", "-nats-password", "args", "-quirk", "args", "-finish")
+	r.expectExit(0)
+	r.expectSaid("args", `["-nats-token" "" "-workers=1" "--nats-token=" "-nats-password" "" "-quirk" "args" "-finish"]`)
+}
+
+func TestTheParentSaysThatItIgnoresNATSURL(t *testing.T) {
+	t.Setenv("NATS_URL", "nats://ada:hunter2@127.0.0.1:1")
+	r := start(t, "-workers=2", "-finish")
+	r.expectExit(0)
+	if log := r.stderr.String(); strings.Count(log, "$NATS_URL is ignored") != 1 || strings.Contains(log, "hunter2") {
+		r.fatalf("want one warning, without the password")
+	}
+}
+
 func TestAChildReadsStandardInput(t *testing.T) {
 	t.Parallel()
 	r := start(t, "-workers", "2", "-finish", "-quirk", "stdin")

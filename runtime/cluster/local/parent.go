@@ -4,16 +4,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 
+// A brood is the children that a parent is to start.
+type brood struct {
+	count int
+	args  []string
+}
+
 // runParent gives every run a server with no past, and so with no leases to wait for.
-func runParent(ctx context.Context, config *engine.Config, workers int) error {
+func runParent(ctx context.Context, config *engine.Config, children brood) error {
+	if os.Getenv("NATS_URL") != "" {
+		slog.Warn("$NATS_URL is ignored, and the whole job runs on this machine; to use that server, pass -nats")
+	}
 	if config.Checkpoints {
-		return runInFolder(ctx, config, workers)
+		return runInFolder(ctx, config, children)
 	}
 	dir, err := os.MkdirTemp("", "topoc-workers-")
 	if err != nil {
@@ -25,11 +35,11 @@ func runParent(ctx context.Context, config *engine.Config, workers int) error {
 		return err
 	}
 	defer server.stop()
-	return supervise(ctx, config, server, workers)
+	return supervise(ctx, config, server, children)
 }
 
 // runInFolder lends the folder's state to the server, and takes it back however the job ends.
-func runInFolder(ctx context.Context, config *engine.Config, workers int) error {
+func runInFolder(ctx context.Context, config *engine.Config, children brood) error {
 	moving := context.WithoutCancel(ctx)
 	folder, err := openReclaimed(moving, config.CheckpointDir)
 	if err != nil {
@@ -47,7 +57,7 @@ func runInFolder(ctx context.Context, config *engine.Config, workers int) error 
 		server.stop()
 		return errors.Join(err, folder.RemoveWorkersDir())
 	}
-	err = supervise(ctx, config, server, workers)
+	err = supervise(ctx, config, server, children)
 	return errors.Join(err, takeBack(moving, server, folder))
 }
 

@@ -17,12 +17,12 @@ type exit struct {
 }
 
 // runProcess runs this program again, and kills it if ctx ends.
-func runProcess(ctx context.Context, program string, i invitation) exit {
+func runProcess(ctx context.Context, program string, args []string, i invitation) exit {
 	// Linux takes the end of the starting thread for that of the parent.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	cmd := exec.CommandContext(ctx, program)
-	cmd.Args, cmd.Dir, cmd.Env = launch.args, launch.dir, append(os.Environ(), i.environment()...)
+	cmd.Args, cmd.Dir, cmd.Env = args, launch.dir, append(os.Environ(), i.environment()...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.SysProcAttr = childAttributes()
 	err := cmd.Run()

@@ -28,6 +28,7 @@ type supervisor struct {
 	config  *engine.Config
 	server  *embedded
 	program string
+	args    []string
 
 	alive    context.Context // its end kills the children
 	exits    chan exit
@@ -48,12 +49,12 @@ type childRecord struct {
 }
 
 // supervise returns the job's error, once every child has exited.
-func supervise(ctx context.Context, config *engine.Config, server *embedded, workers int) error {
+func supervise(ctx context.Context, config *engine.Config, server *embedded, children brood) error {
 	program, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("cannot find this program, to start its workers: %w", err)
 	}
-	outcomes := make(chan *nats.Msg, workers)
+	outcomes := make(chan *nats.Msg, children.count)
 	if _, err := server.conn.ChanSubscribe(outcomeSubject, outcomes); err != nil {
 		return err
 	}
@@ -62,8 +63,11 @@ func supervise(ctx context.Context, config *engine.Config, server *embedded, wor
 	}
 	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
 	defer kill()
-	s := &supervisor{config: config, server: server, program: program, alive: alive, exits: make(chan exit), children: make([]childRecord, workers)}
-	for index := range workers {
+	s := &supervisor{
+		config: config, server: server, program: program, args: children.args,
+		alive: alive, exits: make(chan exit), children: make([]childRecord, children.count),
+	}
+	for index := range children.count {
 		s.start(index)
 	}
 
@@ -95,7 +99,7 @@ func supervise(ctx context.Context, config *engine.Config, server *embedded, wor
 func (s *supervisor) start(index int) {
 	s.running++
 	s.children[index].reported = false
-	go func() { s.exits <- runProcess(s.alive, s.program, s.server.invite(index)) }()
+	go func() { s.exits <- runProcess(s.alive, s.program, s.args, s.server.invite(index)) }()
 }
 
 func (s *supervisor) end(within time.Duration) {

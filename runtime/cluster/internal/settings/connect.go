@@ -47,6 +47,9 @@ func (s Settings) Run(ctx context.Context, job *engine.Job) error {
 	case abort := <-job.Config().Abort:
 		go hangUp()
 		return abort
+	case abort := <-s.ParentAbort():
+		go hangUp()
+		return abort
 	case <-connected:
 	}
 	if err != nil {

@@ -7,7 +7,9 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
@@ -20,6 +22,9 @@ type Settings struct {
 	Login Login
 	// Options has 0 Workers without -workers.
 	worker.Options
+
+	// secrets has every value that a flag for a password or token was given, by its name.
+	secrets map[string][]string
 }
 
 // A Login is how a process and a server prove to each other who they are.
@@ -32,11 +37,13 @@ type Login struct {
 // Define adds the flags to fs, but for names that it has already. What it
 // returns reads them, once fs is parsed.
 func Define(fs *flag.FlagSet) func() Settings {
-	var s Settings
+	s := Settings{secrets: map[string][]string{}}
 	// A string flag cannot be refused, so the flag package never quotes a secret.
 	text := func(value *string, name, usage string) {
 		flags.Func(fs, name, usage, func(v string) error {
-			*value = v
+			if *value = v; value == &s.Login.Password || value == &s.Login.Token {
+				s.secrets[name] = append(s.secrets[name], v)
+			}
 			return nil
 		})
 	}
@@ -66,6 +73,24 @@ func Define(fs *flag.FlagSet) func() Settings {
 		read.Login = s.Login.withEnvironment()
 		return read
 	}
+}
+
+// WithoutSecrets returns a copy of a command line, in which the flags for a
+// password and a token are empty.
+func (s Settings) WithoutSecrets(args []string) []string {
+	clean := slices.Clone(args)
+	for i, arg := range args {
+		dashed, value, joined := strings.Cut(arg, "=")
+		name := strings.TrimLeft(dashed, "-")
+		switch given := s.secrets[name]; {
+		case name == dashed:
+		case joined && slices.Contains(given, value):
+			clean[i] = dashed + "="
+		case !joined && i+1 < len(args) && slices.Contains(given, args[i+1]):
+			clean[i+1] = ""
+		}
+	}
+	return clean
 }
 
 type loginField struct {

@@ -51,8 +51,8 @@ func (m *member) concludeInOrder(finished bool) (over bool, err error) {
 // export has worker 0 copy the last checkpoint of an orderly end to the folder.
 func (m *member) export(runOver bool) (over bool, err error) {
 	over = runOver || m.stopped.Err() != nil
-	if c := m.job.Config(); m.slot == 0 && c.Checkpoints {
-		err = m.exportTo(c.CheckpointDir)
+	if dir, ok := m.folder(); ok && m.slot == 0 {
+		err = m.exportTo(dir)
 	}
 	switch {
 	case err != nil && over:

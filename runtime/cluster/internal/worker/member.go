@@ -123,8 +123,8 @@ func (m *member) openStore() (checkpoint.Store, error) {
 		if err := m.checkpoints.Fence(m.ctx, m.epoch); err != nil {
 			return nil, err
 		}
-		if c := m.job.Config(); c.Checkpoints && !m.imported {
-			if err := m.checkpoints.Import(m.ctx, m.epoch, c.CheckpointDir); err != nil {
+		if dir, ok := m.folder(); ok && !m.imported {
+			if err := m.checkpoints.Import(m.ctx, m.epoch, dir); err != nil {
 				return nil, err
 			}
 			m.imported = true

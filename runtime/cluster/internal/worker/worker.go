@@ -29,6 +29,23 @@ type Options struct {
 	Job      string // "" for the topology's name
 	Workers  int
 	Replicas int // of what JetStream stores; 0 for 3 on a clustered server, and otherwise 1
+
+	// Parent is set in a process that another one looks after.
+	Parent *Parent
+}
+
+// A Parent has the checkpoint folder locked, and moves its state to and from NATS itself.
+type Parent struct {
+	// Abort does what [engine.Config.Abort] does.
+	Abort <-chan error
+}
+
+// ParentAbort returns nil without a parent.
+func (o Options) ParentAbort() <-chan error {
+	if o.Parent == nil {
+		return nil
+	}
+	return o.Parent.Abort
 }
 
 // Check says why the options cannot be used with c, if they cannot.
@@ -77,6 +94,8 @@ func Run(ctx context.Context, nc *nats.Conn, job *engine.Job, o Options) error {
 		select {
 		case err := <-job.Config().Abort:
 			abort(err)
+		case err := <-o.ParentAbort():
+			abort(err)
 		case <-aborted.Done():
 		}
 	}()
@@ -120,6 +139,12 @@ func (p *process) openCheckpoints() error {
 		p.checkpoints, err = natsstore.Open(ctx, p.js, p.name, p.replicas)
 		return err
 	})
+}
+
+// folder returns the checkpoint folder, and whether this process is to use one.
+func (p *process) folder() (dir string, ok bool) {
+	c := p.job.Config()
+	return c.CheckpointDir, c.Checkpoints && p.Parent == nil
 }
 
 // errReplaced says that a new run began while this process was out of touch.
