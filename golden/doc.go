@@ -12,4 +12,7 @@
 //	go test ./golden -update
 //
 // and read the diff.
+//
+// The samples in README.md and docs are compiled here too. Those that are
+// fragments get their context from an archive under testdata/docs.
 package golden
