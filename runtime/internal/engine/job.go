@@ -62,7 +62,8 @@ type Epoch struct{ x *execution }
 // stops the epoch in order, on every worker.
 func (j *Job) NewEpoch(ctx context.Context, at Placement) *Epoch {
 	config, p := *j.plan.Config, *j.plan
-	config.Workers, p.Config = at.Workers, &config
+	// An abort is for the driver alone, or an epoch that is ending could swallow it.
+	config.Workers, config.Abort, p.Config = at.Workers, nil, &config
 	return &Epoch{newExecution(ctx, &p, &at)}
 }
 
