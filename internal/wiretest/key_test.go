@@ -22,7 +22,7 @@ var keys = func() map[string]topoimpl.Key[Keys] {
 	byName := map[string]topoimpl.Key[Keys]{}
 	for _, component := range reflect.NewAt(hidden.Type(), hidden.Addr().UnsafePointer()).Elem().Seq2() {
 		for _, input := range component.FieldByName("Inputs").Seq2() {
-			key := input.Elem().FieldByName("By").Interface().(topoimpl.Grouping[Keys]).Key
+			key := input.Elem().FieldByName("By").FieldByName("Key").Interface().(topoimpl.Key[Keys])
 			byName[key.Name] = key
 		}
 	}

@@ -80,7 +80,9 @@ func (t sinkTarget) openFile(path string, flags int) (*outputFile, error) {
 	if f.claim.file, err = handle.Stat(); err == nil {
 		err = f.claim.take()
 	}
-	if err == nil && inUse {
+	if err == nil && inUse && t.task.MayHavePredecessor() {
+		t.task.Logger().Warn("the output is locked, presumably by a frozen worker that this one replaces", "path", path)
+	} else if err == nil && inUse {
 		err = fmt.Errorf("another process writes to %s; stop that one, or choose another file", path)
 	}
 	if err != nil {

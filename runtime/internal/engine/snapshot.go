@@ -20,6 +20,10 @@ func (t *Task) OnCommit(hook CheckpointHook) { t.onCommit = append(t.onCommit, h
 // Checkpointing reports whether the run takes checkpoints.
 func (t *Task) Checkpointing() bool { return t.x.store != nil }
 
+// MayHavePredecessor reports whether the task can be taking over from a worker
+// that has lost its lease, yet still holds what it had opened.
+func (t *Task) MayHavePredecessor() bool { return t.x.network != nil && t.Checkpointing() }
+
 func (t *Task) callCheckpointHooks(where string, hooks []CheckpointHook, id uint64) {
 	if t.spout != nil {
 		t.spout.step.inHook.Store(true)
