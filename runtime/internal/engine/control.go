@@ -72,7 +72,7 @@ func (p *peer) receiveControl(c control) error {
 	case c.Share != nil:
 		p.takeShare(c.Share)
 	case c.Report != nil && x.worker == 0 && offer(x.reports, *c.Report):
-	case c.Command != nil && x.worker != 0 && offer(x.commands, *c.Command):
+	case c.Command != nil && x.worker != 0 && x.canFollow(c.Command.Mark) && offer(x.commands, *c.Command):
 	case !x.isAborted():
 		return errors.New("an unexpected control record")
 	}

@@ -80,7 +80,9 @@ func (p *peer) receive(message []byte) error {
 			p.receiveFrame(&d, len(message))
 		case recordMark:
 			q := linkOf(&d, p.incoming)
-			if m := (mark{Wave: d.Uint64(), Checkpoint: d.Uint64(), Do: action(d.Uint8())}); d.Err() == nil {
+			if m := (mark{Wave: d.Uint64(), Checkpoint: d.Uint64(), Do: action(d.Uint8())}); !p.x.canFollow(m) {
+				d.Fail(errors.New("an impossible mark"))
+			} else if d.Err() == nil {
 				q.port.place(m)
 			}
 		case recordCredit:

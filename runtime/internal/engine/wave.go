@@ -30,6 +30,11 @@ const (
 
 func (m mark) has(a action) bool { return m.Do&a != 0 }
 
+// canFollow reports whether a mark from another worker makes sense in this run.
+func (x *execution) canFollow(m mark) bool {
+	return m.Do < 2*doClose && (x.checkpointing || !m.has(doSnapshot|doCommit))
+}
+
 // pass takes a mark through the tasks of t's goroutine.
 func (t *Task) pass(m mark) {
 	for _, member := range t.family {
