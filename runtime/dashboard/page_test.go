@@ -1,3 +1,7 @@
+// Compiling the browser driver again for the race detector would take minutes.
+
+//go:build !race
+
 package dashboard_test
 
 import (
