@@ -72,7 +72,12 @@ func startProgram(t *testing.T, program string, args ...string) *run {
 func (r *run) parent() int { return r.cmd.Process.Pid }
 func (r *run) group() int  { return -r.parent() }
 
-func (r *run) signal(pid int, signal syscall.Signal) { must(r.t, syscall.Kill(pid, signal)) }
+func (r *run) signal(pid int, signal syscall.Signal) {
+	if pid == 0 { // which to kill(2) is the test's own process group
+		r.fatalf("no child to send %v to", signal)
+	}
+	must(r.t, syscall.Kill(pid, signal))
+}
 
 func (r *run) hasEnded() bool {
 	select {
