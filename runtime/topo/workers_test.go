@@ -124,6 +124,38 @@ func TestBackpressureCrossesWorkers(t *testing.T) {
 	}
 }
 
+func TestSenderMayReuseWhatItSentToAnotherWorker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const tuples = 20_000
+		size := func(n int64) int64 { // now and then, more than a whole batch
+			if n%1000 == 999 {
+				return 2 << 20
+			}
+			return n % 300
+		}
+		src := spout("src", func(t task) topo.SpoutFunc {
+			return func(context.Context) error {
+				var body []byte
+				for n := range int64(tuples) {
+					body = append(body[:0], bytes.Repeat([]byte{byte(n)}, int(size(n)))...)
+					t.out.Emit(item{N: n, Body: body})
+				}
+				return topo.ErrDone
+			}
+		})
+		var intact atomic.Int64
+		check := bolt("b", "src", topoimpl.All[item](), each(func(it item) {
+			if int64(len(it.Body)) == size(it.N) && bytes.Count(it.Body, []byte{byte(it.N)}) == len(it.Body) {
+				intact.Add(1)
+			}
+		}))
+		noError(t, topology(src, check).Run(t.Context(), (&mesh{workers: 2}).option(), topo.Parallelism("b", 3)))
+		if intact.Load() != 3*tuples {
+			t.Errorf("%d of %d tuples arrived intact", intact.Load(), 3*tuples)
+		}
+	})
+}
+
 func TestStateIsExactAsTheWorkersChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		captureLog(t)

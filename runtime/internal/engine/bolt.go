@@ -125,7 +125,7 @@ func SetHandler[T any](t *Task, input int, handler Handler[T]) {
 	t.handlers[input].(*subscriber[T]).handler = handler
 }
 
-func (s *subscriber[T]) consume(tuples []T, sender TaskID) (n int) {
+func (s *subscriber[T]) Consume(tuples []T, sender TaskID) (n int) {
 	defer s.failOnPanic()
 	t, handler := s.task, s.handler
 	ctx := t.ctx

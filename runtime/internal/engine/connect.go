@@ -43,7 +43,8 @@ func (s Subscription[T]) connect(x *execution, receivers []*Task) {
 			case e != nil && inlets != nil:
 				e.outlets[i].serialize = x.SerializeAll || e.task.worker != to.task.worker
 				e.plain = e.plain && !e.outlets[i].serialize
-				e.join(i, &inlets[j], to, shape, &to.task.inbox)
+				e.outlets[i].join(e.task, &inlets[j], to, shape, &to.task.inbox)
+				inlets[j].hasPointers = s.Stream.Size != nil || s.Stream.Copy != nil
 			case e != nil:
 				e.joinRemote(i, x.links, x.peers[to.task.worker], shape)
 			case inlets != nil:
@@ -60,22 +61,34 @@ func (s Subscription[T]) addEdge(sender *Task, ids []TaskID) *edge[T] {
 	return e
 }
 
-// join makes a link of outlet i and in, which [inbox.open] completes.
-func (e *edge[T]) join(i int, in *inlet[T], to consumer[T], shape *linkShape, owner *inbox) {
-	out := &e.outlets[i]
-	out.linkShape, out.sender = shape, e.task
-	in.from, in.to, in.hasPointers = out, to, e.stream.Size != nil || e.stream.Copy != nil
-	owner.add(&in.cursor, in, &out.port, e.task.id, shape)
-	e.task.ports = append(e.task.ports, &out.port)
+// join makes a link of o and in, which [inbox.open] completes.
+func (o *outlet[T]) join(sender *Task, in *inlet[T], to consumer[T], shape *linkShape, owner *inbox) {
+	o.linkShape, o.sender = shape, sender
+	in.from, in.to = o, to
+	owner.add(&in.cursor, in, &o.port, sender.id, shape)
+	sender.ports = append(sender.ports, &o.port)
 }
 
-// joinRemote makes outlet i lead to another worker.
+// joinRemote makes the link to receiver i lead to another worker.
 func (e *edge[T]) joinRemote(i int, id uint64, p *peer, shape *linkShape) {
-	in := new(inlet[T])
-	end := &encoder[T]{remoteEnd: remoteEnd{linkShape: shape, id: id, peer: p, cursor: &in.cursor}, site: e.site, append: e.stream.Append}
-	e.join(i, in, end, shape, &p.inbox)
-	end.setGrant(1)
-	p.outgoing[id], p.ends[&in.cursor] = &end.remoteEnd, &end.remoteEnd
+	end := remoteEnd{linkShape: shape, id: id, peer: p}
+	if e.stream.Copy == nil {
+		(&encoder[T]{remoteEnd: end, site: e.site, append: e.stream.Append}).readFrom(&e.outlets[i], e.stream.Size != nil)
+		return
+	}
+	if e.encoded == nil {
+		e.encoded = make([]*outlet[encodedTuple], len(e.ids))
+	}
+	e.encoded[i] = &padded[outlet[encodedTuple]](1)[0]
+	(&encoder[encodedTuple]{remoteEnd: end, site: e.site, append: encodedTuple.appendTo}).readFrom(e.encoded[i], true)
+}
+
+func (e *encoder[T]) readFrom(out *outlet[T], hasPointers bool) {
+	in := &inlet[T]{hasPointers: hasPointers}
+	e.cursor = &in.cursor
+	out.join(e.task, in, e, e.linkShape, &e.peer.inbox)
+	e.setGrant(1)
+	e.peer.outgoing[e.id], e.peer.ends[e.cursor] = &e.remoteEnd, &e.remoteEnd
 }
 
 // acceptRemote makes the inlet of a link from another worker.

@@ -42,8 +42,8 @@ type inlet[T any] struct {
 
 // A consumer takes the tuples of a link.
 type consumer[T any] interface {
-	// consume returns how many of the tuples it has dealt with.
-	consume(tuples []T, sender TaskID) int
+	// Consume returns how many of the tuples it has dealt with.
+	Consume(tuples []T, sender TaskID) int
 }
 
 func (in *inlet[T]) handle(limit uint64) {
@@ -52,7 +52,7 @@ func (in *inlet[T]) handle(limit uint64) {
 	}
 	b := in.current
 	tuples := b.tuples[in.read-b.start : min(limit, b.end.Load())-b.start]
-	n := in.to.consume(tuples, in.sender)
+	n := in.to.Consume(tuples, in.sender)
 	if in.hasPointers {
 		clear(tuples[:n])
 	}

@@ -21,6 +21,8 @@ type batch[T any] struct {
 	bytes  int
 	grant  int       // set by the receiver when it returns the batch
 	next   *batch[T] // in the sender's list of spares
+
+	encoded []byte // what the tuples point into, if each is an [encodedTuple]
 }
 
 const unsealed = math.MaxUint64
@@ -105,6 +107,8 @@ func (o *outlet[T]) put(t T) bool {
 	o.sent.increment()
 	return true
 }
+
+func (o *outlet[T]) isFull() bool { return o.sent.own()-o.start >= uint64(len(o.tuples)) }
 
 func (o *outlet[T]) putInNextBatch(t T) {
 	if o.nextBatch() {
@@ -196,5 +200,8 @@ func (o *outlet[T]) reclaim(b *batch[T]) {
 	o.held.tuples -= int(b.end.Load() - b.start)
 	o.held.bytes -= b.bytes
 	o.grant = b.grant
+	if b.encoded = b.encoded[:0]; cap(b.encoded) > 2*o.batchBytes {
+		b.encoded = nil // or a link would keep the room of its largest tuples
+	}
 	b.next, o.spare = o.spare, b
 }

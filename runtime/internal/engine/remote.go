@@ -44,9 +44,9 @@ type encoder[T any] struct {
 	append func(T, []byte) ([]byte, error)
 }
 
-// consume writes one frame, or holds the link if it has no credit. A link with
+// Consume writes one frame, or holds the link if it has no credit. A link with
 // nothing in flight always has some, so any tuple can pass.
-func (e *encoder[T]) consume(tuples []T, _ TaskID) (n int) {
+func (e *encoder[T]) Consume(tuples []T, _ TaskID) (n int) {
 	if e.held.tuples >= e.grant || e.held.bytes >= e.budget && e.held.tuples > 0 {
 		e.cursor.closed = true
 		return 0
@@ -115,7 +115,7 @@ func (in *remoteInlet[T]) handle(uint64) {
 	if !in.reading && !in.decodeFrame() {
 		return
 	}
-	n := in.to.consume(in.unread, in.sender)
+	n := in.to.Consume(in.unread, in.sender)
 	clear(in.unread[:n])
 	in.unread = in.unread[n:]
 	in.read += uint64(n)

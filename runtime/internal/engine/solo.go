@@ -137,7 +137,7 @@ func Deliver[T any](s *Solo, sender string, tuple T) error {
 		to := t.handlers[i].(*subscriber[T])
 		if err := s.do(func() {
 			if own, _, ok := (&copier[T]{site: &to.site, stream: subscription.Stream}).copy(tuple, t.x.SerializeAll); ok {
-				to.consume([]T{own}, t.x.byName[sender].first)
+				to.Consume([]T{own}, t.x.byName[sender].first)
 				t.resume()
 			}
 		}); err != nil {
