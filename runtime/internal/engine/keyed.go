@@ -38,21 +38,16 @@ func (s KeyedState[K, V]) declaration() checkpoint.State {
 
 func (s KeyedState[K, V]) newState(t *Task) taskState {
 	k := &Keyed[K, V]{state: s, scope: keyScopeOf[K](t), site: site{task: t, where: "using state " + s.Name}}
-	k.reserve(0)
+	k.buildIndex()
 	return k
 }
 
 // restore gives each key to the task that a fields grouping sends it to now.
 func (s KeyedState[K, V]) restore(tasks []*Task, index int, sections []checkpoint.Section) error {
-	keys := 0
-	for _, section := range sections {
-		keys += min(section.Count, len(section.Data))
-	}
 	owners := make([]*Keyed[K, V], len(tasks))
 	for i, t := range tasks {
 		if t.isLocal() {
 			owners[i] = t.states[index].(*Keyed[K, V])
-			owners[i].reserve(keys / len(tasks) * 33 / 32)
 		}
 	}
 	var d wire.Decoder
@@ -69,12 +64,18 @@ func (s KeyedState[K, V]) restore(tasks []*Task, index int, sections []checkpoin
 			}
 			value := elsewhere
 			if owner := owners[TaskIndex(xxh3.Hash(encoded), len(owners))]; owner != nil {
-				value = &owner.add(key).value
+				e := owner.entries.allocate()
+				e.key, value = key, &e.value
 			}
 			s.Codec.Decode(value, &d)
 		}
 		if err := d.Finish(); err != nil {
 			return err
+		}
+	}
+	for _, owner := range owners {
+		if owner != nil {
+			owner.buildIndex()
 		}
 	}
 	return nil
@@ -154,13 +155,14 @@ type Keyed[K, V any] struct {
 // KeyedOf returns the task's state of that name.
 func KeyedOf[K, V any](t *Task, name string) *Keyed[K, V] { return t.state(name).(*Keyed[K, V]) }
 
-// reserve gives an empty k room for about size keys.
-func (k *Keyed[K, V]) reserve(size int) {
+func (k *Keyed[K, V]) buildIndex() {
+	size := k.entries.live
 	if k.state.Index != nil {
 		k.index = k.state.Index(size)
 	} else {
 		k.index = &encodedIndex[K, V]{site: &k.site, appendKey: k.state.Key.AppendKey, entries: make(map[string]*entry[K, V], size)}
 	}
+	k.index.Fill(&k.entries)
 }
 
 // Current returns the value for the key of the tuple being handled.
@@ -168,12 +170,14 @@ func (k *Keyed[K, V]) Current() *V {
 	if !k.scope.active {
 		panic("state " + k.state.Name + " has no current key: Current is only for the handler of a fields input")
 	}
-	e := k.index.find(k.scope.key)
+	e := k.index.Find(k.scope.key)
 	if e == nil {
 		if k.removedIn != k.scope.calls {
 			k.entries.sweep()
 		}
-		e = k.add(k.detach(k.scope.key))
+		e = k.entries.allocate()
+		e.key = k.detach(k.scope.key)
+		k.index.Add(e)
 	}
 	return &e.value
 }
@@ -193,16 +197,9 @@ func (k *Keyed[K, V]) detach(key K) K {
 	return k.decoded
 }
 
-func (k *Keyed[K, V]) add(key K) *entry[K, V] {
-	e := k.entries.allocate()
-	e.key = key
-	k.index.add(e)
-	return e
-}
-
 // Lookup returns the value for a key, if it has one.
 func (k *Keyed[K, V]) Lookup(key K) (*V, bool) {
-	if e := k.index.find(key); e != nil {
+	if e := k.index.Find(key); e != nil {
 		return &e.value, true
 	}
 	return nil, false
@@ -221,11 +218,11 @@ func (k *Keyed[K, V]) All() iter.Seq2[K, *V] {
 
 // Delete removes a key.
 func (k *Keyed[K, V]) Delete(key K) {
-	e := k.index.find(key)
+	e := k.index.Find(key)
 	if e == nil {
 		return
 	}
-	k.index.remove(key)
+	k.index.Remove(e)
 	k.entries.remove(e)
 	k.removedIn = k.scope.calls
 }

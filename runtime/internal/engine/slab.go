@@ -12,6 +12,9 @@ type entry[K, V any] struct {
 	key   K
 	value V
 	live  bool
+	// Where it is in its slabs. A struct of these two would add padding.
+	offset uint16
+	slab   uint32
 }
 
 // slabs holds the entries of one task's keyed state, which never move. Allocated
@@ -38,6 +41,7 @@ func (s *slabs[K, V]) allocate() (e *entry[K, V]) {
 		n := len(s.slabs[last])
 		s.slabs[last] = s.slabs[last][:n+1]
 		e = &s.slabs[last][n]
+		e.slab, e.offset = uint32(last), uint16(n)
 	}
 	e.live = true
 	s.live++
@@ -53,7 +57,7 @@ func (s *slabs[K, V]) remove(e *entry[K, V]) {
 // sweep frees the removed entries.
 func (s *slabs[K, V]) sweep() {
 	for _, e := range s.removed {
-		*e = entry[K, V]{}
+		*e = entry[K, V]{slab: e.slab, offset: e.offset}
 	}
 	s.free, s.removed = append(s.free, s.removed...), s.removed[:0]
 }
