@@ -3,9 +3,28 @@ package main
 import (
 	"fmt"
 	"path/filepath"
-	"time"
+	"runtime"
 
 	"github.com/topoc-dev/topoc/bench/workload/state"
+)
+
+// Each size has a process to itself, so that neither uses the other's memory.
+var (
+	pauseChild = newChildJob("pause", func(args childArgs) (float64, error) {
+		t := state.Table{Dir: args.Dir, Keys: args.N}
+		// A first run maps the memory. On a virtual machine that takes up to seven
+		// times as long for the pages that the host has taken back.
+		if _, err := t.Pause(args.Pause); err != nil {
+			return 0, err
+		}
+		runtime.GC()
+		took, err := t.Pause(args.Pause)
+		return milliseconds(took), err
+	})
+	restoreChild = newChildJob("restore", func(args childArgs) (float64, error) {
+		took, err := state.Table{Dir: args.Dir, Keys: args.N}.Restore()
+		return milliseconds(took), err
+	})
 )
 
 func stateSize(e *env) (table, error) {
@@ -18,22 +37,17 @@ func stateSize(e *env) (table, error) {
 		}
 	}
 	result := table{
-		about: "One task with 64-bit keys and values. The pause is its longest gap between two tuples, under full load, over two checkpoints. " +
-			"The restore lasts from the start of the run to its first tuple, with the files in the page cache.",
+		about: "One task with 64-bit keys and values. The pause is its longest gap between two tuples, under full load, over two checkpoints " +
+			"of a process that has taken some before. The restore lasts from the start of a new process's run to its first tuple, with the files in the page cache.",
 		unit: "ms",
-		slow: true,
 	}
-	compare := func(what string, take func(state.Table) (time.Duration, error)) {
-		name := func(t state.Table) string { return fmt.Sprintf("%s, %d keys", what, t.Keys) }
+	for _, job := range []childJob{pauseChild, restoreChild} {
+		name := func(t state.Table) string { return fmt.Sprintf("%s, %d keys", job, t.Keys) }
 		for _, t := range []state.Table{small, large} {
-			result.contenders = append(result.contenders, contender{name: name(t), profiled: true, run: func() (float64, error) {
-				took, err := take(t)
-				return took.Seconds() * 1000, err
-			}})
+			args := childArgs{Dir: t.Dir, N: t.Keys, Pause: e.checkpointInterval()}
+			result.contenders = append(result.contenders, job.contender(name(t), goal{}, args))
 		}
 		result.ratios = append(result.ratios, ratio{name(large), name(small), linear})
 	}
-	compare("pause", func(t state.Table) (time.Duration, error) { return t.Pause(e.checkpointInterval()) })
-	compare("restore", state.Table.Restore)
 	return result, nil
 }
