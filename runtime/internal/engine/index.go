@@ -4,9 +4,10 @@ package engine
 type Index[K, V any] interface {
 	// Fill comes first. It adds the entries so far, and later ones are from the same slabs.
 	Fill(*slabs[K, V])
-	Find(K) *entry[K, V]
-	Add(*entry[K, V])
-	Remove(*entry[K, V])
+	// Find returns nil for a key that has no entry.
+	Find(K) (*V, place)
+	Add(place)
+	Remove(place)
 }
 
 // An encodedIndex serves any key, by its key encoding.
@@ -14,7 +15,8 @@ type encodedIndex[K, V any] struct {
 	*site
 	appendKey func([]byte, K) ([]byte, error)
 	buffer    []byte
-	entries   map[string]*entry[K, V]
+	entries   *slabs[K, V]
+	places    map[string]place
 }
 
 func (x *encodedIndex[K, V]) encode(key K) []byte {
@@ -26,12 +28,20 @@ func (x *encodedIndex[K, V]) encode(key K) []byte {
 	return encoded
 }
 
-func (x *encodedIndex[K, V]) Find(key K) *entry[K, V] { return x.entries[string(x.encode(key))] }
-func (x *encodedIndex[K, V]) Add(e *entry[K, V])      { x.entries[string(x.encode(e.key))] = e }
-func (x *encodedIndex[K, V]) Remove(e *entry[K, V])   { delete(x.entries, string(x.encode(e.key))) }
-
 func (x *encodedIndex[K, V]) Fill(entries *slabs[K, V]) {
-	for e := range entries.all() {
-		x.Add(e)
+	x.entries, x.places = entries, make(map[string]place, entries.live)
+	for p := range entries.places() {
+		x.Add(p)
 	}
 }
+
+func (x *encodedIndex[K, V]) Find(key K) (*V, place) {
+	p, ok := x.places[string(x.encode(key))]
+	if !ok {
+		return nil, p
+	}
+	return x.entries.value(p), p
+}
+
+func (x *encodedIndex[K, V]) Add(p place)    { x.places[string(x.encode(x.entries.key(p)))] = p }
+func (x *encodedIndex[K, V]) Remove(p place) { delete(x.places, string(x.encode(x.entries.key(p)))) }

@@ -28,9 +28,8 @@ type nativeIndex[K comparable, V any] struct {
 }
 
 type slot struct {
-	tag    tag
-	slab   uint32
-	offset uint16
+	tag tag
+	place
 }
 
 func (x *nativeIndex[K, V]) tagOf(key K) tag {
@@ -40,9 +39,7 @@ func (x *nativeIndex[K, V]) tagOf(key K) tag {
 	return tag(maphash.Comparable(x.seed, key)) | isHash
 }
 
-func (x *nativeIndex[K, V]) slotFor(e *entry[K, V]) slot {
-	return slot{x.tagOf(e.key), e.slab, e.offset}
-}
+func (x *nativeIndex[K, V]) slotFor(p place) slot { return slot{x.tagOf(x.entries.key(p)), p} }
 
 func (x *nativeIndex[K, V]) home(t tag) uint {
 	const odd = 0x9e3779b97f4a7c15
@@ -53,24 +50,22 @@ func (x *nativeIndex[K, V]) home(t tag) uint {
 
 func (x *nativeIndex[K, V]) mask() uint { return uint(len(x.slots) - 1) }
 
-func (x *nativeIndex[K, V]) Find(key K) *entry[K, V] {
+func (x *nativeIndex[K, V]) Find(key K) (*V, place) {
 	t := x.tagOf(key)
 	for i := x.home(t); x.slots[i].tag != noKey; i = (i + 1) & x.mask() {
-		if s := x.slots[i]; s.tag == t {
-			if e := &x.entries.slabs[s.slab][s.offset]; t < isHash || e.key == key {
-				return e
-			}
+		if s := x.slots[i]; s.tag == t && (t < isHash || x.entries.key(s.place) == key) {
+			return x.entries.value(s.place), s.place
 		}
 	}
-	return nil
+	return nil, place{}
 }
 
-func (x *nativeIndex[K, V]) Add(e *entry[K, V]) {
+func (x *nativeIndex[K, V]) Add(p place) {
 	x.makeRoom(1)
-	x.place(x.slotFor(e))
+	x.insert(x.slotFor(p))
 }
 
-func (x *nativeIndex[K, V]) place(s slot) {
+func (x *nativeIndex[K, V]) insert(s slot) {
 	i := x.home(s.tag)
 	for x.slots[i].tag != noKey {
 		i = (i + 1) & x.mask()
@@ -87,7 +82,7 @@ func (x *nativeIndex[K, V]) makeRoom(n int) {
 	x.allocate(x.used + n)
 	for _, s := range old {
 		if s.tag != noKey {
-			x.place(s)
+			x.insert(s)
 		}
 	}
 }
@@ -111,12 +106,12 @@ func (x *nativeIndex[K, V]) Fill(entries *slabs[K, V]) {
 			touched = touched != (x.slots[x.home(s.tag)].tag == noKey)
 		}
 		for _, s := range group {
-			x.place(s)
+			x.insert(s)
 		}
 		x.touched, group = touched, group[:0]
 	}
-	for e := range entries.all() {
-		if group = append(group, x.slotFor(e)); len(group) == cap(group) {
+	for p := range entries.places() {
+		if group = append(group, x.slotFor(p)); len(group) == cap(group) {
 			flush()
 		}
 	}
@@ -124,8 +119,8 @@ func (x *nativeIndex[K, V]) Fill(entries *slabs[K, V]) {
 }
 
 // Remove moves later slots up, so that no search stops at the gap.
-func (x *nativeIndex[K, V]) Remove(e *entry[K, V]) {
-	own, mask := x.slotFor(e), x.mask()
+func (x *nativeIndex[K, V]) Remove(p place) {
+	own, mask := x.slotFor(p), x.mask()
 	gap := x.home(own.tag)
 	for x.slots[gap] != own {
 		gap = (gap + 1) & mask

@@ -21,27 +21,27 @@ func TestNativeIndexActsAsAMap(t *testing.T) {
 
 func compareWithMap[K comparable](t *testing.T, keys int, keyNumbered func(int) K) {
 	random := rand.New(rand.NewPCG(1, 2))
-	index, model := NativeIndex[K, bool](0), map[K]*entry[K, bool]{}
-	var entries slabs[K, bool]
-	newEntry := func(key K) *entry[K, bool] {
-		model[key] = entries.allocate()
-		model[key].key = key
-		return model[key]
+	index, model := NativeIndex[K, int](0), map[K]*int{}
+	var entries slabs[K, int]
+	add := func(key K) place {
+		p := entries.add(key)
+		model[key] = entries.value(p)
+		return p
 	}
 	for n := range keys / 2 {
-		newEntry(keyNumbered(n))
+		add(keyNumbered(n))
 	}
 	index.Fill(&entries)
 	for range 50_000 {
 		key := keyNumbered(random.IntN(keys))
-		switch e := index.Find(key); {
-		case e != model[key]:
-			t.Fatalf("among %d keys, %#v has the entry %v, want %v", keys, key, e, model[key])
-		case e == nil:
-			index.Add(newEntry(key))
+		switch value, p := index.Find(key); {
+		case value != model[key]:
+			t.Fatalf("among %d keys, %#v has its value at %p, want %p", keys, key, value, model[key])
+		case value == nil:
+			index.Add(add(key))
 		case random.IntN(3) == 0:
-			index.Remove(e)
-			entries.remove(e)
+			index.Remove(p)
+			entries.remove(p)
 			entries.sweep()
 			delete(model, key)
 		}

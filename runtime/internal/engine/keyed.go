@@ -64,8 +64,7 @@ func (s KeyedState[K, V]) restore(tasks []*Task, index int, sections []checkpoin
 			}
 			value := elsewhere
 			if owner := owners[TaskIndex(xxh3.Hash(encoded), len(owners))]; owner != nil {
-				e := owner.entries.allocate()
-				e.key, value = key, &e.value
+				value = owner.entries.value(owner.entries.add(key))
 			}
 			s.Codec.Decode(value, &d)
 		}
@@ -156,11 +155,10 @@ type Keyed[K, V any] struct {
 func KeyedOf[K, V any](t *Task, name string) *Keyed[K, V] { return t.state(name).(*Keyed[K, V]) }
 
 func (k *Keyed[K, V]) buildIndex() {
-	size := k.entries.live
 	if k.state.Index != nil {
-		k.index = k.state.Index(size)
+		k.index = k.state.Index(k.entries.live)
 	} else {
-		k.index = &encodedIndex[K, V]{site: &k.site, appendKey: k.state.Key.AppendKey, entries: make(map[string]*entry[K, V], size)}
+		k.index = &encodedIndex[K, V]{site: &k.site, appendKey: k.state.Key.AppendKey}
 	}
 	k.index.Fill(&k.entries)
 }
@@ -170,16 +168,15 @@ func (k *Keyed[K, V]) Current() *V {
 	if !k.scope.active {
 		panic("state " + k.state.Name + " has no current key: Current is only for the handler of a fields input")
 	}
-	e := k.index.Find(k.scope.key)
-	if e == nil {
-		if k.removedIn != k.scope.calls {
-			k.entries.sweep()
-		}
-		e = k.entries.allocate()
-		e.key = k.detach(k.scope.key)
-		k.index.Add(e)
+	if value, _ := k.index.Find(k.scope.key); value != nil {
+		return value
 	}
-	return &e.value
+	if k.removedIn != k.scope.calls {
+		k.entries.sweep()
+	}
+	p := k.entries.add(k.detach(k.scope.key))
+	k.index.Add(p)
+	return k.entries.value(p)
 }
 
 // detach copies a key, strings included: one cut from a long line would keep it all.
@@ -199,17 +196,15 @@ func (k *Keyed[K, V]) detach(key K) K {
 
 // Lookup returns the value for a key, if it has one.
 func (k *Keyed[K, V]) Lookup(key K) (*V, bool) {
-	if e := k.index.Find(key); e != nil {
-		return &e.value, true
-	}
-	return nil, false
+	value, _ := k.index.Find(key)
+	return value, value != nil
 }
 
 // All yields every key and its value.
 func (k *Keyed[K, V]) All() iter.Seq2[K, *V] {
 	return func(yield func(K, *V) bool) {
-		for e := range k.entries.all() {
-			if !yield(e.key, &e.value) {
+		for p := range k.entries.places() {
+			if !yield(k.entries.key(p), k.entries.value(p)) {
 				return
 			}
 		}
@@ -218,12 +213,12 @@ func (k *Keyed[K, V]) All() iter.Seq2[K, *V] {
 
 // Delete removes a key.
 func (k *Keyed[K, V]) Delete(key K) {
-	e := k.index.Find(key)
-	if e == nil {
+	value, p := k.index.Find(key)
+	if value == nil {
 		return
 	}
-	k.index.Remove(e)
-	k.entries.remove(e)
+	k.index.Remove(p)
+	k.entries.remove(p)
 	k.removedIn = k.scope.calls
 }
 
@@ -235,14 +230,14 @@ func (k *Keyed[K, V]) save(add func(checkpoint.Section)) (err error) {
 	var data []byte
 	k.entries.sweep()
 	count, left := 0, k.entries.live
-	for e := range k.entries.all() {
+	for p := range k.entries.places() {
 		if data == nil {
 			data = make([]byte, 0, min(sectionBytes+sectionBytes/16, 32*min(left, sectionBytes)))
 		}
-		if data, err = appendKey(e.key, data); err != nil {
+		if data, err = appendKey(k.entries.key(p), data); err != nil {
 			return err
 		}
-		if data, err = appendValue(e.value, data); err != nil {
+		if data, err = appendValue(*k.entries.value(p), data); err != nil {
 			return err
 		}
 		if count, left = count+1, left-1; len(data) >= sectionBytes || left == 0 {

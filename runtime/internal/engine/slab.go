@@ -6,67 +6,76 @@ import (
 )
 
 // maxSlabBytes is about the size of a slab, once there are many entries.
-const maxSlabBytes = 64 << 10
+const maxSlabBytes = 128 << 10
 
-type entry[K, V any] struct {
-	key   K
-	value V
-	live  bool
-	// Where it is in its slabs. A struct of these two would add padding.
-	offset uint16
-	slab   uint32
+// A place says where an entry is in its slabs.
+type place struct{ slab, offset uint32 }
+
+// A slab keeps values apart from keys. Only they are written, and so only they
+// have to follow a task from core to core.
+type slab[K, V any] struct {
+	values []V
+	keys   []K
+	live   []bool // as long as the part in use
 }
 
 // slabs holds the entries of one task's keyed state, which never move. Allocated
 // one by one, they would share cache lines with another task's, and a snapshot
 // could not read them in order.
 type slabs[K, V any] struct {
-	slabs [][]entry[K, V]
-	free  []*entry[K, V]
+	slabs []slab[K, V]
+	free  []place
 	// removed entries stay intact until the call that removed them has
 	// returned, since it may still use their values.
-	removed []*entry[K, V]
+	removed []place
 	live    int
 }
 
-func (s *slabs[K, V]) allocate() (e *entry[K, V]) {
+func (s *slabs[K, V]) key(p place) K    { return s.slabs[p.slab].keys[p.offset] }
+func (s *slabs[K, V]) value(p place) *V { return &s.slabs[p.slab].values[p.offset] }
+
+// add makes an entry with the zero value.
+func (s *slabs[K, V]) add(key K) (p place) {
 	if n := len(s.free); n > 0 {
-		e, s.free = s.free[n-1], s.free[:n-1]
+		p, s.free = s.free[n-1], s.free[:n-1]
 	} else {
-		last := len(s.slabs) - 1
-		if last < 0 || len(s.slabs[last]) == cap(s.slabs[last]) {
-			size := max(min(max(s.live, 16), maxSlabBytes/int(unsafe.Sizeof(*e))), 1)
-			s.slabs, last = append(s.slabs, make([]entry[K, V], 0, size)), last+1
-		}
-		n := len(s.slabs[last])
-		s.slabs[last] = s.slabs[last][:n+1]
-		e = &s.slabs[last][n]
-		e.slab, e.offset = uint32(last), uint16(n)
+		p = s.extend()
 	}
-	e.live = true
+	s.slabs[p.slab].keys[p.offset], s.slabs[p.slab].live[p.offset] = key, true
 	s.live++
-	return e
+	return p
 }
 
-func (s *slabs[K, V]) remove(e *entry[K, V]) {
-	e.live = false
+func (s *slabs[K, V]) extend() place {
+	last := len(s.slabs) - 1
+	if last < 0 || len(s.slabs[last].live) == len(s.slabs[last].keys) {
+		entryBytes := int(unsafe.Sizeof(*new(K))+unsafe.Sizeof(*new(V))) + 1
+		size := max(min(max(s.live, 64), maxSlabBytes/entryBytes), 1)
+		s.slabs, last = append(s.slabs, slab[K, V]{make([]V, size), make([]K, size), make([]bool, 0, size)}), last+1
+	}
+	s.slabs[last].live = append(s.slabs[last].live, false)
+	return place{uint32(last), uint32(len(s.slabs[last].live) - 1)}
+}
+
+func (s *slabs[K, V]) remove(p place) {
+	s.slabs[p.slab].live[p.offset] = false
 	s.live--
-	s.removed = append(s.removed, e)
+	s.removed = append(s.removed, p)
 }
 
 // sweep frees the removed entries.
 func (s *slabs[K, V]) sweep() {
-	for _, e := range s.removed {
-		*e = entry[K, V]{slab: e.slab, offset: e.offset}
+	for _, p := range s.removed {
+		s.slabs[p.slab].keys[p.offset], *s.value(p) = *new(K), *new(V)
 	}
 	s.free, s.removed = append(s.free, s.removed...), s.removed[:0]
 }
 
-func (s *slabs[K, V]) all() iter.Seq[*entry[K, V]] {
-	return func(yield func(*entry[K, V]) bool) {
-		for _, slab := range s.slabs {
-			for i := range slab {
-				if slab[i].live && !yield(&slab[i]) {
+func (s *slabs[K, V]) places() iter.Seq[place] {
+	return func(yield func(place) bool) {
+		for i, slab := range s.slabs {
+			for j, live := range slab.live {
+				if live && !yield(place{uint32(i), uint32(j)}) {
 					return
 				}
 			}
