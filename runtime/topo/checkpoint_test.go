@@ -272,3 +272,24 @@ func TestKeyedState(t *testing.T) {
 		errorSays(t, top.Run(t.Context()), "in OnDrain", "Current is only for the handler of a fields input")
 	})
 }
+
+func TestDeletedKeysGiveTheirRoomBack(t *testing.T) {
+	const window = 10
+	for name, deleteFirst := range map[string]bool{"delete, then add": true, "add, then delete": false} {
+		bubble(t, name, func(t *testing.T) {
+			used := map[*int64]bool{}
+			noError(t, topology(numbers(1000, nil), keyedBolt("b", "src", func(b task, state *counts) handler {
+				return each(func(it item) {
+					if deleteFirst {
+						state.Delete(it.N - window)
+					}
+					used[state.Current()] = true
+					state.Delete(it.N - window)
+				})(b)
+			})).Run(t.Context()))
+			if len(used) > window+1 {
+				t.Errorf("a window of %d keys took the room of %d", window, len(used))
+			}
+		})
+	}
+}

@@ -168,15 +168,20 @@ func (k *Keyed[K, V]) Current() *V {
 	if !k.scope.active {
 		panic("state " + k.state.Name + " has no current key: Current is only for the handler of a fields input")
 	}
+	k.sweepEarlierCalls()
 	if value, _ := k.index.Find(k.scope.key); value != nil {
 		return value
-	}
-	if k.removedIn != k.scope.calls {
-		k.entries.sweep()
 	}
 	p := k.entries.add(k.detach(k.scope.key))
 	k.index.Add(p)
 	return k.entries.value(p)
+}
+
+// sweepEarlierCalls frees the entries that were removed before this call.
+func (k *Keyed[K, V]) sweepEarlierCalls() {
+	if len(k.entries.removed) > 0 && k.removedIn != k.scope.calls {
+		k.entries.sweep()
+	}
 }
 
 // detach copies a key, strings included: one cut from a long line would keep it all.
@@ -217,6 +222,7 @@ func (k *Keyed[K, V]) Delete(key K) {
 	if value == nil {
 		return
 	}
+	k.sweepEarlierCalls()
 	k.index.Remove(p)
 	k.entries.remove(p)
 	k.removedIn = k.scope.calls
