@@ -96,6 +96,8 @@ func TestRollingTop(t *testing.T) {
 					t.Errorf("at %v: got %v, want %v", at, got[at], want)
 				}
 			}
+			check(time.Second, nil) // not every task need have reported
+			check(2*time.Second, nil)
 			for second := 3; second <= 24; second += 3 {
 				check(time.Duration(second)*time.Second, plainTop(bursts, second))
 			}

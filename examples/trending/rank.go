@@ -54,11 +54,15 @@ func (r *ranker) Tick(context.Context, time.Time) error {
 type merger struct {
 	*TopTask
 	latest map[topo.TaskID][]Entry
+	ticks  int
 }
 
 func (*app) NewTop(t *TopTask) (TopBolt, error) {
 	m := &merger{TopTask: t, latest: map[topo.TaskID][]Entry{}}
-	t.OnDrain(func(ctx context.Context) error { return m.Tick(ctx, time.Now()) })
+	t.OnDrain(func(context.Context) error {
+		m.publish(time.Now())
+		return nil
+	})
 	return m, nil
 }
 
@@ -68,6 +72,15 @@ func (m *merger) OnRanking(_ context.Context, r Ranking) error {
 }
 
 func (m *merger) Tick(_ context.Context, now time.Time) error {
+	// Ticks are not aligned, so each earlier stage may take one to report in full.
+	const earlierStages = 2
+	if m.ticks++; m.ticks > earlierStages {
+		m.publish(now)
+	}
+	return nil
+}
+
+func (m *merger) publish(now time.Time) {
 	var entries []Entry
 	for _, ranking := range m.latest {
 		entries = append(entries, ranking...)
@@ -75,7 +88,6 @@ func (m *merger) Tick(_ context.Context, now time.Time) error {
 	if len(entries) > 0 {
 		m.Out.Top.Emit(Top{At: now, Entries: leaders(entries)})
 	}
-	return nil
 }
 
 func leaders(entries []Entry) []Entry {
