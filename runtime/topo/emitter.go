@@ -3,8 +3,8 @@ package topo
 import "github.com/topoc-dev/topoc/runtime/internal/engine"
 
 // An Emitter sends one task's tuples of one stream. Only the task's Next,
-// handlers, Tick and hooks may use it: not its constructor, its OnClose hooks
-// or another goroutine.
+// handlers, [Async] continuations, Tick and hooks may use it: not its
+// constructor, its OnClose hooks or another goroutine.
 type Emitter[T any] engine.Emitter[T]
 
 // Emit sends a copy of t to each subscriber, so the caller may reuse t's slices

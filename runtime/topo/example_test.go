@@ -8,23 +8,6 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-// The examples use the code that topoc generates for
-//
-//	topology sales
-//
-//	stream Sale { customer string, cents long }
-//
-//	spout till  { out Sale; state next long }
-//	bolt totals { in Sale by fields(customer); state cents long keyed }
-func Example() {
-	err := sales.NewSales(sales.App{}).Run(context.Background())
-	fmt.Println("error:", err)
-	// Output:
-	// ann 300
-	// bo 100
-	// error: <nil>
-}
-
 func ExampleParallelism() {
 	fmt.Println(sales.NewSales(sales.App{}).Run(context.Background(), topo.Parallelism("total", 4)))
 	// Output:

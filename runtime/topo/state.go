@@ -24,7 +24,8 @@ func (v *Value[V]) Set(value V) { (*engine.Value[V])(v).Set(value) }
 type Keyed[K, V any] engine.Keyed[K, V]
 
 // Current returns the value for the key of the tuple being handled, which is
-// the zero value if the key is new. It panics outside the handler of a fields input.
+// the zero value if the key is new. It panics outside the handler of a fields
+// input and its [Async] continuations.
 func (k *Keyed[K, V]) Current() *V { return (*engine.Keyed[K, V])(k).Current() }
 
 // Lookup returns the value for a key, if this task has one.

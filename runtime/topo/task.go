@@ -36,7 +36,8 @@ func (t *Task) Tasks(component string) []TaskID { return t.impl().Tasks(componen
 // ComponentOf returns the name of a task's component, or "" if there is no such task.
 func (t *Task) ComponentOf(id TaskID) string { return t.impl().ComponentOf(id) }
 
-// Source returns the sender of the tuple being handled. It is for handlers alone.
+// Source returns the sender of the tuple being handled. It is for handlers and
+// their [Async] continuations alone.
 func (t *Task) Source() TaskID { return t.impl().Source() }
 
 // Logger returns slog's default logger, with the component and the task added.

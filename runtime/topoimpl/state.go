@@ -24,7 +24,7 @@ type StateKey[K any] = engine.StateKey[K]
 type Codec[V any] = engine.Codec[V]
 
 // NativeIndex is the Index of a [KeyedState] whose keys are equal under == exactly
-// when their key encodings are.
+// when their key encodings are. Its result is opaque.
 func NativeIndex[K comparable, V any](size int) engine.Index[K, V] {
 	return engine.NativeIndex[K, V](size)
 }

@@ -166,8 +166,8 @@ func (s *Sink[T]) openStaged(target sinkTarget) error {
 	return err
 }
 
-// Write adds a row. It is for the task's handlers, Next and Tick, and for its
-// OnDrain hooks and, in a bolt, OnCheckpoint hooks.
+// Write adds a row. It is for the task's handlers, continuations, Next and Tick,
+// and for its OnDrain hooks and, in a bolt, OnCheckpoint hooks.
 //
 // A tuple that has no text form is refused, and the sink goes on. A failure of
 // the file ends the run, whatever the bolt's retry and on_error say.

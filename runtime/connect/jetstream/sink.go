@@ -114,8 +114,9 @@ func (s *Sink[T]) open(js natsjs.JetStream) (err error) {
 }
 
 // Write publishes a message. It does not wait for the acknowledgement, but
-// blocks while too many are outstanding. It is for the task's handlers, Next and
-// Tick, and for its OnDrain hooks and, in a bolt, OnCheckpoint and OnCommit hooks.
+// blocks while too many are outstanding. It is for the task's handlers,
+// continuations, Next and Tick, and for its OnDrain hooks and, in a bolt,
+// OnCheckpoint and OnCommit hooks.
 //
 // A tuple that has no encoding, an empty id or too long a subject is refused, and
 // the sink goes on. A message that is too large, that the stream refuses or that
