@@ -24,6 +24,9 @@ const (
 	total, half, keys = 2000, 1000, 10
 	// patience only bounds a test that fails.
 	patience = time.Minute
+	// longLease outlasts the stalls of a busy machine, which would end an epoch
+	// that the test has left alone. It ends before a silent link counts as broken.
+	longLease = 12 * time.Second
 
 	withCheckpoints = "-checkpoint-interval=50ms"
 )
@@ -74,6 +77,8 @@ type job struct {
 	t     *testing.T
 	name  string
 	flags []string
+	// mayLapse gives the job the default lease in place of longLease.
+	mayLapse bool
 
 	limit     atomic.Int64
 	emitted   atomic.Int64
@@ -141,9 +146,14 @@ func (j *job) NewAdd(t *tally.AddTask) (tally.AddBolt, error) {
 }
 
 func (j *job) NewReport(*tally.ReportTask) (tally.ReportBolt, error) {
+	reported := map[int64]bool{}
 	return tally.ReportFunc(func(_ context.Context, s tally.Sum) error {
 		j.mu.Lock()
 		defer j.mu.Unlock()
+		if j.mayLapse && !reported[s.Key] {
+			// A rollback during the drain repeats it, and j.sums is in no checkpoint.
+			reported[s.Key], j.sums[s.Key] = true, 0
+		}
 		j.sums[s.Key] += s.Value
 		return nil
 	}), nil
@@ -185,7 +195,12 @@ func parse(t *testing.T, args ...string) []topo.Option {
 func (j *job) startWith(options ...topo.Option) *process {
 	ctx, stop := context.WithCancel(context.Background())
 	p := &process{t: j.t, stop: stop, abort: make(chan error, 1), done: make(chan struct{})}
-	options = append(options, topo.Option(engine.NewOption(func(c *engine.Config) { c.Abort = p.abort })))
+	options = append(options, topo.Option(engine.NewOption(func(c *engine.Config) {
+		c.Abort = p.abort
+		if !j.mayLapse {
+			c.LeaseTTL = longLease
+		}
+	})))
 	go func() {
 		defer close(p.done)
 		p.err = tally.NewTally(j).Run(ctx, options...)
@@ -281,13 +296,5 @@ func (j *job) wantEpochsFrom(positions ...int64) {
 	j.t.Helper()
 	if got := j.epochs(); !slices.Equal(got, positions) {
 		j.t.Fatalf("the spout started from %v, want %v", got, positions)
-	}
-}
-
-// wantResumed allows any number of epochs after the first, none of which starts over.
-func (j *job) wantResumed() {
-	j.t.Helper()
-	if got := j.epochs(); len(got) < 2 || slices.Min(got[1:]) < half {
-		j.t.Fatalf("the spout started from %v, want 0 and then at least %d", got, half)
 	}
 }

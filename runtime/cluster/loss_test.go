@@ -81,12 +81,36 @@ func TestWhatKilledProcessesLeaveDoesNotHarmTheNextRun(t *testing.T) {
 	})
 }
 
+// newLapsingJob has the default lease, for a test that lets it lapse. A stall can
+// do that too, so the test calls forgetThePast just before its own fault.
+func newLapsingJob(t *testing.T, url string, flags ...string) *job {
+	j := newJob(t, url, flags...)
+	j.mayLapse = true
+	return j
+}
+
+func (j *job) forgetThePast() {
+	logs.forget(j.name)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.starts = nil
+}
+
+// wantResumed allows any number of epochs since the fault, none of which starts over.
+func (j *job) wantResumed() {
+	j.t.Helper()
+	if got := j.epochs(); len(got) == 0 || slices.Min(got) < half {
+		j.t.Fatalf("the spout started again from %v, want at least %d", got, half)
+	}
+}
+
 func TestAWorkerThatIsCutOffStopsAndComesBack(t *testing.T) {
 	server := serverFor(t)
 	proxy := natstest.Proxy(t, server.Addr())
-	j := newJob(t, proxy.URL(), withCheckpoints)
+	j := newLapsingJob(t, proxy.URL(), withCheckpoints)
 	worker := j.start()
 	j.awaitCheckpoint()
+	j.forgetThePast()
 	proxy.DropReplies() // so its renewals land, and it cannot know
 	j.awaitLog("rolling back")
 	proxy.Restore()
@@ -96,9 +120,10 @@ func TestAWorkerThatIsCutOffStopsAndComesBack(t *testing.T) {
 
 func TestAJobOutlivesARestartOfItsServer(t *testing.T) {
 	server := serverFor(t)
-	j := newJob(t, server.URL(), "-workers=2", withCheckpoints)
+	j := newLapsingJob(t, server.URL(), "-workers=2", withCheckpoints)
 	workers := j.startAll(2)
 	j.awaitCheckpoint()
+	j.forgetThePast()
 	server.Kill()
 	j.awaitLog("rolling back")
 	server.Restart()
@@ -108,9 +133,9 @@ func TestAJobOutlivesARestartOfItsServer(t *testing.T) {
 
 func TestALostServerEndsAJobWithoutCheckpoints(t *testing.T) {
 	server := serverFor(t)
-	j := newJob(t, server.URL(), "-workers=2")
+	j := newLapsingJob(t, server.URL(), "-workers=2")
 	workers := j.startAll(2)
-	j.awaitHalf()
+	j.await("both workers", func() bool { return len(logs.with(j.name, "msg=running")) >= 2 })
 	server.Kill()
 	for _, p := range workers {
 		p.failsWith("without checkpoints")
@@ -119,9 +144,10 @@ func TestALostServerEndsAJobWithoutCheckpoints(t *testing.T) {
 
 func TestAStopNeedsNoServer(t *testing.T) {
 	server := serverFor(t)
-	j := newJob(t, server.URL(), withCheckpoints)
+	j := newLapsingJob(t, server.URL(), withCheckpoints)
 	worker := j.start()
 	j.awaitCheckpoint()
+	j.forgetThePast()
 	server.Kill()
 	j.awaitLog("waiting for NATS")
 	stopAll(worker)
@@ -130,7 +156,7 @@ func TestAStopNeedsNoServer(t *testing.T) {
 func TestTheNextEpochWaitsForAStuckTask(t *testing.T) {
 	server := serverFor(t)
 	proxy := natstest.Proxy(t, server.Addr())
-	j := newJob(t, proxy.URL(), "-workers=2", withCheckpoints)
+	j := newLapsingJob(t, proxy.URL(), "-workers=2", withCheckpoints)
 	stuck, free := make(chan struct{}), make(chan struct{})
 	stick := sync.OnceFunc(func() {
 		close(stuck)
@@ -143,15 +169,18 @@ func TestTheNextEpochWaitsForAStuckTask(t *testing.T) {
 		return nil
 	}
 	workers := j.startAll(2)
+	release := sync.OnceFunc(func() { close(free) })
+	defer release()
 	j.awaitCheckpoint()
 	j.limit.Store(half + 1)
 	<-stuck
+	j.forgetThePast()
 	proxy.Cut()
 	j.awaitLog("rolling back")
 	proxy.Restore()
 	j.awaitLog("waiting for this worker's tasks")
-	j.wantEpochsFrom(0)
-	close(free)
+	j.wantEpochsFrom()
+	release()
 	j.finish(workers...)
 	j.wantResumed()
 }
@@ -159,7 +188,7 @@ func TestTheNextEpochWaitsForAStuckTask(t *testing.T) {
 func TestAClusterKeepsThreeCopiesAndMayLoseANode(t *testing.T) {
 	t.Parallel()
 	nodes := natstest.Cluster(t)
-	j := newJob(t, nodes.URL(), "-workers=2", withCheckpoints)
+	j := newLapsingJob(t, nodes.URL(), "-workers=2", withCheckpoints)
 	j.name = "replicated"
 	workers := j.startAll(2)
 	j.awaitCheckpoint()

@@ -30,6 +30,8 @@ type Config struct {
 	Driver Driver
 	// Supervises says that this process runs no task, and only looks after others that do.
 	Supervises bool
+	// LeaseTTL replaces a cluster's default, for tests that a stalled machine must not disturb.
+	LeaseTTL time.Duration
 	// Problem is set by an option that finds itself unusable.
 	Problem error
 

@@ -10,11 +10,12 @@ import (
 )
 
 const (
-	// leaseTTL is how long the server keeps a lease, and so how long a job waits
-	// for a killed worker.
-	leaseTTL = 5 * time.Second
-	// leaseTerm is how long its holder relies on it, from when it sent the renewal.
-	leaseTerm = leaseTTL - 500*time.Millisecond
+	// defaultLeaseTTL is how long the server keeps a lease, and so how long a job
+	// waits for a killed worker.
+	defaultLeaseTTL = 5 * time.Second
+	// leaseMargin is how much sooner its holder stops relying on it, counted from
+	// when it sent the renewal.
+	leaseMargin = 500 * time.Millisecond
 	// renewalPeriod is short, so that almost all of the term is there for a stall.
 	renewalPeriod = 500 * time.Millisecond
 	// releaseTimeout bounds a courtesy: the lease would expire anyway.
@@ -137,7 +138,7 @@ func (l *lease) renew(ctx context.Context) error {
 	l.mu.Lock()
 	c := l.claim
 	l.mu.Unlock()
-	deadline := time.Now().Add(leaseTerm)
+	deadline := time.Now().Add(l.registry.leaseTTL - leaseMargin)
 	var err error
 	if l.revision, err = put(ctx, l.registry.leases, slotKey(l.slot), c, l.revision); err != nil {
 		return err

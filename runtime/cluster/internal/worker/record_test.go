@@ -101,6 +101,7 @@ func TestNamesStaySafeAndDistinct(t *testing.T) {
 
 func TestATenureEndsAtItsDeadlineForGood(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
+		const leaseTerm = defaultLeaseTTL - leaseMargin
 		held := newTenure(0, time.Now().Add(leaseTerm))
 		time.Sleep(leaseTerm / 2)
 		held.extend(time.Now().Add(leaseTerm))

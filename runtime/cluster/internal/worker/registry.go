@@ -30,15 +30,16 @@ type registry struct {
 	js              jetstream.JetStream
 	name            string // the job's, as one token of a subject
 	replicas        int
+	leaseTTL        time.Duration
 	records, leases jetstream.KeyValue
 }
 
-func openRegistry(ctx context.Context, nc *nats.Conn, o Options, log *slog.Logger) (*registry, error) {
+func openRegistry(ctx context.Context, nc *nats.Conn, o Options, leaseTTL time.Duration, log *slog.Logger) (*registry, error) {
 	js, err := jetstream.New(nc)
 	if err != nil {
 		return nil, err
 	}
-	g := &registry{session: newSession(nc, log), js: js, name: token(o.Job), replicas: o.Replicas}
+	g := &registry{session: newSession(nc, log), js: js, name: token(o.Job), replicas: o.Replicas, leaseTTL: leaseTTL}
 	err = g.persist(ctx, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 		defer cancel()

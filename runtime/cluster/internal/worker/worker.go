@@ -115,7 +115,8 @@ func Run(ctx context.Context, nc *nats.Conn, job *engine.Job, o Options) error {
 }
 
 func (p *process) work(nc *nats.Conn) (err error) {
-	if p.registry, err = openRegistry(p.waiting, nc, p.Options, p.log); err != nil {
+	leaseTTL := cmp.Or(p.job.Config().LeaseTTL, defaultLeaseTTL)
+	if p.registry, err = openRegistry(p.waiting, nc, p.Options, leaseTTL, p.log); err != nil {
 		return err
 	}
 	for {
