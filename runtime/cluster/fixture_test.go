@@ -22,8 +22,9 @@ import (
 
 const (
 	total, half, keys = 2000, 1000, 10
-	// patience only bounds a test that fails.
-	patience = time.Minute
+	// patience only bounds a test that fails. On a busy machine, three servers can
+	// take half a minute just to elect the leaders of a job's streams.
+	patience = 3 * time.Minute
 	// longLease outlasts the stalls of a busy machine, which would end an epoch
 	// that the test has left alone. It ends before a silent link counts as broken.
 	longLease = 12 * time.Second

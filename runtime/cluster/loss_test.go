@@ -1,7 +1,7 @@
 package cluster_test
 
 import (
-	"context"
+	"maps"
 	"slices"
 	"sync"
 	"testing"
@@ -197,14 +197,16 @@ func TestAClusterKeepsThreeCopiesAndMayLoseANode(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	var replicas []int
-	for info := range js.ListStreams(ctx).Info() {
-		replicas = append(replicas, info.Config.Replicas)
-	}
-	if !slices.Equal(replicas, []int{3, 3, 3, 3}) {
-		t.Errorf("the streams have %v replicas, want four with 3", replicas)
+	replicas := map[string]int{}
+	// During an election the list may get no answer, lack a stream, or have one twice.
+	j.await("a list of four streams", func() bool {
+		for info := range js.ListStreams(t.Context()).Info() {
+			replicas[info.Config.Name] = info.Config.Replicas
+		}
+		return len(replicas) >= 4
+	})
+	if !slices.Equal(slices.Collect(maps.Values(replicas)), []int{3, 3, 3, 3}) {
+		t.Errorf("the streams have the replicas %v, want four with 3", replicas)
 	}
 
 	nodes.StreamLeader("KV_topoc-leases-replicated").Kill()

@@ -18,7 +18,7 @@ import (
 const (
 	loopback = "127.0.0.1"
 	// patience is generous because tests share a few cores with their servers.
-	patience = time.Minute
+	patience = 3 * time.Minute
 )
 
 // An Option changes a server's configuration before it first starts.
