@@ -39,9 +39,11 @@ func Flags(fs *flag.FlagSet) topo.Option {
 		}
 		switch {
 		case s.URL != "":
-			s.Apply(c)
+			c.Driver = s.Driver()
 		case s.Workers > 1:
-			c.Problem = fmt.Errorf("-workers %d needs a NATS server: set -nats or $NATS_URL", s.Workers)
+			c.Driver.Check = func(*engine.Config) error {
+				return fmt.Errorf("-workers %d needs a NATS server: set -nats or $NATS_URL", s.Workers)
+			}
 		}
 	}))
 }
@@ -62,11 +64,15 @@ type Job struct {
 // without limit ([nats.MaxReconnects] of -1), since the run fails if it closes.
 func Connection(nc *nats.Conn, job Job) topo.Option {
 	options := worker.Options{Job: job.Name, Workers: job.Workers, Replicas: job.Replicas}
-	return topo.Option(engine.NewOption(func(c *engine.Config) {
-		if nc == nil {
-			c.Problem = errors.New("the NATS connection is nil")
-		}
-		c.Problem = cmp.Or(c.Problem, options.Check(c))
-		c.Driver = func(ctx context.Context, j *engine.Job) error { return worker.Run(ctx, nc, j, options) }
-	}))
+	driver := engine.Driver{
+		Workers: job.Workers,
+		Check: func(c *engine.Config) error {
+			if nc == nil {
+				return errors.New("the NATS connection is nil")
+			}
+			return options.Check(c)
+		},
+		Run: func(ctx context.Context, j *engine.Job) error { return worker.Run(ctx, nc, j, options) },
+	}
+	return topo.Option(engine.NewOption(func(c *engine.Config) { c.Driver = driver }))
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/topoc-dev/topoc/runtime/cluster"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/tally"
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
@@ -196,12 +197,10 @@ func parse(t *testing.T, args ...string) []topo.Option {
 func (j *job) startWith(options ...topo.Option) *process {
 	ctx, stop := context.WithCancel(context.Background())
 	p := &process{t: j.t, stop: stop, abort: make(chan error, 1), done: make(chan struct{})}
-	options = append(options, topo.Option(engine.NewOption(func(c *engine.Config) {
-		c.Abort = p.abort
-		if !j.mayLapse {
-			c.LeaseTTL = longLease
-		}
-	})))
+	options = append(options, topo.Option(engine.NewOption(func(c *engine.Config) { c.Abort = p.abort })))
+	if !j.mayLapse {
+		ctx = worker.WithLeaseTTL(ctx, longLease)
+	}
 	go func() {
 		defer close(p.done)
 		p.err = tally.NewTally(j).Run(ctx, options...)

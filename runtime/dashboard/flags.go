@@ -42,10 +42,10 @@ func Flags(fs *flag.FlagSet) topo.Option {
 		c.Services = append(c.Services, func(job *engine.Job) (func(), error) {
 			// A supervisor and its children all have the same flags.
 			switch child := os.Getenv("TOPOC_CHILD_INDEX"); {
-			case job.Config().Supervises:
+			case job.Config().Driver.Supervises:
 				return func() {}, checkFree(address)
 			case child == "" || child == "0":
-				return serve(address, newHandler(watcher.Stats))
+				return serve(address, newHandler(watcher.Stats), job.Config().Logger)
 			default:
 				return func() {}, nil
 			}
@@ -89,7 +89,7 @@ func checkFree(address string) error {
 	return listener.Close()
 }
 
-func serve(address string, handler http.Handler) (stop func(), err error) {
+func serve(address string, handler http.Handler, log *slog.Logger) (stop func(), err error) {
 	listener, err := listen(address)
 	if err != nil {
 		return nil, err
@@ -104,16 +104,16 @@ func serve(address string, handler http.Handler) (stop func(), err error) {
 		WriteTimeout:   30 * time.Second,
 		IdleTimeout:    2 * time.Minute,
 		MaxHeaderBytes: 64 << 10,
-		ErrorLog:       slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			slog.Error("the dashboard has stopped", "error", err)
+			log.Error("the dashboard has stopped", "error", err)
 		}
 	}()
-	slog.Info("serving the dashboard", "url", "http://"+bound+"/")
+	log.Info("serving the dashboard", "url", "http://"+bound+"/")
 
 	return func() {
 		ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)

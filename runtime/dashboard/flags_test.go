@@ -44,7 +44,7 @@ func TestAddresses(t *testing.T) {
 func TestAStandbyServesUntilTheRunEnds(t *testing.T) {
 	urls := loggedURLs(t)
 	stop := start(t, pipe(0), parsed(t, "-http", "0"), configured(func(c *engine.Config) {
-		c.Driver = func(ctx context.Context, _ *engine.Job) error {
+		c.Driver.Run = func(ctx context.Context, _ *engine.Job) error {
 			<-ctx.Done()
 			return nil
 		}
@@ -90,7 +90,7 @@ func TestOnlyOneProcessNeedsThePort(t *testing.T) {
 		{},
 	} {
 		t.Setenv("TOPOC_CHILD_INDEX", c.child)
-		err := pipe(1).Run(t.Context(), parsed(t, "-http", c.flag), configured(func(config *engine.Config) { config.Supervises = c.supervises }))
+		err := pipe(1).Run(t.Context(), parsed(t, "-http", c.flag), configured(func(config *engine.Config) { config.Driver.Supervises = c.supervises }))
 		if (err != nil) != c.listens || err != nil && !strings.Contains(err.Error(), "the dashboard cannot listen at -http "+address) {
 			t.Errorf("%+v: %v", c, err)
 		}
@@ -103,8 +103,8 @@ func TestASupervisorLeavesThePortToItsChild(t *testing.T) {
 	address := free.Addr().String()
 	noError(t, free.Close())
 	noError(t, pipe(0).Run(t.Context(), parsed(t, "-http", address), configured(func(c *engine.Config) {
-		c.Supervises = true
-		c.Driver = func(ctx context.Context, _ *engine.Job) error {
+		c.Driver.Supervises = true
+		c.Driver.Run = func(ctx context.Context, _ *engine.Job) error {
 			return pipe(1).Run(ctx, parsed(t, "-http", address))
 		}
 	})))

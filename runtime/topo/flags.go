@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/internal/flags"
@@ -31,12 +32,8 @@ func Flags(fs *flag.FlagSet) Option {
 
 	return Option(engine.NewFlagOption(func(c *engine.Config) {
 		maps.Copy(c.Parallelism, parallelism)
-		drainTimeout.Override(&c.DrainTimeout)
-		if interval.Override(&c.CheckpointInterval) {
-			c.IntervalFlagSet = true
-		}
-		if dir.Override(&c.CheckpointDir) {
-			c.Checkpoints = true
-		}
+		drainTimeout.IfSet(func(d time.Duration) { c.DrainTimeout = d })
+		interval.IfSet(c.SetCheckpointInterval)
+		dir.IfSet(c.SetCheckpointDir)
 	}))
 }

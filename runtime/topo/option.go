@@ -1,6 +1,7 @@
 package topo
 
 import (
+	"log/slog"
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
@@ -35,7 +36,7 @@ func DrainTimeout(d time.Duration) Option {
 // Task i is on worker (i-1) mod n, and a fused task with its sender. Tuples
 // between workers are serialized.
 func SimulateWorkers(n int) Option {
-	return newOption(func(c *engine.Config) { c.Workers = n })
+	return newOption(func(c *engine.Config) { c.SimulatedWorkers = n })
 }
 
 // SerializeAll sends every tuple through its serializer, except to a fused bolt.
@@ -48,6 +49,13 @@ func SerializeAll() Option {
 // state is as if every tuple had been handled exactly once.
 func Checkpoints(dir string, every time.Duration) Option {
 	return newOption(func(c *engine.Config) {
-		c.Checkpoints, c.CheckpointDir, c.CheckpointInterval = true, dir, every
+		c.SetCheckpointDir(dir)
+		c.SetCheckpointInterval(every)
 	})
+}
+
+// Logger sends the run's log lines to l, those of [Task.Logger] included. The
+// default, and what nil means, is slog's default logger.
+func Logger(l *slog.Logger) Option {
+	return newOption(func(c *engine.Config) { c.Logger = l })
 }

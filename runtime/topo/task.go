@@ -40,7 +40,7 @@ func (t *Task) ComponentOf(id TaskID) string { return t.impl().ComponentOf(id) }
 // their [Async] continuations alone.
 func (t *Task) Source() TaskID { return t.impl().Source() }
 
-// Logger returns slog's default logger, with the component and the task added.
+// Logger returns the run's logger, with the component and the task added.
 func (t *Task) Logger() *slog.Logger { return t.impl().Logger() }
 
 // Context returns a context that ends when the run aborts, or else just before

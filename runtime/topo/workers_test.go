@@ -45,10 +45,13 @@ func (p meshPort) Send(_ context.Context, to int, message []byte) error {
 	return nil
 }
 
-func (m *mesh) option() topo.Option { return driver(m.drive) }
-
-func driver(d engine.Driver) topo.Option {
-	return topo.Option(engine.NewOption(func(c *engine.Config) { c.Driver = d }))
+func (m *mesh) option() topo.Option {
+	return topo.Option(engine.NewOption(func(c *engine.Config) {
+		c.Driver = engine.Driver{Workers: m.workers, Run: m.drive}
+		if m.store != nil {
+			c.SetCheckpointInterval(engine.DefaultCheckpointInterval)
+		}
+	}))
 }
 
 // drive lets only the last worker see ctx, so a stop has to spread from there.
@@ -192,10 +195,11 @@ func TestDescriptionNamesWhatWorkersShare(t *testing.T) {
 	var result tally
 	var got []string
 	top := topology(numbers(0, nil), result.bolt("src", nothing), topoimpl.StructType("Item", topoimpl.Field{Name: "n", Type: "[].Kind"}), topoimpl.EnumType("Kind", "a", "b"))
-	noError(t, top.Run(t.Context(), topo.Parallelism("count", 3), driver(func(_ context.Context, job *engine.Job) error {
+	describe := func(_ context.Context, job *engine.Job) error {
 		got = job.Description()
 		return nil
-	})))
+	}
+	noError(t, top.Run(t.Context(), topo.Parallelism("count", 3), topo.Option(engine.NewOption(func(c *engine.Config) { c.Driver.Run = describe }))))
 	want := `bolt count: input 1 is Item from src by fields(n)
 bolt count: parallelism 3
 bolt count: state count int64 keyed by n int64

@@ -91,5 +91,3 @@ func (c *child) work(ctx context.Context, stop func(), job *engine.Job, workers 
 		Options: worker.Options{Job: jobName, Workers: workers, Replicas: 1, Parent: &worker.Parent{Abort: abort}},
 	}.Run(ctx, job)
 }
-
-func hasCheckpoints(c *engine.Config) bool { return c.Checkpoints || c.IntervalFlagSet }

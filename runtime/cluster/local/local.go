@@ -14,7 +14,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"flag"
 
@@ -36,18 +35,17 @@ func Flags(fs *flag.FlagSet) topo.Option {
 		s := read()
 		switch {
 		case s.URL != "":
-			s.Apply(c)
-			c.Driver = afterReclaiming(c.Driver)
+			c.Driver = afterReclaiming(s.Driver())
 		case s.Workers == 0:
 			c.Driver = afterReclaiming(c.Driver)
 		case self != nil:
-			c.Driver = func(ctx context.Context, job *engine.Job) error { return self.run(ctx, job, s.Workers) }
+			c.Driver = engine.Driver{Workers: s.Workers, Run: func(ctx context.Context, job *engine.Job) error {
+				return self.run(ctx, job, s.Workers)
+			}}
 		default:
-			c.Supervises = true
-			c.Problem = cmp.Or(c.Problem, s.Check(c))
-			c.Driver = func(ctx context.Context, job *engine.Job) error {
+			c.Driver = engine.Driver{Workers: s.Workers, Supervises: true, Check: s.Check, Run: func(ctx context.Context, job *engine.Job) error {
 				return runParent(ctx, job.Config(), brood{s.Workers, s.WithoutSecrets(launch.args)})
-			}
+			}}
 		}
 	}))
 }

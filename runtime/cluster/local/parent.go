@@ -22,7 +22,7 @@ func runParent(ctx context.Context, config *engine.Config, children brood) error
 	if os.Getenv("NATS_URL") != "" {
 		slog.Warn("$NATS_URL is ignored, and the whole job runs on this machine; to use that server, pass -nats")
 	}
-	if config.Checkpoints {
+	if config.CheckpointDir() != "" {
 		return runInFolder(ctx, config, children)
 	}
 	dir, err := os.MkdirTemp("", "topoc-workers-")
@@ -41,7 +41,7 @@ func runParent(ctx context.Context, config *engine.Config, children brood) error
 // runInFolder lends the folder's state to the server, and takes it back however the job ends.
 func runInFolder(ctx context.Context, config *engine.Config, children brood) error {
 	moving := context.WithoutCancel(ctx)
-	folder, err := openReclaimed(moving, config.CheckpointDir)
+	folder, err := openReclaimed(moving, config.CheckpointDir())
 	if err != nil {
 		return err
 	}
@@ -96,11 +96,11 @@ func openReclaimed(ctx context.Context, dir string) (*checkpoint.Folder, error) 
 }
 
 // afterReclaiming brings the folder up to date for a run that has no children.
-// A nil driver runs the job in this process.
 func afterReclaiming(driver engine.Driver) engine.Driver {
-	return func(ctx context.Context, job *engine.Job) error {
-		if c := job.Config(); c.Checkpoints && checkpoint.HasWorkersDir(c.CheckpointDir) {
-			folder, err := openReclaimed(context.WithoutCancel(ctx), c.CheckpointDir)
+	run := driver.Run
+	driver.Run = func(ctx context.Context, job *engine.Job) error {
+		if dir := job.Config().CheckpointDir(); dir != "" && checkpoint.HasWorkersDir(dir) {
+			folder, err := openReclaimed(context.WithoutCancel(ctx), dir)
 			if err != nil {
 				return err
 			}
@@ -108,9 +108,10 @@ func afterReclaiming(driver engine.Driver) engine.Driver {
 				return err
 			}
 		}
-		if driver == nil {
+		if run == nil {
 			return job.RunAlone(ctx)
 		}
-		return driver(ctx, job)
+		return run(ctx, job)
 	}
+	return driver
 }

@@ -138,7 +138,7 @@ func (s *supervisor) hear(m *nats.Msg) {
 	case !o.Left:
 		s.finished = true
 		s.end(s.config.DrainTimeout + exitGrace)
-	case !hasCheckpoints(s.config):
+	case !s.config.Checkpointing():
 		s.end(s.config.DrainTimeout + exitGrace) // one worker's stop is then everyone's
 	}
 	_ = m.Respond(nil) // or else the child gives up waiting
@@ -161,7 +161,7 @@ func (s *supervisor) bury(ctx context.Context, e exit) {
 	case record.reported, ending && e.interrupted(), s.finished:
 	case ending:
 		s.fail(errors.New(death + " while the job was stopping"))
-	case !hasCheckpoints(s.config):
+	case !s.config.Checkpointing():
 		s.fail(errors.New(death + ", and without checkpoints its tuples are lost; set -checkpoint-dir to recover from that"))
 	case record.countDeath(s.server.newestCheckpoint(ctx)) == maxDeaths:
 		s.fail(fmt.Errorf("%s; giving up, since it has died %d times with no checkpoint in between", death, maxDeaths))

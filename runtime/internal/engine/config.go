@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 )
 
@@ -14,27 +16,20 @@ const DefaultCheckpointInterval = time.Second
 
 // Config is the sum of a run's options.
 type Config struct {
-	Parallelism  map[string]int
-	DrainTimeout time.Duration
-	Workers      int // simulated in this process
-	SerializeAll bool
+	Parallelism      map[string]int
+	DrainTimeout     time.Duration
+	SimulatedWorkers int
+	SerializeAll     bool
+	// Logger is never nil once the options are applied.
+	Logger *slog.Logger
 
-	Checkpoints        bool
-	CheckpointDir      string
-	CheckpointInterval time.Duration
-	// IntervalFlagSet asks for checkpoints where they need no folder.
-	IntervalFlagSet bool
+	// Each is nil unless an option gave it.
+	checkpointDir      *string
+	checkpointInterval *time.Duration
 
-	substitutions []substitution
+	stubs []stubSource
 
 	Driver Driver
-	// Supervises says that this process runs no task, and only looks after others that do.
-	Supervises bool
-	// LeaseTTL replaces a cluster's default, for tests that a stalled machine must not disturb.
-	LeaseTTL time.Duration
-	// Problem is set by an option that finds itself unusable.
-	Problem error
-
 	// Abort ends the run at once, with the error received.
 	Abort <-chan error
 	// Services start before the run, and are stopped after it.
@@ -42,6 +37,25 @@ type Config struct {
 	// Observers see each epoch before its constructors are called. What they
 	// return is called when it has ended.
 	Observers []func(Monitor) (ended func())
+}
+
+// SetCheckpointDir asks for checkpoints in a folder.
+func (c *Config) SetCheckpointDir(dir string) { c.checkpointDir = &dir }
+
+// SetCheckpointInterval asks for checkpoints, if there is a place to keep them.
+func (c *Config) SetCheckpointInterval(d time.Duration) { c.checkpointInterval = &d }
+
+// Checkpointing reports whether the job takes checkpoints. Workers share a
+// store of their own, so they need no folder.
+func (c *Config) Checkpointing() bool {
+	return c.checkpointDir != nil || c.checkpointInterval != nil && c.Driver.Workers > 0
+}
+
+// CheckpointDir returns the checkpoint folder, or "" if there is none.
+func (c *Config) CheckpointDir() string { return *cmp.Or(c.checkpointDir, new("")) }
+
+func (c *Config) interval() time.Duration {
+	return *cmp.Or(c.checkpointInterval, new(DefaultCheckpointInterval))
 }
 
 // An Option changes a [Config]. The zero Option changes nothing.
@@ -61,7 +75,7 @@ func NewFlagOption(apply func(*Config)) Option { return Option{apply: apply, fro
 func (o Option) FromFlags() bool { return o.fromFlags }
 
 func newConfig(options []Option) (*Config, error) {
-	c := &Config{Parallelism: map[string]int{}, DrainTimeout: DefaultDrainTimeout, Workers: 1, CheckpointInterval: DefaultCheckpointInterval}
+	c := &Config{Parallelism: map[string]int{}, DrainTimeout: DefaultDrainTimeout, SimulatedWorkers: 1}
 	for _, fromFlags := range []bool{false, true} {
 		for _, o := range options {
 			if o.apply != nil && o.fromFlags == fromFlags {
@@ -69,20 +83,25 @@ func newConfig(options []Option) (*Config, error) {
 			}
 		}
 	}
-	if c.Problem != nil {
-		return nil, c.Problem
+	c.Logger = cmp.Or(c.Logger, slog.New(defaultHandler{}))
+	return c, c.check()
+}
+
+func (c *Config) check() error {
+	if c.Driver.Check != nil {
+		if err := c.Driver.Check(c); err != nil {
+			return err
+		}
 	}
-	if c.DrainTimeout <= 0 {
-		return nil, fmt.Errorf("the drain timeout is %v; it must be positive", c.DrainTimeout)
+	switch {
+	case c.DrainTimeout <= 0:
+		return fmt.Errorf("the drain timeout is %v; it must be positive", c.DrainTimeout)
+	case c.interval() <= 0:
+		return fmt.Errorf("the checkpoint interval is %v; it must be positive", c.interval())
+	case c.checkpointDir != nil && *c.checkpointDir == "":
+		return errors.New("the name of the checkpoint folder is empty")
+	case c.SimulatedWorkers < 1:
+		return fmt.Errorf("the number of workers is %d; it must be at least 1", c.SimulatedWorkers)
 	}
-	if c.CheckpointInterval <= 0 {
-		return nil, fmt.Errorf("the checkpoint interval is %v; it must be positive", c.CheckpointInterval)
-	}
-	if c.Checkpoints && c.CheckpointDir == "" {
-		return nil, errors.New("the name of the checkpoint folder is empty")
-	}
-	if c.Workers < 1 {
-		return nil, fmt.Errorf("the number of workers is %d; it must be at least 1", c.Workers)
-	}
-	return c, nil
+	return nil
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -54,7 +53,7 @@ func (c *coordinator) inputEnded() bool { return c.ended == c.workers }
 func (c *coordinator) checkpointToTheEnd() bool {
 	// The interval runs from the end of a checkpoint, so that tasks have time
 	// for tuples however long one takes.
-	for !c.await(c.inputEnded, time.After(c.x.CheckpointInterval)) {
+	for !c.await(c.inputEnded, time.After(c.x.interval())) {
 		if c.x.isAborted() {
 			return false
 		}
@@ -82,7 +81,7 @@ func (c *coordinator) periodicCheckpoint() {
 	case passed:
 		c.commit(false)
 	case !c.x.isAborted():
-		slog.Warn("a checkpoint did not reach every task in time, and is abandoned", "checkpoint", id, "timeout", timeout)
+		c.x.Logger.Warn("a checkpoint did not reach every task in time, and is abandoned", "checkpoint", id, "timeout", timeout)
 		c.x.updateCheckpointStats(func(s *stats.Checkpoints) { s.Abandoned++ })
 		c.x.command(command{Kind: commandAbandon, Mark: mark{Wave: c.wave}})
 	}
@@ -117,7 +116,7 @@ func (c *coordinator) commit(finished bool) bool {
 	previous := x.committed.Load()
 	x.command(command{Kind: commandCommit, Mark: mark{Checkpoint: m.ID}})
 	if err := x.store.Prune(x.ctx, m.ID, previous); err != nil && !x.isAborted() {
-		slog.Warn("old checkpoints could not be removed", "error", err)
+		c.x.Logger.Warn("old checkpoints could not be removed", "error", err)
 	}
 	return true
 }

@@ -89,7 +89,7 @@ func newExecution(ctx context.Context, p *plan, at *Placement) *execution {
 			}
 		}
 	}
-	x.clock, x.checkpointing = clock{time.Now()}, x.store != nil || at == nil && p.Checkpoints
+	x.clock, x.checkpointing = clock{time.Now()}, x.store != nil || at == nil && p.Checkpointing()
 	x.reports, x.commands = make(chan report, controlRoom*len(x.peers)), make(chan command, controlRoom)
 	x.stopAsked, x.askStop = context.WithCancel(ctx)
 	x.caller = ctx

@@ -7,9 +7,18 @@ import (
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
 
-// A Driver takes over a run, to spread it over several processes. It is to stop
-// the job when ctx ends, and to abort it on [Config.Abort].
-type Driver func(ctx context.Context, job *Job) error
+// A Driver takes over a run, to spread it over several processes. The zero
+// Driver runs the job in this one.
+type Driver struct {
+	// Workers is the number of processes that share the tasks, or 0 if Run ends in [Job.RunAlone].
+	Workers int
+	// Supervises says that this process runs no task, and only looks after others that do.
+	Supervises bool
+	// Check, if not nil, says why the driver cannot run with the options.
+	Check func(*Config) error
+	// Run is to stop the job when ctx ends, and to abort it on [Config.Abort].
+	Run func(ctx context.Context, job *Job) error
+}
 
 // A Job is a topology with its options applied.
 type Job struct{ plan *plan }
@@ -28,8 +37,8 @@ func (j *Job) run(ctx context.Context) error {
 		}
 		defer stop()
 	}
-	if j.plan.Driver != nil {
-		return j.plan.Driver(ctx, j)
+	if j.plan.Driver.Run != nil {
+		return j.plan.Driver.Run(ctx, j)
 	}
 	return j.RunAlone(ctx)
 }
@@ -63,7 +72,7 @@ type Epoch struct{ x *execution }
 func (j *Job) NewEpoch(ctx context.Context, at Placement) *Epoch {
 	config, p := *j.plan.Config, *j.plan
 	// An abort is for the driver alone, or an epoch that is ending could swallow it.
-	config.Workers, config.Abort, p.Config = at.Workers, nil, &config
+	config.SimulatedWorkers, config.Abort, p.Config = at.Workers, nil, &config
 	return &Epoch{newExecution(ctx, &p, &at)}
 }
 

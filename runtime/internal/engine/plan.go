@@ -104,5 +104,5 @@ func (s *stage) root() *stage {
 
 // workerOf deals tasks out to the workers by id, and keeps a fused task with its sender.
 func (p *plan) workerOf(s *stage, index int) int {
-	return (int(s.root().first) + index - 1) % p.Workers
+	return (int(s.root().first) + index - 1) % p.SimulatedWorkers
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -41,7 +40,7 @@ func (p *plan) schema() checkpoint.Schema {
 // restore fills the tasks' state from the latest checkpoint, if there is one,
 // and returns the id for the next.
 func (x *execution) restore() (nextID uint64, err error) {
-	c, nextID, err := checkpoint.Latest(x.ctx, x.store, slog.Default())
+	c, nextID, err := checkpoint.Latest(x.ctx, x.store, x.Logger)
 	if err != nil || c == nil {
 		return nextID, err
 	}
@@ -49,7 +48,7 @@ func (x *execution) restore() (nextID uint64, err error) {
 		return 0, fmt.Errorf("cannot start from checkpoint %d in %s: %w", c.ID, x.store, err)
 	}
 	if c.Finished {
-		slog.Info("the topology has finished already; only its last commit is repeated", "checkpoint", c.ID, "in", x.store.String())
+		x.Logger.Info("the topology has finished already; only its last commit is repeated", "checkpoint", c.ID, "in", x.store.String())
 	}
 	return nextID, nil
 }
@@ -110,10 +109,10 @@ func (x *execution) checkRecovery() error {
 	for _, s := range x.stages {
 		tasks := slices.DeleteFunc(slices.Clone(x.tasksOf(s)), func(t *Task) bool { return !t.isLocal() })
 		if s.isSpout() && slices.ContainsFunc(tasks, (*Task).isStateless) {
-			slog.Warn("a spout has no state, so it cannot resume from a checkpoint: tuples may be repeated or lost", "component", s.Name)
+			x.Logger.Warn("a spout has no state, so it cannot resume from a checkpoint: tuples may be repeated or lost", "component", s.Name)
 		}
 		if slices.ContainsFunc(tasks, func(t *Task) bool { return t.isStateless() && len(t.onDrain) > 0 && len(t.onCheckpoint) == 0 }) {
-			slog.Warn("a task has OnDrain but neither state nor OnCheckpoint, so what it holds is lost on a stop or a crash", "component", s.Name)
+			x.Logger.Warn("a task has OnDrain but neither state nor OnCheckpoint, so what it holds is lost on a stop or a crash", "component", s.Name)
 		}
 	}
 	return nil

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"log/slog"
 	"slices"
 	"time"
 
@@ -10,8 +9,8 @@ import (
 
 // runTasks returns when every task has closed.
 func (x *execution) runTasks() {
-	if x.Checkpoints && x.network == nil {
-		folder, err := checkpoint.OpenFolder(x.CheckpointDir)
+	if x.Checkpointing() && x.network == nil {
+		folder, err := checkpoint.OpenFolder(x.CheckpointDir())
 		if err != nil {
 			x.abort(err)
 			return
@@ -19,8 +18,8 @@ func (x *execution) runTasks() {
 		defer func() { _ = folder.Close() }() // it only gives up the lock
 		x.store = folder
 	}
-	if x.IntervalFlagSet && x.store == nil {
-		slog.Warn("-checkpoint-interval has no effect without -checkpoint-dir: no checkpoint is taken")
+	if x.checkpointInterval != nil && x.store == nil {
+		x.Logger.Warn("-checkpoint-interval has no effect without -checkpoint-dir: no checkpoint is taken")
 	}
 	defer x.running.Wait()
 	x.eachPeer(func(p *peer) { x.background(p.run) })

@@ -148,7 +148,7 @@ func (x *execution) stats() stats.Job {
 			job.Checkpoints = s.Checkpoints
 		}
 	}
-	for worker := len(job.Workers); worker < min(x.Workers, len(x.tasks)); worker++ {
+	for worker := len(job.Workers); worker < min(x.SimulatedWorkers, len(x.tasks)); worker++ {
 		simulated := job.Workers[0]
 		simulated.Index = worker
 		job.Workers = append(job.Workers, simulated)

@@ -9,8 +9,8 @@ import (
 
 // What package topotest does to a whole topology.
 
-// A substitution makes a component a spout that emits a list.
-type substitution struct {
+// A stubSource makes a component a spout that emits a list.
+type stubSource struct {
 	component string
 	check     func(*Component) error
 	emit      func(*Task)
@@ -19,7 +19,7 @@ type substitution struct {
 // Substitute has the first task of a component emit the tuples, in place of its
 // own code and whatever it subscribes to.
 func Substitute[T any](c *Config, component string, tuples []T) {
-	c.substitutions = append(c.substitutions, substitution{
+	c.stubs = append(c.stubs, stubSource{
 		component: component,
 		check: func(c *Component) error {
 			if !slices.ContainsFunc(c.Outputs, isStreamOf[T]) {
@@ -56,7 +56,7 @@ func emitterFor[T any](t *Task) *Emitter[T] {
 // substitute runs once the tasks have their ids, so that those stay the same.
 func (p *plan) substitute() error {
 	lists := map[*stage][]func(*Task){}
-	for _, sub := range p.substitutions {
+	for _, sub := range p.stubs {
 		s, err := p.stage(sub.component)
 		if err == nil {
 			err = sub.check(s.Component)

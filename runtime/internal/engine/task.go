@@ -69,7 +69,7 @@ func (x *execution) newTask(s *stage, index int) *Task {
 	t := &Task{x: x, stage: s, id: s.first + TaskID(index), index: index, worker: x.workerOf(s, index)}
 	t.ctx, t.cancel = context.WithCancel(x.ctx)
 	t.logger = sync.OnceValue(func() *slog.Logger {
-		return slog.Default().With("component", s.Name, "task", int(t.id))
+		return x.Logger.With("component", s.Name, "task", int(t.id))
 	})
 	if s.isSpout() {
 		t.spout = newSpout(t)

@@ -21,12 +21,11 @@ type Value[T any] struct {
 	isSet bool
 }
 
-// Override stores the value in setting, if the flag was set, and reports whether it was.
-func (v *Value[T]) Override(setting *T) bool {
+// IfSet calls use with the value, if the flag was set.
+func (v *Value[T]) IfSet(use func(T)) {
 	if v.isSet {
-		*setting = v.value
+		use(v.value)
 	}
-	return v.isSet
 }
 
 func define[T any](fs *flag.FlagSet, name, usage string, parse func(string) (T, error)) *Value[T] {

@@ -24,7 +24,7 @@ const (
 	pingInterval = 3 * time.Second
 )
 
-// Run is an [engine.Driver] that connects, and works for the job.
+// Run connects, and works for the job.
 func (s Settings) Run(ctx context.Context, job *engine.Job) error {
 	var (
 		nc  *nats.Conn

@@ -140,10 +140,11 @@ func (l Login) check() error {
 	return nil
 }
 
-// Apply makes the run a worker that connects to s.URL, or sets c.Problem.
-func (s Settings) Apply(c *engine.Config) {
+// Driver makes the run a worker that connects to s.URL.
+func (s Settings) Driver() engine.Driver {
 	s.Workers = cmp.Or(s.Workers, 1)
-	_, err := s.servers()
-	c.Problem = cmp.Or(c.Problem, err, s.Login.check(), s.Check(c))
-	c.Driver = s.Run
+	return engine.Driver{Workers: s.Workers, Run: s.Run, Check: func(c *engine.Config) error {
+		_, err := s.servers()
+		return cmp.Or(err, s.Login.check(), s.Check(c))
+	}}
 }

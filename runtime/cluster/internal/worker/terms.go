@@ -19,8 +19,7 @@ type terms struct {
 }
 
 func termsOf(job *engine.Job, workers int) terms {
-	c := job.Config()
-	return terms{Protocol: protocol, Workers: workers, Checkpoints: c.Checkpoints || c.IntervalFlagSet, Topology: job.Description()}
+	return terms{Protocol: protocol, Workers: workers, Checkpoints: job.Config().Checkpointing(), Topology: job.Description()}
 }
 
 func (t terms) lines() []string {

@@ -51,7 +51,7 @@ func (o Options) ParentAbort() <-chan error {
 // Check says why the options cannot be used with c, if they cannot.
 func (o Options) Check(c *engine.Config) error {
 	switch {
-	case c.Workers != 1:
+	case c.SimulatedWorkers != 1:
 		return errors.New("topo.SimulateWorkers cannot be combined with a cluster")
 	case o.Workers < 1:
 		return fmt.Errorf("the number of workers is %d; it must be at least 1", o.Workers)
@@ -59,6 +59,19 @@ func (o Options) Check(c *engine.Config) error {
 		return fmt.Errorf("the number of replicas is %d; JetStream keeps from 1 to %d", o.Replicas, maxReplicas)
 	}
 	return nil
+}
+
+type leaseTTLKey struct{}
+
+// WithLeaseTTL gives the run of ctx another lease than the default, for tests
+// that a stalled machine must not disturb.
+func WithLeaseTTL(ctx context.Context, ttl time.Duration) context.Context {
+	return context.WithValue(ctx, leaseTTLKey{}, ttl)
+}
+
+func leaseTTL(ctx context.Context) time.Duration {
+	ttl, _ := ctx.Value(leaseTTLKey{}).(time.Duration)
+	return cmp.Or(ttl, defaultLeaseTTL)
 }
 
 // A process is one worker or standby.
@@ -84,9 +97,6 @@ type process struct {
 
 // Run works for the job until that ends, or ctx does.
 func Run(ctx context.Context, nc *nats.Conn, job *engine.Job, o Options) error {
-	if err := o.Check(job.Config()); err != nil {
-		return err
-	}
 	o.Job = cmp.Or(o.Job, job.Name())
 	aborted, abort := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer abort(nil)
@@ -115,8 +125,7 @@ func Run(ctx context.Context, nc *nats.Conn, job *engine.Job, o Options) error {
 }
 
 func (p *process) work(nc *nats.Conn) (err error) {
-	leaseTTL := cmp.Or(p.job.Config().LeaseTTL, defaultLeaseTTL)
-	if p.registry, err = openRegistry(p.waiting, nc, p.Options, leaseTTL, p.log); err != nil {
+	if p.registry, err = openRegistry(p.waiting, nc, p.Options, leaseTTL(p.stopped), p.log); err != nil {
 		return err
 	}
 	for {
@@ -144,8 +153,8 @@ func (p *process) openCheckpoints() error {
 
 // folder returns the checkpoint folder, and whether this process is to use one.
 func (p *process) folder() (dir string, ok bool) {
-	c := p.job.Config()
-	return c.CheckpointDir, c.Checkpoints && p.Parent == nil
+	dir = p.job.Config().CheckpointDir()
+	return dir, dir != "" && p.Parent == nil
 }
 
 // errReplaced says that a new run began while this process was out of touch.
