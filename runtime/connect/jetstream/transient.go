@@ -3,12 +3,9 @@ package jetstream
 import (
 	"context"
 	"errors"
-	"net/http"
-	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
-	natsjs "github.com/nats-io/nats.go/jetstream"
+	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 )
 
 const (
@@ -19,15 +16,6 @@ const (
 	closeTimeout = 200 * time.Millisecond
 )
 
-// The server's error codes that the client has no names for.
-const (
-	codeNoPeers          natsjs.ErrorCode = 10005
-	codeUnavailable      natsjs.ErrorCode = 10008
-	codeNotLeader        natsjs.ErrorCode = 10009
-	codeStreamOffline    natsjs.ErrorCode = 10118
-	codeDuplicatePending natsjs.ErrorCode = 10158
-)
-
 var (
 	errNoJetStream = errors.New("the JetStream is nil")
 	errNoLeader    = errors.New("the stream has no leader")
@@ -36,29 +24,7 @@ var (
 
 // isTransient reports whether a reconnect or an election may cure err.
 func isTransient(err error) bool {
-	if api, ok := errors.AsType[*natsjs.APIError](err); ok {
-		switch api.ErrorCode {
-		case codeNoPeers, codeUnavailable, codeNotLeader, codeStreamOffline, codeDuplicatePending:
-			return true
-		case 0: // Raft's errors have no code
-			return api.Code == http.StatusServiceUnavailable
-		}
-		// A server that is shutting down uses the code of a full stream.
-		return api.Code == http.StatusTooManyRequests || strings.HasSuffix(api.Description, "store is closed")
-	}
-	for _, transient := range []error{
-		context.DeadlineExceeded, errNoLeader, errUndelivered, nats.ErrTimeout, nats.ErrNoResponders,
-		nats.ErrDisconnected, nats.ErrConnectionReconnecting, nats.ErrReconnectBufExceeded,
-	} {
-		if errors.Is(err, transient) {
-			return true
-		}
-	}
-	_, isNetwork := errors.AsType[interface {
-		error
-		Timeout() bool
-	}](err)
-	return isNetwork
+	return natserr.IsTransient(err) || errors.Is(err, errNoLeader) || errors.Is(err, errUndelivered)
 }
 
 // pause returns false if ctx ends first.

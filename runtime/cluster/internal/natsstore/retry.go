@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 )
 
 var (
@@ -99,42 +99,16 @@ func interrupted(ctx context.Context) error {
 	return ctx.Err()
 }
 
-var transientErrors = []error{
-	errStale, context.DeadlineExceeded,
-	nats.ErrTimeout, nats.ErrNoResponders, nats.ErrDisconnected, nats.ErrConnectionClosed,
-	nats.ErrConnectionReconnecting, nats.ErrReconnectBufExceeded,
-	jetstream.ErrNoStreamResponse, jetstream.ErrAsyncPublishTimeout,
-	jetstream.ErrStreamNameAlreadyInUse, // another worker was first
-}
-
-// The client has no names for most of the server's codes.
-var transientCodes = []jetstream.ErrorCode{
-	10004,        // incomplete results
-	10007, 10009, // this server is not the leader
-	10008,        // temporarily unavailable
-	10041,        // a Raft error
-	10071, 10164, // a compare-and-set lost
-	10163,        // another one is under way
-	10118, 10194, // the stream is offline
-	10167, // too many requests
-}
-
+// isTransient adds the races that this package's requests can lose, and a closed
+// connection, which is to be reported as [ErrUnavailable] too.
 func isTransient(err error) bool {
-	if slices.ContainsFunc(transientErrors, func(target error) bool { return errors.Is(err, target) }) {
-		return true
-	}
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
-		// The codes for a server that is stopping or away also stand for a full disk.
-		return slices.Contains(transientCodes, api.ErrorCode) ||
-			strings.Contains(api.Description, "closed") || strings.Contains(api.Description, "peer offline")
-	}
-	_, ok := errors.AsType[*net.OpError](err)
-	return ok
+	return natserr.IsTransient(err) || natserr.IsConflict(err) || errors.Is(err, errStale) ||
+		errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) || errors.Is(err, nats.ErrConnectionClosed)
 }
 
 // isVanished recognizes what a server may say for a moment as it starts, stops or
 // loses an election. If it goes on saying so, that is the truth.
 func isVanished(err error) bool {
 	return errors.Is(err, errWentBack) || errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, jetstream.ErrBucketNotFound) ||
-		errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)
+		natserr.IsJetStreamOff(err)
 }

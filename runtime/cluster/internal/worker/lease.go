@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 )
 
 const (
@@ -210,7 +212,7 @@ func (l *lease) release() {
 		if mine, _ := l.recall(ctx); !mine {
 			return
 		}
-		if err := l.registry.leases.Delete(ctx, slotKey(l.slot), jetstream.LastRevision(l.revision)); !isConflict(err) {
+		if err := l.registry.leases.Delete(ctx, slotKey(l.slot), jetstream.LastRevision(l.revision)); !natserr.IsConflict(err) {
 			return
 		}
 	}

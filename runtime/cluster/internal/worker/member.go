@@ -21,7 +21,7 @@ func (l loss) Unwrap() error { return l.error }
 
 func isLoss(err error) bool {
 	_, ok := errors.AsType[loss](err)
-	return ok || isAny(err, natsstore.ErrUnavailable, natsstore.ErrFenced)
+	return ok || errors.Is(err, natsstore.ErrUnavailable) || errors.Is(err, natsstore.ErrFenced)
 }
 
 // A member is a process for the length of one epoch.

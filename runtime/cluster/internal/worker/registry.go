@@ -11,6 +11,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 )
 
 const (
@@ -20,8 +22,6 @@ const (
 	requestTimeout = 2 * time.Second
 	// setupTimeout leaves time for a new stream's first election.
 	setupTimeout = 5 * time.Second
-
-	errCodeNotClustered jetstream.ErrorCode = 10074
 )
 
 // A registry is a job's record and leases.
@@ -68,7 +68,7 @@ func (g *registry) openBucket(ctx context.Context, kind string, ttl time.Duratio
 	stream, err := g.js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		stream, err = g.js.CreateStream(ctx, config)
-		if g.replicas == 0 && errorCode(err) == errCodeNotClustered {
+		if g.replicas == 0 && natserr.IsNotClustered(err) {
 			config.Replicas = 1
 			stream, err = g.js.CreateStream(ctx, config)
 		}
@@ -116,11 +116,6 @@ func put[T any](ctx context.Context, bucket jetstream.KeyValue, key string, valu
 		return bucket.Create(ctx, key, data)
 	}
 	return bucket.Update(ctx, key, data, revision)
-}
-
-func isConflict(err error) bool {
-	code := errorCode(err)
-	return code == jetstream.JSErrCodeStreamWrongLastSequence || code == jetstream.JSErrCodeStreamWrongLastSequenceConstant
 }
 
 func (g *registry) read(ctx context.Context) (*record, error) {

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
+	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 )
 
 const (
@@ -23,8 +21,6 @@ const (
 	refusalPatience = 2 * time.Second
 	// complaintPeriod is the time between two log lines about the same wait.
 	complaintPeriod = 10 * time.Second
-
-	errCodeNoPeers jetstream.ErrorCode = 10005
 )
 
 var (
@@ -32,7 +28,7 @@ var (
 	errUnreadable  = errors.New("damaged, or from another version of topoc")
 )
 
-// A session tells the trouble with a connection that passes from that which does not.
+// A session retries requests through transient errors, and explains the others.
 type session struct {
 	nc  *nats.Conn
 	log *slog.Logger
@@ -82,9 +78,9 @@ func (s *session) persist(ctx context.Context, try func(context.Context) error) 
 		switch {
 		case err == nil:
 			return nil
-		case isConflict(err) || ctx.Err() != nil:
+		case natserr.IsConflict(err) || ctx.Err() != nil:
 			continue
-		case passing(err) || !s.nc.IsConnected():
+		case isTransient(err) || !s.nc.IsConnected():
 			refusedAt = time.Time{}
 		case refusedAt.IsZero():
 			refusedAt = time.Now()
@@ -92,7 +88,7 @@ func (s *session) persist(ctx context.Context, try func(context.Context) error) 
 			return explain(err)
 		}
 		if refusedAt.IsZero() && time.Now().After(complainAt) {
-			s.log.Warn("waiting for NATS", "connected", s.nc.IsConnected(), "error", err)
+			s.log.Warn("waiting for NATS", "connected", s.nc.IsConnected(), "error", explain(err))
 			complainAt = time.Now().Add(complaintPeriod)
 		}
 		_ = sleep(ctx, waitingPoll) // the loop looks at ctx
@@ -100,46 +96,18 @@ func (s *session) persist(ctx context.Context, try func(context.Context) error) 
 	return errInterrupted
 }
 
-// passing reports whether err comes of a lost connection, an election or a busy server.
-func passing(err error) bool {
-	if jetStreamOff(err) || errorCode(err) == errCodeNoPeers {
-		return false
-	}
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok && (api.Code == http.StatusServiceUnavailable || api.Code == http.StatusTooManyRequests) {
-		return true
-	}
-	return isAny(err, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrDisconnected,
-		nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting, jetstream.ErrNoStreamResponse, natsstore.ErrUnavailable) || isNetwork(err)
-}
-
-func isNetwork(err error) bool {
-	_, ok := errors.AsType[net.Error](err)
-	return ok
-}
-
-func jetStreamOff(err error) bool {
-	return isAny(err, jetstream.ErrJetStreamNotEnabled, jetstream.ErrJetStreamNotEnabledForAccount)
+func isTransient(err error) bool {
+	return natserr.IsTransient(err) || errors.Is(err, natsstore.ErrUnavailable)
 }
 
 func explain(err error) error {
 	switch {
-	case jetStreamOff(err):
+	case natserr.IsJetStreamOff(err):
 		return fmt.Errorf("JetStream is switched off on the NATS server or for this account; start the server with -js: %w", err)
-	case errorCode(err) == errCodeNoPeers || errorCode(err) == errCodeNotClustered:
+	case natserr.IsTooFewServers(err):
 		return fmt.Errorf("NATS has too few servers for the replicas (see -nats-replicas): %w", err)
 	case errors.Is(err, jetstream.ErrStreamNotFound):
 		return fmt.Errorf("the job's buckets have gone from the NATS server: %w", err)
 	}
 	return err
-}
-
-func errorCode(err error) jetstream.ErrorCode {
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
-		return api.ErrorCode
-	}
-	return 0
-}
-
-func isAny(err error, targets ...error) bool {
-	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }
