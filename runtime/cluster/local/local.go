@@ -44,7 +44,7 @@ func Flags(fs *flag.FlagSet) topo.Option {
 			}}
 		default:
 			c.Driver = engine.Driver{Workers: s.Workers, Supervises: true, Check: s.Check, Run: func(ctx context.Context, job *engine.Job) error {
-				return runParent(ctx, job.Config(), brood{s.Workers, s.WithoutSecrets(launch.args)})
+				return runParent(ctx, job.Config(), childSpec{s.Workers, s.WithoutSecrets(launch.args)})
 			}}
 		}
 	}))

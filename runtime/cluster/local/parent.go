@@ -11,16 +11,16 @@ import (
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 
-// A brood is the children that a parent is to start.
-type brood struct {
+// A childSpec says which children a parent is to start.
+type childSpec struct {
 	count int
 	args  []string
 }
 
 // runParent gives every run a server with no past, and so with no leases to wait for.
-func runParent(ctx context.Context, config *engine.Config, children brood) error {
+func runParent(ctx context.Context, config *engine.Config, children childSpec) error {
 	if os.Getenv("NATS_URL") != "" {
-		slog.Warn("$NATS_URL is ignored, and the whole job runs on this machine; to use that server, pass -nats")
+		config.Logger.Warn("$NATS_URL is ignored, and the whole job runs on this machine; to use that server, pass -nats")
 	}
 	if config.CheckpointDir() != "" {
 		return runInFolder(ctx, config, children)
@@ -30,7 +30,7 @@ func runParent(ctx context.Context, config *engine.Config, children brood) error
 		return fmt.Errorf("cannot make a folder for the embedded NATS server: %w", err)
 	}
 	defer func() { _ = os.RemoveAll(dir) }() // nothing in it is needed again
-	server, err := startServer(context.WithoutCancel(ctx), dir, false)
+	server, err := startServer(context.WithoutCancel(ctx), dir, false, config.Logger)
 	if err != nil {
 		return err
 	}
@@ -39,9 +39,9 @@ func runParent(ctx context.Context, config *engine.Config, children brood) error
 }
 
 // runInFolder lends the folder's state to the server, and takes it back however the job ends.
-func runInFolder(ctx context.Context, config *engine.Config, children brood) error {
+func runInFolder(ctx context.Context, config *engine.Config, children childSpec) error {
 	moving := context.WithoutCancel(ctx)
-	folder, err := openReclaimed(moving, config.CheckpointDir())
+	folder, err := openReclaimed(moving, config.CheckpointDir(), config.Logger)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func runInFolder(ctx context.Context, config *engine.Config, children brood) err
 	if err := folder.MakeWorkersDir(); err != nil {
 		return err
 	}
-	server, err := startServer(moving, folder.WorkersDir(), true)
+	server, err := startServer(moving, folder.WorkersDir(), true, config.Logger)
 	if err != nil {
 		return errors.Join(err, folder.RemoveWorkersDir())
 	}
@@ -80,12 +80,12 @@ func takeBack(ctx context.Context, server *embedded, folder *checkpoint.Folder) 
 }
 
 // openReclaimed locks the folder, and takes back any state that a killed parent has left.
-func openReclaimed(ctx context.Context, dir string) (*checkpoint.Folder, error) {
+func openReclaimed(ctx context.Context, dir string, log *slog.Logger) (*checkpoint.Folder, error) {
 	folder, err := checkpoint.OpenFolderForWorkers(dir)
 	if err != nil || !checkpoint.HasWorkersDir(dir) {
 		return folder, err
 	}
-	server, err := startServer(ctx, folder.WorkersDir(), true)
+	server, err := startServer(ctx, folder.WorkersDir(), true, log)
 	if err == nil {
 		err = takeBack(ctx, server, folder)
 	}
@@ -100,7 +100,7 @@ func afterReclaiming(driver engine.Driver) engine.Driver {
 	run := driver.Run
 	driver.Run = func(ctx context.Context, job *engine.Job) error {
 		if dir := job.Config().CheckpointDir(); dir != "" && checkpoint.HasWorkersDir(dir) {
-			folder, err := openReclaimed(context.WithoutCancel(ctx), dir)
+			folder, err := openReclaimed(context.WithoutCancel(ctx), dir, job.Config().Logger)
 			if err != nil {
 				return err
 			}

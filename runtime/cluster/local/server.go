@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -23,16 +24,16 @@ type embedded struct {
 }
 
 // startServer stores under dir. If durable, what it acknowledges is on the disk.
-func startServer(ctx context.Context, dir string, durable bool) (*embedded, error) {
+func startServer(ctx context.Context, dir string, durable bool, logger *slog.Logger) (*embedded, error) {
 	e := &embedded{token: rand.Text()}
-	if err := e.start(ctx, dir, durable); err != nil {
+	if err := e.start(ctx, dir, durable, logger); err != nil {
 		e.stop()
 		return nil, fmt.Errorf("cannot start the embedded NATS server in %s: %w", dir, err)
 	}
 	return e, nil
 }
 
-func (e *embedded) start(ctx context.Context, dir string, durable bool) (err error) {
+func (e *embedded) start(ctx context.Context, dir string, durable bool, logger *slog.Logger) (err error) {
 	e.server, err = server.NewServer(&server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, Authorization: e.token,
 		AuthTimeout: patience.Seconds(),
@@ -58,7 +59,7 @@ func (e *embedded) start(ctx context.Context, dir string, durable bool) (err err
 	if err != nil {
 		return err
 	}
-	e.bucket, err = natsstore.Open(ctx, js, jobName, 1)
+	e.bucket, err = natsstore.Open(ctx, js, jobName, 1, logger)
 	return err
 }
 

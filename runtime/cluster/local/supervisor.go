@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"time"
 
@@ -49,7 +48,7 @@ type childRecord struct {
 }
 
 // supervise returns the job's error, once every child has exited.
-func supervise(ctx context.Context, config *engine.Config, server *embedded, children brood) error {
+func supervise(ctx context.Context, config *engine.Config, server *embedded, children childSpec) error {
 	program, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("cannot find this program, to start its workers: %w", err)
@@ -166,7 +165,7 @@ func (s *supervisor) bury(ctx context.Context, e exit) {
 	case record.countDeath(s.server.newestCheckpoint(ctx)) == maxDeaths:
 		s.fail(fmt.Errorf("%s; giving up, since it has died %d times with no checkpoint in between", death, maxDeaths))
 	default:
-		slog.Warn("a worker process died; starting another", "pid", e.state.Pid(), "status", e.state.String())
+		s.config.Logger.Warn("a worker process died; starting another", "pid", e.state.Pid(), "status", e.state.String())
 		s.start(e.index)
 	}
 }

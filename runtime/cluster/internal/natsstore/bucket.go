@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"regexp"
 	"sync/atomic"
 
@@ -22,6 +23,7 @@ var safeJob = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)
 type Bucket struct {
 	js  jetstream.JetStream
 	job string
+	log *slog.Logger
 	limits
 
 	objects  jetstream.Stream
@@ -32,11 +34,11 @@ type Bucket struct {
 }
 
 // Open creates the job's buckets, with files as storage, unless they exist.
-func Open(ctx context.Context, js jetstream.JetStream, job string, replicas int) (*Bucket, error) {
+func Open(ctx context.Context, js jetstream.JetStream, job string, replicas int, log *slog.Logger) (*Bucket, error) {
 	if !safeJob.MatchString(job) {
 		return nil, fmt.Errorf("the job name %q may have only letters, digits, - and _", job)
 	}
-	b := &Bucket{js: js, job: job, limits: defaultLimits}
+	b := &Bucket{js: js, job: job, log: log, limits: defaultLimits}
 	// These are the streams that the client's own calls would make for the two
 	// buckets, but for direct gets, which let a replica answer with old data.
 	common := jetstream.StreamConfig{

@@ -52,7 +52,7 @@ func jetStream(t *testing.T, nc *nats.Conn) jetstream.JetStream {
 
 func openBucket(t *testing.T, nc *nats.Conn, replicas int) *Bucket {
 	t.Helper()
-	b, err := Open(t.Context(), jetStream(t, nc), "job", replicas)
+	b, err := Open(t.Context(), jetStream(t, nc), "job", replicas, quiet)
 	check(t, err)
 	return b
 }

@@ -77,7 +77,7 @@ func TestWorkersWaitForTheImport(t *testing.T) {
 		js := jetStream(t, node.Connect())
 		opening.Go(func() {
 			var err error
-			if buckets[i], err = Open(t.Context(), js, "job", 1); err != nil {
+			if buckets[i], err = Open(t.Context(), js, "job", 1, quiet); err != nil {
 				t.Error(err)
 			}
 		})
@@ -161,7 +161,7 @@ func TestDamageFallsBack(t *testing.T) {
 		}, checkpoint.ErrDamaged},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b, err := Open(t.Context(), jetStream(t, node.Connect()), name, 1)
+			b, err := Open(t.Context(), jetStream(t, node.Connect()), name, 1, quiet)
 			check(t, err)
 			s := begin(t, b, 1)
 			save(t, s, 1, "one")
@@ -215,7 +215,7 @@ func TestOpenChecksAnOperatorsBuckets(t *testing.T) {
 	js, ctx := jetStream(t, natstest.Server(t).Connect()), t.Context()
 	_, err := js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: "topoc-checkpoints-limited", MaxBytes: 1 << 20})
 	check(t, err)
-	b, err := Open(ctx, js, "limited", 1)
+	b, err := Open(ctx, js, "limited", 1, quiet)
 	if check(t, err); b.objects.CachedInfo().Config.AllowDirect {
 		t.Error("replicas may answer reads")
 	}
@@ -224,8 +224,8 @@ func TestOpenChecksAnOperatorsBuckets(t *testing.T) {
 
 	_, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: "topoc-checkpoints-fleeting", TTL: time.Hour})
 	check(t, err)
-	_, err = Open(ctx, js, "fleeting", 1)
+	_, err = Open(ctx, js, "fleeting", 1, quiet)
 	wantFatal(t, err, "could lose checkpoints")
-	_, err = Open(ctx, js, "a.b", 1)
+	_, err = Open(ctx, js, "a.b", 1, quiet)
 	wantFatal(t, err, "job name")
 }

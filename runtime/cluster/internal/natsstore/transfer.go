@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"time"
 
@@ -37,7 +36,7 @@ func (b *Bucket) ImportFrom(ctx context.Context, epoch uint64, folder *checkpoin
 	if err != nil || held <= newest(p.ids()) {
 		return err
 	}
-	m, err := copyParts(ctx, folder, s, newest(p.ids()))
+	m, err := b.copyParts(ctx, folder, s, newest(p.ids()))
 	if err != nil || m == nil {
 		return err
 	}
@@ -75,7 +74,7 @@ func (b *Bucket) ExportTo(ctx context.Context, folder *checkpoint.Folder) error 
 	if err != nil || held >= newest(p.ids()) {
 		return err
 	}
-	m, err := copyParts(ctx, frozenList{s, p}, folder, held)
+	m, err := b.copyParts(ctx, frozenList{s, p}, folder, held)
 	if err != nil || m == nil {
 		return err
 	}
@@ -110,8 +109,8 @@ func (f frozenList) Manifest(ctx context.Context, id uint64) ([]byte, error) {
 // copyParts writes the state of the latest sound checkpoint of one store to
 // another, and reads it back. It returns the manifest to commit, or nil if that
 // checkpoint is older than after.
-func copyParts(ctx context.Context, from, to checkpoint.Store, after uint64) (*checkpoint.Manifest, error) {
-	c, nextID, err := checkpoint.Latest(ctx, from, slog.Default())
+func (b *Bucket) copyParts(ctx context.Context, from, to checkpoint.Store, after uint64) (*checkpoint.Manifest, error) {
+	c, nextID, err := checkpoint.Latest(ctx, from, b.log)
 	if err != nil || c == nil || c.ID < after {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func (s Settings) Run(ctx context.Context, job *engine.Job) error {
 	connected := make(chan struct{})
 	go func() {
 		defer close(connected)
-		nc, err = s.Connect()
+		nc, err = s.Connect(job.Config().Logger)
 	}()
 	hangUp := func() {
 		if <-connected; nc != nil {
@@ -61,13 +61,13 @@ func (s Settings) Run(ctx context.Context, job *engine.Job) error {
 
 // Connect tries each server once. After that, the connection is made again
 // whenever it is lost.
-func (s Settings) Connect() (*nats.Conn, error) {
+func (s Settings) Connect(log *slog.Logger) (*nats.Conn, error) {
 	servers, err := s.servers()
 	if err != nil {
 		return nil, err
 	}
 	options := nats.GetDefaultOptions()
-	for _, option := range append(s.Login.options(), resilience()...) {
+	for _, option := range append(s.Login.options(), resilience(log)...) {
 		if err := option(&options); err != nil {
 			return nil, fmt.Errorf("cannot use the NATS credentials or certificates: %w", err)
 		}
@@ -132,7 +132,7 @@ func (l Login) options() []nats.Option {
 	return options
 }
 
-func resilience() []nats.Option {
+func resilience(log *slog.Logger) []nats.Option {
 	return []nats.Option{
 		nats.Name("topoc"),
 		nats.Timeout(dialTimeout),
@@ -142,13 +142,13 @@ func resilience() []nats.Option {
 		nats.PingInterval(pingInterval),
 		nats.NoCallbacksAfterClientClose(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
-			slog.Warn("the connection to NATS is lost; reconnecting", "error", cmp.Or(err, nats.ErrDisconnected))
+			log.Warn("the connection to NATS is lost; reconnecting", "error", cmp.Or(err, nats.ErrDisconnected))
 		}),
 		nats.ReconnectHandler(func(nc *nats.Conn) {
-			slog.Info("connected to NATS again", "server", nc.ConnectedAddr())
+			log.Info("connected to NATS again", "server", nc.ConnectedAddr())
 		}),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			slog.Warn("NATS reports an error", "error", err)
+			log.Warn("NATS reports an error", "error", err)
 		}),
 	}
 }

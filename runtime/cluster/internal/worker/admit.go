@@ -12,7 +12,7 @@ import (
 const vacancy = 3 * renewalPeriod
 
 // admit returns the run that this process belongs to, which it starts if no
-// other is alive. It writes nothing while a live run has other terms.
+// other is alive. It writes nothing while a live run has another job spec.
 func (p *process) admit() (run uint64, err error) {
 	var pulse pulse
 	for run == 0 {
@@ -23,7 +23,7 @@ func (p *process) admit() (run uint64, err error) {
 		if err != nil {
 			return 0, err
 		}
-		if differences := p.terms.differences(pulse.terms); pulse.alive && differences != nil {
+		if differences := p.spec.differences(pulse.spec); pulse.alive && differences != nil {
 			return 0, fmt.Errorf("job %q is running with a different binary or settings, so this process is turned away:\n\t%s",
 				p.Job, strings.Join(differences, "\n\t"))
 		}
@@ -42,7 +42,7 @@ func (p *process) knock(ctx context.Context, pulse *pulse) (run uint64, err erro
 	if err != nil {
 		return 0, err
 	}
-	agreed := p.terms.differences(r.Terms) == nil
+	agreed := p.spec.differences(r.Spec) == nil
 	switch {
 	case !r.open() && agreed && pulse.run == r.Run:
 		return r.Run, nil // it ended while this process was watching
@@ -50,7 +50,7 @@ func (p *process) knock(ctx context.Context, pulse *pulse) (run uint64, err erro
 	case agreed && !r.fragile():
 		return r.Run, nil // alive or not, it can be carried on
 	default:
-		claims, err := p.claims(ctx, r.Terms.Workers)
+		claims, err := p.claims(ctx, r.Spec.Workers)
 		if err != nil {
 			return 0, err
 		}
@@ -62,7 +62,7 @@ func (p *process) knock(ctx context.Context, pulse *pulse) (run uint64, err erro
 		}
 	}
 	cutShort := r.fragile()
-	r.startRun(p.terms)
+	r.startRun(p.spec)
 	if err := p.write(ctx, r); err != nil {
 		return 0, err
 	}
@@ -76,7 +76,7 @@ func (p *process) knock(ctx context.Context, pulse *pulse) (run uint64, err erro
 // leases behind, but do not renew them.
 type pulse struct {
 	run       uint64
-	terms     terms
+	spec      jobSpec
 	first     []claim
 	lastLease time.Time // when one was last seen, or the watch began
 	alive     bool
@@ -84,7 +84,7 @@ type pulse struct {
 
 func (p *pulse) take(r *record, claims []claim, now time.Time) {
 	if p.run != r.Run || len(p.first) != len(claims) {
-		*p = pulse{run: r.Run, terms: r.Terms, first: claims, lastLease: now}
+		*p = pulse{run: r.Run, spec: r.Spec, first: claims, lastLease: now}
 	}
 	for slot, c := range claims {
 		if c.Run == r.Run {

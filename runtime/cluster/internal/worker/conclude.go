@@ -45,7 +45,7 @@ func (m *member) concludeInOrder(finished bool) (over bool, err error) {
 			return true, err
 		}
 	}
-	return m.export(finished || !m.terms.Checkpoints)
+	return m.export(finished || !m.spec.Checkpoints)
 }
 
 // export has worker 0 copy the last checkpoint of an orderly end to the folder.
@@ -106,7 +106,7 @@ func (m *member) concludeLoss(cause error) (over bool, err error) {
 	switch {
 	case !m.started.Load():
 		m.log.Info("the workers could not start together", "reason", reason)
-	case !m.terms.Checkpoints:
+	case !m.spec.Checkpoints:
 		return true, unrecoverable(reason)
 	default:
 		m.log.Warn("rolling back to the last checkpoint", "reason", reason)

@@ -2,7 +2,7 @@
 //
 // The processes share two key-value buckets. In one, whose entries expire, each
 // worker renews the lease on its slot. The other holds the job's record: the
-// terms of its run, its latest epoch with the members, and how earlier runs
+// job spec of its run, its latest epoch with the members, and how earlier runs
 // ended. Every write is a compare-and-set, and the record alone decides how an
 // epoch or a run ended, so all processes agree whatever each of them saw first.
 //

@@ -24,8 +24,8 @@ const (
 	releaseTimeout = time.Second
 )
 
-// A tenure is an unbroken time for which a process is sure to own a slot.
-type tenure struct {
+// A leaseTerm is an unbroken time for which a process is sure to own a slot.
+type leaseTerm struct {
 	slot  int
 	ended context.Context
 	end   context.CancelFunc
@@ -35,13 +35,13 @@ type tenure struct {
 	timer    *time.Timer
 }
 
-func newTenure(slot int, deadline time.Time) *tenure {
+func newLeaseTerm(slot int, deadline time.Time) *leaseTerm {
 	ended, end := context.WithCancel(context.Background())
-	return &tenure{slot: slot, ended: ended, end: end, deadline: deadline, timer: time.AfterFunc(time.Until(deadline), end)}
+	return &leaseTerm{slot: slot, ended: ended, end: end, deadline: deadline, timer: time.AfterFunc(time.Until(deadline), end)}
 }
 
 // holds reads the clock, since a process that wakes from a freeze may get here before the timer fires.
-func (t *tenure) holds() bool {
+func (t *leaseTerm) holds() bool {
 	if t == nil {
 		return false
 	}
@@ -53,14 +53,14 @@ func (t *tenure) holds() bool {
 	return t.ended.Err() == nil
 }
 
-func (t *tenure) extend(deadline time.Time) {
+func (t *leaseTerm) extend(deadline time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.deadline = deadline
 	t.timer.Reset(time.Until(deadline))
 }
 
-func (t *tenure) lapse() error {
+func (t *leaseTerm) lapse() error {
 	return loss{fmt.Errorf("worker %d could not renew its lease in time", t.slot)}
 }
 
@@ -80,7 +80,7 @@ type lease struct {
 
 	mu      sync.Mutex
 	claim   claim
-	held    *tenure
+	held    *leaseTerm
 	failure error // of the latest try
 }
 
@@ -107,8 +107,8 @@ func keepLease(g *registry, process string, run uint64, workers int) *lease {
 	return l
 }
 
-// tenure returns nil if the process has no slot just now, and an error if NATS refuses it one.
-func (l *lease) tenure() (*tenure, error) {
+// term returns nil if the process has no slot just now, and an error if NATS refuses it one.
+func (l *lease) term() (*leaseTerm, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.held.holds() {
@@ -150,7 +150,7 @@ func (l *lease) renew(ctx context.Context) error {
 	if l.held.holds() {
 		l.held.extend(deadline)
 	} else {
-		l.held = newTenure(l.slot, deadline)
+		l.held = newLeaseTerm(l.slot, deadline)
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func isLoss(err error) bool {
 // A member is a process for the length of one epoch.
 type member struct {
 	*process
-	*tenure
+	*leaseTerm
 	epoch uint64
 
 	ctx       context.Context // ends when the epoch is aborted
@@ -38,9 +38,9 @@ type member struct {
 
 // takePart runs this worker's share of an epoch, and says whether the run is
 // over for this process.
-func (p *process) takePart(epoch uint64, t *tenure) (over bool, err error) {
+func (p *process) takePart(epoch uint64, t *leaseTerm) (over bool, err error) {
 	p.lastEpoch = epoch
-	m := &member{process: p, tenure: t, epoch: epoch}
+	m := &member{process: p, leaseTerm: t, epoch: epoch}
 	m.ctx, m.abort = context.WithCancelCause(p.aborted)
 	defer context.AfterFunc(t.ended, func() { m.abort(t.lapse()) })()
 	var watcher sync.WaitGroup
@@ -186,7 +186,7 @@ func (m *member) withdraw() error {
 
 // check looks at one other lease. The workers form a ring, so some live worker
 // watches a lost one, and the cost of each does not grow with their number.
-// A request that fails says nothing: the tenure bounds how long NATS may be away.
+// A request that fails says nothing: the lease term bounds how long NATS may be away.
 func (m *member) check() error {
 	if err := m.unusable(); err != nil {
 		return loss{err}

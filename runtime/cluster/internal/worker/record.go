@@ -18,7 +18,7 @@ const (
 // report whether they did, and do nothing when they come too late.
 type record struct {
 	Run     uint64   `json:"run"` // 0 before the first
-	Terms   terms    `json:"terms"`
+	Spec    jobSpec  `json:"terms"`
 	Epoch   epoch    `json:"epoch"` // the latest
 	Endings []ending `json:"endings,omitempty"`
 
@@ -71,11 +71,11 @@ func (r *record) open() bool {
 }
 
 // fragile reports whether a loss would end the run.
-func (r *record) fragile() bool { return !r.Terms.Checkpoints && r.Epoch.Phase == running }
+func (r *record) fragile() bool { return !r.Spec.Checkpoints && r.Epoch.Phase == running }
 
-func (r *record) startRun(t terms) {
+func (r *record) startRun(spec jobSpec) {
 	r.lose(r.Epoch.ID, "every worker is lost")
-	r.Run, r.Terms, r.Epoch = r.Run+1, t, epoch{ID: r.Epoch.ID}
+	r.Run, r.Spec, r.Epoch = r.Run+1, spec, epoch{ID: r.Epoch.ID}
 }
 
 // begin takes the id from the clock if it can, so that ids still rise past the
@@ -117,7 +117,7 @@ func (r *record) close(id uint64, finished bool) bool {
 	if r.Epoch.ID != id || r.Epoch.Phase == closed || !r.open() || r.Epoch.Members == nil {
 		return false
 	}
-	if finished || !r.Terms.Checkpoints {
+	if finished || !r.Spec.Checkpoints {
 		r.end("")
 	}
 	r.Epoch.Phase, r.Epoch.Loss = closed, ""

@@ -13,7 +13,7 @@ import (
 
 func runningEpoch(checkpoints bool) *record {
 	r := &record{}
-	r.startRun(terms{Workers: 1, Checkpoints: checkpoints})
+	r.startRun(jobSpec{Workers: 1, Checkpoints: checkpoints})
 	r.begin([]string{"a"}, time.Time{})
 	r.start(r.Epoch.ID)
 	return r
@@ -27,7 +27,7 @@ func TestTheFirstVerdictOnARunStands(t *testing.T) {
 		finish  = func(r *record) { r.close(1, true) }
 		stop    = func(r *record) { r.close(1, false) }
 		next    = func(r *record) { r.begin([]string{"b"}, time.Time{}) }
-		restart = func(r *record) { r.startRun(r.Terms) }
+		restart = func(r *record) { r.startRun(r.Spec) }
 	)
 	for name, c := range map[string]struct {
 		checkpoints bool
@@ -57,7 +57,7 @@ func TestTheFirstVerdictOnARunStands(t *testing.T) {
 
 func TestAnOldRunCannotEndANewOne(t *testing.T) {
 	r := runningEpoch(true)
-	r.startRun(r.Terms)
+	r.startRun(r.Spec)
 	if r.fail(1, "late") || r.close(1, true) || r.lose(1, "late") || r.start(1) {
 		t.Errorf("the record changed to %+v", r)
 	}
@@ -67,7 +67,7 @@ func TestTheRecordStaysSmall(t *testing.T) {
 	r := runningEpoch(true)
 	for range 2 * keptEndings {
 		r.fail(r.Epoch.ID, strings.Repeat("x", 2*maxErrorRunes))
-		r.startRun(r.Terms)
+		r.startRun(r.Spec)
 		r.begin([]string{"a"}, time.Time{})
 	}
 	if _, err := r.result(1); !errors.Is(err, errReplaced) || len(r.Endings) != keptEndings || len(r.Endings[0].Error) != maxErrorRunes {
@@ -76,7 +76,7 @@ func TestTheRecordStaysSmall(t *testing.T) {
 }
 
 func TestAnotherProtocolIsADifference(t *testing.T) {
-	got := terms{Protocol: 1}.differences(terms{Protocol: 2})
+	got := jobSpec{Protocol: 1}.differences(jobSpec{Protocol: 2})
 	want := []string{"the running job: cluster protocol version 2", "this process:    cluster protocol version 1"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
@@ -99,20 +99,20 @@ func TestNamesStaySafeAndDistinct(t *testing.T) {
 	}
 }
 
-func TestATenureEndsAtItsDeadlineForGood(t *testing.T) {
+func TestALeaseTermEndsAtItsDeadlineForGood(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const leaseTerm = defaultLeaseTTL - leaseMargin
-		held := newTenure(0, time.Now().Add(leaseTerm))
-		time.Sleep(leaseTerm / 2)
-		held.extend(time.Now().Add(leaseTerm))
-		if time.Sleep(leaseTerm - time.Nanosecond); !held.holds() {
+		const length = defaultLeaseTTL - leaseMargin
+		held := newLeaseTerm(0, time.Now().Add(length))
+		time.Sleep(length / 2)
+		held.extend(time.Now().Add(length))
+		if time.Sleep(length - time.Nanosecond); !held.holds() {
 			t.Fatal("it ended before its deadline")
 		}
 		held.timer.Stop() // as in a process that has just woken
 		if time.Sleep(time.Nanosecond); held.holds() {
 			t.Fatal("it holds at its deadline")
 		}
-		if held.extend(time.Now().Add(leaseTerm)); held.holds() {
+		if held.extend(time.Now().Add(length)); held.holds() {
 			t.Fatal("a late renewal revived it")
 		}
 	})

@@ -120,7 +120,7 @@ func put[T any](ctx context.Context, bucket jetstream.KeyValue, key string, valu
 
 func (g *registry) read(ctx context.Context) (*record, error) {
 	r, revision, err := get[record](ctx, g.records, recordKey)
-	if err == nil && r.Epoch.active() && len(r.Epoch.Members) != r.Terms.Workers {
+	if err == nil && r.Epoch.active() && len(r.Epoch.Members) != r.Spec.Workers {
 		err = fmt.Errorf("the record in bucket %s is %w", g.records.Bucket(), errUnreadable)
 	}
 	r.revision = revision

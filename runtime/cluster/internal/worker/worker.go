@@ -78,10 +78,10 @@ func leaseTTL(ctx context.Context) time.Duration {
 type process struct {
 	Options
 	*registry
-	id    string
-	job   *engine.Job
-	terms terms
-	log   *slog.Logger
+	id   string
+	job  *engine.Job
+	spec jobSpec
+	log  *slog.Logger
 
 	stopped context.Context // ends on a request to stop
 	aborted context.Context // ends on an abort, with its error as the cause
@@ -114,7 +114,7 @@ func Run(ctx context.Context, nc *nats.Conn, job *engine.Job, o Options) error {
 	context.AfterFunc(aborted, cancel)
 
 	p := &process{
-		Options: o, id: rand.Text(), job: job, terms: termsOf(job, o.Workers), log: slog.With("job", o.Job),
+		Options: o, id: rand.Text(), job: job, spec: specOf(job, o.Workers), log: job.Config().Logger.With("job", o.Job),
 		stopped: ctx, aborted: aborted, waiting: waiting,
 	}
 	err := p.work(nc)
@@ -142,11 +142,11 @@ func (p *process) work(nc *nats.Conn) (err error) {
 }
 
 func (p *process) openCheckpoints() error {
-	if !p.terms.Checkpoints {
+	if !p.spec.Checkpoints {
 		return nil
 	}
 	return p.persist(p.waiting, func(ctx context.Context) (err error) {
-		p.checkpoints, err = natsstore.Open(ctx, p.js, p.name, p.replicas)
+		p.checkpoints, err = natsstore.Open(ctx, p.js, p.name, p.replicas, p.log)
 		return err
 	})
 }
@@ -164,7 +164,7 @@ var errReplaced = errors.New("the job was started afresh")
 func (p *process) serve() error {
 	lease := keepLease(p.registry, p.id, p.run, p.Workers)
 	defer lease.release()
-	lobby := newLobby(p)
+	wait := newMemberWait(p)
 	for {
 		r, err := p.current(p.waiting)
 		if err != nil {
@@ -173,7 +173,7 @@ func (p *process) serve() error {
 		if over, err := r.result(p.run); over {
 			return err
 		}
-		t, err := lease.tenure()
+		t, err := lease.term()
 		if err != nil {
 			return err
 		}
@@ -182,10 +182,10 @@ func (p *process) serve() error {
 			if over, err := p.takePart(r.Epoch.ID, t); over {
 				return err
 			}
-			lobby.reenter(time.Since(start))
+			wait.reenter(time.Since(start))
 			continue
 		}
-		if err := lobby.step(r, lease, t); err != nil {
+		if err := wait.step(r, lease, t); err != nil {
 			return err
 		}
 	}

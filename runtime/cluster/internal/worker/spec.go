@@ -10,28 +10,28 @@ import (
 // protocol changes with anything that workers send each other or keep in the registry.
 const protocol = 1
 
-// terms are what all processes of a run have in common.
-type terms struct {
+// A jobSpec is what all processes of a run must agree on.
+type jobSpec struct {
 	Protocol    int      `json:"protocol"`
 	Workers     int      `json:"workers"`
 	Checkpoints bool     `json:"checkpoints"`
 	Topology    []string `json:"topology"`
 }
 
-func termsOf(job *engine.Job, workers int) terms {
-	return terms{Protocol: protocol, Workers: workers, Checkpoints: job.Config().Checkpointing(), Topology: job.Description()}
+func specOf(job *engine.Job, workers int) jobSpec {
+	return jobSpec{Protocol: protocol, Workers: workers, Checkpoints: job.Config().Checkpointing(), Topology: job.Description()}
 }
 
-func (t terms) lines() []string {
+func (s jobSpec) lines() []string {
 	checkpoints := "checkpoints off"
-	if t.Checkpoints {
+	if s.Checkpoints {
 		checkpoints = "checkpoints on"
 	}
-	return append([]string{fmt.Sprint("cluster protocol version ", t.Protocol), fmt.Sprint("workers ", t.Workers), checkpoints}, t.Topology...)
+	return append([]string{fmt.Sprint("cluster protocol version ", s.Protocol), fmt.Sprint("workers ", s.Workers), checkpoints}, s.Topology...)
 }
 
 // differences returns a line for each thing that only one side has.
-func (t terms) differences(running terms) []string {
+func (s jobSpec) differences(running jobSpec) []string {
 	var found []string
 	only := func(side string, has, lacks []string) {
 		for _, line := range has {
@@ -40,7 +40,7 @@ func (t terms) differences(running terms) []string {
 			}
 		}
 	}
-	only("the running job: ", running.lines(), t.lines())
-	only("this process:    ", t.lines(), running.lines())
+	only("the running job: ", running.lines(), s.lines())
+	only("this process:    ", s.lines(), running.lines())
 	return found
 }
