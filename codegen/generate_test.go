@@ -90,22 +90,22 @@ func typeCheck(t *testing.T, sources ...string) error {
 	return err
 }
 
-func TestWiretestIsUpToDate(t *testing.T) {
-	source, err := os.ReadFile("../internal/wiretest/wiretest.topo")
+func TestFormatSuiteIsUpToDate(t *testing.T) {
+	source, err := os.ReadFile("../runtime/internal/e2e/format/format.topo")
 	if err != nil {
 		t.Fatal(err)
 	}
-	want, err := os.ReadFile("../internal/wiretest/wiretest_topo.go")
+	want, err := os.ReadFile("../runtime/internal/e2e/format/format_topo.go")
 	if err != nil {
 		t.Fatal(err)
 	}
 	topology := check(t, string(source))
-	topology.Path = "wiretest.topo"
+	topology.Path = "format.topo"
 	for _, c := range topology.Customs {
 		c.Appends = c.Name != "Ratio" // as loading the Go packages would find
 	}
-	if generate(t, topology, codegen.Package{Name: "wiretest"}) != strings.ReplaceAll(string(want), "\r\n", "\n") {
-		t.Error("run go generate ./internal/wiretest")
+	if generate(t, topology, codegen.Package{Name: "format"}) != strings.ReplaceAll(string(want), "\r\n", "\n") {
+		t.Error("run go generate ./runtime/internal/e2e/format")
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/topoc-dev/topoc/runtime/cluster"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/tally"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/tally"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/topoc-dev/topoc/runtime/cluster"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/tally"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/tally"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )

@@ -19,7 +19,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/topoc-dev/topoc/runtime/cluster"
-	"github.com/topoc-dev/topoc/runtime/internal/natstest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
 const secret = "opensesame"

@@ -9,8 +9,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/runtime/cluster"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/tally"
-	"github.com/topoc-dev/topoc/runtime/internal/natstest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/tally"
 )
 
 // startMortal returns a way to end a worker as a kill does: without a word, and with its lease left behind.

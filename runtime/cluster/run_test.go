@@ -8,8 +8,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/topoc-dev/topoc/runtime/cluster"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/tally"
-	"github.com/topoc-dev/topoc/runtime/internal/natstest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/tally"
 )
 
 // serverFor starts a server for a test that runs beside others.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/topoc-dev/topoc/runtime/internal/sales"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/sales"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/topoc-dev/topoc/runtime/internal/sales"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/sales"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/shop"
 	"github.com/topoc-dev/topoc/runtime/topotest"
-	"github.com/topoc-dev/topoc/runtime/topotest/internal/shop"
 )
 
 func Example() {

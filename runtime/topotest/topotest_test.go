@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/shop"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topotest"
-	"github.com/topoc-dev/topoc/runtime/topotest/internal/shop"
 )
 
 var topology = shop.NewShop(shop.App{})

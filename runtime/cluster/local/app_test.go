@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/cluster/local"
-	"github.com/topoc-dev/topoc/runtime/cluster/local/internal/tally"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/tally"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -32,10 +32,11 @@ func TestMain(m *testing.M) {
 	flag.Int64Var(&a.until, "until", 1000, "the end of the numbers")
 	flag.BoolVar(&a.finish, "finish", false, "end the input there, rather than wait")
 	flag.StringVar(&a.quirk, "quirk", "", "something unusual to do")
-	if program == "plain" {
-		topo.Main(tally.NewTally(&a))
+	options := []topo.Option{topo.Parallelism("add", 3)} // a task for each child of -workers 3
+	if program != "plain" {
+		options = append(options, local.Flags(flag.CommandLine))
 	}
-	topo.Main(tally.NewTally(&a), local.Flags(flag.CommandLine))
+	topo.Main(tally.NewTally(&a), options...)
 }
 
 type app struct {
@@ -69,7 +70,7 @@ func (a *app) NewNumbers(t *tally.NumbersTask) (topo.Spout, error) {
 	return topo.SpoutFunc(func(context.Context) error {
 		n := t.State.Position.Get()
 		if n < a.until {
-			t.Out.Number.Emit(tally.Number{Key: n % 17, N: n})
+			t.Out.Number.Emit(tally.Number{Key: n % 17, Value: n})
 			t.State.Position.Set(n + 1)
 			return nil
 		}
@@ -99,20 +100,20 @@ func announceSaved(t *topo.Task, atEnd *atomic.Bool) {
 func (a *app) NewAdd(t *tally.AddTask) (tally.AddBolt, error) {
 	fmt.Println("task", os.Getpid(), os.Getenv("TOPOC_CHILD_INDEX"))
 	t.OnDrain(func(context.Context) error {
-		for _, sum := range t.State.Sum.All() {
-			t.Out.Sum.Emit(tally.Sum{Sum: *sum})
+		for key, sum := range t.State.Sum.All() {
+			t.Out.Sum.Emit(tally.Sum{Key: key, Value: *sum})
 		}
 		return nil
 	})
 	return tally.AddFunc(func(_ context.Context, n tally.Number) error {
 		switch {
-		case n.N == 500 && a.quirk == "fail":
+		case n.Value == 500 && a.quirk == "fail":
 			return errors.New("five hundred is too many")
-		case n.N == 500 && a.quirk == "hang":
+		case n.Value == 500 && a.quirk == "hang":
 			fmt.Println("hanging")
 			time.Sleep(time.Hour)
 		}
-		*t.State.Sum.Current() += n.N
+		*t.State.Sum.Current() += n.Value
 		return nil
 	}), nil
 }
@@ -124,7 +125,7 @@ func (*app) NewReport(t *tally.ReportTask) (tally.ReportBolt, error) {
 		return nil
 	})
 	return tally.ReportFunc(func(_ context.Context, s tally.Sum) error {
-		total += s.Sum
+		total += s.Value
 		return nil
 	}), nil
 }

@@ -4,7 +4,7 @@ import (
 	"flag"
 
 	"github.com/topoc-dev/topoc/runtime/cluster/local"
-	"github.com/topoc-dev/topoc/runtime/internal/sales"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/sales"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream/internal/shop"
-	"github.com/topoc-dev/topoc/runtime/internal/natstest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 

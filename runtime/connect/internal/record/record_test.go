@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/topoc-dev/topoc/internal/wiretest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/format"
 )
 
 type order struct {
@@ -104,7 +104,7 @@ func TestJSONValues(t *testing.T) {
 	jsonValues[map[int8]bool](t, Options{}, map[string]string{`{"1":0}`: "map[1:false]", `{"1":0,"01":1}`: "!repeats", `{"a":1}`: "!in a key"})
 	jsonValues[*big.Int](t, Options{}, map[string]string{"12": "12", `"12"`: "12", "{}": "!big.Int"})
 	jsonValues[big.Int](t, Options{}, map[string]string{"null": "!is null"})
-	jsonValues[[]wiretest.Point](t, Options{Optional: []string{"v.y"}}, map[string]string{`[{"x":1}]`: "[{1 0}]", `[{"y":1}]`: "!v[0].x"})
+	jsonValues[[]format.Point](t, Options{Optional: []string{"v.y"}}, map[string]string{`[{"x":1}]`: "[{1 0}]", `[{"y":1}]`: "!v[0].x"})
 }
 
 func TestConstructionFaults(t *testing.T) {
@@ -124,6 +124,6 @@ func TestConstructionFaults(t *testing.T) {
 	expect(t, "cycle", nil, err, "!contains itself")
 	_, err = NewJSON[one[[]strings.Builder]](Options{})
 	expect(t, "no marshalling", nil, err, "!field v: strings.Builder has no text form")
-	_, err = NewRows[wiretest.Empty](Options{})
+	_, err = NewRows[format.Empty](Options{})
 	expect(t, "no fields", nil, err, "!no fields")
 }

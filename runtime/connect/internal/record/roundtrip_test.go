@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"github.com/topoc-dev/topoc/internal/wiretest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/format"
 )
 
 func TestMain(m *testing.M) {
@@ -34,7 +34,7 @@ type plain struct {
 	F64    *float64                  `json:"f64"`
 	Took   time.Duration             `json:"took"`
 	Blobs  [][]byte                  `json:"blobs"`
-	Person *wiretest.Person          `json:"person"`
+	Person *format.Person            `json:"person"`
 	Nested map[int16]map[string]bool `json:"nested"`
 }
 
@@ -86,11 +86,11 @@ func TestMarshalersRoundTripAsStandardJSON(t *testing.T) {
 		Addr, None netip.Addr
 		Big        *big.Int
 		Raw        json.RawMessage
-		Colors     map[wiretest.Color]wiretest.Color
+		Colors     map[format.Color]format.Color
 	}{
 		At:   time.Date(2024, 2, 1, 3, 4, 5, 6, time.FixedZone("", -3600)),
 		Addr: netip.IPv6Loopback(), Big: big.NewInt(-5), Raw: json.RawMessage(`{"a":"<"}`),
-		Colors: map[wiretest.Color]wiretest.Color{wiretest.ColorRed: wiretest.ColorBlue, wiretest.ColorBlue: wiretest.ColorRed},
+		Colors: map[format.Color]format.Color{format.ColorRed: format.ColorBlue, format.ColorBlue: format.ColorRed},
 	}
 	asStandard(t, roundTrip(t, tuple), tuple)
 	invalid := one[string]{"a\xff\xfeb"}
@@ -106,10 +106,10 @@ func TestWhatStandardJSONLacksRoundTrips(t *testing.T) {
 }
 
 func TestValuesWithoutTextAreRefused(t *testing.T) {
-	line, err := must(NewJSON[wiretest.Scalars](Options{})).Append([]byte("kept"), &wiretest.Scalars{Color: 9})
+	line, err := must(NewJSON[format.Scalars](Options{})).Append([]byte("kept"), &format.Scalars{Color: 9})
 	expect(t, "enum", nil, err, "!field color: 9 is not a member")
 	expect(t, "buffer", string(line), nil, "kept")
-	_, err = must(NewRows[wiretest.Moment](Options{})).Encode(nil, &wiretest.Moment{At: time.Unix(1<<40, 0)})
+	_, err = must(NewRows[format.Moment](Options{})).Encode(nil, &format.Moment{At: time.Unix(1<<40, 0)})
 	expect(t, "time", nil, err, "!field at: the year")
 }
 

@@ -9,7 +9,7 @@ import (
 	"time"
 	_ "time/tzdata"
 
-	"github.com/topoc-dev/topoc/internal/wiretest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/format"
 )
 
 type one[V any] struct {
@@ -119,14 +119,14 @@ func TestDurations(t *testing.T) {
 
 func TestOtherCells(t *testing.T) {
 	cells[bool](t, Options{}, map[string]string{"  TRUE  ": "true", "n": "false", "1": "true", "2": "!boolean", "": "!optional"})
-	cells[wiretest.Color](t, Options{}, map[string]string{"  Dark Green  ": "dark_green", "BLUE": "blue", "1": `!one of "red"`, "": "!no value"})
+	cells[format.Color](t, Options{}, map[string]string{"  Dark Green  ": "dark_green", "BLUE": "blue", "1": `!one of "red"`, "": "!no value"})
 	cells[string](t, Options{}, map[string]string{
 		"  a  ": "  a  ", "": "", "null": "null", "'tis": "'tis", "'=1": "=1", "'-1": "'-1", "\xff": "!not UTF-8",
 	})
 	cells[[]byte](t, Options{}, map[string]string{"AQI=": "[1 2]", "AQI": "[1 2]", "_w": "[255]", "": "[]", "a b": "!base64"})
 	cells[*int32](t, Options{}, map[string]string{" ": "<nil>", "NULL": "<nil>", `\N`: "<nil>"})
 	cells[[]int16](t, Options{}, map[string]string{`[1, "2"]`: "[1 2]", "": "[]", "1,2": "!not valid JSON", "[1,null]": "!field v[1]"})
-	cells[wiretest.Point](t, Options{}, map[string]string{`{"X":1,"y":2}`: "{1 2}", "": "!no value", `{"x":1}`: "!field v.y"})
+	cells[format.Point](t, Options{}, map[string]string{`{"X":1,"y":2}`: "{1 2}", "": "!no value", `{"x":1}`: "!field v.y"})
 	cells[netip.Addr](t, Options{}, map[string]string{"  ::1  ": "::1", "x": "!not a netip.Addr"})
 	cells[*big.Int](t, Options{}, map[string]string{"123456789012345678901234": "123456789012345678901234"})
 	cells[int32](t, Options{}, map[string]string{strings.Repeat("é", 99): `!"` + strings.Repeat("é", 24) + `…"`})

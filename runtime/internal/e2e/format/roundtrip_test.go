@@ -1,4 +1,4 @@
-package wiretest
+package format
 
 import (
 	"bytes"
@@ -17,12 +17,12 @@ import (
 )
 
 func TestRoundTrips(t *testing.T) {
-	checkStream(t, Flat{}.topocWiretestStream(), anyFlat)
-	checkStream(t, Scalars{}.topocWiretestStream(), anyScalars)
-	checkStream(t, Moment{}.topocWiretestStream(), anyMoment)
-	checkStream(t, Collections{}.topocWiretestStream(), anyCollections)
-	checkStream(t, Maps{}.topocWiretestStream(), anyMaps)
-	checkStream(t, Customs{}.topocWiretestStream(), anyCustoms)
+	checkStream(t, Flat{}.topocFormatStream(), anyFlat)
+	checkStream(t, Scalars{}.topocFormatStream(), anyScalars)
+	checkStream(t, Moment{}.topocFormatStream(), anyMoment)
+	checkStream(t, Collections{}.topocFormatStream(), anyCollections)
+	checkStream(t, Maps{}.topocFormatStream(), anyMaps)
+	checkStream(t, Customs{}.topocFormatStream(), anyCustoms)
 }
 
 func checkStream[T any, P tuple[T]](t *testing.T, s topoimpl.Stream[T], tuples *rapid.Generator[T]) {
@@ -141,7 +141,7 @@ func TestAppendingToDecodedBytesSpoilsNoNeighbor(t *testing.T) {
 	if err := decoded.UnmarshalBinary(b); err != nil {
 		t.Fatal(err)
 	}
-	for _, got := range []Collections{decoded, decoded.topocWiretestCopy(new(topoimpl.Copier))} {
+	for _, got := range []Collections{decoded, decoded.topocFormatCopy(new(topoimpl.Copier))} {
 		_ = append((*got.Flats)[0].Body, "!!!"...)
 		if d := diff(want, *got.Flats); d != "" {
 			t.Errorf("(-want +got):\n%s", d)
@@ -152,14 +152,14 @@ func TestAppendingToDecodedBytesSpoilsNoNeighbor(t *testing.T) {
 func TestCopierReportsSizeAndErrors(t *testing.T) {
 	var c topoimpl.Copier
 	bad := Customs{Big: big.NewInt(-1)}
-	bad.topocWiretestCopy(&c)
+	bad.topocFormatCopy(&c)
 	if _, err := c.Take(); !errors.Is(err, errNegative) {
 		t.Errorf("copying gave %v, want %v", err, errNegative)
 	}
 	if _, err := bad.MarshalBinary(); !errors.Is(err, errNegative) {
 		t.Errorf("encoding gave %v, want %v", err, errNegative)
 	}
-	Customs{Ratio: &ratio{}, Labels: []label{{[]byte("abc")}}}.topocWiretestCopy(&c)
+	Customs{Ratio: &ratio{}, Labels: []label{{[]byte("abc")}}}.topocFormatCopy(&c)
 	if size, err := c.Take(); size != 5 || err != nil {
 		t.Errorf("Take() = %d, %v; want 5, nil", size, err)
 	}
@@ -168,14 +168,14 @@ func TestCopierReportsSizeAndErrors(t *testing.T) {
 func TestSizeCountsMemoryOutsideTheTuple(t *testing.T) {
 	const stringSize, sliceSize = int(unsafe.Sizeof("")), int(unsafe.Sizeof([]int16{}))
 	c := Collections{Words: []string{"abc", "d"}, Grid: [][]int16{{1, 2, 3}}, Note: new("ef")}
-	if got, want := c.topocWiretestSize(), (2*stringSize+4)+(sliceSize+6)+(stringSize+2); got != want {
+	if got, want := c.topocFormatSize(), (2*stringSize+4)+(sliceSize+6)+(stringSize+2); got != want {
 		t.Errorf("size %d, want %d", got, want)
 	}
 	m := Maps{Nested: map[uint64]map[string][]byte{1: {"k": make([]byte, 5000)}}}
-	if got := m.topocWiretestSize(); got < 5000 || got > 5300 {
+	if got := m.topocFormatSize(); got < 5000 || got > 5300 {
 		t.Errorf("size %d, want a little over 5000", got)
 	}
-	if got := (Maps{}).topocWiretestSize(); got != 0 {
+	if got := (Maps{}).topocFormatSize(); got != 0 {
 		t.Errorf("size %d for nil maps", got)
 	}
 }
@@ -202,10 +202,10 @@ func TestAllocations(t *testing.T) {
 		"append customs":     {0, func() { _, _ = customs.AppendBinary(buf) }},
 		"marshal":            {1, func() { _, _ = long.MarshalBinary() }},
 		"unmarshal":          {1, func() { _ = new(Flat).UnmarshalBinary(encoded) }},
-		"copy":               {0, func() { flat.topocWiretestCopy(&c) }},
+		"copy":               {0, func() { flat.topocFormatCopy(&c) }},
 		"decode a frame": {0, func() {
 			for d.Reset(frame); d.Len() > 0; {
-				new(Flat).topocWiretestDecode(&d)
+				new(Flat).topocFormatDecode(&d)
 			}
 		}},
 	} {

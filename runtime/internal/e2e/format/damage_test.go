@@ -1,4 +1,4 @@
-package wiretest
+package format
 
 import (
 	"bytes"

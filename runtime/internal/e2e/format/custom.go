@@ -1,6 +1,6 @@
-// Package wiretest holds generated code for every kind of field and key, and
+// Package format holds generated code for every kind of field and key, and
 // the tests that pin what that code does.
-package wiretest
+package format
 
 //go:generate go tool topoc generate
 

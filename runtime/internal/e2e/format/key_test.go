@@ -1,4 +1,4 @@
-package wiretest
+package format
 
 import (
 	"bytes"
@@ -18,7 +18,7 @@ import (
 
 // keys holds the generated keys by name. A topology does not export them.
 var keys = func() map[string]topoimpl.Key[Keys] {
-	hidden := reflect.ValueOf(NewWiretest(nil)).Elem().FieldByName("components")
+	hidden := reflect.ValueOf(NewFormat(nil)).Elem().FieldByName("components")
 	byName := map[string]topoimpl.Key[Keys]{}
 	for _, component := range reflect.NewAt(hidden.Type(), hidden.Addr().UnsafePointer()).Elem().Seq2() {
 		for _, input := range component.FieldByName("Inputs").Seq2() {

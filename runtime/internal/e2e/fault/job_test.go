@@ -1,6 +1,6 @@
 //go:build unix
 
-package faulttest
+package fault
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topoc-dev/topoc/runtime/internal/natstest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
 const slots = 3

@@ -1,4 +1,0 @@
-// Package tally is the topology of package cluster's tests and examples.
-package tally
-
-//go:generate go tool topoc generate

@@ -1,4 +1,0 @@
-// Package tally is the topology that the tests of package local run.
-package tally
-
-//go:generate go tool topoc generate
