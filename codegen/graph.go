@@ -77,13 +77,18 @@ func graphOf(t *dsl.Topology) graph {
 
 func nodeID(c *dsl.Component) string { return "c_" + c.Name }
 
-func nodeOf(c *dsl.Component) node {
-	host := c
-	for host.Fused {
-		host = host.Inputs[0].From[0]
+// chainHead returns the component in whose tasks c runs: itself, unless it is fused.
+func chainHead(c *dsl.Component) *dsl.Component {
+	for c.Fused {
+		c = c.Inputs[0].From[0]
 	}
-	kind, details := boltNode, fmt.Sprintf("%d tasks", host.Parallelism)
-	if host.Parallelism == 1 {
+	return c
+}
+
+func nodeOf(c *dsl.Component) node {
+	tasks := chainHead(c).Parallelism
+	kind, details := boltNode, fmt.Sprintf("%d tasks", tasks)
+	if tasks == 1 {
 		details = "1 task"
 	}
 	switch {

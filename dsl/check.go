@@ -74,10 +74,21 @@ func (c *checker) reportSyntax(errs []parser.Error) {
 
 func (c *checker) failed() bool { return c.diags.HasErrors() }
 
+// checkTopology runs the passes: checking, planning, and then the warnings.
 func (c *checker) checkTopology(common commons) {
 	if c.file.Truncated {
 		return
 	}
+	c.checkModel(common)
+	if c.failed() || common.failed {
+		return
+	}
+	p := planTopology(c.top)
+	c.warn(p)
+}
+
+// checkModel builds the model as the source states it, and reports its errors.
+func (c *checker) checkModel(common commons) {
 	c.join(common.clone())
 	c.top.SharedCustoms = common.customs
 	c.declare()
@@ -86,9 +97,6 @@ func (c *checker) checkTopology(common commons) {
 	c.checkComponents()
 	c.checkGraph()
 	c.checkGoNames(common.claims)
-	if !c.failed() && !common.failed {
-		c.warn()
-	}
 }
 
 // declare enters every name first, since declarations come in any order.

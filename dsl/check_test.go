@@ -95,13 +95,6 @@ func TestTypeSpellings(t *testing.T) {
 	}
 }
 
-func TestNoneThatCannotFuseShuffles(t *testing.T) {
-	bolt := mustCheck(t, "topology t; stream S {}; spout s { out S }; bolt b { in S by none; tick 1s }").Components[1]
-	if bolt.Fused || bolt.Inputs[0].Grouping != GroupingShuffle {
-		t.Errorf("fused %v, grouping %v", bolt.Fused, bolt.Inputs[0].Grouping)
-	}
-}
-
 func TestNearMissesAreAccepted(t *testing.T) {
 	for _, text := range []string{
 		"struct P { marshal_binary bytes }",

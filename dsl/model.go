@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// A Topology is one checked source file. Every reference in it is resolved and
-// every Go name assigned, so that generating code from it cannot fail.
+// A Topology is one source file, checked and planned. Every reference in it is
+// resolved and every Go name assigned, so that generating code from it cannot fail.
 type Topology struct {
 	Named
 	Declarations
@@ -120,12 +120,12 @@ type Type struct {
 type Component struct {
 	Named
 	Spout bool
-	// Parallelism is at least 1. A fused bolt takes its sender's instead.
-	Parallelism int
-	Fused       bool
-	Tick        time.Duration // 0 for none
-	Inputs      []*Input
-	Outputs     []*Struct
+	// Parallelism is at least 1. A fused bolt takes its chain head's instead.
+	Parallelism     int
+	SetsParallelism bool          // in the source, even if to 1
+	Tick            time.Duration // 0 for none
+	Inputs          []*Input
+	Outputs         []*Struct
 	// FailedOutputs are the streams whose failures in this bolt have a subscriber.
 	FailedOutputs []*Struct
 	Policy        Policy
@@ -133,6 +133,11 @@ type Component struct {
 	// Key is nil without keyed state. It has a field for each path of the first
 	// fields input, and is a Go type only if there are several.
 	Key *Struct
+
+	// Fused is set by planning, for a bolt that runs as a call inside its
+	// sender. A chain is a component that is not fused, the chain head, with all
+	// the bolts that run inside it.
+	Fused bool
 }
 
 // A Policy says what a bolt does when a handler fails.
@@ -155,7 +160,8 @@ type Input struct {
 	Handler string       // the Go method, such as OnLine
 	Doc     []string     // as in [Named]
 	From    []*Component // never empty
-	// Grouping is GroupingShuffle for a `none` that cannot fuse.
+	// Grouping is as written, except that planning makes a shuffle of a `none`
+	// that cannot fuse.
 	Grouping Grouping
 	Keys     []Path  // for GroupingFields and GroupingPartialKey
 	Router   *Router // for GroupingCustom

@@ -25,7 +25,7 @@ var foreignActions = map[string]string{
 
 func (c *checker) checkParallelism(comp *component, m *parser.Parallelism) {
 	if n, ok := c.count(m.Count, "parallelism", 1, maxParallelism); ok {
-		comp.Parallelism, comp.parallelism = n, m
+		comp.Parallelism, comp.SetsParallelism, comp.parallelism = n, true, m
 	}
 }
 

@@ -6,11 +6,11 @@ import (
 	"github.com/topoc-dev/topoc/parser"
 )
 
-// warn looks over a topology that has no errors, and settles which bolts fuse.
-func (c *checker) warn() {
+// warn looks over a topology that is checked and planned, and changes neither.
+func (c *checker) warn(p plan) {
 	c.warnUnused()
 	for _, bolt := range c.allComponents {
-		c.fuse(bolt)
+		c.warnUnfused(bolt, p)
 		c.warnIdleTasks(bolt)
 		c.warnUnequalKeys(bolt)
 	}
@@ -30,28 +30,12 @@ func (c *checker) warnf(at parser.Word, format string, args ...any) *Diagnostic 
 	return d
 }
 
-func (c *checker) fuse(bolt *component) {
+func (c *checker) warnUnfused(bolt *component, p plan) {
 	for _, in := range bolt.inputs {
-		if in.Grouping != GroupingNone {
-			continue
+		if obstacle := p.unfused[in.Input]; obstacle != noObstacle {
+			c.warnf(in.syntax.Grouping, "grouping none cannot fuse bolt %s, because %s", quoted(bolt.Name), obstacle).
+				hint(`its tuples are shuffled instead; write "by shuffle" if that is what you want`)
 		}
-		var obstacle string
-		switch {
-		case len(bolt.inputs) > 1:
-			obstacle = "it has more than one subscription"
-		case len(in.From) > 1:
-			obstacle = "it has more than one sender"
-		case bolt.parallelism != nil:
-			obstacle = "it sets its own parallelism"
-		case bolt.Tick != 0:
-			obstacle = "it has a tick"
-		default:
-			bolt.Fused = true
-			return
-		}
-		in.Grouping = GroupingShuffle
-		c.warnf(in.syntax.Grouping, "grouping none cannot fuse bolt %s, because %s", quoted(bolt.Name), obstacle).
-			hint(`its tuples are shuffled instead; write "by shuffle" if that is what you want`)
 	}
 }
 
