@@ -10,19 +10,6 @@ import (
 	"github.com/topoc-dev/topoc/dsl"
 )
 
-// groupings names the function in package topoimpl for each grouping.
-var groupings = map[dsl.Grouping]string{
-	dsl.GroupingShuffle:        "Shuffle",
-	dsl.GroupingFields:         "Fields",
-	dsl.GroupingAll:            "All",
-	dsl.GroupingGlobal:         "Global",
-	dsl.GroupingNone:           "Fused",
-	dsl.GroupingDirect:         "Direct",
-	dsl.GroupingLocalOrShuffle: "LocalOrShuffle",
-	dsl.GroupingPartialKey:     "PartialKey",
-	dsl.GroupingCustom:         "Custom",
-}
-
 // constructor returns the function that joins the user's components into a topology.
 func (g *generator) constructor() jen.Code {
 	t := g.topology
@@ -157,12 +144,17 @@ func (g *generator) subscription(c *dsl.Component, in *dsl.Input) jen.Code {
 	return g.impl("Subscription").Types(jen.Id(boltName(c)), g.tupleType(in.Feed)).Add(literal(elements...))
 }
 
+// grouping calls the function in package topoimpl that is named after the grouping.
 func (g *generator) grouping(in *dsl.Input) jen.Code {
-	by := g.impl(groupings[in.Grouping])
-	switch in.Grouping {
-	case dsl.GroupingFields, dsl.GroupingPartialKey:
+	name := dsl.GoName(in.Grouping.String())
+	if in.Grouping == dsl.GroupingNone {
+		name = "Fused" // planning leaves no other `none`
+	}
+	by := g.impl(name)
+	switch {
+	case in.Grouping.TakesKey():
 		return by.Call(g.keyLiteral(in))
-	case dsl.GroupingCustom:
+	case in.Grouping == dsl.GroupingCustom:
 		return by.Call(jen.Lit(in.Router.Name), g.id("c").Dot("New"+in.Router.GoName))
 	default:
 		return by.Types(g.tupleType(in.Feed)).Call()

@@ -1,6 +1,8 @@
 package dsl
 
 import (
+	"strings"
+
 	"github.com/topoc-dev/topoc/internal/words"
 	"github.com/topoc-dev/topoc/parser"
 )
@@ -63,34 +65,23 @@ func (c *checker) checkMembers(comp *component) {
 	}
 	var settings, outs nameSet
 	var states []*parser.State
-	// These report whether a member that may be given once is fit to be read.
-	setting := func(m parser.Clause) bool { return settings.add(c, m.Keyword, "%s is given twice") && !m.Broken }
-	boltSetting := func(m parser.Clause, article, spoutHint string) bool {
-		if comp.Spout {
-			c.errorf(m.Keyword, "spout %s cannot have %s %q", quoted(comp.Name), article, m.Keyword.Text).hint(spoutHint)
-			return false
-		}
-		return setting(m)
-	}
 	hasIn, hasOut := false, false
 	for _, member := range comp.syntax.Members {
+		if _, isIn := member.(*parser.In); isIn {
+			hasIn = true // even in a spout, which may be meant as a bolt
+		}
+		if !c.admit(comp, member.Start(), &settings) {
+			continue
+		}
 		switch m := member.(type) {
 		case *parser.Parallelism:
-			if setting(m.Clause) {
-				c.checkParallelism(comp, m)
-			}
+			c.checkParallelism(comp, m)
 		case *parser.Tick:
-			if boltSetting(m.Clause, "a", "only bolts tick; a spout keeps its own time in Next") {
-				comp.Tick = c.duration(m.Period, "tick")
-			}
+			comp.Tick = c.duration(m.Period, "tick")
 		case *parser.Retry:
-			if boltSetting(m.Clause, "a", "only a bolt's tuples are retried; to be called again, Next returns topo.ErrIdle") {
-				c.checkRetry(comp, m)
-			}
+			c.checkRetry(comp, m)
 		case *parser.OnError:
-			if boltSetting(m.Clause, "an", "only a bolt can skip a tuple; an error from Next always ends the run") {
-				c.checkOnError(comp, m)
-			}
+			c.checkOnError(comp, m)
 		case *parser.State:
 			states = append(states, m)
 		case *parser.Out:
@@ -102,10 +93,6 @@ func (c *checker) checkMembers(comp *component) {
 				if outs.add(c, name, `stream %s is listed twice under "out"`) {
 					c.checkOut(comp, name)
 				}
-			}
-		case *parser.In:
-			if hasIn = true; comp.Spout {
-				c.errorf(m.Keyword, `spout %s cannot have an "in"`, quoted(comp.Name)).hint("a spout only emits; what takes a stream is a bolt")
 			}
 		}
 	}
@@ -119,6 +106,27 @@ func (c *checker) checkMembers(comp *component) {
 		c.errorAt(comp.Span, `bolt %s has no "in", so it receives nothing`, quoted(comp.Name)).
 			hint("subscribe it to a stream, as in: in Line by shuffle; a source of tuples is a spout")
 	}
+}
+
+// admit holds a member to the table of keywords, and reports whether it is fit
+// to be read. The settings are those that the component has given so far.
+func (c *checker) admit(comp *component, m *parser.Clause, settings *nameSet) bool {
+	keyword, _ := parser.LookupKeyword(m.Keyword.Text, parser.InComponent)
+	switch {
+	case keyword.Places&comp.syntax.Place() == 0:
+		c.errorf(m.Keyword, "%s %s cannot have %s %q", comp.sort(), quoted(comp.Name), article(keyword.Text), keyword.Text).hint(keyword.Misplaced)
+		return false
+	case keyword.Setting:
+		return settings.add(c, m.Keyword, "%s is given twice") && !m.Broken
+	}
+	return true
+}
+
+func article(keyword string) string {
+	if strings.ContainsAny(keyword[:1], "aeiou") {
+		return "an"
+	}
+	return "a"
 }
 
 func (c *checker) checkOut(comp *component, name parser.Word) {

@@ -2,7 +2,6 @@ package dsl
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -10,37 +9,89 @@ import (
 	"github.com/topoc-dev/topoc/parser"
 )
 
-var groupings = map[string]Grouping{
-	"shuffle":          GroupingShuffle,
-	"fields":           GroupingFields,
-	"all":              GroupingAll,
-	"global":           GroupingGlobal,
-	"none":             GroupingNone,
-	"direct":           GroupingDirect,
-	"local_or_shuffle": GroupingLocalOrShuffle,
-	"partial_key":      GroupingPartialKey,
-	"custom":           GroupingCustom,
+// groupings is the one list of the groupings. Row 0 stands for an unknown one.
+var groupings = [...]groupingRow{
+	GroupingShuffle: {
+		name: "shuffle", foreign: []string{"random", "roundrobin", "rebalance"},
+		doc: "Spreads the tuples evenly over the bolt's tasks, in random order.",
+	},
+	GroupingFields: {
+		name: "fields", takesKey: true, foreign: []string{"key", "keyby", "hash"},
+		doc: "Sends tuples with equal keys to the same task.",
+	},
+	GroupingAll: {
+		name: "all", foreign: []string{"broadcast"},
+		doc: "Sends each tuple to every task.",
+	},
+	GroupingGlobal: {
+		name: "global",
+		doc:  "Sends every tuple to the task with the lowest id.",
+	},
+	GroupingNone: {
+		name: "none",
+		doc:  "Runs the bolt as a call inside its sender if it can, and else shuffles.",
+	},
+	GroupingDirect: {
+		name: "direct",
+		doc:  "Sends each tuple to the task that the sender names in EmitDirect.",
+	},
+	GroupingLocalOrShuffle: {
+		name: "local_or_shuffle", foreign: []string{"local"},
+		doc: "Shuffles over the tasks in the sender's worker, or over all if none is there.",
+	},
+	GroupingPartialKey: {
+		name: "partial_key", takesKey: true, foreign: []string{"partial"},
+		doc: "Sends each key to the less used of two tasks.",
+	},
+	GroupingCustom: {
+		name: "custom",
+		doc:  "Sends each tuple to the tasks that your router returns.",
+	},
 }
 
-var groupingNames = slices.SortedFunc(maps.Keys(groupings), func(a, b string) int { return cmp.Compare(groupings[a], groupings[b]) })
+type groupingRow struct {
+	name     string
+	takesKey bool
+	foreign  []string // what other systems call it, folded
+	doc      string
+}
 
 // String gives the grouping as it is written, without arguments.
-func (g Grouping) String() string { return groupingNames[g-GroupingShuffle] }
+func (g Grouping) String() string { return groupings[g].name }
 
-// foreignGroupings holds what other systems call the groupings, folded.
-var foreignGroupings = map[string]string{
-	"broadcast": "all", "random": "shuffle", "roundrobin": "shuffle", "rebalance": "shuffle",
-	"key": "fields", "keyby": "fields", "hash": "fields", "local": "local_or_shuffle", "partial": "partial_key",
+// Doc says in a sentence what the grouping does.
+func (g Grouping) Doc() string { return groupings[g].doc }
+
+// TakesKey reports whether the grouping's arguments are the paths of a key.
+func (g Grouping) TakesKey() bool { return groupings[g].takesKey }
+
+// GroupingNames lists the groupings as they are written.
+func GroupingNames() []string {
+	var names []string
+	for _, row := range groupings[1:] {
+		names = append(names, row.name)
+	}
+	return names
+}
+
+// GroupingNamed returns the grouping that is written so, or 0.
+func GroupingNamed(name string) Grouping {
+	return findGrouping(func(row groupingRow) bool { return row.name == name })
+}
+
+func findGrouping(match func(groupingRow) bool) Grouping {
+	return Grouping(max(slices.IndexFunc(groupings[:], match), 0))
 }
 
 func (c *checker) checkGrouping(in *input, stream *typeDecl) {
 	name := in.syntax.Grouping
-	in.Grouping = groupings[name.Text]
+	in.Grouping = GroupingNamed(name.Text)
 	switch {
 	case in.Grouping == 0:
 		// Storm's methods are named like shuffleGrouping.
 		folded := strings.TrimSuffix(words.Fold(name.Text), "grouping")
-		hint := cmp.Or(words.DidYouMean(foreignGroupings[folded]), c.suggest(folded, "groupings", groupingNames))
+		meant := findGrouping(func(row groupingRow) bool { return slices.Contains(row.foreign, folded) })
+		hint := cmp.Or(words.DidYouMean(meant.String()), c.suggest(folded, "groupings", GroupingNames()))
 		c.errorf(name, "unknown grouping %s", quoted(name.Text)).hint(hint)
 		return
 	case in.Failed:
@@ -56,15 +107,13 @@ func (c *checker) checkGrouping(in *input, stream *typeDecl) {
 			see(in.Stream.Span, "it is declared here").hint("declare it as " + quoted("stream "+in.syntax.Stream.Text+" direct").String() + ", or pick another grouping")
 	}
 
-	switch in.Grouping {
-	case GroupingFields, GroupingPartialKey:
+	switch {
+	case in.Grouping.TakesKey():
 		c.checkKey(in, stream)
-	case GroupingCustom:
+	case in.Grouping == GroupingCustom:
 		c.checkRouter(in)
-	default:
-		if in.syntax.Paren.Present() {
-			c.errorf(in.syntax.Paren, "grouping %s takes no arguments", name.Text).hint("write " + quoted("by "+name.Text).String())
-		}
+	case in.syntax.Paren.Present():
+		c.errorf(in.syntax.Paren, "grouping %s takes no arguments", name.Text).hint("write " + quoted("by "+name.Text).String())
 	}
 }
 

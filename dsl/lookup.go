@@ -26,12 +26,6 @@ func BuiltinGoType(name string) string {
 	}
 }
 
-// GroupingNames lists the groupings as they are written.
-func GroupingNames() []string { return slices.Clone(groupingNames) }
-
-// GroupingNamed returns the grouping that is written so, or 0.
-func GroupingNamed(name string) Grouping { return groupings[name] }
-
 // HandlerName gives the Go method that handles a subscription.
 func HandlerName(in *parser.In) string {
 	_, handler := subscriptionName(in)

@@ -163,7 +163,7 @@ type Input struct {
 	// Grouping is as written, except that planning makes a shuffle of a `none`
 	// that cannot fuse.
 	Grouping Grouping
-	Keys     []Path  // for GroupingFields and GroupingPartialKey
+	Keys     []Path  // if [Grouping.TakesKey]
 	Router   *Router // for GroupingCustom
 	Span     Span    // of the stream's name
 }

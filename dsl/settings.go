@@ -3,6 +3,7 @@ package dsl
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -41,15 +42,14 @@ func (c *checker) checkRetry(bolt *component, m *parser.Retry) {
 }
 
 func (c *checker) checkOnError(bolt *component, m *parser.OnError) {
-	switch action := m.Action.Text; action {
-	case "stop":
-	case "skip":
-		bolt.Policy.Skip = true
-	default:
-		meant := cmp.Or(foreignActions[words.Fold(action)], c.speller.Nearest(action, []string{"stop", "skip"}))
-		c.errorf(m.Action, `on_error takes "stop" or "skip", not %s`, quoted(action)).
+	keyword, _ := parser.LookupKeyword(m.Keyword.Text, parser.InComponent)
+	action := m.Action.Text
+	if !slices.Contains(keyword.Choices, action) {
+		meant := cmp.Or(foreignActions[words.Fold(action)], c.speller.Nearest(action, keyword.Choices))
+		c.errorf(m.Action, "on_error takes %s, not %s", words.Alternatives(keyword.Choices), quoted(action)).
 			hint(cmp.Or(words.DidYouMean(meant), `"retry" tries a tuple again, and another bolt can take it with "in failed(…)"`))
 	}
+	bolt.Policy.Skip = action == "skip"
 }
 
 // count reads a whole number, and reports whether it is one from least to most.

@@ -5,6 +5,9 @@
 // whatever could be read and the errors cover the rest. Whether the names in
 // the tree mean anything is for package dsl to say.
 //
+// One table describes every [Keyword]. The checker and the language server read
+// it too, through [Keywords] and [LookupKeyword].
+//
 // [Format] prints a source in the standard layout.
 //
 // This package serves the topoc command, and may change in any release.

@@ -3,46 +3,23 @@ package parser
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/topoc-dev/topoc/internal/words"
 )
 
-// examples are the hints of last resort, by the sort of piece.
-var examples = map[string]string{
-	"topology":    "for example: topology wordcount",
-	"import":      `for example: import "math/big"`,
-	"type":        "for example: type Addr = netip.Addr, or type Big = *big.Int with BigSerializer",
-	"enum":        "for example: enum Status { open, closed }",
-	"struct":      "for example: struct Point { x double, y double }",
-	"stream":      "for example: stream Word { word string }",
-	"spout":       "for example: spout lines { out Line }",
-	"bolt":        "for example: bolt split { in Line by shuffle }",
-	"member":      "an enum lists names, with commas or line breaks between them",
-	"field":       "a field is a name and then a type, as in: word string",
-	"parallelism": "for example: parallelism 4",
-	"tick":        "for example: tick 500ms, or tick 1m30s",
-	"out":         "for example: out Word, Count",
-	"in":          "for example: in Word by shuffle, or in Word from split by fields(word)",
-	"state":       "for example: state position long, or state total long keyed",
-	"retry":       "for example: retry 3, or retry 3 backoff 100ms",
-	"on_error":    "for example: on_error skip",
+// example is the hint of last resort for a sort of piece.
+func example(sort string) string {
+	switch sort {
+	case "member":
+		return "an enum lists names, with commas or line breaks between them"
+	case "field":
+		return "a field is a name and then a type, as in: word string"
+	}
+	keyword, _ := LookupKeyword(sort, TopLevel|InComponent)
+	return "for example: " + strings.Join(keyword.examples, ", or ")
 }
-
-// What other languages call the keywords.
-var (
-	foreignKeywords = map[string]string{
-		"package": "topology", "message": "stream", "tuple": "stream", "record": "struct", "class": "struct",
-	}
-	foreignMembers = map[string]string{
-		"input": "in", "inputs": "in", "subscribe": "in",
-		"output": "out", "outputs": "out", "emit": "out", "emits": "out",
-		"parallel": "parallelism", "parallelismhint": "parallelism", "tasks": "parallelism",
-		"retries": "retry", "attempts": "retry", "onerror": "on_error", "onfailure": "on_error", "var": "state",
-	}
-)
 
 const nameRule = `a name starts with an ASCII letter, and goes on with ASCII letters, digits and "_"`
 
@@ -60,7 +37,7 @@ func (p *parser) explain(sort string, pc piece, miss *mismatch) bool {
 	if miss.expected == "" {
 		message = fmt.Sprintf("unexpected %s after %s", strings.TrimPrefix(describe(found), "the "), words.Quote(pc.at(miss.index-1).Text))
 	}
-	p.report(found.Word, message, cmp.Or(habitHint(sort, pc, miss), examples[sort]))
+	p.report(found.Word, message, cmp.Or(habitHint(sort, pc, miss), example(sort)))
 	return true
 }
 
@@ -83,15 +60,14 @@ func describe(t Token) string {
 func habitHint(sort string, pc piece, miss *mismatch) string {
 	found, next := pc.at(miss.index), pc.at(miss.index+1)
 	complete := miss.expected == ""
-	isClause := slices.Contains(memberKeywords, sort)
-	takesValue := slices.Contains([]string{"tick", "parallelism", "retry", "on_error"}, sort)
+	keyword, isClause := LookupKeyword(sort, InComponent)
 	switch {
 	case strings.ContainsAny(found.Text, "“”‘’'`") && sort == "import":
-		return "use straight double quotes; " + examples[sort]
-	case found.Kind == String && sort != "import" && !complete && !takesValue:
+		return "use straight double quotes; " + example(sort)
+	case found.Kind == String && sort != "import" && !complete && !keyword.Setting:
 		return "names are written without quotes"
-	case found.Kind == String && takesValue:
-		return "leave out the quotes; " + examples[sort]
+	case found.Kind == String && keyword.Setting:
+		return "leave out the quotes; " + example(sort)
 	case found.Kind == Number && strings.Contains(miss.expected, "name"):
 		return nameRule
 	case sort == "field":
@@ -105,13 +81,13 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 	case found.Text == "direct" && !isClause:
 		return "only a stream can be direct"
 	case isClause && miss.index == 0 && (found.Text == ":" || found.Text == "="):
-		return "leave it out; " + examples[sort]
+		return "leave it out; " + example(sort)
 	case isClause && miss.index > 0 && miss.index == len(pc.tokens) && pc.at(miss.index-1).Text == ",":
 		return "a list does not end with a comma"
 	case isClause && found.Kind == Newline && miss.index < len(pc.tokens):
 		return "a line may break only after a comma"
-	case isClause && complete && (slices.Contains(memberKeywords, found.Text) ||
-		found.Text == "," && (sort != "in" || next.Kind != Name || slices.Contains(memberKeywords, next.Text))):
+	case isClause && complete && (isKeyword(found.Text, InComponent) ||
+		found.Text == "," && (sort != "in" || next.Kind != Name || isKeyword(next.Text, InComponent))):
 		return `separate members with a line break or ";"`
 	case sort == "state":
 		return stateHint(pc, miss)
@@ -128,7 +104,7 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 func stateHint(pc piece, miss *mismatch) string {
 	switch found := pc.at(miss.index); {
 	case found.Text == ":":
-		return "leave it out; " + examples["state"]
+		return "leave it out; " + example("state")
 	case found.Text == "=":
 		return "a state takes no first value; it starts as the zero value of its type"
 	case miss.index == 2 && (pc.at(0).Text == "keyed" || pc.at(1).Text == "keyed"):
@@ -181,12 +157,12 @@ func declarationHint(found Token, meant string) string {
 	switch {
 	case meant != "":
 		return words.DidYouMean(meant)
-	case slices.Contains(memberKeywords, found.Text):
+	case isKeyword(found.Text, InComponent):
 		return words.Quote(found.Text) + " belongs between the braces of a spout or bolt"
 	case found.Text == ",":
 		return `separate declarations with a line break or ";"`
 	}
-	return "declarations start with " + words.List(declKeywords)
+	return "declarations start with " + words.List(Keywords(TopLevel))
 }
 
 func nameHint(name string) string {

@@ -55,7 +55,7 @@ func outlineOf(file *File) outline {
 		case *Component:
 			block = decl.Block
 			for _, m := range decl.Members {
-				o.starts[m.clause().Keyword.Offset] = true
+				o.starts[m.Start().Keyword.Offset] = true
 			}
 		}
 		start := decl.head().Keyword.Offset
@@ -173,7 +173,7 @@ func (f *formatter) declaration(keyword string, tall bool) {
 	switch {
 	case tall:
 		f.tallBlock(g, next)
-	case keyword == "spout" || keyword == "bolt":
+	case bodyOf(keyword) == memberBody:
 		f.shortBlock(g, next, ";")
 	default:
 		f.shortBlock(g, next, ",")

@@ -1,9 +1,7 @@
 package parser
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/topoc-dev/topoc/internal/words"
 )
@@ -43,7 +41,7 @@ func (p *parser) field(decl *Struct) {
 }
 
 // tooDeep runs before the grammar, whose recursion has no limit. A valid map
-// key nests nothing, so counting the marks gives the depth.
+// key nests nothing, so counting "[" and "*" gives the depth.
 func (p *parser) tooDeep(pc piece) bool {
 	depth := 0
 	for _, t := range pc.tokens {
@@ -80,65 +78,70 @@ func (p *parser) fieldType(rule *typeRule) *Type {
 func (p *parser) member(decl *Component) {
 	pc := p.cutClause()
 	first := pc.at(0)
-	keyword := first.Text
-	if !slices.Contains(memberKeywords, keyword) {
-		meant := cmp.Or(foreignMembers[words.Fold(keyword)], p.speller.Nearest(keyword, memberKeywords))
-		expected := `"in", "out", "parallelism", "tick", "state", "retry" or "on_error"`
-		if decl.Spout {
-			expected = `"out", "parallelism" or "state"`
-		}
-		p.report(first.Word, fmt.Sprintf("expected %s, found %s", expected, describe(first)), words.DidYouMean(meant))
+	keyword, known := LookupKeyword(first.Text, InComponent)
+	if !known {
+		message := fmt.Sprintf("expected %s, found %s", words.Alternatives(Keywords(decl.Place())), describe(first))
+		p.report(first.Word, message, words.DidYouMean(p.meantKeyword(first.Text, InComponent)))
 		decl.lose(pc)
 		return
 	}
 
 	pc = pc.rest()
-	var member Member = &State{}
-	broken := keyword == "state" && p.tooDeep(pc)
-	if !broken {
-		var miss *mismatch
-		member, miss = p.clause(keyword, pc)
-		broken = p.explain(keyword, pc, miss)
+	readable := pc
+	tooDeep := keyword.hasType && p.tooDeep(pc)
+	if tooDeep {
+		readable = piece{} // which gives a member with no parts
 	}
-	*member.clause() = Clause{Doc: p.docs[first.Offset], Keyword: first.Word, Broken: broken}
+	member, miss := keyword.read(p, readable)
+	broken := tooDeep || p.explain(keyword.Text, pc, miss)
+	*member.Start() = Clause{Doc: p.docs[first.Offset], Keyword: first.Word, Broken: broken}
 	if broken {
 		decl.lose(pc)
 	}
 	decl.Members = append(decl.Members, member)
 }
 
-func (p *parser) clause(keyword string, pc piece) (Member, *mismatch) {
-	switch keyword {
-	case "parallelism":
-		rule, miss := parallelismGrammar.match(pc.tokens)
-		return &Parallelism{Count: rule.Count.Word}, miss
-	case "tick":
-		rule, miss := tickGrammar.match(pc.tokens)
-		return &Tick{Period: rule.Period.Word}, miss
-	case "state":
-		rule, miss := stateGrammar.match(pc.tokens)
-		if miss != nil {
-			return &State{}, miss
-		}
-		return &State{Name: p.name(rule.Name.Word), Type: p.fieldType(rule.Type), Keyed: rule.Keyed.Word}, nil
-	case "retry":
-		rule, miss := retryGrammar.match(pc.tokens)
-		return &Retry{Count: rule.Count.Word, Backoff: rule.Backoff.Word}, miss
-	case "on_error":
-		rule, miss := onErrorGrammar.match(pc.tokens)
-		return &OnError{Action: rule.Action.Word}, miss
-	case "out":
-		rule, miss := outGrammar.match(pc.tokens)
-		out := &Out{Streams: names(p, rule.Streams)}
-		if miss != nil && miss.expected == "" && len(out.Streams) > 1 {
-			// In "out A, tick 1s" the last name is no stream.
-			out.Streams = out.Streams[:len(out.Streams)-1]
-		}
-		return out, miss
-	default:
-		rule, miss := inGrammar.match(pc.tokens)
-		return p.in(rule, miss != nil), miss
+func (p *parser) parallelismMember(pc piece) (Member, *mismatch) {
+	rule, miss := parallelismGrammar.match(pc.tokens)
+	return &Parallelism{Count: rule.Count.Word}, miss
+}
+
+func (p *parser) tickMember(pc piece) (Member, *mismatch) {
+	rule, miss := tickGrammar.match(pc.tokens)
+	return &Tick{Period: rule.Period.Word}, miss
+}
+
+func (p *parser) stateMember(pc piece) (Member, *mismatch) {
+	rule, miss := stateGrammar.match(pc.tokens)
+	if miss != nil {
+		return &State{}, miss
 	}
+	return &State{Name: p.name(rule.Name.Word), Type: p.fieldType(rule.Type), Keyed: rule.Keyed.Word}, nil
+}
+
+func (p *parser) retryMember(pc piece) (Member, *mismatch) {
+	rule, miss := retryGrammar.match(pc.tokens)
+	return &Retry{Count: rule.Count.Word, Backoff: rule.Backoff.Word}, miss
+}
+
+func (p *parser) onErrorMember(pc piece) (Member, *mismatch) {
+	rule, miss := onErrorGrammar.match(pc.tokens)
+	return &OnError{Action: rule.Action.Word}, miss
+}
+
+func (p *parser) outMember(pc piece) (Member, *mismatch) {
+	rule, miss := outGrammar.match(pc.tokens)
+	out := &Out{Streams: names(p, rule.Streams)}
+	if miss != nil && miss.expected == "" && len(out.Streams) > 1 {
+		// In "out A, tick 1s" the last name is no stream.
+		out.Streams = out.Streams[:len(out.Streams)-1]
+	}
+	return out, miss
+}
+
+func (p *parser) inMember(pc piece) (Member, *mismatch) {
+	rule, miss := inGrammar.match(pc.tokens)
+	return p.in(rule, miss != nil), miss
 }
 
 func (p *parser) in(rule *inRule, broken bool) *In {

@@ -54,7 +54,7 @@ func (p *parser) declarations() {
 		first := p.peek(0)
 		pc := p.cutHead()
 		keyword := first.Text
-		if !slices.Contains(declKeywords, keyword) {
+		if !isKeyword(keyword, TopLevel) {
 			keyword = p.guessKeyword(pc)
 			if keyword != "" || !lost {
 				p.report(first.Word, "expected a declaration, found "+describe(first), declarationHint(first, keyword))
@@ -74,7 +74,7 @@ func (p *parser) guessKeyword(pc piece) string {
 	if len(pc.tokens) < 2 || len(pc.tokens) > 3 && pc.at(2).Text != "=" || pc.at(0).Kind != Name {
 		return ""
 	}
-	return cmp.Or(foreignKeywords[words.Fold(pc.at(0).Text)], p.speller.Nearest(pc.at(0).Text, declKeywords))
+	return p.meantKeyword(pc.at(0).Text, TopLevel)
 }
 
 // skip passes over a declaration that starts with pc.
@@ -182,7 +182,7 @@ func (p *parser) importDecl(head Head, pc piece) *Import {
 	decl := &Import{Head: head, Literal: rule.Path.Word}
 	var err error
 	if decl.Path, err = strconv.Unquote(decl.Literal.Text); err != nil && !decl.Broken {
-		p.report(decl.Literal, "this string is not closed, or has a bad escape", examples["import"])
+		p.report(decl.Literal, "this string is not closed, or has a bad escape", example("import"))
 		decl.Broken = true
 	}
 	return decl
@@ -234,12 +234,12 @@ func (p *parser) blockDecl(keyword string, head Head, pc piece) Decl {
 		head.Name = pc.at(1).Word
 	}
 
-	switch keyword {
-	case "enum":
+	switch bodyOf(keyword) {
+	case nameBody:
 		decl := &Enum{Head: head}
 		p.block(&head, &decl.Block, true, func() { p.enumMember(decl) })
 		return decl
-	case "struct", "stream":
+	case fieldBody:
 		decl := &Struct{Head: head, Stream: keyword == "stream", Direct: rule.Direct.Present()}
 		p.block(&head, &decl.Block, true, func() { p.field(decl) })
 		return decl
@@ -264,11 +264,11 @@ func (p *parser) block(head *Head, b *Block, commas bool, member func()) {
 		case t.Text == "}":
 			b.Close = p.take().Word
 			return
-		case !b.Open.Present() && (t.Kind == endOfFile || slices.Contains(declKeywords, t.Text)):
+		case !b.Open.Present() && (t.Kind == endOfFile || isKeyword(t.Text, TopLevel)):
 			return
 		case t.Kind == endOfFile && p.file.Truncated:
 			return
-		case t.Kind == endOfFile || p.startsDecl() || !commas && slices.Contains(declKeywords, t.Text) && p.peek(1).Kind == Name:
+		case t.Kind == endOfFile || p.startsDecl() || !commas && isKeyword(t.Text, TopLevel) && p.peek(1).Kind == Name:
 			p.report(b.Open, fmt.Sprintf(`the "{" of %s is never closed`, words.Quote(cmp.Or(head.Name, head.Keyword).Text)), p.closingHint(t))
 			b.Lossy = true
 			return

@@ -107,8 +107,11 @@ func TestLayoutsParseAlike(t *testing.T) {
 }
 
 func TestNoWordIsReserved(t *testing.T) {
-	others := []string{"as", "by", "from", "with", "map", "direct", "failed", "fields", "custom", "keyed", "backoff"}
-	for _, word := range slices.Concat(declKeywords, memberKeywords, others) {
+	all := slices.Concat(operators, []string{"fields", "custom"})
+	for _, k := range keywords {
+		all = slices.Concat(all, []string{k.Text}, k.Modifiers, k.Choices)
+	}
+	for _, word := range all {
 		src := strings.ReplaceAll(`topology W
 			import W "W"
 			type W = W.W with W

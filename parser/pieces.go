@@ -1,12 +1,5 @@
 package parser
 
-import "slices"
-
-var (
-	declKeywords   = []string{"topology", "import", "type", "enum", "struct", "stream", "spout", "bolt"}
-	memberKeywords = []string{"in", "out", "parallelism", "tick", "state", "retry", "on_error"}
-)
-
 // A piece is the tokens that one rule should match.
 type piece struct {
 	tokens []Token
@@ -98,8 +91,9 @@ func (p *parser) cutClause() piece {
 		switch t.Text {
 		case "\n":
 			afterComma := tokens[len(tokens)-1].Text == ","
-			continued := slices.Contains([]string{"from", "by", "as", "keyed", "backoff", ",", "("}, p.peek(1).Text)
-			if !afterComma && !inParens && !continued || p.startsClause(1) || p.startsBlock(1) || p.peek(1).Text == "}" {
+			below := p.peek(1).Text
+			continued := isMemberModifier(below) || below == "," || below == "("
+			if !afterComma && !inParens && !continued || p.startsClause(1) || p.startsBlock(1) || below == "}" {
 				return piece{tokens, t}
 			}
 			if afterComma {
@@ -137,7 +131,7 @@ func (p *parser) skipBraces() []Token {
 // startsClause tells a member's keyword from a sender or stream of the same name.
 func (p *parser) startsClause(ahead int) bool {
 	next := p.peek(ahead + 1)
-	return slices.Contains(memberKeywords, p.peek(ahead).Text) &&
+	return isKeyword(p.peek(ahead).Text, InComponent) &&
 		(next.Kind == Number || next.Text == ":" || next.Text == "=" || next.Kind == Name && next.Text != "by")
 }
 
@@ -148,7 +142,7 @@ func (p *parser) startsBlock(ahead int) bool {
 	if p.peek(brace).Text == "direct" {
 		brace++
 	}
-	return slices.Contains(declKeywords, p.peek(ahead).Text) && p.peek(ahead+1).Kind == Name && p.peek(brace).Text == "{"
+	return isKeyword(p.peek(ahead).Text, TopLevel) && p.peek(ahead+1).Kind == Name && p.peek(brace).Text == "{"
 }
 
 // startsDecl reports whether what comes next is a declaration and cannot be a member.

@@ -5,6 +5,8 @@ import (
 
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/topoc-dev/topoc/internal/words"
 )
 
 // A terminal is a place for one token in a rule. Participle's own terminals
@@ -56,7 +58,7 @@ func (aCount) want() want       { return want{Number, "", "a number of tasks"} }
 func (aDuration) want() want    { return want{Number, "", "a duration"} }
 func (aState) want() want       { return want{Name, "", "a state's name"} }
 func (aRetryCount) want() want  { return want{Number, "", "a number of retries"} }
-func (anAction) want() want     { return want{Name, "", `"stop" or "skip"`} }
+func (anAction) want() want     { return choiceOf("on_error") }
 func (keyed) want() want        { return want{Name, "keyed", `"keyed"`} }
 func (by) want() want           { return want{Name, "by", `"by" and a grouping`} }
 func (direct) want() want       { return want{Name, "direct", `"direct"`} }
@@ -66,6 +68,12 @@ func (openBracket) want() want  { return want{Symbol, "[", `"["`} }
 func (closeBracket) want() want { return want{Symbol, "]", `"]"`} }
 func (openParen) want() want    { return want{Symbol, "(", `"("`} }
 func (closeParen) want() want   { return want{Symbol, ")", `")"`} }
+
+// choiceOf wants any name, since a wrong choice is for the checker to report.
+func choiceOf(setting string) want {
+	keyword, _ := LookupKeyword(setting, InComponent)
+	return want{Name, "", words.Alternatives(keyword.Choices)}
+}
 
 // maybe matches a token, or lets the rule try something else.
 type maybe[T terminal] struct{ Word }

@@ -175,9 +175,17 @@ type Component struct {
 	Members []Member
 }
 
+// Place says where the component's members stand.
+func (c *Component) Place() Place {
+	if c.Spout {
+		return InSpout
+	}
+	return InBolt
+}
+
 // A Member is a [*Parallelism], [*Tick], [*Out], [*In], [*State], [*Retry] or
-// [*OnError]. Which of them a spout may have is not a matter of syntax.
-type Member interface{ clause() *Clause }
+// [*OnError]. One that is outside its [Keyword.Places] is no syntax error.
+type Member interface{ Start() *Clause }
 
 // A Clause is what every member of a component starts with.
 type Clause struct {
@@ -187,7 +195,8 @@ type Clause struct {
 	Broken bool
 }
 
-func (c *Clause) clause() *Clause { return c }
+// Start returns the part that all members have.
+func (c *Clause) Start() *Clause { return c }
 
 // Parallelism sets a component's number of tasks.
 type Parallelism struct {

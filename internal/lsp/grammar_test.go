@@ -10,8 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/topoc-dev/topoc/dsl"
-	"github.com/topoc-dev/topoc/internal/words"
 	"github.com/topoc-dev/topoc/parser"
 )
 
@@ -56,7 +57,8 @@ func scopeOf(t *testing.T, grammar rule, patterns []rule, marked string) (scope 
 	return "", false
 }
 
-func TestTextMateGrammar(t *testing.T) {
+func readGrammar(t *testing.T) rule {
+	t.Helper()
 	data, err := os.ReadFile("../../editors/vscode/topo.tmLanguage.json")
 	if err != nil {
 		t.Fatal(err)
@@ -66,13 +68,19 @@ func TestTextMateGrammar(t *testing.T) {
 		t.Fatal(err)
 	}
 	grammar.Repository["file"] = rule{Patterns: grammar.Patterns}
+	return grammar
+}
+
+func TestTextMateGrammar(t *testing.T) {
+	grammar := readGrammar(t)
+	declKeywords, memberKeywords := parser.Keywords(parser.TopLevel), parser.Keywords(parser.InComponent)
 	for _, test := range []struct {
 		inside, text, scope string
 		words               []string
 	}{
 		{"file", "_ x", "keyword.", append([]string{"with"}, declKeywords...)},
 		{"file", "stream S _ {", "storage.modifier", []string{"direct"}},
-		{"component", "_ x", "keyword.", append([]string{"backoff"}, boltKeywords...)},
+		{"component", "_ x", "keyword.", append([]string{"backoff"}, memberKeywords...)},
 		{"component", "in _(S)", "keyword.", []string{"failed"}},
 		{"component", "on_error _", "constant.language", []string{"stop", "skip"}},
 		{"in", "_ x", "keyword.", []string{"from", "by", "as"}},
@@ -80,7 +88,7 @@ func TestTextMateGrammar(t *testing.T) {
 		{"state", "_", "storage.modifier", []string{"keyed"}},
 		{"field", "_[", "keyword.", []string{"map"}},
 		{"field", "_", "support.type", append(dsl.BuiltinNames(), "Long")},
-		{"record", "_ long", "variable.", slices.Concat(declKeywords, boltKeywords, dsl.BuiltinNames())},
+		{"record", "_ long", "variable.", slices.Concat(declKeywords, memberKeywords, dsl.BuiltinNames())},
 	} {
 		patterns := grammar.Repository[test.inside].Patterns
 		for _, word := range test.words {
@@ -98,20 +106,59 @@ func TestTextMateGrammar(t *testing.T) {
 	}
 }
 
-// The parser lists its keywords when it finds none.
-func TestKeywordsAreThoseOfTheParser(t *testing.T) {
-	quoted := regexp.MustCompile(`"(\w+)"`)
-	for source, keywords := range map[string][]string{"topology t; bolt b { ? }": boltKeywords, "topology t; spout s { ? }": spoutKeywords} {
-		_, errs := parser.Parse([]byte(source))
-		var listed []string
-		for _, match := range quoted.FindAllStringSubmatch(errs[0].Message, -1) {
-			listed = append(listed, match[1])
-		}
-		if !slices.Equal(listed, keywords) {
-			t.Errorf("the parser wants %v, and the server offers %v", listed, keywords)
-		}
+// fixedWords lists, sorted, the words of the parser's table and those that start a type or a feed.
+func fixedWords() []string {
+	const anywhere = parser.TopLevel | parser.InComponent
+	list := []string{"map", "failed"}
+	for _, text := range parser.Keywords(anywhere) {
+		keyword, _ := parser.LookupKeyword(text, anywhere)
+		list = slices.Concat(list, []string{text}, keyword.Modifiers, keyword.Choices)
 	}
-	if _, errs := parser.Parse([]byte("topology t; ?")); errs[0].Hint != "declarations start with "+words.List(declKeywords) {
-		t.Errorf("the parser says %q, and the server offers %v", errs[0].Hint, declKeywords)
+	return sortedSet(list)
+}
+
+func sortedSet(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
+
+var (
+	escapeOrClass = regexp.MustCompile(`\\.|\[(\\.|[^]])*]`)
+	literalWord   = regexp.MustCompile(`[a-z_]+`)
+)
+
+// literals lists the words that a rule's patterns spell out, built-in types aside.
+func (r rule) literals() []string {
+	if strings.HasPrefix(r.Name, "support.type") {
+		return nil
+	}
+	list := literalWord.FindAllString(escapeOrClass.ReplaceAllString(r.Match+r.Begin, " "), -1)
+	for _, inner := range slices.AppendSeq(slices.Clone(r.Patterns), maps.Values(r.Repository)) {
+		list = append(list, inner.literals()...)
+	}
+	return list
+}
+
+func TestTextMateGrammarHasTheWordsOfTheTables(t *testing.T) {
+	want := sortedSet(append(fixedWords(), dsl.GroupingNames()...))
+	if diff := cmp.Diff(want, sortedSet(readGrammar(t).literals())); diff != "" {
+		t.Errorf("-tables +topo.tmLanguage.json:\n%s", diff)
+	}
+}
+
+// Where a modifier may stand is written out in site.go, and could be forgotten.
+func TestCompletionOffersTheWordsOfTheTable(t *testing.T) {
+	const source = `topology t
+		type T = p.T with C
+		stream S direct { m map[long]T }
+		bolt b { in S from a by all as x; state n long keyed; retry 1 backoff 1s; on_error skip }`
+	syntax, errs := parser.Parse([]byte(source))
+	if len(errs) > 0 {
+		t.Fatal(errs)
+	}
+	f := &file{syntax: syntax}
+	var offered []string
+	for _, token := range syntax.Tokens {
+		offered = append(offered, f.siteAt(token.Offset).keywords...)
+	}
+	if diff := cmp.Diff(fixedWords(), sortedSet(offered)); diff != "" {
+		t.Errorf("-table +offered:\n%s", diff)
 	}
 }

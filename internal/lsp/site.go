@@ -8,12 +8,6 @@ import (
 	"github.com/topoc-dev/topoc/parser"
 )
 
-var (
-	declKeywords  = []string{"topology", "import", "type", "enum", "struct", "stream", "spout", "bolt"}
-	spoutKeywords = []string{"out", "parallelism", "state"}
-	boltKeywords  = []string{"in", "out", "parallelism", "tick", "state", "retry", "on_error"}
-)
-
 // A role is the sort of name that the grammar wants at some place.
 type role int
 
@@ -88,7 +82,7 @@ func siteIn(decl parser.Decl, before []parser.Token, offset int) site {
 			return typeSite(field[1:], "as")
 		}
 	case *parser.Component:
-		return memberSite(words, decl.Spout)
+		return memberSite(words, decl.Place())
 	}
 	return site{}
 }
@@ -126,7 +120,11 @@ func statement(tokens []parser.Token, inBlock bool) []string {
 
 // startsMember tells a member's keyword from a name of the same spelling in a list.
 func startsMember(words []string) bool {
-	return len(words) > 0 && slices.Contains(boltKeywords, words[0]) && (len(words) == 1 || words[1] != "by" && words[1] != "," && words[1] != ".")
+	if len(words) == 0 {
+		return false
+	}
+	_, isKeyword := parser.LookupKeyword(words[0], parser.InComponent)
+	return isKeyword && (len(words) == 1 || words[1] != "by" && words[1] != "," && words[1] != ".")
 }
 
 func afterLast(words []string, separator string) []string {
@@ -143,7 +141,7 @@ func keywordSite(keywords ...string) site { return site{keywords: keywords} }
 func topSite(words []string) site {
 	switch {
 	case len(words) == 0:
-		return keywordSite(declKeywords...)
+		return keywordSite(parser.Keywords(parser.TopLevel)...)
 	case words[0] == "stream" && len(words) == 2:
 		return keywordSite("direct")
 	case words[0] == "type" && len(words) > 1 && parser.ValidName(words[len(words)-1]) && !slices.Contains(words[2:], "with"):
@@ -171,28 +169,26 @@ func typeSite(words []string, follower string) site {
 	return site{}
 }
 
-func memberSite(words []string, spout bool) site {
-	switch {
-	case len(words) == 0 && spout:
-		return keywordSite(spoutKeywords...)
-	case len(words) == 0:
-		return keywordSite(boltKeywords...)
+func memberSite(words []string, place parser.Place) site {
+	if len(words) == 0 {
+		return keywordSite(parser.Keywords(place)...)
 	}
-	switch keyword, rest := words[0], words[1:]; {
-	case keyword == "in":
+	keyword, _ := parser.LookupKeyword(words[0], parser.InComponent)
+	switch rest := words[1:]; {
+	case keyword.Text == "in":
 		return inputSite(rest)
-	case keyword == "out" && len(afterLast(rest, ",")) == 0:
+	case keyword.Text == "out" && len(afterLast(rest, ",")) == 0:
 		return site{role: roleStream}
-	case keyword == "state" && len(rest) > 0:
+	case keyword.Text == "state" && len(rest) > 0:
 		s := typeSite(rest[1:], "keyed")
-		if spout && s.role == roleOther {
+		if place == parser.InSpout && s.role == roleOther {
 			return site{}
 		}
 		return s
-	case keyword == "retry" && len(rest) == 1:
-		return keywordSite("backoff")
-	case keyword == "on_error" && len(rest) == 0:
-		return keywordSite("stop", "skip")
+	case keyword.Setting && len(rest) == 1:
+		return keywordSite(keyword.Modifiers...)
+	case keyword.Setting && len(rest) == 0:
+		return keywordSite(keyword.Choices...)
 	}
 	return site{}
 }
@@ -238,7 +234,7 @@ func groupingSite(s site, words []string) site {
 		return s
 	}
 	grouping, last := dsl.GroupingNamed(words[0]), words[len(words)-1]
-	keyed := grouping == dsl.GroupingFields || grouping == dsl.GroupingPartialKey
+	keyed := grouping.TakesKey()
 	switch {
 	case last == ")", len(words) == 1 && !keyed && grouping != dsl.GroupingCustom:
 		return keywordSite("as")

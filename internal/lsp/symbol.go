@@ -23,20 +23,8 @@ type symbol struct {
 	doc  []string
 }
 
-var groupingDocs = map[dsl.Grouping]string{
-	dsl.GroupingShuffle:        "Spreads the tuples evenly over the bolt's tasks, in random order.",
-	dsl.GroupingFields:         "Sends tuples with equal keys to the same task.",
-	dsl.GroupingAll:            "Sends each tuple to every task.",
-	dsl.GroupingGlobal:         "Sends every tuple to the task with the lowest id.",
-	dsl.GroupingNone:           "Runs the bolt as a call inside its sender if it can, and else shuffles.",
-	dsl.GroupingDirect:         "Sends each tuple to the task that the sender names in EmitDirect.",
-	dsl.GroupingLocalOrShuffle: "Shuffles over the tasks in the sender's worker, or over all if none is there.",
-	dsl.GroupingPartialKey:     "Sends each key to the less used of two tasks.",
-	dsl.GroupingCustom:         "Sends each tuple to the tasks that your router returns.",
-}
-
 func groupingSymbol(name string) symbol {
-	return symbol{name: parser.Word{Text: name}, kind: protocol.CompletionItemKindFunction, doc: []string{groupingDocs[dsl.GroupingNamed(name)]}}
+	return symbol{name: parser.Word{Text: name}, kind: protocol.CompletionItemKindFunction, doc: []string{dsl.GroupingNamed(name).Doc()}}
 }
 
 func builtinSymbol(name string) symbol {

@@ -54,6 +54,22 @@ func ListOf(names []string, total int) string {
 	return strings.Join(shown[:last], ", ") + " and " + shown[last]
 }
 
+// Alternatives quotes and joins a few fixed words, as in: "a", "b" or "c".
+func Alternatives(choices []string) string {
+	var b strings.Builder
+	for i, choice := range choices {
+		switch {
+		case i == 0:
+		case i == len(choices)-1:
+			b.WriteString(" or ")
+		default:
+			b.WriteString(", ")
+		}
+		b.WriteString(Quote(choice))
+	}
+	return b.String()
+}
+
 // DidYouMean words a suggestion. It is empty when there is none.
 func DidYouMean(name string) string {
 	if name == "" {

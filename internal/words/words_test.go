@@ -45,3 +45,11 @@ func TestClipKeepsCharactersWhole(t *testing.T) {
 		t.Errorf("Clip gave %q", got)
 	}
 }
+
+func TestAlternatives(t *testing.T) {
+	for letters, want := range map[string]string{"a": `"a"`, "ab": `"a" or "b"`, "abc": `"a", "b" or "c"`} {
+		if got := Alternatives(strings.Split(letters, "")); got != want {
+			t.Errorf("Alternatives(%q) = %s, want %s", letters, got, want)
+		}
+	}
+}

@@ -1,0 +1,189 @@
+package parser
+
+import (
+	"slices"
+
+	"github.com/topoc-dev/topoc/internal/words"
+)
+
+// keywords is the one list of the words that start a declaration or a member.
+// Diagnostics and completion offer them in this order.
+//
+// A new member takes a row here, a rule in grammar.go, a node in tree.go, and
+// its meaning in package dsl. Tests then say what the editor's support and the
+// manual lack.
+var keywords = []Keyword{
+	{
+		Text: "topology", Places: TopLevel,
+		examples: []string{"topology wordcount"},
+		foreign:  []string{"package"},
+	},
+	{
+		Text: "import", Places: TopLevel,
+		examples: []string{`import "math/big"`},
+	},
+	{
+		Text: "type", Places: TopLevel,
+		Modifiers: []string{"with"},
+		examples:  []string{"type Addr = netip.Addr", "type Big = *big.Int with BigSerializer"},
+	},
+	{
+		Text: "enum", Places: TopLevel, body: nameBody,
+		examples: []string{"enum Status { open, closed }"},
+	},
+	{
+		Text: "struct", Places: TopLevel, body: fieldBody,
+		examples: []string{"struct Point { x double, y double }"},
+		foreign:  []string{"record", "class"},
+	},
+	{
+		Text: "stream", Places: TopLevel, body: fieldBody,
+		Modifiers: []string{"direct"},
+		examples:  []string{"stream Word { word string }"},
+		foreign:   []string{"message", "tuple"},
+	},
+	{
+		Text: "spout", Places: TopLevel, body: memberBody,
+		examples: []string{"spout lines { out Line }"},
+	},
+	{
+		Text: "bolt", Places: TopLevel, body: memberBody,
+		examples: []string{"bolt split { in Line by shuffle }"},
+	},
+
+	{
+		Text: "in", Places: InBolt, read: (*parser).inMember,
+		Modifiers: []string{"from", "by", "as"},
+		Misplaced: "a spout only emits; what takes a stream is a bolt",
+		examples:  []string{"in Word by shuffle", "in Word from split by fields(word)"},
+		foreign:   []string{"input", "inputs", "subscribe"},
+	},
+	{
+		Text: "out", Places: InSpout | InBolt, read: (*parser).outMember,
+		examples: []string{"out Word, Count"},
+		foreign:  []string{"output", "outputs", "emit", "emits"},
+	},
+	{
+		Text: "parallelism", Places: InSpout | InBolt, Setting: true, read: (*parser).parallelismMember,
+		examples: []string{"parallelism 4"},
+		foreign:  []string{"parallel", "parallelismhint", "tasks"},
+	},
+	{
+		Text: "tick", Places: InBolt, Setting: true, read: (*parser).tickMember,
+		Misplaced: "only bolts tick; a spout keeps its own time in Next",
+		examples:  []string{"tick 500ms", "tick 1m30s"},
+	},
+	{
+		Text: "state", Places: InSpout | InBolt, hasType: true, read: (*parser).stateMember,
+		Modifiers: []string{"keyed"},
+		examples:  []string{"state position long", "state total long keyed"},
+		foreign:   []string{"var"},
+	},
+	{
+		Text: "retry", Places: InBolt, Setting: true, read: (*parser).retryMember,
+		Modifiers: []string{"backoff"},
+		Misplaced: "only a bolt's tuples are retried; to be called again, Next returns topo.ErrIdle",
+		examples:  []string{"retry 3", "retry 3 backoff 100ms"},
+		foreign:   []string{"retries", "attempts"},
+	},
+	{
+		Text: "on_error", Places: InBolt, Setting: true, read: (*parser).onErrorMember,
+		Choices:   []string{"stop", "skip"},
+		Misplaced: "only a bolt can skip a tuple; an error from Next always ends the run",
+		examples:  []string{"on_error skip"},
+		foreign:   []string{"onerror", "onfailure"},
+	},
+}
+
+// A Keyword is a word that starts a declaration or a member of a component.
+// None is reserved: anywhere else it is an ordinary name.
+type Keyword struct {
+	Text   string
+	Places Place
+	// Setting says that the member takes a value, and is given at most once.
+	Setting bool
+	// Choices are the values of a setting that takes one of a few words.
+	Choices []string
+	// Modifiers are the fixed words that start its later parts.
+	Modifiers []string
+	// Misplaced is the hint for a member in a component that cannot have it.
+	Misplaced string
+
+	examples []string // the hint of last resort
+	foreign  []string // what other languages call it, folded
+	body     body     // of a declaration
+	hasType  bool     // so the member's depth needs a limit
+	// read parses what follows a member's keyword.
+	read func(*parser, piece) (Member, *mismatch)
+}
+
+// A Place is a set of the places where a keyword can stand.
+type Place uint
+
+// The places.
+const (
+	TopLevel Place = 1 << iota
+	InSpout
+	InBolt
+
+	InComponent = InSpout | InBolt
+)
+
+// A body is what a declaration has between its braces.
+type body int
+
+const (
+	noBody body = iota
+	nameBody
+	fieldBody
+	memberBody
+)
+
+// Keywords lists the keywords that can stand in any of the places.
+func Keywords(places Place) []string {
+	var list []string
+	for _, k := range keywords {
+		if k.Places&places != 0 {
+			list = append(list, k.Text)
+		}
+	}
+	return list
+}
+
+// LookupKeyword returns the keyword that is written so in any of the places.
+// The caller must not change its lists.
+func LookupKeyword(text string, places Place) (Keyword, bool) {
+	i := slices.IndexFunc(keywords, func(k Keyword) bool { return k.Text == text && k.Places&places != 0 })
+	if i < 0 {
+		return Keyword{}, false
+	}
+	return keywords[i], true
+}
+
+func isKeyword(text string, places Place) bool {
+	_, ok := LookupKeyword(text, places)
+	return ok
+}
+
+func bodyOf(declaration string) body {
+	keyword, _ := LookupKeyword(declaration, TopLevel)
+	return keyword.body
+}
+
+// isMemberModifier reports whether a word starts a later part of some member.
+func isMemberModifier(text string) bool {
+	return slices.ContainsFunc(keywords, func(k Keyword) bool {
+		return k.Places&InComponent != 0 && slices.Contains(k.Modifiers, text)
+	})
+}
+
+// meantKeyword returns the keyword that a foreign or misspelt word stands for, or "".
+func (p *parser) meantKeyword(word string, places Place) string {
+	folded := words.Fold(word)
+	for _, k := range keywords {
+		if k.Places&places != 0 && slices.Contains(k.foreign, folded) {
+			return k.Text
+		}
+	}
+	return p.speller.Nearest(word, Keywords(places))
+}
