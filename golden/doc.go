@@ -13,6 +13,8 @@
 //
 // and read the diff.
 //
+// Random topologies are type-checked and formatted here, and run by package metamorphic.
+//
 // The samples in README.md and docs are compiled here too. Those that are
 // fragments get their context from an archive under testdata/docs.
 package golden

@@ -11,13 +11,14 @@ import (
 
 	"github.com/topoc-dev/topoc/codegen"
 	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/golden/internal/draw"
 	"github.com/topoc-dev/topoc/parser"
 )
 
 func TestFormatChangesOnlyLayout(t *testing.T) {
 	fixSeed(t)
 	rapid.Check(t, func(t *rapid.T) {
-		source := scramble(t, drawTopology(t))
+		source := scramble(t, draw.Topology(t))
 		once, errs := parser.Format(source)
 		if errs != nil {
 			t.Fatalf("refused: %v\n%s", errs, source)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/topoc-dev/topoc/codegen"
 	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/golden/internal/draw"
 )
 
 // userCode declares the custom types of random topologies, under names that
@@ -51,9 +52,9 @@ func TestRandomTopologiesTypeCheck(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var texts []string
 		if rapid.Bool().Draw(t, "shared") {
-			texts = drawFolder(t)
+			texts = draw.Folder(t)
 		} else {
-			texts = []string{drawTopology(t)}
+			texts = []string{draw.Topology(t)}
 		}
 		results := checkFolder(t, texts)
 		for _, r := range results {
@@ -71,7 +72,7 @@ func TestRandomTopologiesTypeCheck(t *testing.T) {
 func TestSharedOutputIgnoresTopologies(t *testing.T) {
 	fixSeed(t)
 	rapid.Check(t, func(t *rapid.T) {
-		texts := drawFolder(t)
+		texts := draw.Folder(t)
 		slices.Reverse(texts)
 		with, without := checkFolder(t, texts)[:2], checkFolder(t, texts[:2])
 		if !slices.Equal(generateAll(t, with), generateAll(t, without)) {

@@ -1,4 +1,7 @@
-package golden
+// Package draw writes random topologies that are valid.
+//
+// Their package must declare the custom types b and v, and err, the serializer of v.
+package draw
 
 import (
 	"fmt"
@@ -22,6 +25,15 @@ var (
 	customTypes = []string{"= netip.Addr", "= *url.URL", "= b", "= *b", "= v with err", "= v with *err"}
 )
 
+// A Runnable topology declares these states beside the random ones, each a
+// uint64, so that its handlers have somewhere to count.
+const (
+	// Checksum is in every spout, and in every bolt that has a state that is not keyed.
+	Checksum = "checksum"
+	// KeyChecksum is in every bolt that has keyed state.
+	KeyChecksum = "key_checksum"
+)
+
 // A drawnType is a type as written, and what it offers to a key.
 type drawnType struct {
 	text    string
@@ -42,22 +54,31 @@ type drawnStream struct {
 // which rules out cycles; they are shuffled afterwards.
 type drawer struct {
 	*rapid.T
-	unused  []string
-	types   []drawnType
-	mapKeys []string
-	streams []*drawnStream
-	decls   []string
+	runnable bool
+	unused   []string
+	types    []drawnType
+	leaves   []drawnType // the types that are not structs
+	mapKeys  []string
+	streams  []*drawnStream
+	decls    []string
 }
 
-func drawTopology(t *rapid.T) string {
-	name, decls := drawDeclarations(t)
+// Topology returns the source of a topology.
+func Topology(t *rapid.T) string { return oneFile(t, false) }
+
+// Runnable is [Topology] for one that is worth running: it has several bolts,
+// its waits are short, and it declares [Checksum] and [KeyChecksum].
+func Runnable(t *rapid.T) string { return oneFile(t, true) }
+
+func oneFile(t *rapid.T, runnable bool) string {
+	name, decls := declarations(t, runnable)
 	return fmt.Sprintf("topology %s\n%s%s\n", name, imports, strings.Join(shuffled(t, decls), "\n"))
 }
 
-// drawFolder returns a topology, then two shared files. Between them these have
+// Folder returns a topology, then two shared files. Between them these have
 // the topology's first few types, which use no later ones.
-func drawFolder(t *rapid.T) []string {
-	name, decls := drawDeclarations(t)
+func Folder(t *rapid.T) []string {
+	name, decls := declarations(t, false)
 	types := slices.IndexFunc(decls, func(decl string) bool { return strings.HasPrefix(decl, "spout") })
 	own := rapid.IntRange(0, types).Draw(t, "own types")
 	files := []string{"topology " + name + "\n" + imports, imports, imports}
@@ -71,8 +92,8 @@ func drawFolder(t *rapid.T) []string {
 	return files
 }
 
-func drawDeclarations(t *rapid.T) (topology string, decls []string) {
-	d := &drawer{T: t, unused: shuffled(t, awkwardNames), mapKeys: slices.Clone(mapKeyTypes)}
+func declarations(t *rapid.T, runnable bool) (topology string, decls []string) {
+	d := &drawer{T: t, runnable: runnable, unused: shuffled(t, awkwardNames), mapKeys: slices.Clone(mapKeyTypes)}
 	for _, name := range slices.Concat(mapKeyTypes, otherTypes) {
 		d.types = append(d.types, drawnType{text: name})
 	}
@@ -89,6 +110,7 @@ func drawDeclarations(t *rapid.T) (topology string, decls []string) {
 		d.declare("enum %s { %s }", enum, strings.Join(d.some(awkwardNames[:10], 1), ", "))
 		d.types, d.mapKeys = append(d.types, drawnType{text: enum}), append(d.mapKeys, enum)
 	}
+	d.leaves = slices.Clone(d.types)
 	for range d.between(0, 3) {
 		d.structure("struct", "")
 	}
@@ -98,9 +120,13 @@ func drawDeclarations(t *rapid.T) (topology string, decls []string) {
 	}
 	for range d.between(1, 2) {
 		spout := d.name()
-		d.declare("spout %s { %s; %s }", spout, d.outputs(spout, 1), d.states(""))
+		d.declare("spout %s { %s; %s }", spout, d.outputs(spout, 1), d.spoutStates())
 	}
-	for range d.between(0, 4) {
+	bolts := d.between(0, 4)
+	if runnable {
+		bolts = d.between(4, 6)
+	}
+	for range bolts {
 		d.bolt()
 	}
 	return name, d.decls
@@ -109,8 +135,7 @@ func drawDeclarations(t *rapid.T) (topology string, decls []string) {
 func (d *drawer) structure(keyword, modifier string) drawnType {
 	s := drawnType{text: d.name(), keyless: true}
 	var fields []string
-	for _, name := range d.some(awkwardNames, 0) {
-		field := d.fieldType(3)
+	add := func(name string, field drawnType) {
 		fields = append(fields, name+" "+field.text)
 		s.hasMap, s.keyless = s.hasMap || field.hasMap, s.keyless && field.keyless
 		if !field.hasMap && !field.keyless {
@@ -118,6 +143,14 @@ func (d *drawer) structure(keyword, modifier string) drawnType {
 		}
 		for _, path := range field.paths {
 			s.paths = append(s.paths, name+"."+path)
+		}
+	}
+	for _, name := range d.some(awkwardNames, 0) {
+		add(name, d.fieldType(3))
+	}
+	if d.oneIn(5) { // so that a few topologies have every type between them
+		for _, leaf := range d.leaves {
+			add("a_"+leaf.text, leaf)
 		}
 	}
 	d.declare("%s %s %s { %s }", keyword, s.text, modifier, strings.Join(fields, ", "))
@@ -140,29 +173,57 @@ func (d *drawer) bolt() {
 	emitted := slices.DeleteFunc(slices.Clone(d.streams), func(s *drawnStream) bool { return s.senders == nil })
 	streams := shuffled(d.T, emitted)[:d.between(1, min(2, len(emitted)))]
 	var members []string
-	if first := streams[0]; len(first.paths) > 0 && d.chance() {
-		members = d.keyedMembers(first)
+	switch first := streams[0]; {
+	case len(first.paths) > 0 && d.oneIn(3):
+		members = append(d.keyedMembers(first), d.pace())
 		streams = streams[:1]
-	} else {
+	case !first.direct && d.oneIn(4):
+		members = []string{d.fusedInput(first), d.states(false)}
+		streams = streams[:1]
+	default:
 		for _, s := range streams {
 			members = append(members, d.input(s))
 		}
-		members = append(members, d.states(""))
+		members = append(members, d.states(false), d.pace())
 	}
 	for _, s := range streams {
 		if takes := "in " + s.text + " from"; strings.Contains(strings.Join(members, "\n"), takes) {
 			s.takers = append(s.takers, name)
 		}
 	}
-	members = append(members, pick(d.T, []string{"", "retry 0", "retry 2", "retry 5 backoff 1500ms"}), pick(d.T, []string{"", "on_error stop", "on_error skip"}))
-	members = append(members, pick(d.T, []string{"", "", "parallelism 3", "tick 1m30s", "tick 1ns"}), d.outputs(name, 0))
+	members = append(members, d.policy(), d.outputs(name, 0))
 	d.declare("bolt %s {\n%s\n}", name, strings.Join(members, "\n"))
+}
+
+func (d *drawer) policy() string {
+	backoff := "1500ms"
+	if d.runnable {
+		backoff = "1ns"
+	}
+	return pick(d.T, []string{"", "retry 2", "retry 0", "retry 5 backoff " + backoff}) + "\n" +
+		pick(d.T, []string{"", "on_error skip", "on_error stop"})
+}
+
+// pace returns a member that a fused bolt cannot have, or none.
+func (d *drawer) pace() string {
+	often := "1ns"
+	if d.runnable {
+		often = "500us"
+	}
+	return pick(d.T, []string{"", "tick " + often, "", "parallelism 3", "tick 1m30s"})
+}
+
+func (d *drawer) fusedInput(s *drawnStream) string {
+	if s.takers != nil && d.chance() {
+		return fmt.Sprintf("in failed(%s) from %s by none", s.text, pick(d.T, s.takers))
+	}
+	return fmt.Sprintf("in %s from %s by none", s.text, pick(d.T, s.senders))
 }
 
 func (d *drawer) input(s *drawnStream) string {
 	var input string
 	switch {
-	case s.takers != nil && d.chance():
+	case s.takers != nil && d.oneIn(3):
 		input = d.failedInput(s, d.grouping(s))
 	case s.direct:
 		input = d.plainInput(s, "direct")
@@ -196,23 +257,50 @@ func (d *drawer) keyedMembers(s *drawnStream) []string {
 	if members == nil {
 		return []string{d.input(s)}
 	}
-	return append(members, d.states("keyed"))
+	return append(members, d.states(true))
 }
 
-// states gives some of its states the modifier.
-func (d *drawer) states(modifier string) string {
+// states makes some of its states keyed, if they may be.
+func (d *drawer) states(mayBeKeyed bool) string {
+	names := d.some(awkwardNames, 0)
+	if d.runnable {
+		names = names[:len(names)/2] // a bolt that has no value can be rescaled
+	}
 	var lines []string
-	for _, name := range d.some(awkwardNames, 0) {
-		lines = append(lines, fmt.Sprintf("state %s %s %s", name, d.fieldType(3).text, pick(d.T, []string{modifier, ""})))
+	hasValue := false
+	for _, name := range names {
+		line := fmt.Sprintf("state %s %s", name, d.fieldType(3).text)
+		if mayBeKeyed && d.chance() {
+			line += " keyed"
+		} else {
+			hasValue = true
+		}
+		lines = append(lines, line)
+	}
+	if d.runnable && hasValue {
+		lines = append(lines, checksumState)
+	}
+	if d.runnable && mayBeKeyed {
+		lines = append(lines, "state "+KeyChecksum+" uint64 keyed")
 	}
 	return strings.Join(lines, "\n")
 }
 
-func (d *drawer) grouping(s *drawnStream) string {
-	if len(s.paths) > 0 && d.chance() {
-		return fmt.Sprintf("%s(%s)", pick(d.T, []string{"fields", "partial_key"}), strings.Join(d.some(s.paths, 1), ", "))
+const checksumState = "state " + Checksum + " uint64"
+
+func (d *drawer) spoutStates() string {
+	states := d.states(false)
+	if d.runnable && states == "" {
+		return checksumState
 	}
-	grouping := pick(d.T, []string{"none", "custom", "shuffle", "all", "global", "local_or_shuffle"})
+	return states
+}
+
+func (d *drawer) grouping(s *drawnStream) string {
+	if len(s.paths) > 0 && d.oneIn(3) {
+		return fmt.Sprintf("%s(%s)", d.oneOf("fields", "partial_key"), strings.Join(d.some(s.paths, 1), ", "))
+	}
+	grouping := d.oneOf("none", "custom", "shuffle", "all", "global", "local_or_shuffle")
 	if grouping == "custom" {
 		grouping += "(" + d.name() + ")"
 	}
@@ -245,6 +333,22 @@ func (d *drawer) some(words []string, atLeast int) []string {
 }
 
 func (d *drawer) between(low, high int) int { return rapid.IntRange(low, high).Draw(d.T, "number") }
+
+// evenlyBelow does not favour small numbers, as between does.
+func (d *drawer) evenlyBelow(n int) int {
+	number := 0
+	for range 10 {
+		if number *= 2; d.chance() {
+			number++
+		}
+	}
+	return number * n >> 10
+}
+
+func (d *drawer) oneOf(words ...string) string { return words[d.evenlyBelow(len(words))] }
+
+// oneIn shrinks to false.
+func (d *drawer) oneIn(n int) bool { return d.evenlyBelow(n) == n-1 }
 
 func (d *drawer) chance() bool { return rapid.Bool().Draw(d.T, "chance") }
 

@@ -1,0 +1,73 @@
+package workload
+
+import (
+	"time"
+
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+// A Config is one way to take a topology through its input.
+type Config struct {
+	// Tuples is about how many all bolts together are to handle. It is the only
+	// field that may change the result.
+	Tuples int
+	// Procs is GOMAXPROCS, or 0 for the default.
+	Procs int `json:",omitzero"`
+	// Runs follow one another, each from the last checkpoint of the one before.
+	Runs []Run
+}
+
+// A Run is one call of [topo.Topology.Run].
+type Run struct {
+	Parallelism  map[string]int `json:",omitempty"`
+	SerializeAll bool           `json:",omitzero"`
+	Workers      int            `json:",omitzero"`
+	// CheckpointInterval is 0 for no checkpoints.
+	CheckpointInterval time.Duration `json:",omitzero"`
+	// Async has the bolts that work in the background, and the limit of each.
+	Async map[string]int `json:",omitempty"`
+	// SpoutsBlock makes a spout wait in Next, where it would return ErrIdle.
+	SpoutsBlock bool `json:",omitzero"`
+	// Sprinter lets one spout task read to its end, however early the run ends.
+	Sprinter bool `json:",omitzero"`
+
+	Ending Ending
+	// Victim is the bolt whose hook fails, if the ending needs one.
+	Victim string `json:",omitempty"`
+}
+
+// An Ending says what ends a run. All but [Finish] wait for a checkpoint that
+// was taken in the middle of the input.
+type Ending string
+
+// The endings.
+const (
+	Finish           Ending = "finish"
+	Stop             Ending = "stop"
+	FailInNext       Ending = "fail in Next"
+	FailInCheckpoint Ending = "fail in OnCheckpoint"
+	FailInCommit     Ending = "fail in OnCommit"
+	FailInDrain      Ending = "fail in OnDrain"
+)
+
+// ReadsAll reports whether the spouts get to the end of their input.
+func (e Ending) ReadsAll() bool { return e == Finish || e == FailInDrain }
+
+func (e Ending) isOrderly() bool { return e == Finish || e == Stop }
+
+func (r Run) options(checkpointDir string) []topo.Option {
+	options := []topo.Option{topo.DrainTimeout(patience)}
+	for component, tasks := range r.Parallelism {
+		options = append(options, topo.Parallelism(component, tasks))
+	}
+	if r.SerializeAll {
+		options = append(options, topo.SerializeAll())
+	}
+	if r.Workers > 0 {
+		options = append(options, topo.SimulateWorkers(r.Workers))
+	}
+	if r.CheckpointInterval > 0 {
+		options = append(options, topo.Checkpoints(checkpointDir, r.CheckpointInterval))
+	}
+	return options
+}
