@@ -15,15 +15,14 @@ import (
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/cluster/local"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/tally"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-// programVariable turns the test binary into a program with local.Flags, or a plain one.
-const programVariable = "LOCALTEST_PROGRAM"
-
+// TestMain lets the test binary stand in for a program with local.Flags, or a plain one.
 func TestMain(m *testing.M) {
-	program := os.Getenv(programVariable)
+	program := child.Role()
 	if program == "" {
 		os.Exit(m.Run())
 	}

@@ -47,7 +47,7 @@ func TestTheParentSaysThatItIgnoresNATSURL(t *testing.T) {
 	t.Setenv("NATS_URL", "nats://ada:hunter2@127.0.0.1:1")
 	r := start(t, "-workers=2", "-finish")
 	r.expectExit(0)
-	if log := r.stderr.String(); strings.Count(log, "$NATS_URL is ignored") != 1 || strings.Contains(log, "hunter2") {
+	if log := r.Stderr(); strings.Count(log, "$NATS_URL is ignored") != 1 || strings.Contains(log, "hunter2") {
 		r.fatalf("want one warning, without the password")
 	}
 }
@@ -63,7 +63,7 @@ func TestTheParentShowsTheJobsErrorOnce(t *testing.T) {
 	t.Parallel()
 	r := start(t, in(t.TempDir(), "-workers", "3", "-quirk", "fail")...)
 	r.expectExit(1)
-	if strings.Count(r.stderr.String(), "five hundred is too many") != 1 {
+	if strings.Count(r.Stderr(), "five hundred is too many") != 1 {
 		r.fatalf("want the error once")
 	}
 	r.expectSaid("from", "0")

@@ -3,67 +3,36 @@
 package local_test
 
 import (
-	"bytes"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
-	"time"
-)
 
-// hangLimit only turns a deadlock into a failure with its output.
-const hangLimit = time.Minute
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
+)
 
 // A run is a program and its children, in a process group of their own.
 type run struct {
-	t              *testing.T
-	cmd            *exec.Cmd
-	temp           string
-	stdout, stderr output
-	ended          chan struct{} // once no process holds the output open
-}
-
-type output struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(p)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.String()
+	*child.Process
+	t    *testing.T
+	cmd  *exec.Cmd
+	temp string
 }
 
 func start(t *testing.T, args ...string) *run { return startProgram(t, "local", args...) }
 
 func startProgram(t *testing.T, program string, args ...string) *run {
-	self, err := os.Executable()
-	must(t, err)
-	r := &run{t: t, cmd: exec.Command(self, args...), temp: t.TempDir(), ended: make(chan struct{})}
-	// The race detector would wait a second at each exit.
-	r.cmd.Env = append(os.Environ(), programVariable+"="+program, "TMPDIR="+r.temp, "GORACE=atexit_sleep_ms=0 halt_on_error=1")
-	r.cmd.Stdin, r.cmd.Stdout, r.cmd.Stderr = strings.NewReader("77\n"), &r.stdout, &r.stderr
+	r := &run{t: t, cmd: child.Command(t, program, args...), temp: t.TempDir()}
+	r.cmd.Env = append(r.cmd.Env, "TMPDIR="+r.temp)
+	r.cmd.Stdin = strings.NewReader("77\n")
 	r.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	must(t, r.cmd.Start())
-	go func() {
-		defer close(r.ended)
-		_ = r.cmd.Wait() // ProcessState has the result
-	}()
+	r.Process = child.Start(t, r.cmd, child.Hooks{})
 	t.Cleanup(func() {
-		if !r.hasEnded() {
+		if !r.Exited() {
 			r.signal(r.group(), syscall.SIGKILL)
-			<-r.ended
 		}
 	})
 	return r
@@ -79,18 +48,9 @@ func (r *run) signal(pid int, signal syscall.Signal) {
 	must(r.t, syscall.Kill(pid, signal))
 }
 
-func (r *run) hasEnded() bool {
-	select {
-	case <-r.ended:
-		return true
-	default:
-		return false
-	}
-}
-
 // said returns the rest of each line of standard output that starts with the word.
 func (r *run) said(word string) (rests []string) {
-	for line := range strings.Lines(r.stdout.String()) {
+	for line := range strings.Lines(r.Stdout()) {
 		if first, rest, _ := strings.Cut(strings.TrimSpace(line), " "); first == word {
 			rests = append(rests, rest)
 		}
@@ -110,14 +70,8 @@ func (r *run) children() map[string]int {
 
 func (r *run) await(what string, condition func() bool) {
 	r.t.Helper()
-	for deadline := time.Now().Add(hangLimit); ; time.Sleep(10 * time.Millisecond) {
-		ended := r.hasEnded()
-		if condition() {
-			return
-		}
-		if ended || time.Now().After(deadline) {
-			r.fatalf("gave up waiting for %s", what)
-		}
+	if !child.Poll(condition, r.Exited) {
+		r.fatalf("gave up waiting for %s", what)
 	}
 }
 
@@ -129,8 +83,8 @@ func (r *run) awaitWord(word string, times int) {
 // expectExit waits for the parent and all its children. A code of -1 is death by a signal.
 func (r *run) expectExit(code int, words ...string) {
 	r.t.Helper()
-	r.await("the end", r.hasEnded)
-	if got := r.cmd.ProcessState.ExitCode(); got != code || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(r.stderr.String(), w) }) {
+	r.await("the end", r.Exited)
+	if got := r.cmd.ProcessState.ExitCode(); got != code || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(r.Stderr(), w) }) {
 		r.fatalf("exit code %d, want %d and the words %q", got, code, words)
 	}
 }
@@ -149,7 +103,7 @@ func (r *run) expectSumBelow(n int) {
 
 func (r *run) fatalf(format string, args ...any) {
 	r.t.Helper()
-	r.t.Fatalf("%v: %s\n%s%s", r.cmd.Args[1:], fmt.Sprintf(format, args...), strings.ReplaceAll(r.stdout.String(), "saved\n", ""), &r.stderr)
+	r.t.Fatalf("%v: %s\n%s%s", r.cmd.Args[1:], fmt.Sprintf(format, args...), strings.ReplaceAll(r.Stdout(), "saved\n", ""), r.Stderr())
 }
 
 func must(t *testing.T, err error) {

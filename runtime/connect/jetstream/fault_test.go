@@ -1,7 +1,6 @@
 package jetstream_test
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"flag"
@@ -9,9 +8,7 @@ import (
 	"log"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -20,6 +17,7 @@ import (
 
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream/internal/shop"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
@@ -32,8 +30,8 @@ var (
 const childURL = "JETSTREAM_TEST_CHILD_URL"
 
 func TestMain(m *testing.M) {
-	if url := os.Getenv(childURL); url != "" {
-		runChild(url)
+	if child.Role() != "" {
+		runChild(os.Getenv(childURL))
 	}
 	os.Exit(m.Run())
 }
@@ -76,31 +74,24 @@ func runChild(url string) {
 
 // child runs a process, kills it if told when, and returns its last committed counts.
 func (s site) child(tasks, killAtCommit int, delay time.Duration) (distinct, total int64) {
-	ctx, cancel := context.WithTimeout(s.Context(), hangLimit)
-	defer cancel()
-	self, err := os.Executable()
-	s.must(err)
-	cmd := exec.CommandContext(ctx, self, "-checkpoint-dir", s.folder, "-checkpoint-interval", "3ms", "-parallelism", fmt.Sprint("orders=", tasks))
-	var stderr strings.Builder
-	cmd.Env, cmd.Stderr = append(os.Environ(), childURL+"="+s.node.URL(), "GORACE=atexit_sleep_ms=0 halt_on_error=1"), &stderr
-	stdout, err := cmd.StdoutPipe()
-	s.must(err)
-	s.must(cmd.Start())
+	cmd := child.Command(s, "copier", "-checkpoint-dir", s.folder, "-checkpoint-interval", "3ms", "-parallelism", fmt.Sprint("orders=", tasks))
+	cmd.Env = append(cmd.Env, childURL+"="+s.node.URL())
 	commits, killed := 0, false
-	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+	process := child.Start(s, cmd, child.Hooks{Stdout: func(line string) {
 		before := total
-		_, err := fmt.Sscan(lines.Text(), &distinct, &total)
-		s.must(err)
+		if _, err := fmt.Sscan(line, &distinct, &total); err != nil {
+			s.Errorf("the process printed %q: %v", line, err)
+		}
 		if total == before {
-			continue
+			return
 		}
 		if commits++; commits == killAtCommit {
 			time.Sleep(delay)
 			killed = cmd.Process.Kill() == nil
 		}
-	}
-	if err := cmd.Wait(); err != nil && !killed {
-		s.Fatalf("%v\n%s", err, &stderr)
+	}})
+	if process.Wait(); !cmd.ProcessState.Success() && !killed {
+		s.Fatalf("%v\n%s", cmd.ProcessState, process.Stderr())
 	}
 	return distinct, total
 }

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/ledger"
 )
 
 var (
@@ -23,12 +25,12 @@ func randomPlan(random *rand.Rand) plan {
 	switch random.IntN(10) {
 	case 0: // while it loads the checkpoint
 	case 1: // while it opens the files and repeats the commit
-		p.report, p.delay = started, p.delay/4
+		p.event, p.delay = ledger.Resumed, p.delay/4
 	case 2:
-		p.report, p.delay = draining, p.delay/4
+		p.event, p.delay = ledger.Draining, p.delay/4
 	default:
 		// The first commit may be the one that a restore repeats.
-		p.report, p.nth = committed, 2+random.IntN(2)
+		p.event, p.nth = ledger.Committed, 2+random.IntN(2)
 	}
 	if random.IntN(6) == 0 && !onWindows {
 		p.signal = syscall.SIGTERM
@@ -59,7 +61,7 @@ func (c *tally) add(p plan, e ending) {
 	c.kills++
 	if e.drained {
 		c.inDrain++
-	} else if p.report == committed {
+	} else if p.event == ledger.Committed {
 		c.midInput++
 	}
 }
@@ -67,8 +69,7 @@ func (c *tally) add(p plan, e ending) {
 func TestInterruptedJobsEqualAnUnbrokenOne(t *testing.T) {
 	unbroken := newJob(t)
 	unbroken.run(plan{})
-	unbroken.expect(computed())
-	want := unbroken.outcome()
+	unbroken.checkResults()
 
 	random := rand.New(rand.NewPCG(*seed, 0))
 	var count tally
@@ -86,7 +87,7 @@ func TestInterruptedJobsEqualAnUnbrokenOne(t *testing.T) {
 			count.add(p, e)
 			finished = e.finished()
 		}
-		j.expect(want)
+		j.checkResults()
 	}
 	t.Logf("%+v", count)
 	if count.midInput < *kills/4 || count.resumes < *kills/4 {

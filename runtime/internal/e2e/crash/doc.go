@@ -6,5 +6,3 @@
 // The seed fixes the plan of each interruption. What the process is doing at
 // that instant is up to the scheduler.
 package crash
-
-//go:generate go tool topoc generate

@@ -1,46 +1,40 @@
 package crash
 
 import (
-	"bufio"
-	"context"
 	"fmt"
 	"os"
-	"os/exec"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/ledger"
 )
 
-const (
-	checkpointDir = "checkpoints"
-	// hangLimit only turns a deadlock into a failure with its history.
-	hangLimit = time.Minute
-)
-
-var outputFiles = []string{entriesFile, balancesFile}
+const checkpointDir = "checkpoints"
 
 // A job is one pass over the input, by as many processes as it takes.
 type job struct {
-	t         *testing.T
-	dir       string
-	position  int               // where the last process started
-	published map[string]string // each output file, as the last process left it
-	history   strings.Builder
+	t        *testing.T
+	dir      string
+	output   *ledger.Output
+	position int64 // where the first task of orders last started
+	history  strings.Builder
 }
 
 func newJob(t *testing.T) *job {
-	return &job{t: t, dir: t.TempDir(), published: map[string]string{}}
+	dir := t.TempDir()
+	return &job{t: t, dir: dir, output: ledger.NewOutput(t, dir)}
 }
 
 // A plan says how to run a process and when to signal it. The zero plan lets it finish.
 type plan struct {
 	flags  []string
 	signal os.Signal
-	// The signal comes delay after the report's nth time, or with no report after the launch.
-	report string
-	nth    int
-	delay  time.Duration
+	// The signal comes delay after the event's nth time, or with no event after the launch.
+	event ledger.Event
+	nth   int
+	delay time.Duration
 }
 
 // An ending is what became of a process.
@@ -55,65 +49,70 @@ func (e ending) finished() bool { return !e.signaled && !e.stopped }
 
 // run starts one process, and checks that it takes back nothing of the earlier ones.
 func (j *job) run(p plan) (e ending) {
-	ctx, cancel := context.WithTimeout(j.t.Context(), hangLimit)
-	defer cancel()
-	self, err := os.Executable()
-	must(j.t, err)
-	cmd := exec.CommandContext(ctx, self, append([]string{"-checkpoint-dir", checkpointDir, "-checkpoint-interval", "3ms"}, p.flags...)...)
-	var stderr strings.Builder
-	// The race detector would wait a second at each exit.
-	cmd.Dir, cmd.Env, cmd.Stderr = j.dir, append(os.Environ(), runMain+"=1", "GORACE=atexit_sleep_ms=0 halt_on_error=1"), &stderr
-	stdout, err := cmd.StdoutPipe()
-	must(j.t, err)
-	must(j.t, cmd.Start())
-
-	seen, position := 0, j.position
-	observe := func(report string) {
-		if p.signal == nil || report != p.report {
+	cmd := child.Command(j.t, "ledger", append([]string{"-checkpoint-dir", checkpointDir, "-checkpoint-interval", "3ms"}, p.flags...)...)
+	cmd.Dir = j.dir
+	sent, seen, position := false, 0, j.position
+	interrupt := func() {
+		time.Sleep(p.delay)
+		_ = cmd.Process.Signal(p.signal) // it may have finished
+		sent = true
+	}
+	process := child.Start(j.t, cmd, child.Hooks{Stdout: func(line string) {
+		r, err := ledger.ParseReport(line)
+		switch {
+		case err != nil:
+			j.t.Error(err)
 			return
-		}
-		if seen++; seen == p.nth {
-			time.Sleep(p.delay)
-			_ = cmd.Process.Signal(p.signal) // it may have finished
-		}
-	}
-	observe("")
-	for lines := bufio.NewScanner(stdout); lines.Scan(); {
-		report, detail, _ := strings.Cut(lines.Text(), " ")
-		switch report {
-		case started:
-			position, err = strconv.Atoi(detail)
-			must(j.t, err)
-		case draining:
+		case r.Event == ledger.Draining:
 			e.drained = true
+		case r.Task != 0: // or a commit would count once for each task
+			return
+		case r.Event == ledger.Resumed:
+			position = r.Value
 		}
-		observe(report)
+		if r.Event == p.event {
+			if seen++; seen == p.nth {
+				interrupt()
+			}
+		}
+	}})
+	if p.signal != nil && p.event == "" {
+		interrupt()
 	}
-	err = cmd.Wait()
-	fmt.Fprintf(&j.history, "%+v: from %d, %v\n%s", p, position, cmd.ProcessState, &stderr)
+	hung := process.Wait()
+	code, stderr := cmd.ProcessState.ExitCode(), process.Stderr()
+	fmt.Fprintf(&j.history, "%+v: from %d, %v\n%s", p, position, cmd.ProcessState, stderr)
 
 	// On Windows a killed process exits with 1, and unlike a failed one says nothing.
-	code := cmd.ProcessState.ExitCode()
-	e.signaled = seen >= p.nth && p.signal != nil && (code == -1 || onWindows && code == 1 && !strings.Contains(stderr.String(), "topology ledger"))
-	e.stopped = err == nil && strings.Contains(stderr.String(), "stopped after")
+	e.signaled = sent && (code == -1 || onWindows && code == 1 && !strings.Contains(stderr, "topology ledger"))
+	e.stopped = code == 0 && strings.Contains(stderr, "stopped after")
 	e.resumed = position > j.position
 	switch {
-	case ctx.Err() != nil:
+	case hung:
 		j.fatalf("the process hung")
-	case err != nil && !e.signaled:
-		j.fatalf("the process failed: %v", err)
+	case code != 0 && !e.signaled:
+		j.fatalf("the process failed: %v", cmd.ProcessState)
 	case position < j.position:
 		j.fatalf("the input went back from %d to %d", j.position, position)
 	}
 	j.position = position
-	for _, name := range outputFiles {
-		text := j.read(name)
-		if !strings.HasPrefix(text, j.published[name]) {
-			j.fatalf("rows that had appeared in %s are gone", name)
-		}
-		j.published[name] = text
-	}
+	j.must(j.output.CheckKept())
 	return e
+}
+
+// checkResults checks the files and the last checkpoint of a finished job.
+func (j *job) checkResults() {
+	j.t.Helper()
+	rows, state := ledger.Expected([...]int64{ordersPerTask, ordersPerTask})
+	j.must(j.output.Rows().Match(rows))
+	j.must(j.state().Match(state))
+}
+
+func (j *job) must(err error) {
+	j.t.Helper()
+	if err != nil {
+		j.fatalf("%v", err)
+	}
 }
 
 func (j *job) fatalf(format string, args ...any) {

@@ -9,5 +9,3 @@
 // The seed fixes the faults, their victims and their delays. What the job is
 // doing at that instant is up to the scheduler.
 package fault
-
-//go:generate go tool topoc generate

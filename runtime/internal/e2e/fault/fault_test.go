@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/ledger"
 )
 
 var (
@@ -74,14 +76,14 @@ func TestOtherEndings(t *testing.T) {
 				j.awaitFlow()
 			}
 			if j.finish(); j.redone > 0 {
-				t.Errorf("%d parcels were emitted again", j.redone)
+				t.Errorf("%d orders were emitted again", j.redone)
 			}
 		},
 		"a lost worker without checkpoints fails the job": func(t *testing.T) {
 			j := startJob(t, "")
-			j.await("output", func() bool { return j.read(receiptsFile) != "" })
+			j.await("output", func() bool { return j.output.Read(ledger.EntriesFile) != "" })
 			j.expectExit(func() { j.active()[1].end(syscall.SIGKILL) }, 1, "worker 1", "checkpoints")
-			if totals := j.read(totalsFile); totals != "" {
+			if totals := j.output.Read(ledger.TotalsFile); strings.Count(totals, "\n") > 1 { // more than the header
 				t.Errorf("the job went on to write totals:\n%s", totals)
 			}
 		},
@@ -93,15 +95,15 @@ func TestOtherEndings(t *testing.T) {
 			j.suffer(handOver, 0)
 			j.finish()
 			for _, w := range j.workers {
-				if strings.Contains(strings.ToLower(w.stderr), "permission") {
-					t.Errorf("%s was denied something", w.name)
+				if strings.Contains(strings.ToLower(w.Stderr()), "permission") {
+					t.Errorf("%s was denied something", w.name())
 				}
 			}
 		},
 		"a user's error ends every worker": func(t *testing.T) {
 			j := startFlowing(t)
 			j.addStandby()
-			j.expectExit(func() { j.pull(jam) }, 1, errJammed.Error(), "route")
+			j.expectExit(func() { j.pull(jam) }, 1, errJammed.Error(), "shipping")
 		},
 	})
 }

@@ -49,7 +49,7 @@ func (j *job) killWorker(slot int) {
 
 func (j *job) addStandby() *worker {
 	w := j.addWorker()
-	j.await(w.name+" to stand by", func() bool { return strings.Contains(w.stderr, "standby") })
+	j.await(w.name()+" to stand by", func() bool { return strings.Contains(w.Stderr(), "standby") })
 	return w
 }
 
@@ -89,14 +89,14 @@ func (j *job) freezeAndReplace(slot int) {
 	j.addWorker()
 	j.awaitFlow()
 	j.setFrozen(w, false)
-	j.await(w.name+" to close its tasks", func() bool { return !w.open })
+	j.await(w.name()+" to close its tasks", func() bool { return !w.open })
 	j.awaitFlow()
 	j.stopWorker(w)
 }
 
 func (j *job) stopWorker(w *worker) {
 	if code := w.end(syscall.SIGTERM); code != 0 {
-		j.t.Fatalf("%s exited with %d after SIGTERM", w.name, code)
+		j.t.Fatalf("%s exited with %d after SIGTERM", w.name(), code)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/ledger"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
@@ -20,14 +21,14 @@ var withCheckpoints = []string{"-checkpoint-interval", "250ms"}
 // A job is one run of the topology, on a cluster of its own.
 type job struct {
 	*stage
-	flags []string
-	nodes []*node
+	flags  []string
+	nodes  []*node
+	output *ledger.Output
 
-	workers   []*worker // all that were ever started
-	pausedAt  [intakeTasks]int64
-	redone    int64 // parcels that intake had to emit again
-	stalls    int
-	published string // the receipts, when they were last looked at
+	workers  []*worker // all that were ever started
+	pausedAt [ledger.OrderTasks]int64
+	redone   int64 // orders that were emitted again
+	stalls   int
 }
 
 // A worker is a process that has relays of its own to the nodes.
@@ -46,6 +47,7 @@ type worker struct {
 // startJob returns once the workers have their tasks.
 func startJob(t *testing.T, serverConfig string, flags ...string) *job {
 	j := &job{stage: newStage(t), flags: flags}
+	j.output = ledger.NewOutput(t, j.dir)
 	j.nodes = j.startNodes(serverConfig)
 	for range slots {
 		j.addWorker()
@@ -68,37 +70,33 @@ func (j *job) addWorker() *worker {
 }
 
 func (j *job) hear(w *worker, line string) {
-	var (
-		what string
-		a    int
-		b    int64
-	)
-	if _, err := fmt.Sscan(line, &what, &a, &b); err != nil {
-		j.t.Errorf("a worker printed %q: %v", line, err)
+	r, err := ledger.ParseReport(line)
+	if err != nil {
+		j.t.Error(err)
 	}
-	switch what {
-	case opened:
-		w.slot, w.open, w.commits = a, true, 0
+	switch r.Event {
+	case ledger.Opened:
+		w.slot, w.open, w.commits = int(r.Value), true, 0
 		w.opens++
-	case closed:
+	case ledger.Closed:
 		w.open = false
-	case committed:
+	case ledger.Committed:
 		w.commits++
-	case resumed:
-		j.redone += max(j.pausedAt[a]-b, 0)
-	case paused:
-		j.pausedAt[a] = b
+	case ledger.Resumed:
+		j.redone += max(j.pausedAt[r.Task]-r.Value, 0)
+	case ledger.Paused:
+		j.pausedAt[r.Task] = r.Value
 	case stalled:
 		j.stalls++
 	case memory:
-		w.peakKiB = a
+		w.peakKiB = int(r.Value)
 	}
 }
 
 // holders returns the worker of each slot, or nil for one that has none.
 func (j *job) holders() (holders [slots]*worker) {
 	for _, w := range j.workers {
-		if w.open && !w.exited && !w.frozen {
+		if w.open && !w.Exited() && !w.frozen {
 			holders[w.slot] = w
 		}
 	}
@@ -134,13 +132,13 @@ func (j *job) awaitFlow() {
 			w.commits = 0
 		}
 	})
-	before := len(j.read(receiptsFile))
+	before := len(j.output.Read(ledger.EntriesFile))
 	j.await("checkpoints and output", func() bool {
 		holders := j.holders()
 		// The first commit may be one that a restore repeats.
-		return !slices.ContainsFunc(holders[:], func(w *worker) bool { return w == nil || w.commits < 2 }) && len(j.read(receiptsFile)) > before
+		return !slices.ContainsFunc(holders[:], func(w *worker) bool { return w == nil || w.commits < 2 }) && len(j.output.Read(ledger.EntriesFile)) > before
 	})
-	j.checkPublished()
+	j.must(j.output.CheckKept())
 	j.note("TEST sees the job flowing")
 }
 
@@ -161,7 +159,7 @@ func (j *job) expectExit(action func(), code int, words ...string) {
 	var living []*worker
 	j.locked(func() {
 		for _, w := range j.workers {
-			if w.mayExit = true; !w.exited {
+			if w.mayExit = true; !w.Exited() {
 				living = append(living, w)
 			}
 		}
@@ -172,8 +170,8 @@ func (j *job) expectExit(action func(), code int, words ...string) {
 		if w.killed {
 			continue
 		}
-		if got != code || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(w.stderr, word) }) {
-			j.t.Errorf("%s exited with %d, want %d and the words %q", w.name, got, code, words)
+		if got != code || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(w.Stderr(), word) }) {
+			j.t.Errorf("%s exited with %d, want %d and the words %q", w.name(), got, code, words)
 		}
 	}
 	j.checkMemory()
@@ -183,6 +181,7 @@ func (j *job) expectExit(action func(), code int, words ...string) {
 func (j *job) finish() {
 	j.t.Helper()
 	j.expectExit(func() { j.pull(endInput) }, 0)
-	j.checkPublished()
-	j.checkResults()
+	j.must(j.output.CheckKept())
+	rows, _ := ledger.Expected(j.pausedAt)
+	j.must(j.output.Rows().Match(rows))
 }

@@ -3,19 +3,17 @@
 package fault
 
 import (
-	"bufio"
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
-)
 
-// hangLimit only turns a deadlock into a failure with its history.
-const hangLimit = 90 * time.Second
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/ledger"
+)
 
 // A stage is a folder and the processes that a test runs in it.
 type stage struct {
@@ -56,14 +54,12 @@ func (s *stage) locked(f func()) {
 // await polls a condition on what the processes have reported.
 func (s *stage) await(what string, condition func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(hangLimit); ; time.Sleep(20 * time.Millisecond) {
-		var met bool
-		if s.locked(func() { met = condition() }); met {
-			return
-		}
-		if s.t.Failed() || time.Now().After(deadline) {
-			s.t.Fatalf("gave up waiting for %s", what)
-		}
+	lockedCondition := func() (met bool) {
+		s.locked(func() { met = condition() })
+		return met
+	}
+	if !child.Poll(lockedCondition, s.t.Failed) {
+		s.t.Fatalf("gave up waiting for %s", what)
 	}
 }
 
@@ -76,67 +72,47 @@ func (s *stage) must(err error) {
 
 // A process is the test binary in another role.
 type process struct {
+	*child.Process
 	stage *stage
-	name  string
+	role  string
 	cmd   *exec.Cmd
 
 	mayExit bool
 	killed  bool
-	exited  bool
-	stderr  string
 }
+
+func (p *process) name() string { return fmt.Sprint(p.role, " ", p.cmd.Process.Pid) }
 
 // start passes each line of the process's standard output to hear.
 func (s *stage) start(role string, args []string, hear func(line string)) *process {
-	self, err := os.Executable()
+	p := &process{stage: s, role: role, cmd: child.Command(s.t, role, args...)}
+	p.cmd.Dir = s.dir
+	_, err := p.cmd.StdinPipe() // whose end tells the process that the test is gone
 	s.must(err)
-	p := &process{stage: s, cmd: exec.Command(self, args...)}
-	// The race detector would wait a second at each exit.
-	p.cmd.Dir, p.cmd.Env = s.dir, append(os.Environ(), roleVariable+"="+role, "GORACE=atexit_sleep_ms=0 halt_on_error=1")
-	_, err = p.cmd.StdinPipe()
-	s.must(err)
-	stdout, err := p.cmd.StdoutPipe()
-	s.must(err)
-	stderr, err := p.cmd.StderrPipe()
-	s.must(err)
-	s.must(p.cmd.Start())
-	p.name = fmt.Sprint(role, " ", p.cmd.Process.Pid)
-
-	var reading, waiting sync.WaitGroup
-	reading.Go(func() {
-		for lines := bufio.NewScanner(stdout); lines.Scan(); {
-			if line := lines.Text(); !strings.HasPrefix(line, committed) && !strings.HasPrefix(line, memory) {
-				s.note("%s: %s", p.name, line)
+	note := func(line string) { s.note("%s: %s", p.name(), line) }
+	p.Process = child.Start(s.t, p.cmd, child.Hooks{
+		Stdout: func(line string) {
+			if !strings.HasPrefix(line, string(ledger.Committed)) && !strings.HasPrefix(line, string(memory)) {
+				note(line)
 			}
-			s.locked(func() { hear(lines.Text()) })
-		}
+			s.locked(func() { hear(line) })
+		},
+		Stderr: note,
+		Exit: func() {
+			note(p.cmd.ProcessState.String())
+			s.locked(func() {
+				if !p.mayExit {
+					s.t.Errorf("%s ended by itself: %v", p.name(), p.cmd.ProcessState)
+				}
+			})
+		},
 	})
-	reading.Go(func() {
-		for lines := bufio.NewScanner(stderr); lines.Scan(); {
-			s.note("%s: %s", p.name, lines.Text())
-			s.locked(func() { p.stderr += lines.Text() + "\n" })
-		}
-	})
-	waiting.Go(func() {
-		reading.Wait()
-		_ = p.cmd.Wait() // ProcessState has the result
-		s.note("%s: %v", p.name, p.cmd.ProcessState)
-		s.locked(func() {
-			if p.exited = true; !p.mayExit {
-				s.t.Errorf("%s ended by itself: %v", p.name, p.cmd.ProcessState)
-			}
-		})
-	})
-	s.t.Cleanup(func() {
-		s.locked(func() { p.mayExit = true })
-		_ = p.cmd.Process.Kill() // it may have exited
-		waiting.Wait()
-	})
+	s.t.Cleanup(func() { s.locked(func() { p.mayExit = true }) })
 	return p
 }
 
 func (p *process) signal(signal syscall.Signal) {
-	p.stage.note("TEST sends %s: %v", p.name, signal)
+	p.stage.note("TEST sends %s: %v", p.name(), signal)
 	p.stage.must(p.cmd.Process.Signal(signal))
 }
 
@@ -148,6 +124,6 @@ func (p *process) end(signal syscall.Signal) int {
 }
 
 func (p *process) exitCode() int {
-	p.stage.await("the exit of "+p.name, func() bool { return p.exited })
+	p.stage.await("the exit of "+p.name(), p.Exited)
 	return p.cmd.ProcessState.ExitCode()
 }

@@ -58,7 +58,7 @@ func (s *stage) startNodes(extra string) []*node {
 			server_name: %q
 			listen: %q
 			jetstream { store_dir: %[1]q }
-			cluster { name: depot, listen: %[3]q, no_advertise: true, routes: ["nats://%[4]s"] }
+			cluster { name: ledger, listen: %[3]q, no_advertise: true, routes: ["nats://%[4]s"] }
 			%s`, name, n.addr, routes[i], strings.Join(routes, `", "nats://`), extra), 0o600))
 		s.startNode(n)
 		nodes[i] = n
@@ -74,6 +74,6 @@ func (s *stage) startNode(n *node) {
 
 func (s *stage) awaitNodes(nodes ...*node) {
 	for _, n := range nodes {
-		s.await(n.name+" to be ready", func() bool { return n.ready })
+		s.await(n.name()+" to be ready", func() bool { return n.ready })
 	}
 }

@@ -1,0 +1,19 @@
+// Package e2e has no code. Under it are the suites that test the runtime as a
+// whole, and the fixtures that they share with other packages' tests.
+//
+// The suites:
+//
+//   - crash kills a single process, and restarts it from its checkpoints.
+//   - fault breaks the workers, servers and connections of a cluster.
+//   - format pins the bytes of tuples and the hashes of keys.
+//
+// The topologies:
+//
+//   - ledger is a diamond whose exact output is known, for crash and fault.
+//   - sales is a spout and a keyed bolt, for examples and connectors.
+//   - shop has a tick, a retry, a direct stream and failed tuples, for topotest.
+//   - tally adds up numbers by key, for the cluster.
+//
+// Package child runs the test binary as another process, and natstest runs NATS
+// servers.
+package e2e
