@@ -138,7 +138,7 @@ func (f *Folder) Complete(context.Context) ([]uint64, error) {
 	}
 	// The pointer is read last, so that a reader beside a running topology
 	// learns of the checkpoint that has replaced those it listed.
-	newest, err := f.readPointer()
+	newest, err := f.readPointer(f.dir)
 	switch {
 	case errors.Is(err, ErrDamaged) && len(ids) == 0:
 		// Even a damaged pointer shows that there was a checkpoint once.
@@ -153,8 +153,8 @@ func (f *Folder) Complete(context.Context) ([]uint64, error) {
 }
 
 // readPointer returns the id that was committed last.
-func (f *Folder) readPointer() (uint64, error) {
-	object, err := f.files.ReadFile(filepath.Join(f.dir, pointerName))
+func (f *Folder) readPointer(dir string) (uint64, error) {
+	object, err := f.files.ReadFile(filepath.Join(dir, pointerName))
 	if err != nil {
 		return 0, err
 	}
@@ -223,10 +223,14 @@ func (f *Folder) Commit(ctx context.Context, id uint64, manifest []byte) error {
 		if err := f.replaceFile(ctx, path, manifest); err != nil {
 			return err
 		}
-		// The checkpoint is complete now, so the pointer should follow whatever ctx says.
-		pointer := seal(pointerMagic, binary.LittleEndian.AppendUint64(nil, id))
-		return f.replaceFile(context.WithoutCancel(ctx), filepath.Join(f.dir, pointerName), pointer)
+		return f.writePointer(f.dir, id)
 	})
+}
+
+// writePointer takes no context: the checkpoint is complete, so the pointer should follow.
+func (f *Folder) writePointer(dir string, id uint64) error {
+	pointer := seal(pointerMagic, binary.LittleEndian.AppendUint64(nil, id))
+	return f.replaceFile(context.Background(), filepath.Join(dir, pointerName), pointer)
 }
 
 // Prune implements [Store].

@@ -14,11 +14,36 @@ type discardAdviser interface {
 	DiscardAdvice(ids []uint64) string
 }
 
+// A DamageError is the refusal of [Latest] to pass over damaged checkpoints.
+type DamageError struct {
+	// Found says what is wrong with each.
+	Found string
+	// Sound is the newest checkpoint that is not damaged, or 0.
+	Sound uint64
+
+	store   Store
+	damaged []uint64
+}
+
+func (e *DamageError) Unwrap() error { return ErrDamaged }
+
+func (e *DamageError) Error() string {
+	if e.Sound == 0 {
+		return fmt.Sprintf("every checkpoint in %s is damaged (%s). Restore them from a backup, or move them all away to start again with empty state", e.store, e.Found)
+	}
+	discard := "discard what is damaged"
+	if adviser, ok := e.store.(discardAdviser); ok {
+		discard = adviser.DiscardAdvice(e.damaged)
+	}
+	return fmt.Sprintf("the latest checkpoint in %s is damaged (%s). Going back to checkpoint %d could lose or repeat data, because a task has a commit hook. Restore from a backup or, to go back all the same, %s",
+		e.store, e.Found, e.Sound, discard)
+}
+
 // Latest returns the checkpoint to start from, or nil if none was ever
 // completed, and the id for the next one. It changes nothing in the store.
 //
 // It passes over damaged checkpoints with a warning, unless commit hooks may
-// have acted on them. Then, or if no sound one is left, it fails.
+// have acted on them. Then, or if no sound one is left, it fails with a [DamageError].
 func Latest(ctx context.Context, s Store, log *slog.Logger) (c *Checkpoint, nextID uint64, err error) {
 	ids, err := s.Complete(ctx)
 	if err != nil {
@@ -42,22 +67,12 @@ func Latest(ctx context.Context, s Store, log *slog.Logger) (c *Checkpoint, next
 		case err != nil:
 			return nil, 0, fmt.Errorf("cannot read checkpoint %d in %s: %w", id, s, err)
 		case len(damage) > 0 && commitHooks:
-			return nil, 0, unsafeFallback(s, id, ids[i+1:], damage)
+			return nil, 0, &DamageError{Found: strings.Join(damage, "; "), Sound: id, store: s, damaged: ids[i+1:]}
 		case len(damage) > 0:
 			log.Warn("the latest checkpoint is damaged; falling back to an earlier one",
 				"checkpoint", id, "in", s.String(), "damage", strings.Join(damage, "; "))
 		}
 		return c, ids[len(ids)-1] + 1, nil
 	}
-	return nil, 0, fmt.Errorf("every checkpoint in %s is %w (%s). Restore them from a backup, or move them all away to start again with empty state",
-		s, ErrDamaged, strings.Join(damage, "; "))
-}
-
-func unsafeFallback(s Store, sound uint64, damaged []uint64, damage []string) error {
-	discard := "discard what is damaged"
-	if adviser, ok := s.(discardAdviser); ok {
-		discard = adviser.DiscardAdvice(damaged)
-	}
-	return fmt.Errorf("the latest checkpoint in %s is %w (%s). Going back to checkpoint %d could lose or repeat data, because a task has a commit hook. Restore from a backup or, to go back all the same, %s",
-		s, ErrDamaged, strings.Join(damage, "; "), sound, discard)
+	return nil, 0, &DamageError{Found: strings.Join(damage, "; "), store: s, damaged: ids}
 }

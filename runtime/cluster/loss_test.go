@@ -118,13 +118,18 @@ func TestAWorkerThatIsCutOffStopsAndComesBack(t *testing.T) {
 	j.wantResumed()
 }
 
-func TestAJobOutlivesARestartOfItsServer(t *testing.T) {
-	server := serverFor(t)
+func killServerUnderTwoWorkers(t *testing.T, server *natstest.Node) (*job, []*process) {
 	j := newLapsingJob(t, server.URL(), "-workers=2", withCheckpoints)
 	workers := j.startAll(2)
 	j.awaitCheckpoint()
 	j.forgetThePast()
 	server.Kill()
+	return j, workers
+}
+
+func TestAJobOutlivesARestartOfItsServer(t *testing.T) {
+	server := serverFor(t)
+	j, workers := killServerUnderTwoWorkers(t, server)
 	j.awaitLog("rolling back")
 	server.Restart()
 	j.finish(workers...)
@@ -140,17 +145,6 @@ func TestALostServerEndsAJobWithoutCheckpoints(t *testing.T) {
 	for _, p := range workers {
 		p.failsWith("without checkpoints")
 	}
-}
-
-func TestAStopNeedsNoServer(t *testing.T) {
-	server := serverFor(t)
-	j := newLapsingJob(t, server.URL(), withCheckpoints)
-	worker := j.start()
-	j.awaitCheckpoint()
-	j.forgetThePast()
-	server.Kill()
-	j.awaitLog("waiting for NATS")
-	stopAll(worker)
 }
 
 func TestTheNextEpochWaitsForAStuckTask(t *testing.T) {

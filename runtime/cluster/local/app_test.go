@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/exec"
 	"strings"
@@ -19,6 +20,9 @@ import (
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/tally"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
+
+// strayLog marks the lines that bypass the job's logger. No run may have one.
+const strayLog = "default_logger"
 
 // TestMain lets the test binary stand in for a program with local.Flags, or a plain one.
 func TestMain(m *testing.M) {
@@ -35,7 +39,9 @@ func TestMain(m *testing.M) {
 	if program != "plain" {
 		options = append(options, local.Flags(flag.CommandLine))
 	}
-	topo.Main(tally.NewTally(&a), options...)
+	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	slog.SetDefault(log.With(strayLog, true))
+	topo.Main(tally.NewTally(&a), append(options, topo.Logger(log))...)
 }
 
 type app struct {
@@ -49,6 +55,11 @@ func (a *app) NewNumbers(t *tally.NumbersTask) (topo.Spout, error) {
 	switch a.quirk {
 	case "crash":
 		os.Exit(7)
+	case "commits":
+		t.OnCommit(func(_ context.Context, id uint64) error {
+			fmt.Println("commit", id)
+			return nil
+		})
 	case "stdin":
 		if _, err := fmt.Scan(&a.until); err != nil {
 			return nil, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -53,7 +54,7 @@ var joinParent = sync.OnceValue(func() *child {
 func (c *child) run(ctx context.Context, job *engine.Job, workers int) error {
 	ctx, stop := context.WithCancel(ctx)
 	err := c.work(ctx, stop, job, workers)
-	o := outcome{Index: c.index, Left: ctx.Err() != nil}
+	o := outcome{Index: c.index, Left: ctx.Err() != nil, Unsaved: errors.Is(err, worker.ErrNoLastCheckpoint)}
 	stop()
 	if err != nil {
 		o.Error = strings.ToValidUTF8(fmt.Sprintf("%.*s", maxErrorBytes, err), "?")
@@ -85,9 +86,17 @@ func (c *child) work(ctx context.Context, stop func(), job *engine.Job, workers 
 	}
 	defer func() { _ = orders.Unsubscribe() }() // it fails only once the parent is gone
 
+	parent := &worker.Parent{Abort: abort, NoteCommit: c.noteCommit}
 	return settings.Settings{
 		URL:     c.server,
 		Login:   settings.Login{Token: c.token},
-		Options: worker.Options{Job: jobName, Workers: workers, Replicas: 1, Parent: &worker.Parent{Abort: abort}},
+		Options: worker.Options{Job: jobName, Workers: workers, Replicas: 1, Parent: parent},
 	}.Run(ctx, job)
+}
+
+func (c *child) noteCommit(ctx context.Context, id uint64) error {
+	if _, err := c.lifeline.RequestWithContext(ctx, commitSubject, strconv.AppendUint(nil, id, 10)); err != nil {
+		return fmt.Errorf("cannot report to the parent process: %w", err)
+	}
+	return nil
 }

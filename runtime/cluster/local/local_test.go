@@ -210,3 +210,17 @@ func manifestsIn(t *testing.T, dir string) []string {
 	must(t, err)
 	return paths
 }
+
+func TestAChildWhoseStopIsCutShortIsReplaced(t *testing.T) {
+	t.Parallel()
+	r := start(t, in(t.TempDir(), "-workers=2")...)
+	r.awaitWord("saved", 1)
+	children := r.children()
+	r.signal(children["0"], syscall.SIGKILL)
+	r.signal(children["1"], syscall.SIGTERM)
+	r.awaitWord("from", 2)
+	r.awaitWord("task", 6)
+	r.signal(r.parent(), syscall.SIGTERM)
+	r.expectExit(0)
+	r.expectSaid("from", "0", "1000")
+}

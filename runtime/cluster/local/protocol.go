@@ -16,6 +16,7 @@ const (
 const (
 	orderSubject   = "parent.order" // empty for a stop, or the reason for an abort
 	outcomeSubject = "parent.outcome"
+	commitSubject  = "parent.commit" // a checkpoint's id, answered once that is noted
 )
 
 // An invitation lets a child reach its parent.
@@ -47,4 +48,6 @@ type outcome struct {
 	Index int
 	Error string
 	Left  bool // it was asked to stop, so the job may not be over
+	// Unsaved says that the error is only that of a stop without a last checkpoint.
+	Unsaved bool
 }

@@ -87,6 +87,9 @@ func (r *run) expectExit(code int, words ...string) {
 	if got := r.cmd.ProcessState.ExitCode(); got != code || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(r.Stderr(), w) }) {
 		r.fatalf("exit code %d, want %d and the words %q", got, code, words)
 	}
+	if strings.Contains(r.Stderr(), strayLog) {
+		r.fatalf("a line has bypassed the job's logger")
+	}
 }
 
 func (r *run) expectSaid(word string, want ...string) {

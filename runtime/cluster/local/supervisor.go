@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 
@@ -20,12 +22,15 @@ const (
 	orderPeriod = 50 * time.Millisecond
 	// exitGrace is how long children have to exit once their work is over.
 	exitGrace = 5 * time.Second
+	// commitBacklog is ample, since an epoch waits for each of its commits to be noted.
+	commitBacklog = 64
 )
 
 // A supervisor keeps a job's children running until the job ends.
 type supervisor struct {
 	config  *engine.Config
 	server  *embedded
+	folder  *checkpoint.Folder // nil without
 	program string
 	args    []string
 
@@ -48,7 +53,7 @@ type childRecord struct {
 }
 
 // supervise returns the job's error, once every child has exited.
-func supervise(ctx context.Context, config *engine.Config, server *embedded, children childSpec) error {
+func supervise(ctx context.Context, config *engine.Config, server *embedded, children childSpec, folder *checkpoint.Folder) error {
 	program, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("cannot find this program, to start its workers: %w", err)
@@ -57,13 +62,17 @@ func supervise(ctx context.Context, config *engine.Config, server *embedded, chi
 	if _, err := server.conn.ChanSubscribe(outcomeSubject, outcomes); err != nil {
 		return err
 	}
+	commits := make(chan *nats.Msg, commitBacklog)
+	if _, err := server.conn.ChanSubscribe(commitSubject, commits); err != nil {
+		return err
+	}
 	if err := server.conn.FlushTimeout(patience); err != nil {
 		return err
 	}
 	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
 	defer kill()
 	s := &supervisor{
-		config: config, server: server, program: program, args: children.args,
+		config: config, server: server, folder: folder, program: program, args: children.args,
 		alive: alive, exits: make(chan exit), children: make([]childRecord, children.count),
 	}
 	for index := range children.count {
@@ -71,15 +80,20 @@ func supervise(ctx context.Context, config *engine.Config, server *embedded, chi
 	}
 
 	var repeat <-chan time.Time
-	for stopAsked := ctx.Done(); s.running > 0; {
+	for stopAsked, broken := ctx.Done(), server.healthy.Done(); s.running > 0; {
 		select {
 		case <-stopAsked:
 			stopAsked = nil
 			s.end(config.DrainTimeout + exitGrace)
 		case err := <-config.Abort:
 			s.fail(err)
+		case <-broken:
+			broken = nil
+			s.fail(context.Cause(server.healthy))
+		case m := <-commits:
+			s.noteCommit(m)
 		case m := <-outcomes:
-			s.hear(m)
+			s.hear(ctx, m)
 		case e := <-s.exits:
 			s.bury(ctx, e)
 		case <-s.deadline:
@@ -123,8 +137,21 @@ func (s *supervisor) order() {
 	_ = s.server.conn.Publish(orderSubject, reason) // it is repeated, and then the children are killed
 }
 
+// noteCommit gives no answer if it fails, so that no commit hook runs before the abort.
+func (s *supervisor) noteCommit(m *nats.Msg) {
+	id, err := strconv.ParseUint(string(m.Data), 10, 64)
+	if err == nil && s.folder != nil {
+		err = s.folder.NoteWorkersCommit(id)
+	}
+	if err != nil {
+		s.fail(fmt.Errorf("completing checkpoint %s: %w", m.Data, err))
+		return
+	}
+	_ = m.Respond(nil) // it fails only with the connection, which is within this process
+}
+
 // hear answers last, and a child waits for that, so its outcome comes before its exit.
-func (s *supervisor) hear(m *nats.Msg) {
+func (s *supervisor) hear(ctx context.Context, m *nats.Msg) {
 	var o outcome
 	if err := json.Unmarshal(m.Data, &o); err != nil || o.Index < 0 || o.Index >= len(s.children) {
 		s.fail(errors.New("a worker sent a damaged report"))
@@ -132,6 +159,8 @@ func (s *supervisor) hear(m *nats.Msg) {
 	}
 	s.children[o.Index].reported = true
 	switch {
+	case o.Unsaved && !s.ending && ctx.Err() == nil:
+		s.config.Logger.Warn("a worker process has stopped; starting another", "error", o.Error)
 	case o.Error != "":
 		s.fail(errors.New(o.Error))
 	case !o.Left:

@@ -45,8 +45,8 @@ func Open(ctx context.Context, js jetstream.JetStream, job string, replicas int,
 		Storage: jetstream.FileStorage, Replicas: max(1, replicas), Discard: jetstream.DiscardNew, AllowRollup: true,
 	}
 	objects, pointers := common, common
-	objects.Name, objects.Subjects = "OBJ_"+b.objectBucket(), []string{b.chunkSubject(">"), b.metaPrefix() + ">"}
-	pointers.Name, pointers.Subjects = "KV_"+b.pointerBucket(), []string{"$KV." + b.pointerBucket() + ".>"}
+	objects.Name, objects.Subjects = b.objectStream(), []string{b.chunkSubject(">"), b.metaPrefix() + ">"}
+	pointers.Name, pointers.Subjects = b.pointerStream(), []string{"$KV." + b.pointerBucket() + ".>"}
 	pointers.MaxMsgsPerSubject, pointers.DenyDelete = 1, true
 
 	err := b.request(ctx, func(ctx context.Context) (err error) {
@@ -85,6 +85,11 @@ func (b *Bucket) ensureStream(ctx context.Context, config jetstream.StreamConfig
 
 func (b *Bucket) objectBucket() string  { return "topoc-checkpoints-" + b.job }
 func (b *Bucket) pointerBucket() string { return "topoc-latest-" + b.job }
+func (b *Bucket) objectStream() string  { return "OBJ_" + b.objectBucket() }
+func (b *Bucket) pointerStream() string { return "KV_" + b.pointerBucket() }
+
+// Streams returns the names of the streams that hold the checkpoints.
+func (b *Bucket) Streams() []string { return []string{b.objectStream(), b.pointerStream()} }
 
 func (b *Bucket) String() string { return "the NATS bucket " + b.objectBucket() }
 

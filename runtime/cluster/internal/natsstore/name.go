@@ -13,6 +13,8 @@ import (
 // that even the chunks of an unfinished object can be judged.
 type owner struct{ id, epoch uint64 }
 
+const manifestKind = "manifest"
+
 var objectName = regexp.MustCompile(`^checkpoint-([0-9]+)-epoch-([0-9]+)-(?:manifest|part-[0-9]+)-[0-9a-f]{16}$`)
 
 func (o owner) newName(kind string) string {

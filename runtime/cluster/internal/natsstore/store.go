@@ -58,7 +58,7 @@ var errLanded = errors.New("the commit has landed")
 
 // commit also records shared, unless that is zero.
 func (s *store) commit(ctx context.Context, id uint64, manifest []byte, shared stamp) error {
-	name, err := s.put(ctx, owner{id, s.epoch}, "manifest", [][]byte{manifest})
+	name, err := s.put(ctx, owner{id, s.epoch}, manifestKind, [][]byte{manifest})
 	if err != nil {
 		return err
 	}

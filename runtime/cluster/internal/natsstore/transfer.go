@@ -60,11 +60,10 @@ func (b *Bucket) Export(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(b.ExportTo(ctx, folder), folder.Close())
+	return errors.Join(b.exportTo(ctx, folder), folder.Close())
 }
 
-// ExportTo is [Bucket.Export] for a folder that is open already.
-func (b *Bucket) ExportTo(ctx context.Context, folder *checkpoint.Folder) error {
+func (b *Bucket) exportTo(ctx context.Context, folder *checkpoint.Folder) error {
 	p, err := b.update(ctx, func(*pointer) error { return nil })
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", b, err)

@@ -147,10 +147,15 @@ func resilience(log *slog.Logger) []nats.Option {
 		nats.ReconnectHandler(func(nc *nats.Conn) {
 			log.Info("connected to NATS again", "server", nc.ConnectedAddr())
 		}),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			log.Warn("NATS reports an error", "error", err)
-		}),
+		LogErrors(log),
 	}
+}
+
+// LogErrors sends a connection's asynchronous errors to log, and not to standard error.
+func LogErrors(log *slog.Logger) nats.Option {
+	return nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+		log.Warn("NATS reports an error", "error", err)
+	})
 }
 
 func explain(err error, hosts string) error {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
 )
 
 // farewellPatience is how long a worker tries to say how its run ended. It
@@ -108,8 +110,35 @@ func (m *member) concludeLoss(cause error) (over bool, err error) {
 		m.log.Info("the workers could not start together", "reason", reason)
 	case !m.spec.Checkpoints:
 		return true, unrecoverable(reason)
+	case m.stopped.Err() != nil:
+		return true, noLastCheckpoint(reason)
 	default:
+		m.rollback = &rollback{reason: reason, writeFailed: err != nil || errors.Is(cause, natsstore.ErrUnavailable)}
 		m.log.Warn("rolling back to the last checkpoint", "reason", reason)
 	}
 	return false, nil
+}
+
+// ErrNoLastCheckpoint is wrapped by the error of a process that was asked to stop,
+// and could not save what it had done since the latest checkpoint.
+var ErrNoLastCheckpoint = errors.New("the stop could not complete its last checkpoint")
+
+func noLastCheckpoint(reason string) error {
+	return fmt.Errorf("%w, so the job will resume from an earlier one: %s", ErrNoLastCheckpoint, reason)
+}
+
+// A rollback is the loss of an epoch in which this process ran tasks.
+type rollback struct {
+	reason      string
+	writeFailed bool // NATS did not take a checkpoint or the record
+}
+
+// stopsInOutage reports whether a stop finds the process rolled back, and held up
+// by NATS. One that only waits for members has nothing to save.
+func (p *process) stopsInOutage(lease *lease) bool {
+	if p.rollback == nil || p.aborted.Err() != nil {
+		return false
+	}
+	t, _ := lease.term()
+	return p.rollback.writeFailed || t == nil || !p.nc.IsConnected()
 }

@@ -72,6 +72,7 @@ func (m *member) perform() outcome {
 		return outcome{err: err, cause: err}
 	}
 	m.started.Store(true)
+	m.rollback = nil
 	m.log.Info("running", "worker", m.slot, "workers", m.Workers)
 	defer context.AfterFunc(m.ctx, func() { tasks.Abort(context.Cause(m.ctx)) })()
 	m.closed = tasks.Closed()
@@ -122,6 +123,9 @@ func (m *member) openStore() (checkpoint.Store, error) {
 	if m.slot == 0 {
 		if err := m.checkpoints.Fence(m.ctx, m.epoch); err != nil {
 			return nil, err
+		}
+		if m.Parent != nil {
+			return m.openNotedStore()
 		}
 		if dir, ok := m.folder(); ok && !m.imported {
 			if err := m.checkpoints.Import(m.ctx, m.epoch, dir); err != nil {

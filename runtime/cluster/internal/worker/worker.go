@@ -34,20 +34,6 @@ type Options struct {
 	Parent *Parent
 }
 
-// A Parent has the checkpoint folder locked, and moves its state to and from NATS itself.
-type Parent struct {
-	// Abort does what [engine.Config.Abort] does.
-	Abort <-chan error
-}
-
-// ParentAbort returns nil without a parent.
-func (o Options) ParentAbort() <-chan error {
-	if o.Parent == nil {
-		return nil
-	}
-	return o.Parent.Abort
-}
-
 // Check says why the options cannot be used with c, if they cannot.
 func (o Options) Check(c *engine.Config) error {
 	switch {
@@ -93,6 +79,7 @@ type process struct {
 	run       uint64
 	lastEpoch uint64          // that this process was a member of
 	closed    <-chan struct{} // that epoch's tasks have closed; nil once seen
+	rollback  *rollback       // how that epoch was lost; nil once the job has gone on
 }
 
 // Run works for the job until that ends, or ctx does.
@@ -161,9 +148,14 @@ func (p *process) folder() (dir string, ok bool) {
 var errReplaced = errors.New("the job was started afresh")
 
 // serve takes part in the run, with a slot or as a standby, until it ends.
-func (p *process) serve() error {
+func (p *process) serve() (err error) {
 	lease := keepLease(p.registry, p.id, p.run, p.Workers)
 	defer lease.release()
+	defer func() {
+		if errors.Is(err, errInterrupted) && p.stopsInOutage(lease) {
+			err = noLastCheckpoint(p.rollback.reason)
+		}
+	}()
 	wait := newMemberWait(p)
 	for {
 		r, err := p.current(p.waiting)
@@ -172,6 +164,9 @@ func (p *process) serve() error {
 		}
 		if over, err := r.result(p.run); over {
 			return err
+		}
+		if r.Epoch.ID != p.lastEpoch && (r.Epoch.Phase == running || r.Epoch.Phase == closed) {
+			p.rollback = nil
 		}
 		t, err := lease.term()
 		if err != nil {

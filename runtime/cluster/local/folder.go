@@ -1,0 +1,114 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+)
+
+// A parent lends the folder's state to its server, whose files are in the folder's
+// topoc.workers, and takes it back afterwards. Nothing is lost on the way, because:
+//
+//  1. While topoc.workers exists, nothing else opens the folder.
+//  2. It is removed only once the folder has its newest state.
+//  3. No commit hook hears of a checkpoint before the parent has noted its id, apart
+//     from the server's files. So damage to those cannot pass for an earlier state.
+//  4. A server that starts on damaged files silently cuts them short, so one is only
+//     ever started on a copy of what an earlier server left.
+
+// lend returns a server that has the folder's latest checkpoint.
+func lend(folder *checkpoint.Folder, log *slog.Logger) (*embedded, error) {
+	if err := folder.MakeWorkersDir(); err != nil {
+		return nil, err
+	}
+	server, err := startServer(folder.WorkersDir(), true, log)
+	if err != nil {
+		return nil, errors.Join(err, folder.RemoveWorkersDir())
+	}
+	const beforeAnyEpoch = 0
+	if err = server.bucket.Fence(server.healthy, beforeAnyEpoch); err == nil {
+		err = server.bucket.ImportFrom(server.healthy, beforeAnyEpoch, folder)
+	}
+	if err != nil {
+		return nil, errors.Join(server.stopAfter(err), folder.RemoveWorkersDir())
+	}
+	return server, nil
+}
+
+// takeBack stops the server, and removes its files once the folder has their state.
+func takeBack(server *embedded, folder *checkpoint.Folder, log *slog.Logger) error {
+	err := server.bucket.Reclaim(server.healthy, folder)
+	server.stop()
+	if err != nil && server.healthy.Err() != nil {
+		// After a failed write, only the files tell what the server has stored.
+		err = reclaimFromCopy(folder, log)
+	}
+	return endLoan(folder, err)
+}
+
+func reclaimFromCopy(folder *checkpoint.Folder, log *slog.Logger) error {
+	return folder.WithCopyOfWorkersDir(func(dir string) error {
+		server, err := startServer(dir, false, log)
+		if err != nil {
+			return err
+		}
+		if err = server.warnOfLostData(log.With("in", folder.WorkersDir())); err == nil {
+			err = server.bucket.Reclaim(server.healthy, folder)
+		}
+		return server.stopAfter(err)
+	})
+}
+
+// endLoan removes the server's files, unless their state could not be reclaimed.
+func endLoan(folder *checkpoint.Folder, reclaiming error) error {
+	const giveUp = "move it out of the folder to go back to the folder's own latest checkpoint, or to empty state if it has none"
+	if damage, ok := errors.AsType[*checkpoint.DamageError](reclaiming); ok {
+		wayBack := giveUp
+		if damage.Sound != 0 {
+			wayBack = fmt.Sprintf("move it out of the folder to go back to checkpoint %d", damage.Sound)
+		}
+		return fmt.Errorf("the newest state, in %s, is damaged (%s), and going back could lose or repeat data. Restore it from a backup, or %s",
+			folder.WorkersDir(), damage.Found, wayBack)
+	}
+	if reclaiming != nil {
+		return fmt.Errorf("the newest state stays in %s: %w. Remove the cause and start again, or else %s", folder.WorkersDir(), reclaiming, giveUp)
+	}
+	return folder.RemoveWorkersDir()
+}
+
+// openReclaimed locks the folder, and takes back any state that an earlier parent has left.
+func openReclaimed(config *engine.Config) (*checkpoint.Folder, error) {
+	folder, err := checkpoint.OpenFolderForWorkers(config.CheckpointDir())
+	if err != nil || !checkpoint.HasWorkersDir(config.CheckpointDir()) {
+		return folder, err
+	}
+	if err := endLoan(folder, reclaimFromCopy(folder, config.Logger)); err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return folder, nil
+}
+
+// afterReclaiming brings the folder up to date for a run that has no children.
+func afterReclaiming(driver engine.Driver) engine.Driver {
+	run := driver.Run
+	driver.Run = func(ctx context.Context, job *engine.Job) error {
+		if dir := job.Config().CheckpointDir(); dir != "" && checkpoint.HasWorkersDir(dir) {
+			folder, err := openReclaimed(job.Config())
+			if err != nil {
+				return err
+			}
+			if err := folder.Close(); err != nil {
+				return err
+			}
+		}
+		if run == nil {
+			return job.RunAlone(ctx)
+		}
+		return run(ctx, job)
+	}
+	return driver
+}
