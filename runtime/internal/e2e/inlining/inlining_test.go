@@ -1,0 +1,81 @@
+package inlining
+
+import (
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// mayCall lists the functions that run for each tuple, with all that each may
+// call by name. Anything else that they use has to be inlined.
+var mayCall = map[string][]string{
+	"engine.(*edge).toOne.func1":      {"engine.(*dealer).draw", "engine.(*edge).send", "engine.(*outlet).putInNextBatch"},
+	"engine.(*edge).measured.func1":   {"engine.(*outlet).putInNextBatch"},
+	"engine.(*edge).partialKey.func1": {"engine.(*edge).send"},
+	"engine.(*edge).call.func1":       {"engine.(*Task).fail"},
+	"engine.(*edge).send":             {"engine.(*copier).copy", "engine.(*edge).sendEncoded", "engine.(*outlet).push"},
+	"engine.(*outlet).push":           {"engine.(*outlet).putInNextBatch"},
+	"engine.(*copier).roundTrip":      {},
+	"engine.(*subscriber).Consume":    {"engine.(*Task).fail"},
+	"engine.WithKey.func2":            {},
+	"engine.(*Keyed).Current":         {"engine.(*Keyed).detach", "engine.(*Keyed).sweepEarlierCalls", "engine.(*slabs).add"},
+	"engine.(*nativeIndex).Find":      {"engine.(*nativeIndex).tagOf"},
+
+	"inlining.Sample.AppendBinary":        {},
+	"inlining.(*Sample).topocPathsDecode": {"wire.(*Decoder).own"},
+}
+
+func TestATuplesPathIsInlined(t *testing.T) {
+	calls := compiledCalls(t)
+	for function, allowed := range mayCall {
+		callees, compiled := calls[function]
+		if !compiled {
+			t.Errorf("%s is not among the compiled functions", function)
+		}
+		for _, callee := range callees {
+			if !slices.Contains(allowed, callee) {
+				t.Errorf("%s calls %s, which should be inlined; see topoimpl/inline.go", function, callee)
+			}
+		}
+	}
+}
+
+var (
+	functionLine = regexp.MustCompile(`^(\S.*) STEXT `)
+	callLine     = regexp.MustCompile(`\tCALL\t(.*)\(SB\)`)
+	typeList     = regexp.MustCompile(`\[[^\[\]]*\]`)
+)
+
+// compiledCalls returns the functions of this module that each compiled function calls.
+func compiledCalls(t *testing.T) map[string][]string {
+	listing, err := exec.CommandContext(t.Context(), "go", "build", "-gcflags=-S", ".").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, listing)
+	}
+	calls := map[string][]string{}
+	var function string
+	for line := range strings.Lines(string(listing)) {
+		if m := functionLine.FindStringSubmatch(line); m != nil {
+			// Generic code is compiled for shapes. The function for a type only forwards to that.
+			if function = ""; strings.Contains(m[1], "go.shape") || !strings.Contains(m[1], "[") {
+				function = shortName(m[1])
+				calls[function] = slices.Clip(calls[function])
+			}
+		} else if m := callLine.FindStringSubmatch(line); m != nil && strings.HasPrefix(m[1], "github.com/topoc-dev/") {
+			if callee := shortName(m[1]); !slices.Contains(calls[function], callee) {
+				calls[function] = append(calls[function], callee)
+			}
+		}
+	}
+	return calls
+}
+
+// shortName leaves out a symbol's type arguments and the path to its package.
+func shortName(symbol string) string {
+	for typeList.MatchString(symbol) {
+		symbol = typeList.ReplaceAllString(symbol, "")
+	}
+	return symbol[strings.LastIndex(symbol, "/")+1:]
+}
