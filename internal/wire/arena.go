@@ -42,3 +42,15 @@ func pooledClone(src []byte) []byte {
 	arenas.Put(a)
 	return p
 }
+
+// keptBufferBytes bounds a scratch buffer between tuples, so that one huge
+// tuple does not hold memory for the rest of the run.
+const keptBufferBytes = 4 << 20
+
+// Reusable returns b emptied, or nil if it is too large to keep.
+func Reusable(b []byte) []byte {
+	if cap(b) > keptBufferBytes {
+		return nil
+	}
+	return b[:0]
+}

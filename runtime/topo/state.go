@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/internal/state"
 )
 
 // A Value is state that each task has one of. It is restored before the task's
@@ -21,22 +22,22 @@ func (v *Value[V]) Set(value V) { (*engine.Value[V])(v).Set(value) }
 //
 // Keys are equal when the grouping takes them to be. A *V is valid until the
 // handler or hook that got it returns.
-type Keyed[K, V any] engine.Keyed[K, V]
+type Keyed[K, V any] state.Keyed[K, V]
 
 // Current returns the value for the key of the tuple being handled, which is
 // the zero value if the key is new. It panics outside the handler of a fields
 // input and its [Async] continuations.
-func (k *Keyed[K, V]) Current() *V { return (*engine.Keyed[K, V])(k).Current() }
+func (k *Keyed[K, V]) Current() *V { return (*state.Keyed[K, V])(k).Current() }
 
 // Lookup returns the value for a key, if this task has one.
-func (k *Keyed[K, V]) Lookup(key K) (*V, bool) { return (*engine.Keyed[K, V])(k).Lookup(key) }
+func (k *Keyed[K, V]) Lookup(key K) (*V, bool) { return (*state.Keyed[K, V])(k).Lookup(key) }
 
 // All yields this task's keys, which are read-only, and their values, in no
 // order. The loop may call Delete.
-func (k *Keyed[K, V]) All() iter.Seq2[K, *V] { return (*engine.Keyed[K, V])(k).All() }
+func (k *Keyed[K, V]) All() iter.Seq2[K, *V] { return (*state.Keyed[K, V])(k).All() }
 
 // Delete removes a key and its value.
-func (k *Keyed[K, V]) Delete(key K) { (*engine.Keyed[K, V])(k).Delete(key) }
+func (k *Keyed[K, V]) Delete(key K) { (*state.Keyed[K, V])(k).Delete(key) }
 
 // Len returns the number of keys that this task has.
-func (k *Keyed[K, V]) Len() int { return (*engine.Keyed[K, V])(k).Len() }
+func (k *Keyed[K, V]) Len() int { return (*state.Keyed[K, V])(k).Len() }

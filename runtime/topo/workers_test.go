@@ -15,6 +15,7 @@ import (
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/internal/remote"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
 )
@@ -58,7 +59,7 @@ func (m *mesh) option() topo.Option {
 func (m *mesh) drive(ctx context.Context, job *engine.Job) error {
 	m.epochs = make([]*engine.Epoch, m.workers)
 	for i := m.workers - 1; i >= 0; i-- {
-		m.epochs[i] = job.NewEpoch(ctx, engine.Placement{Worker: i, Workers: m.workers, Network: meshPort{m, i}, Store: m.store})
+		m.epochs[i] = job.NewEpoch(ctx, engine.Placement{Worker: i, Network: meshPort{m, i}, Store: m.store})
 		ctx = context.WithoutCancel(ctx)
 	}
 	errs := make([]error, m.workers)
@@ -237,7 +238,7 @@ func runDamaged(t *testing.T, damage string) (err error) {
 
 func TestDamagedMessageIsAnError(t *testing.T) {
 	for _, damage := range damagedRecords {
-		if err := runDamaged(t, damage); !errors.Is(err, engine.ErrDamagedMessage) {
+		if err := runDamaged(t, damage); !errors.Is(err, remote.ErrDamagedMessage) {
 			t.Errorf("%q: error %v", damage, err)
 		}
 	}

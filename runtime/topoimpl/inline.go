@@ -1,11 +1,15 @@
 package topoimpl
 
-import "github.com/topoc-dev/topoc/runtime/internal/engine"
+import (
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	_ "github.com/topoc-dev/topoc/runtime/internal/link" // see below
+)
 
 // The engine's generic code is compiled in the user's package, which does not
 // import the engine. The compiler can inline such a package's functions there
 // only if a package that the user does import has inlined them too. Without
 // these declarations, each of the small functions on a tuple's path is a call.
+// The test in runtime/internal/e2e/inlining lists them.
 
 var _ engine.Input = engine.Subscription[struct{}]{}
 

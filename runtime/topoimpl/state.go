@@ -5,6 +5,7 @@ import (
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/internal/state"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -26,7 +27,7 @@ type Codec[V any] = engine.Codec[V]
 // NativeIndex is the Index of a [KeyedState] whose keys are equal under == exactly
 // when their key encodings are. Its result is opaque.
 func NativeIndex[K comparable, V any](size int) engine.Index[K, V] {
-	return engine.NativeIndex[K, V](size)
+	return state.NativeIndex[K, V](size)
 }
 
 // Value returns one of the task's states.

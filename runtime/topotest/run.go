@@ -15,7 +15,7 @@ import (
 // constructor is not called, and what it subscribes to is dropped. Several
 // Replace options for one component emit one list after another.
 func Replace[T any](component string, tuples ...T) topo.Option {
-	return topo.Option(engine.NewOption(func(c *engine.Config) { engine.Substitute(c, component, tuples) }))
+	return topo.Option(engine.NewOption(func(c *engine.Config) { engine.Stub(c, component, tuples) }))
 }
 
 // Collect has the run store in *dst every tuple of a stream that the named

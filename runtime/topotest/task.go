@@ -18,7 +18,7 @@ import (
 // every later one.
 type Task struct {
 	tb       testing.TB
-	solo     *engine.Solo
+	harness  *engine.Harness
 	reported bool // the test has been handed the task's failure
 }
 
@@ -30,13 +30,13 @@ func Start(tb testing.TB, topology *topo.Topology, component string, opts ...top
 	for i, o := range opts {
 		options[i] = engine.Option(o)
 	}
-	solo, err := (*engine.Graph)(topology).NewSolo(tb.Context(), component, options)
+	harness, err := (*engine.Graph)(topology).NewHarness(tb.Context(), component, options)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	t := &Task{tb: tb, solo: solo}
+	t := &Task{tb: tb, harness: harness}
 	tb.Cleanup(func() {
-		if err := solo.Close(); err != nil && !t.reported {
+		if err := harness.Close(); err != nil && !t.reported {
 			tb.Error(err)
 		}
 	})
@@ -44,7 +44,7 @@ func Start(tb testing.TB, topology *topo.Topology, component string, opts ...top
 }
 
 func (t *Task) report(err error) error {
-	t.reported = t.reported || err != nil && t.solo.Failed()
+	t.reported = t.reported || err != nil && t.harness.Failed()
 	return err
 }
 
@@ -55,18 +55,18 @@ func Send[T any](t *Task, tuples ...T) error { return SendFrom(t, "", tuples...)
 // SendFrom has a bolt handle the tuples, as if from the first task of sender.
 func SendFrom[T any](t *Task, sender string, tuples ...T) error {
 	for _, tuple := range tuples {
-		if err := engine.Deliver(t.solo, sender, tuple); err != nil {
+		if err := engine.Deliver(t.harness, sender, tuple); err != nil {
 			return t.report(err)
 		}
 	}
-	return t.report(t.solo.Settle())
+	return t.report(t.harness.Settle())
 }
 
 // Emitted returns the tuples of one stream that the task has emitted since the
 // last call. Use [topo.Failed] for the tuples that a `failed(…)` input would get.
 func Emitted[T any](t *Task) []T {
 	t.tb.Helper()
-	tuples, err := engine.TakeEmitted[T](t.solo)
+	tuples, err := engine.TakeEmitted[T](t.harness)
 	if err != nil {
 		t.tb.Fatal(err)
 	}
@@ -74,13 +74,13 @@ func Emitted[T any](t *Task) []T {
 }
 
 // Next calls a spout's Next once, and returns its result, such as [topo.ErrDone].
-func (t *Task) Next(ctx context.Context) error { return t.report(t.solo.Next(ctx)) }
+func (t *Task) Next(ctx context.Context) error { return t.report(t.harness.Next(ctx)) }
 
 // Tick calls a bolt's Tick with the given time.
-func (t *Task) Tick(now time.Time) error { return t.report(t.solo.Tick(now)) }
+func (t *Task) Tick(now time.Time) error { return t.report(t.harness.Tick(now)) }
 
 // Drain runs the task's OnDrain hooks.
-func (t *Task) Drain() error { return t.report(t.solo.Drain()) }
+func (t *Task) Drain() error { return t.report(t.harness.Drain()) }
 
 // Close runs the task's OnClose hooks now, rather than at the end of the test.
-func (t *Task) Close() error { return t.report(t.solo.Close()) }
+func (t *Task) Close() error { return t.report(t.harness.Close()) }

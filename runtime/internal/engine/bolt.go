@@ -1,88 +1,70 @@
 package engine
 
 import (
-	"context"
 	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
+	"github.com/topoc-dev/topoc/runtime/internal/link"
 )
 
-// A bolt is the loop of a bolt task that has its own goroutine.
+// A bolt is the loop of a chain whose head is a bolt. It belongs to the chain's goroutine.
 type bolt struct {
-	*Task
-	ticker *time.Timer // nil when there are no more ticks
-	closed bool
-
-	// The links that have brought the mark of the latest wave are held, so that
-	// no later tuple is handled before the task has acted on it.
-	aligning mark
-	held     []*cursor
+	chain     *chain
+	alignment link.Alignment
+	ticker    *time.Timer // nil when there are no more ticks
+	closed    bool
 }
 
-// runBolt returns when the task has closed, or the run has aborted.
-func (t *Task) runBolt() {
-	b := &bolt{Task: t}
-	t.inbox.onMark, t.inbox.onIdle = b.onMark, b.onIdle
-	defer t.inbox.stop()
-	if t.stage.Every > 0 && !t.x.alreadyFinished {
-		b.ticker = time.AfterFunc(b.untilTick(), func() { t.mailbox.raise(signalTick) })
+func (b *bolt) run() {
+	inbox, head := &b.chain.inbox, b.chain.head()
+	defer inbox.Close()
+	if head.stage.Every > 0 && !head.recovery.restored.Finished {
+		b.ticker = time.AfterFunc(b.untilTick(), func() { inbox.Raise(signalTick) })
 		defer b.stopTicks()
 	}
 	for !b.closed {
-		signals := t.inbox.step()
-		if signals&signalAbort != 0 {
+		signals := inbox.Step()
+		if signals == 0 {
+			continue
+		}
+		if signals&link.SignalAbort != 0 {
 			return
 		}
-		if signals&signalResume != 0 {
-			b.resumeFamily()
-		}
-		if signals&signalCommit != 0 {
-			b.commitFamily()
-		}
-		if signals&signalAbandon != 0 && b.x.isAbandoned(b.aligning) {
-			b.release()
+		b.chain.answer(signals)
+		if signals&signalAbandon != 0 && b.chain.rounds.isAbandoned(b.alignment.Round()) {
+			b.alignment.Release()
 		}
 		if signals&signalTick != 0 && b.ticker != nil {
-			b.onTick()
+			head.tick(time.Now())
+			b.ticker.Reset(b.untilTick())
 		}
 	}
 }
 
-func (b *bolt) onMark(c *cursor, m mark) {
-	if m.Wave < b.aligning.Wave || b.x.isAbandoned(m) {
-		c.port.notify()
+func (b *bolt) OnBarrier(r *link.ReceiverState, arrived link.Barrier) {
+	if b.chain.rounds.isAbandoned(arrived.Round) || b.alignment.Arrive(r, arrived.Round) < len(b.chain.inbox.Links()) {
 		return
 	}
-	if m.Wave > b.aligning.Wave {
-		b.release()
-		b.aligning = m
-	}
-	c.closed, b.held = true, append(b.held, c)
-	if len(b.held) < len(b.inbox.links) {
-		return
-	}
-	if m.has(doStopTicks) {
+	barrier := fromLink(arrived)
+	if barrier.Has(coordinator.StopTicks) {
 		b.stopTicks()
 	}
-	b.source, b.input = 0, nil
-	b.pass(m)
-	b.closed = m.has(doClose)
-	b.release()
+	b.chain.head().current.leaveTuple()
+	b.chain.onBarrier(barrier)
+	b.closed = barrier.Has(coordinator.Close)
+	b.alignment.Release()
 }
 
-func (b *bolt) release() {
-	for _, c := range b.held {
-		c.closed = false
-		c.port.notify()
-	}
-	b.held = b.held[:0]
-}
-
-func (b *bolt) onIdle() {
-	for _, member := range b.family {
-		for _, hook := range member.idleHooks {
-			member.callHook("while idle", hook)
+func (b *bolt) OnIdle() {
+	for _, t := range b.chain.tasks {
+		for _, hook := range t.code.onIdle {
+			t.failures.callHook("while idle", hook)
 		}
 	}
+	b.chain.setParked(true)
 }
+
+func (b *bolt) OnWake() { b.chain.setParked(false) }
 
 func (b *bolt) stopTicks() {
 	if b.ticker != nil {
@@ -91,52 +73,8 @@ func (b *bolt) stopTicks() {
 	}
 }
 
-func (b *bolt) onTick() {
-	b.callTick(time.Now())
-	b.ticker.Reset(b.untilTick())
-}
-
-func (t *Task) callTick(now time.Time) {
-	t.source, t.input = 0, nil
-	t.call("in Tick", func() error { return t.tick(t.ctx, now) })
-}
-
 // untilTick keeps ticks on multiples of the period, so that they do not drift.
 func (b *bolt) untilTick() time.Duration {
-	return b.stage.Every - time.Since(b.x.started)%b.stage.Every
-}
-
-// A Handler is the user's code for one subscription.
-type Handler[T any] = func(context.Context, T) error
-
-// A handlerSlot is a [*subscriber] of any tuple type.
-type handlerSlot interface{ isSubscriber() }
-
-// A subscriber is one subscription of one task.
-type subscriber[T any] struct {
-	site
-	handler Handler[T]
-}
-
-func (*subscriber[T]) isSubscriber() {}
-
-// SetHandler gives a bolt task the code for one of its inputs.
-func SetHandler[T any](t *Task, input int, handler Handler[T]) {
-	t.handlers[input].(*subscriber[T]).handler = handler
-}
-
-func (s *subscriber[T]) Consume(tuples []T, sender TaskID) (n int) {
-	defer s.failOnPanic()
-	t, handler := s.task, s.handler
-	ctx := t.ctx
-	t.source, t.input = sender, &s.site
-	for i := range tuples {
-		if err := handler(ctx, tuples[i]); err != nil {
-			s.fail(err)
-		}
-		if t.mailbox.interrupted() {
-			return i + 1
-		}
-	}
-	return len(tuples)
+	head := b.chain.head()
+	return head.stage.Every - time.Since(*head.life.flowingSince.Load())%head.stage.Every
 }

@@ -6,21 +6,9 @@ import (
 	"github.com/topoc-dev/topoc/internal/wire"
 )
 
-// keptBufferBytes bounds a scratch buffer between tuples, so that one huge
-// tuple does not hold memory for the rest of the run.
-const keptBufferBytes = 4 << 20
-
-// reusable returns b emptied, or nil if it is too large to keep.
-func reusable(b []byte) []byte {
-	if cap(b) > keptBufferBytes {
-		return nil
-	}
-	return b[:0]
-}
-
-// A copier makes the tuples that receivers own.
+// A copier makes the tuples that receivers own. It belongs to one goroutine.
 type copier[T any] struct {
-	*site
+	errs    *errorContext
 	stream  Stream[T]
 	custom  wire.Copier
 	buffer  []byte
@@ -31,7 +19,7 @@ type copier[T any] struct {
 // copy returns a copy of t, and the bytes of it that Stream.Size cannot see.
 // If a user's serializer fails, it ends the run and returns false.
 func (c *copier[T]) copy(t T, serialize bool) (copied T, hidden int, ok bool) {
-	defer c.failOnPanic()
+	defer c.errs.failOnPanic()
 	var err error
 	switch {
 	case serialize:
@@ -43,7 +31,7 @@ func (c *copier[T]) copy(t T, serialize bool) (copied T, hidden int, ok bool) {
 		copied = t
 	}
 	if err != nil {
-		c.fail(fmt.Errorf("serializing: %w", err))
+		c.errs.Fail(fmt.Errorf("serializing: %w", err))
 	}
 	return copied, hidden, err == nil
 }
@@ -53,7 +41,7 @@ func (c *copier[T]) roundTrip(t T) (decoded T, hidden int, err error) {
 	if err != nil {
 		return decoded, 0, err
 	}
-	c.buffer = reusable(encoded)
+	c.buffer = wire.Reusable(encoded)
 	c.decoder.Reset(encoded)
 	c.stream.Decode(&c.decoded, &c.decoder)
 	decoded, c.decoded = c.decoded, decoded

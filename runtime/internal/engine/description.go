@@ -25,7 +25,7 @@ func (g Grouping[T]) String() string {
 // the workers of a job must agree.
 func (j *Job) Description() []string {
 	p := j.plan
-	lines := []string{"topology " + p.name}
+	lines := []string{"topology " + p.graph.name}
 	for _, s := range p.stages {
 		component := s.kind() + " " + s.Name
 		lines = append(lines, fmt.Sprintf("%s: parallelism %d", component, s.count))
@@ -41,7 +41,7 @@ func (j *Job) Description() []string {
 			lines = append(lines, line)
 		}
 	}
-	for _, t := range p.types {
+	for _, t := range p.graph.types {
 		lines = append(lines, fmt.Sprintf("%s %s { %s }", t.Kind, t.Name, describeFields(t.Fields)+strings.Join(t.Members, ", ")+t.GoType))
 	}
 	slices.Sort(lines)

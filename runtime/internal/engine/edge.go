@@ -1,66 +1,51 @@
 package engine
 
-import "fmt"
+import (
+	"github.com/topoc-dev/topoc/runtime/internal/link"
+	"github.com/topoc-dev/topoc/runtime/internal/remote"
+)
 
-// An edge is one subscription as one sending task sees it.
+// An edge is one subscription as one sending task sees it. It belongs to the sender's chain.
 type edge[T any] struct {
 	*Emitter[T]
-	by      Grouping[T]
-	ids     []TaskID // of the receivers
-	outlets []outlet[T]
-	// encoded stands in for the outlets to other workers, if tuples need a copy.
-	encoded []*outlet[encodedTuple]
+	by  Grouping[T]
+	ids []TaskID // of the receivers
 	// plain says that a tuple goes into its batch by assignment.
-	plain  bool
-	fused  *subscriber[T] // in place of outlets
-	router Router[T]
+	plain bool
+
+	// By receiver. The last two are nil if no receiver needs them.
+	outlets   []link.Outlet[T]
+	serialize []bool                      // it stands for another worker
+	encoding  []*remote.EncodingOutlet[T] // in place of an outlet to another worker, if tuples need a copy
+
+	fused    *subscriber[T] // in place of outlets
+	router   Router[T]
+	shuffled *permutationTable // nil unless the grouping shuffles among several
+	fixed    int               // the receiver, if a shuffle has only one
+
+	_ cacheLinePad
+	// ownGuard serves if the emitter has several edges.
+	ownGuard emitGuard
+	_        cacheLinePad
 }
 
-func (e *edge[T]) indexOf(id TaskID) (int, bool) {
-	i := int(id) - int(e.ids[0])
-	return i, i >= 0 && i < len(e.ids)
-}
-
-// one returns the result of an Emit that went to receiver i alone.
-func (e *edge[T]) one(i int) []TaskID { return e.ids[i : i+1 : i+1] }
+func (e *edge[T]) leadsTo(id TaskID) bool { return id >= e.ids[0] && id <= e.ids[len(e.ids)-1] }
 
 // send gives receiver i a tuple of its own.
 func (e *edge[T]) send(i int, t T) {
-	if e.encoded != nil && e.encoded[i] != nil {
-		e.sendEncoded(e.encoded[i], t)
+	if e.encoding != nil && e.encoding[i] != nil {
+		e.encoding[i].Push(t)
 		return
 	}
-	out, size := &e.outlets[i], 0
+	size := 0
 	if !e.plain {
 		var ok bool
-		if t, size, ok = e.copier.copy(t, out.serialize); !ok {
+		if t, size, ok = e.copier.copy(t, e.serialize != nil && e.serialize[i]); !ok {
 			return
 		}
 	}
 	if e.stream.Size != nil {
 		size += e.stream.Size(t)
 	}
-	out.push(t, size)
-}
-
-// An encodedTuple lies in the bytes of its batch.
-type encodedTuple []byte
-
-func (t encodedTuple) appendTo(b []byte) ([]byte, error) { return append(b, t...), nil }
-
-// sendEncoded spares a tuple for another worker its copy: the bytes serve as one.
-func (e *edge[T]) sendEncoded(out *outlet[encodedTuple], t T) {
-	if out.isFull() && !out.nextBatch() {
-		return
-	}
-	defer e.failOnPanic()
-	b := out.open
-	grown, err := e.stream.Append(t, b.encoded)
-	if err != nil {
-		e.fail(fmt.Errorf("serializing: %w", err))
-		return
-	}
-	own := grown[len(b.encoded):]
-	b.encoded = grown
-	out.push(own, len(own))
+	e.outlets[i].Push(t, size)
 }

@@ -4,30 +4,32 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 )
 
-// An emitter is an [*Emitter] of any tuple type.
-type emitter interface {
+// An anyEmitter is an [*Emitter] of any tuple type.
+type anyEmitter interface {
 	streamName() string
-	emitted() uint64
+	emitGuard() *emitGuard
 	newRouters()
 	start()
-	keep() soloOutput
+	record() anyRecording
 	refuse(reason error)
 }
 
-// An Emitter sends one task's tuples of one stream.
+// An Emitter sends one task's tuples of one stream. It belongs to the chain's goroutine.
 type Emitter[T any] struct {
 	_     cacheLinePad
 	emit  route[T]
-	count counter
+	guard emitGuard
 
-	site
+	task    *Task
+	errs    *errorContext
 	stream  Stream[T]
 	edges   []*edge[T]
 	copier  *copier[T]
 	targets []TaskID
-	refusal error // why emitting is not possible now
+	refusal atomic.Pointer[error] // why emitting is not possible now
 
 	// For tests.
 	tap      func(T)
@@ -38,20 +40,20 @@ type Emitter[T any] struct {
 // A route delivers a tuple, and returns the tasks that it went to.
 type route[T any] = func(T) []TaskID
 
-func (s Stream[T]) newEmitter(t *Task) emitter {
-	e := &Emitter[T]{site: site{task: t, where: "emitting " + s.Name}, stream: s}
-	e.copier = &copier[T]{site: &e.site, stream: s}
+func (s Stream[T]) newEmitter(t *Task) anyEmitter {
+	e := &Emitter[T]{task: t, errs: t.failures.at("emitting " + s.Name), stream: s}
+	e.copier = &copier[T]{errs: e.errs, stream: s}
+	e.guard.onMisuse = func() {
+		e.refuse(errConcurrentEmit)
+		e.errs.Fail(errConcurrentEmit)
+	}
 	e.refuse(errors.New("a constructor cannot emit"))
 	return e
 }
 
 // EmitterOf returns the task's emitter for a stream that it has as an output.
 func EmitterOf[T any](t *Task, stream string) *Emitter[T] {
-	return t.emitter(stream).(*Emitter[T])
-}
-
-func (t *Task) emitter(stream string) emitter {
-	return t.emitters[slices.IndexFunc(t.emitters, func(e emitter) bool { return e.streamName() == stream })]
+	return t.outputs.emitter(stream).(*Emitter[T])
 }
 
 // Emit delivers t, and returns the tasks that it went to.
@@ -59,27 +61,30 @@ func (e *Emitter[T]) Emit(t T) []TaskID { return e.emit(t) }
 
 // EmitDirect delivers t to one task.
 func (e *Emitter[T]) EmitDirect(to TaskID, t T) error {
-	if e.refusal != nil {
-		e.fail(e.refusal)
+	if reason := e.refusal.Load(); reason != nil {
+		e.errs.Fail(*reason)
 		return nil
 	}
-	e.task.BeginStep()
-	subscribes := false
-	for _, edge := range e.edges {
-		if i, ok := edge.indexOf(to); ok {
-			if !e.detached {
-				edge.send(i, t)
-			}
-			subscribes = true
-		}
+	if spout := e.task.spout; e.refusesWork() || spout != nil && !spout.willDo(emitted) {
+		return nil
 	}
-	if !subscribes {
+	first := slices.IndexFunc(e.edges, func(edge *edge[T]) bool { return edge.leadsTo(to) })
+	if first < 0 {
 		return fmt.Errorf("task %d does not subscribe to %s from %s", to, e.stream.Name, e.task.stage.Name)
 	}
+	if !e.guard.enter() {
+		e.guard.onMisuse()
+		return nil
+	}
+	for _, edge := range e.edges[first:] {
+		if edge.leadsTo(to) && !e.detached {
+			edge.send(int(to-edge.ids[0]), t)
+		}
+	}
+	e.guard.leave()
 	if e.tap != nil {
 		e.tap(t)
 	}
-	e.count.increment()
 	return nil
 }
 
@@ -95,72 +100,95 @@ func (e *Emitter[T]) Targets() []TaskID {
 	return e.targets
 }
 
-func (e *Emitter[T]) streamName() string { return e.stream.Name }
-func (e *Emitter[T]) emitted() uint64    { return e.count.load() }
-
-func (t *Task) emitted() (total uint64) {
-	for _, e := range t.emitters {
-		total += e.emitted()
-	}
-	return total
-}
+func (e *Emitter[T]) streamName() string    { return e.stream.Name }
+func (e *Emitter[T]) emitGuard() *emitGuard { return &e.guard }
 
 // refuse makes emitting a failure, since the tuple would be lost.
 func (e *Emitter[T]) refuse(reason error) {
-	e.refusal = reason
+	e.refusal.Store(&reason)
 	e.emit = func(T) []TaskID {
-		e.fail(reason)
+		e.errs.Fail(reason)
 		return nil
 	}
 }
 
+// refusesWork ends the run, and returns true, if it is called from background work.
+func (e *Emitter[T]) refusesWork() bool {
+	inWork := e.task.work.isCaller()
+	if inWork {
+		e.errs.Fail(errEmitInWork)
+	}
+	return inWork
+}
+
 func (e *Emitter[T]) newRouters() {
 	for _, edge := range e.edges {
-		if edge.by.Kind == Custom && !e.task.x.isAborted() {
+		if edge.by.Kind == Custom && !e.task.life.isAborted() {
 			edge.newRouter()
 		}
 	}
 }
 
 // start builds the code that Emit runs, once every handler and router exists.
-func (e *Emitter[T]) start() {
-	e.refusal, e.emit = nil, e.routes()
-	if route := e.emit; e.tap != nil {
+func (e *Emitter[T]) start() { e.open(e.routes()) }
+
+// open puts before deliver what only some tasks need, so that the others pay nothing.
+//
+//go:noinline
+func (e *Emitter[T]) open(deliver route[T]) {
+	e.refusal.Store(nil)
+	e.emit = deliver
+	if e.tap != nil {
 		e.emit = func(t T) []TaskID {
 			e.tap(t)
-			return route(t)
+			return deliver(t)
 		}
 	}
-	if s, route := e.task.spout, e.emit; s != nil && s.inSteps {
+	switch spout, route := e.task.spout, e.emit; {
+	case spout != nil && spout.hasHelper:
 		e.emit = func(t T) []TaskID {
-			s.beginStep()
+			if !spout.lockFor(emitted) {
+				return nil
+			}
+			return route(t)
+		}
+	case e.task.work != nil:
+		e.emit = func(t T) []TaskID {
+			if e.refusesWork() {
+				return nil
+			}
 			return route(t)
 		}
 	}
 }
 
+//go:noinline
 func (e *Emitter[T]) routes() route[T] {
 	if len(e.edges) == 1 {
-		return e.edges[0].route(&e.count, nil)
+		return e.edges[0].route(&e.guard, nil)
 	}
-	// Each route counts; only the total is wanted here.
+	// Each route has a guard of its own, and the emitter's has the total.
 	state := &struct {
-		_         cacheLinePad
-		delivered counter
-		ids       []TaskID
-		_         cacheLinePad
+		_   cacheLinePad
+		ids []TaskID
+		_   cacheLinePad
 	}{}
 	hashes := sharedHashes(e.edges)
 	routes := make([]route[T], len(e.edges))
 	for i, edge := range e.edges {
-		routes[i] = edge.route(&state.delivered, hashes[i])
+		edge.ownGuard.onMisuse = e.guard.onMisuse
+		routes[i] = edge.route(&edge.ownGuard, hashes[i])
 	}
 	return func(t T) []TaskID {
-		e.count.increment()
-		state.ids = state.ids[:0]
-		for _, route := range routes {
-			state.ids = append(state.ids, route(t)...)
+		if !e.guard.enter() {
+			return e.guard.misuse()
 		}
-		return slices.Clip(state.ids)
+		ids := state.ids[:0]
+		for _, route := range routes {
+			ids = append(ids, route(t)...)
+		}
+		state.ids = ids
+		e.guard.leave()
+		return slices.Clip(ids)
 	}
 }

@@ -3,7 +3,9 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime/debug"
+	"strings"
 )
 
 var errGoexit = errors.New("user code ended its goroutine with runtime.Goexit")
@@ -36,59 +38,103 @@ func Protect(f func() error) (err error) {
 	return f()
 }
 
-func (t *Task) wrap(where string, err error) error {
-	if where == "" {
-		return fmt.Errorf("%s: %w", t.describe(), err)
+// A misplacedResult is an error with [ErrDone] or [ErrIdle] in it, from other code than Next.
+type misplacedResult struct {
+	error
+	text string
+}
+
+func (m misplacedResult) Error() string { return m.text }
+func (m misplacedResult) Unwrap() error { return m.error }
+
+// explain rewords a result that is for Next, since its own text misleads in a failure.
+func explain(err error) error {
+	result, name := ErrDone, "topo.ErrDone"
+	if !errors.Is(err, result) {
+		if result, name = ErrIdle, "topo.ErrIdle"; !errors.Is(err, result) {
+			return err
+		}
 	}
-	return fmt.Errorf("%s %s: %w", t.describe(), where, err)
+	advice := "it returned " + name + ", which only Next may return: return nil to go on, or end Run's context to stop the run"
+	return misplacedResult{err, strings.ReplaceAll(err.Error(), result.Error(), advice)}
+}
+
+// errorText leaves out the stack of a panic.
+func errorText(err error) string {
+	if p, ok := errors.AsType[*PanicError](err); ok {
+		return p.Text
+	}
+	return explain(err).Error()
+}
+
+// failures reports the errors of one task, from any goroutine.
+type failures struct {
+	task   string // its name in a message
+	life   *lifetime
+	logger func() *slog.Logger
+	log    errorLog
+}
+
+func (f *failures) wrap(where string, err error) error {
+	if where == "" {
+		return fmt.Errorf("%s: %w", f.task, explain(err))
+	}
+	return fmt.Errorf("%s %s: %w", f.task, where, explain(err))
 }
 
 // fail ends the run with err, unless it has failed already.
-func (t *Task) fail(where string, err error) {
-	if !t.x.isAborted() {
-		t.errors.note(err, nil)
-		t.x.abort(t.wrap(where, err))
+func (f *failures) fail(where string, err error) {
+	if !f.life.isAborted() {
+		f.log.note(err, nil)
+		f.life.abort(f.wrap(where, err))
 	}
 }
-
-// Fail ends the run with err, whatever the task's policy. It may be called from
-// any goroutine, and is for a connector that can no longer keep its promise.
-func (t *Task) Fail(err error) { t.fail("", err) }
 
 // call runs user code, and ends the run if that fails.
-func (t *Task) call(where string, f func() error) {
-	if err := Protect(f); err != nil {
-		t.fail(where, err)
+func (f *failures) call(where string, code func() error) {
+	if err := Protect(code); err != nil {
+		f.fail(where, err)
 	}
 }
 
-// guardGoexit ends the run if user code in f ends the goroutine, as a test's
-// Fatal does.
-func (t *Task) guardGoexit(where string, f func()) {
-	returned := false
+// callHook is call, unless the run has aborted.
+func (f *failures) callHook(where string, hook func() error) {
+	if !f.life.isAborted() {
+		f.call(where, hook)
+	}
+}
+
+// guardGoroutine ends the run if body does not return. User code can end its
+// goroutine, as a test's Fatal does, or make the engine panic by a data race.
+func (f *failures) guardGoroutine(where string, body func()) {
+	err := errGoexit
 	defer func() {
-		if !returned {
-			t.fail(where, errGoexit)
+		if err != nil {
+			f.fail(where, err)
 		}
 	}()
-	f()
-	returned = true
+	err = Protect(func() error {
+		body()
+		return nil
+	})
 }
 
-// A site is a place where a task runs user code for each tuple.
-type site struct {
-	task  *Task
-	where string
+// An errorContext is a place where a task runs user code for each tuple.
+type errorContext struct {
+	failures *failures
+	where    string
 }
 
-func (s *site) fail(err error) { s.task.fail(s.where, err) }
+func (f *failures) at(where string) *errorContext { return &errorContext{f, where} }
 
-// failOnPanic is to be deferred.
-func (s *site) failOnPanic() { s.failWithPanic(recover()) }
+func (c *errorContext) Fail(err error) { c.failures.fail(c.where, err) }
 
-// failWithPanic takes the result of recover.
-func (s *site) failWithPanic(value any) {
+// FailWithPanic takes the result of recover.
+func (c *errorContext) FailWithPanic(value any) {
 	if value != nil {
-		s.fail(newPanicError(value))
+		c.Fail(newPanicError(value))
 	}
 }
+
+// failOnPanic is to be deferred.
+func (c *errorContext) failOnPanic() { c.FailWithPanic(recover()) }

@@ -63,7 +63,7 @@ type Stream[T any] struct {
 
 // An Output is a [Stream] of any tuple type.
 type Output interface {
-	newEmitter(*Task) emitter
+	newEmitter(*Task) anyEmitter
 }
 
 // An Input is a [Subscription] of any tuple type.
@@ -72,7 +72,7 @@ type Input interface {
 	by() string
 	senders() []string
 	grouping() GroupingKind
-	connect(x *execution, receivers []*Task)
+	connect(w *wiring, receivers []*Task)
 }
 
 // A Subscription is one `in` line of a bolt.

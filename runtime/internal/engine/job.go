@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/internal/remote"
 )
 
 // A Driver takes over a run, to spread it over several processes. The zero
@@ -20,37 +21,51 @@ type Driver struct {
 	Run func(ctx context.Context, job *Job) error
 }
 
+// Run runs the graph until its input ends, ctx ends or a task fails.
+func (g *Graph) Run(ctx context.Context, options []Option) error {
+	p, err := g.plan(options)
+	if err == nil {
+		err = (&Job{p}).run(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("topology %s: %w", g.name, err)
+	}
+	return nil
+}
+
 // A Job is a topology with its options applied.
 type Job struct{ plan *plan }
 
 // Name returns the topology's name.
-func (j *Job) Name() string { return j.plan.name }
+func (j *Job) Name() string { return j.plan.graph.name }
 
 // Config returns the job's options, which are read-only.
-func (j *Job) Config() *Config { return j.plan.Config }
+func (j *Job) Config() *Config { return j.plan.config }
 
 func (j *Job) run(ctx context.Context) error {
-	for _, start := range j.plan.Services {
+	for _, start := range j.plan.config.Services {
 		stop, err := start(j)
 		if err != nil {
 			return err
 		}
 		defer stop()
 	}
-	if j.plan.Driver.Run != nil {
-		return j.plan.Driver.Run(ctx, j)
+	if j.plan.config.Driver.Run != nil {
+		return j.plan.config.Driver.Run(ctx, j)
 	}
 	return j.RunAlone(ctx)
 }
 
 // RunAlone runs the whole job in this process, as if it had no driver.
-func (j *Job) RunAlone(ctx context.Context) error { return newExecution(ctx, j.plan, nil).run() }
+func (j *Job) RunAlone(ctx context.Context) error {
+	return newExecution(ctx, j.plan, Placement{}).supervise(j.plan.config.Abort)
+}
 
 // A Placement is one worker's place in one epoch: a stretch of a job during
 // which no worker and no message is lost.
 type Placement struct {
-	Worker, Workers int
-	Network         Network
+	Worker  int // from 0, of the [Driver]'s Workers
+	Network Network
 	// Store is nil without checkpoints. It must show every worker of the epoch the
 	// same complete checkpoints. Worker 0 commits and prunes.
 	Store checkpoint.Store
@@ -70,18 +85,15 @@ type Epoch struct{ x *execution }
 // NewEpoch prepares the worker's tasks. It runs no user code. The end of ctx
 // stops the epoch in order, on every worker.
 func (j *Job) NewEpoch(ctx context.Context, at Placement) *Epoch {
-	config, p := *j.plan.Config, *j.plan
-	// An abort is for the driver alone, or an epoch that is ending could swallow it.
-	config.SimulatedWorkers, config.Abort, p.Config = at.Workers, nil, &config
-	return &Epoch{newExecution(ctx, &p, &at)}
+	return &Epoch{newExecution(ctx, j.plan, at)}
 }
 
 // Receive takes a message from another worker, and keeps it. It never blocks,
 // and may be called before Run. Calls for one worker must not overlap.
 func (e *Epoch) Receive(worker int, message []byte) {
-	err := fmt.Errorf("%w: there is no such other worker", ErrDamagedMessage)
-	if worker >= 0 && worker < len(e.x.peers) && e.x.peers[worker] != nil {
-		err = e.x.peers[worker].receive(message)
+	err := fmt.Errorf("%w: there is no such other worker", remote.ErrDamagedMessage)
+	if peers := e.x.workers.peers; worker >= 0 && worker < len(peers) && peers[worker] != nil {
+		err = peers[worker].Receive(message)
 	}
 	if err != nil {
 		e.Abort(fmt.Errorf("from worker %d: %w", worker, err))
@@ -90,7 +102,7 @@ func (e *Epoch) Receive(worker int, message []byte) {
 
 // Abort ends the epoch on this worker, and makes Run return an error that wraps
 // err, unless it has failed already. It may be called at any time.
-func (e *Epoch) Abort(err error) { e.x.abort(err) }
+func (e *Epoch) Abort(err error) { e.x.life.abort(err) }
 
 // Run returns nil when every task of every worker has closed in order; finished
 // then says that the input had ended, rather than that some worker asked for a
@@ -98,22 +110,16 @@ func (e *Epoch) Abort(err error) { e.x.abort(err) }
 //
 // After an error, it is the driver's business to tell the other workers.
 func (e *Epoch) Run() (finished bool, err error) {
-	if err := e.x.run(); err != nil {
+	// Config.Abort is for the driver alone, or an epoch that is ending could swallow it.
+	if err := e.x.supervise(nil); err != nil {
 		return false, err
 	}
-	return e.x.finished.Load(), nil
+	return e.x.life.finished.Load(), nil
 }
 
 // Cause returns the first error of the epoch, without those that followed from
 // it, such as those of OnClose hooks.
-func (e *Epoch) Cause() error {
-	e.x.mu.Lock()
-	defer e.x.mu.Unlock()
-	if len(e.x.errs) == 0 {
-		return nil
-	}
-	return e.x.errs[0]
-}
+func (e *Epoch) Cause() error { return e.x.life.cause() }
 
 // Closed is closed once no user code of the epoch is running. That is after Run
 // has returned if a task was stuck.

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/topoc-dev/topoc/internal/wire"
 )
 
 // TaskIndex returns which of n tasks owns the key with this hash. Stored keyed
@@ -27,6 +29,8 @@ func twoTaskIndexes(hash uint64, n int) (first, second int) {
 func (e *edge[T]) isKeyed() bool { return e.by.Kind == Fields || e.by.Kind == PartialKey }
 
 // hasher returns the hash function of the edge's key.
+//
+//go:noinline
 func (e *edge[T]) hasher() func(T) uint64 {
 	key := e.by.Key
 	if key.Hash != nil {
@@ -34,14 +38,14 @@ func (e *edge[T]) hasher() func(T) uint64 {
 	}
 	buffer := make([]byte, 0, len(cacheLinePad{}))
 	return func(t T) uint64 {
-		defer e.failOnPanic()
+		defer e.errs.failOnPanic()
 		encoded, err := key.Append(buffer, t)
 		if err != nil {
-			e.fail(fmt.Errorf("serializing the key %s: %w", key.Name, err))
+			e.errs.Fail(fmt.Errorf("serializing the key %s: %w", key.Name, err))
 			return 0
 		}
 		if cap(encoded) != cap(buffer) {
-			buffer = reusable(encoded)
+			buffer = wire.Reusable(encoded)
 		}
 		return xxh3.Hash(encoded)
 	}

@@ -1,64 +1,103 @@
 package engine
 
-import "errors"
+import (
+	"errors"
+	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
+)
 
 // construct runs the constructors of the task's routers, and then its own.
 func (t *Task) construct() {
-	t.open.Store(true)
-	t.guardGoexit("in its constructor", func() {
-		for _, e := range t.emitters {
+	t.meter.open.Store(true)
+	t.failures.guardGoroutine("in its constructor", func() {
+		for _, e := range t.outputs.emitters {
 			e.newRouters()
 		}
-		t.callHook("in its constructor", func() error { return t.stage.New(t) })
+		t.failures.callHook("in its constructor", func() error { return t.stage.New(t) })
 	})
 }
 
-// run is the goroutine of a task that is not fused.
-func (t *Task) run() {
-	defer closeAll(t.family)
-	t.guardGoexit("", func() {
-		t.commitFamily() // a commit is repeated after a restore
-		if t.spout != nil {
-			t.spout.run()
-		} else {
-			t.runBolt()
-		}
-	})
+func (t *Task) tick(now time.Time) {
+	t.current.leaveTuple()
+	t.failures.call("in Tick", func() error { return t.code.tick(t.ctx, now) })
 }
 
-// callHook runs user code, unless the run has aborted.
-func (t *Task) callHook(where string, hook func() error) {
-	if !t.x.isAborted() {
-		t.call(where, hook)
+// onBarrier passes the barrier on only after the task's hooks have run, so that
+// the receivers get what the hooks emit, and so that tasks end upstream first.
+// It returns false after an abort.
+func (t *Task) onBarrier(b coordinator.Barrier) (ack coordinator.Ack, ok bool) {
+	t.work.settle()
+	if b.Has(coordinator.Drain) {
+		t.drain()
+	}
+	if b.Has(coordinator.Snapshot) {
+		t.callCheckpointHooks("in OnCheckpoint", t.code.onCheckpoint, b.Checkpoint)
+	}
+	if b.Has(coordinator.Commit) {
+		t.commit(b.Checkpoint)
+	}
+	t.work.settle()
+	if b.Has(coordinator.Close) {
+		t.close()
+	}
+	if t.life.isAborted() {
+		return ack, false
+	}
+	t.outputs.placeBarrier(b)
+	if b.Has(coordinator.Snapshot) {
+		ack = snapshot(t)
+	}
+	t.meter.passedRound.Store(b.Round)
+	return ack, true
+}
+
+// drain runs the OnDrain hooks, and those that they add.
+func (t *Task) drain() {
+	for len(t.code.onDrain) > 0 {
+		hook := t.code.onDrain[0]
+		t.code.onDrain = t.code.onDrain[1:]
+		t.failures.callHook("in OnDrain", func() error { return hook(t.ctx) })
+		t.work.settle()
 	}
 }
 
-func closeAll(tasks []*Task) {
-	for _, t := range tasks {
-		t.close()
+func (t *Task) commit(id uint64) {
+	if id > t.state.committed {
+		t.state.committed = id
+		t.callCheckpointHooks("in OnCommit", t.code.onCommit, id)
+	}
+}
+
+func (t *Task) callCheckpointHooks(where string, hooks []CheckpointHook, id uint64) {
+	if t.spout != nil {
+		t.spout.lock.enterHook()
+		defer t.spout.lock.leaveHook()
+	}
+	for _, hook := range hooks {
+		t.failures.callHook(where, func() error { return hook(t.ctx, id) })
 	}
 }
 
 // close ends the task's context before its hooks run, so that a hook can wait
 // for goroutines that watch it.
 func (t *Task) close() {
-	if !t.open.Load() {
+	if !t.meter.open.Load() {
 		return
 	}
 	t.cancel()
-	if t.flowing = false; t.work != nil {
+	if t.work != nil {
 		t.work.running.Wait()
 	}
-	for _, e := range t.emitters {
-		e.refuse(errors.New("the task has closed; emit from OnDrain instead"))
-	}
-	for len(t.onClose) > 0 {
-		last := len(t.onClose) - 1
-		hook := t.onClose[last]
-		t.onClose = t.onClose[:last]
+	t.flowing = false
+	t.outputs.refuse(errors.New("the task has closed; emit from OnDrain instead"))
+	for len(t.code.onClose) > 0 {
+		last := len(t.code.onClose) - 1
+		hook := t.code.onClose[last]
+		t.code.onClose = t.code.onClose[:last]
 		if err := Protect(hook); err != nil {
-			t.x.addError(t.wrap("in OnClose", err))
+			t.life.addError(t.failures.wrap("in OnClose", err))
 		}
 	}
-	t.open.Store(false)
+	t.meter.open.Store(false)
 }

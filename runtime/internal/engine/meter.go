@@ -9,20 +9,14 @@ import (
 	"github.com/topoc-dev/topoc/runtime/stats"
 )
 
-// A stopwatch adds up stretches of one goroutine's time. Others can read it
-// during a stretch, so that a task that is stuck shows.
-type stopwatch struct {
-	// value is twice the total when stopped. When running it is one more than
-	// twice the total less the start, so that one load gives a consistent reading.
-	value atomic.Int64
-}
-
-func (s *stopwatch) start(now time.Duration) { s.value.Add(1 - 2*int64(now)) }
-func (s *stopwatch) stop(now time.Duration)  { s.value.Add(2*int64(now) - 1) }
-
-func (s *stopwatch) read(now time.Duration) time.Duration {
-	v := s.value.Load()
-	return max(time.Duration(v>>1)+time.Duration(v&1)*now, 0)
+// A taskMeter is what a task shows to other goroutines.
+type taskMeter struct {
+	open        atomic.Bool // from its constructor to the end of its OnClose hooks
+	passedRound atomic.Uint64
+	progress    atomic.Pointer[func() Progress]
+	// feed is the guard of the route that calls a fused task, once that is built.
+	feed                    atomic.Pointer[emitGuard]
+	busyShown, blockedShown ratchet
 }
 
 // A ratchet keeps a total from going back, as one that is read from several
@@ -38,11 +32,6 @@ func (r *ratchet) raise(d time.Duration) time.Duration {
 	}
 }
 
-// A clock tells the time since a run began.
-type clock struct{ epoch time.Time }
-
-func (c clock) now() time.Duration { return time.Since(c.epoch) }
-
 // maxErrorBytes bounds the error text that figures carry.
 const maxErrorBytes = 1024
 
@@ -55,8 +44,12 @@ func clipped(text string) string {
 
 // An errorLog counts a task's failed tries, which are rare enough for a lock.
 type errorLog struct {
-	mu      sync.Mutex
-	figures stats.Task
+	// retrying counts the tuples and background calls that have failed and are not given up.
+	retrying atomic.Int64
+
+	mu           sync.Mutex
+	figures      stats.Task
+	retryWarning time.Time // the latest
 }
 
 // note records a failed try, and returns the count that outcome picks, after
@@ -78,6 +71,20 @@ func (l *errorLog) note(err error, outcome func(*stats.Task) *uint64) uint64 {
 func retried(t *stats.Task) *uint64      { return &t.Retries }
 func deadLettered(t *stats.Task) *uint64 { return &t.DeadLetters }
 func skipped(t *stats.Task) *uint64      { return &t.Skipped }
+
+// retryWarningGap keeps a failing service from flooding the log.
+const retryWarningGap = 5 * time.Second
+
+// mayWarnOfRetry returns true at most once in retryWarningGap.
+func (l *errorLog) mayWarnOfRetry() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.retryWarning) < retryWarningGap {
+		return false
+	}
+	l.retryWarning = time.Now()
+	return true
+}
 
 func (l *errorLog) read() stats.Task {
 	l.mu.Lock()

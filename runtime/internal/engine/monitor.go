@@ -1,13 +1,15 @@
 package engine
 
 // A Monitor reads a run's figures from any goroutine.
-type Monitor struct{ x *execution }
+type Monitor struct{ figures *figures }
 
 // Finished reports whether the run has ended because its input did.
-func (m Monitor) Finished() bool { return m.x.finished.Load() }
+func (m Monitor) Finished() bool { return m.figures.life.finished.Load() }
 
 // Worker returns the worker that this process is, and how many there are.
-func (m Monitor) Worker() (index, of int) { return m.x.worker, len(m.x.peers) }
+func (m Monitor) Worker() (index, of int) {
+	return m.figures.workers.self, len(m.figures.workers.peers)
+}
 
 // Totals counts the tuples of a run so far.
 type Totals struct {
@@ -18,12 +20,12 @@ type Totals struct {
 
 // Totals returns the counts at this moment.
 func (m Monitor) Totals() (totals Totals) {
-	for _, t := range m.x.tasks {
-		emitted := t.emitted()
-		totals.Emitted += emitted
-		totals.Skipped += t.errors.read().Skipped
+	for _, t := range m.figures.tasks.local {
+		tuples := t.outputs.emitted()
+		totals.Emitted += tuples
+		totals.Skipped += t.failures.log.read().Skipped
 		if t.stage.isSpout() {
-			totals.Input += emitted
+			totals.Input += tuples
 		}
 	}
 	return totals
@@ -32,15 +34,11 @@ func (m Monitor) Totals() (totals Totals) {
 // Progress is how much of its input a spout has read, in any unit.
 type Progress struct{ Done, Total int64 }
 
-// SetProgress lets a spout task tell how far it is. progress is called from
-// other goroutines, and returns a negative Total while that is unknown.
-func (t *Task) SetProgress(progress func() Progress) { t.progress.Store(&progress) }
-
 // Progress returns the share of the input that has been read, if every spout knows its size.
 func (m Monitor) Progress() (share float64, known bool) {
 	var sum Progress
-	for _, s := range m.x.spouts {
-		progress := s.progress.Load()
+	for _, s := range m.figures.tasks.spouts {
+		progress := s.task.meter.progress.Load()
 		if progress == nil {
 			return 0, false
 		}

@@ -23,10 +23,6 @@ type PermanentError struct{ Err error }
 func (e PermanentError) Error() string { return e.Err.Error() }
 func (e PermanentError) Unwrap() error { return e.Err }
 
-func (p Policy) allowsRetry(err error, attempts int) bool {
-	return attempts <= p.Retries && !errors.As(err, new(PermanentError))
-}
-
 // A DeadLetters function takes a tuple whose every try has failed.
 type DeadLetters[T any] = func(tuple T, err string, attempts int)
 
@@ -36,99 +32,115 @@ func WithPolicy[T any](t *Task, stream Stream[T], policy Policy, dead DeadLetter
 	if policy.Retries == 0 && !policy.Skip && dead == nil {
 		return handler
 	}
-	g := &guard[T]{Policy: policy, task: t, stream: stream.Name, dead: dead, handler: handler}
+	r := &retrier[T]{retryRule: retryRule{policy, t, stream.Name}, dead: dead, handler: handler}
 	if stream.Copy != nil && (policy.Retries > 0 || dead != nil) {
-		g.copier = &copier[T]{site: &site{task: t, where: "handling " + stream.Name}, stream: stream}
+		r.copier = &copier[T]{errs: t.failures.at("handling " + stream.Name), stream: stream}
 	}
-	return g.handle
+	return r.handle
 }
 
-type guard[T any] struct {
-	Policy
-	task    *Task
-	stream  string
+// A retryRule applies a policy to the tuples of one input, from any goroutine.
+// The zero value allows no retry.
+type retryRule struct {
+	policy Policy
+	task   *Task
+	stream string
+}
+
+func (r retryRule) allowsRetry(err error, attempts int) bool {
+	return attempts <= r.policy.Retries && !errors.As(err, new(PermanentError)) && !r.task.life.isAborted()
+}
+
+// awaitRetry records a failed try and backs off. It returns false if the task ends first.
+func (r retryRule) awaitRetry(err error, attempts int) bool {
+	log := &r.task.failures.log
+	if retries := log.note(err, retried); log.mayWarnOfRetry() {
+		r.task.Logger().Warn("retrying a tuple", "stream", r.stream, "error", errorText(err), "attempts", attempts, "retries", retries)
+	}
+	return sleep(r.task.ctx, r.policy.backoff(attempts))
+}
+
+// A retrier runs a handler under a policy. It belongs to the chain's goroutine.
+type retrier[T any] struct {
+	retryRule
 	dead    DeadLetters[T]
 	handler Handler[T]
 	copier  *copier[T] // if a try could spoil the tuple for the next
 	current T          // as it arrived, during a try
 }
 
-// A guardSlot is a [*guard] of any tuple type.
-type guardSlot interface {
+// An anyRetrier is a [*retrier] of any tuple type.
+type anyRetrier interface {
 	// capture returns the means to deal with a later failure of the current tuple.
-	capture() (Policy, func(err error, attempts int) error)
+	capture() (rule retryRule, giveUp func(err error, attempts int) error)
 }
 
-func (g *guard[T]) capture() (Policy, func(error, int) error) {
-	tuple := g.current
-	return g.Policy, func(err error, attempts int) error { return g.giveUp(tuple, err, attempts) }
+func (r *retrier[T]) capture() (retryRule, func(error, int) error) {
+	tuple := r.current
+	return r.retryRule, func(err error, attempts int) error { return r.giveUp(tuple, err, attempts) }
 }
 
-func (g *guard[T]) handle(ctx context.Context, tuple T) error {
-	for attempts := 1; ; attempts++ {
-		err := g.try(ctx, tuple)
-		switch {
-		case err == nil:
+func (r *retrier[T]) handle(ctx context.Context, tuple T) error {
+	if err := r.try(ctx, tuple); err != nil {
+		return r.retry(ctx, tuple, err)
+	}
+	return nil
+}
+
+func (r *retrier[T]) retry(ctx context.Context, tuple T, err error) error {
+	attempts := 1
+	if r.allowsRetry(err, attempts) {
+		r.task.failures.log.retrying.Add(1)
+		defer r.task.failures.log.retrying.Add(-1)
+	}
+	for ; r.allowsRetry(err, attempts); attempts++ {
+		if !r.awaitRetry(err, attempts) {
+			return err
+		}
+		if err = r.try(ctx, tuple); err == nil {
 			return nil
-		case g.task.x.isAborted():
-			return err
-		case !g.allowsRetry(err, attempts):
-			return g.giveUp(tuple, err, attempts)
-		}
-		if g.task.errors.note(err, retried); !sleep(ctx, g.backoff(attempts)) {
-			return err
 		}
 	}
+	return r.giveUp(tuple, err, attempts)
 }
 
-func (g *guard[T]) try(ctx context.Context, tuple T) (err error) {
-	if g.task.work != nil {
-		g.task.guard, g.current = g, tuple
-		defer func() { g.task.guard, g.current = nil, *new(T) }()
+func (r *retrier[T]) try(ctx context.Context, tuple T) (err error) {
+	if r.task.work != nil {
+		r.task.current.retrier, r.current = r, tuple
+		defer func() { r.task.current.retrier, r.current = nil, *new(T) }()
 	}
-	if g.copier != nil {
+	if r.copier != nil {
 		var ok bool
-		if tuple, _, ok = g.copier.copy(tuple, false); !ok {
+		if tuple, _, ok = r.copier.copy(tuple, false); !ok {
 			return nil // the run has aborted
 		}
 	}
 	defer func() {
 		if value := recover(); value != nil {
 			err = newPanicError(value)
-			g.task.leaveKey()
+			r.task.state.leaveKey()
 		}
 	}()
-	return g.handler(ctx, tuple)
+	return r.handler(ctx, tuple)
 }
 
-func (t *Task) leaveKey() {
-	if t.keyScope != nil {
-		t.keyScope.leave()
-	}
-}
-
-func (g *guard[T]) giveUp(tuple T, err error, attempts int) error {
-	switch {
-	case g.dead != nil:
-		g.task.errors.note(err, deadLettered)
-		g.dead(tuple, errorText(err), attempts)
-	case g.Skip:
+// giveUp returns err if that is to end the run.
+func (r *retrier[T]) giveUp(tuple T, err error, attempts int) error {
+	switch log := &r.task.failures.log; {
+	case r.task.life.isAborted():
+		return err
+	case r.dead != nil:
+		log.note(err, deadLettered)
+		r.dead(tuple, errorText(err), attempts)
+	case r.policy.Skip:
 		// A bad feed must not flood the log: the first few, then ever more rarely.
-		if n := g.task.errors.note(err, skipped); n <= 10 || n&(n-1) == 0 {
-			g.task.Logger().Warn("skipped a tuple", "stream", g.stream, "error", errorText(err), "attempts", attempts, "skipped", n)
+		if n := log.note(err, skipped); n <= 10 || n&(n-1) == 0 {
+			r.task.Logger().Warn("skipped a tuple", "stream", r.stream, "error", errorText(err), "attempts", attempts, "skipped", n)
 		}
 	default:
 		return err
 	}
 	return nil
-}
-
-// errorText leaves out the stack of a panic.
-func errorText(err error) string {
-	if p, ok := errors.AsType[*PanicError](err); ok {
-		return p.Text
-	}
-	return err.Error()
 }
 
 // backoff doubles with each attempt, give or take a fifth.

@@ -6,48 +6,50 @@ import (
 )
 
 const (
-	deckCards  = 8192 // at least
-	deckRounds = 64   // at least
-	handCards  = 256  // about
+	tableLength       = 8192 // at least
+	tablePermutations = 64   // at least
+	runLength         = 256  // about
 )
 
-// decks holds, for each set of receivers, a table of many rounds: each round
-// is the set in a random order. Senders share the tables, and only read them.
-type decks map[string][]uint16
+// permutations holds, for each set of receivers, many random orders of it in a
+// row. Senders share the rows, and only read them.
+type permutations map[string][]uint16
 
-// A dealer picks receivers for one sender. It deals a run of whole rounds from
-// a random place in the deck, so counts differ by at most one at every moment,
-// nothing repeats with a period, and a pick costs no random number.
-type dealer struct {
-	_     cacheLinePad
-	hand  []uint16
-	dealt int
-	deck  []uint16
-	round int
-	_     cacheLinePad
+// A permutationTable picks receivers for one sender. It reads a run of whole
+// permutations from a random place, so counts differ by at most one at every
+// moment, nothing repeats with a period, and a pick costs no random number.
+type permutationTable struct {
+	_         cacheLinePad
+	at, end   int // of the current run
+	rows      []uint16
+	receivers int
+	_         cacheLinePad
 }
 
-func (d decks) newDealer(among []uint16) *dealer {
-	key, round := fmt.Sprint(among), len(among)
-	if d[key] == nil {
-		for range max(deckRounds, deckCards/round) {
-			rand.Shuffle(round, func(i, j int) { among[i], among[j] = among[j], among[i] })
-			d[key] = append(d[key], among...)
+func (p permutations) newTable(among []uint16) *permutationTable {
+	key, n := fmt.Sprint(among), len(among)
+	if p[key] == nil {
+		for range max(tablePermutations, tableLength/n) {
+			rand.Shuffle(n, func(i, j int) { among[i], among[j] = among[j], among[i] })
+			p[key] = append(p[key], among...)
 		}
 	}
-	return &dealer{deck: d[key], round: round}
+	return &permutationTable{rows: p[key], receivers: n}
 }
 
-func (d *dealer) next() int {
-	if d.dealt >= len(d.hand) {
-		d.draw()
+// pick returns the next receiver, if the current run has one.
+func (t *permutationTable) pick() (receiver int, ok bool) {
+	at := t.at
+	if at >= t.end {
+		return 0, false
 	}
-	d.dealt++
-	return int(d.hand[d.dealt-1])
+	t.at = at + 1
+	return int(t.rows[at]), true
 }
 
-func (d *dealer) draw() {
-	rounds := max(handCards/d.round, 1)
-	first := rand.IntN(len(d.deck)/d.round - rounds + 1)
-	d.hand, d.dealt = d.deck[first*d.round:][:rounds*d.round], 0
+func (t *permutationTable) pickFromNewRun() int {
+	run := max(runLength/t.receivers, 1)
+	at := rand.IntN(len(t.rows)/t.receivers-run+1) * t.receivers
+	t.at, t.end = at+1, at+run*t.receivers
+	return int(t.rows[at])
 }

@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
+	"github.com/topoc-dev/topoc/runtime/internal/invariants"
+	"github.com/topoc-dev/topoc/runtime/internal/link"
 )
 
 // What Next returns besides failures.
@@ -12,22 +16,36 @@ var (
 	ErrIdle = errors.New("the spout has nothing to emit now")
 )
 
+var errChangeInHook = errors.New("a spout's OnCheckpoint and OnCommit hooks must neither emit nor set state")
+
 // The pause after ErrIdle doubles between these.
 const (
 	shortestPause = 200 * time.Microsecond
 	longestPause  = 100 * time.Millisecond
 )
 
-// A spout is the loop of a spout task.
-type spout struct {
-	*Task
-	step    step
-	inSteps bool // it needs a stand-in
+// effects is what one call of Next has done that a checkpoint holds.
+type effects uint8
 
-	done     bool // Next has returned ErrDone, in this run or before the checkpoint
-	ended    bool // Next is not called again
-	closed   bool
-	lastWave uint64
+const (
+	emitted effects = 1 << iota
+	setState
+)
+
+// A spout is the loop of a chain whose head is a spout. It belongs to whoever holds its lock.
+type spout struct {
+	task *Task
+	lock checkpointLock
+	// hasHelper is fixed at the start. Without a helper, the spout never gives the lock up.
+	hasHelper   bool
+	nudgeHelper chan struct{}
+
+	step      effects // of the current call of Next
+	halfDone  bool    // a stop has interrupted the last call, so the state may not match what was emitted
+	done      bool    // Next has returned ErrDone, in this run or before the checkpoint
+	ended     bool    // Next is not called again
+	closed    bool
+	lastRound uint64
 
 	pause          time.Duration
 	pauseEnd       <-chan time.Time // while it pauses
@@ -35,18 +53,17 @@ type spout struct {
 }
 
 func newSpout(t *Task) *spout {
-	return &spout{Task: t, step: step{nudge: make(chan struct{}, 1), returned: make(chan struct{}, 1)}}
+	return &spout{task: t, lock: checkpointLock{returned: make(chan struct{}, 1)}, nudgeHelper: make(chan struct{}, 1)}
 }
 
-// run returns when the task has closed, or the run has aborted. After the end
-// of its input it goes on answering waves.
+// run goes on answering barriers after the end of the input.
 func (s *spout) run() {
-	if s.done || s.x.alreadyFinished {
+	if s.done || s.task.recovery.restored.Finished {
 		s.end()
 	}
 	for {
-		signals := s.mailbox.take()
-		if signals&signalAbort != 0 {
+		signals := s.task.chain.inbox.Take()
+		if signals&link.SignalAbort != 0 {
 			return
 		}
 		if signals&signalStop != 0 {
@@ -59,49 +76,49 @@ func (s *spout) run() {
 		case s.ended || s.pauseEnd != nil:
 			s.rest()
 		default:
-			s.call("in Next", s.produce)
+			s.task.failures.call("in Next", s.produce)
 		}
 	}
 }
 
-func (s *spout) answer(signals signal) {
-	if signals&signalResume != 0 {
-		s.resumeFamily()
+func (s *spout) answer(signals link.Signal) {
+	if invariants.Enabled {
+		invariants.Check(s.lock.isHeld(), "signals are answered under the checkpoint lock")
 	}
-	if signals&signalCommit != 0 {
-		s.commitFamily()
-	}
-	if signals&signalWave == 0 {
+	c := s.task.chain
+	c.answer(signals)
+	if signals&signalBarrier == 0 {
 		return
 	}
-	if m := *s.x.wave.Load(); m.Wave > s.lastWave && !s.x.isAbandoned(m) {
-		s.lastWave = m.Wave
-		s.pass(m)
-		s.closed = m.has(doClose)
+	if b := *c.rounds.latest.Load(); b.Round > s.lastRound && !c.rounds.isAbandoned(b.Round) {
+		s.lastRound = b.Round
+		c.onBarrier(b)
+		s.closed = b.Has(coordinator.Close)
 	}
 }
 
 func (s *spout) end() {
 	if !s.ended {
 		s.ended, s.pauseEnd = true, nil
-		s.x.spoutEnded(!s.done)
+		s.task.chain.rounds.spoutEnded(!s.done)
 	}
 }
 
 func (s *spout) rest() {
-	select {
-	case c := <-s.mailbox.ready:
-		s.mailbox.received(c)
-	case <-s.pauseEnd:
+	c := s.task.chain
+	c.setParked(true)
+	if c.inbox.Sleep(s.pauseEnd) {
 		s.pauseEnd = nil
 	}
+	c.setParked(false)
 }
 
 func (s *spout) produce() error {
-	defer s.own()
+	defer s.lock.take() // after a panic
 	switch err := s.callNext(); {
 	case err == nil:
-	case s.x.isStopping():
+	case s.task.life.isStopping():
+		s.judgeLastStep(err)
 		s.end()
 	case errors.Is(err, ErrDone):
 		s.done = true
@@ -116,17 +133,15 @@ func (s *spout) produce() error {
 
 // callNext calls Next until it returns an error or the task is interrupted.
 func (s *spout) callNext() error {
-	next, ctx, mailbox, inSteps := s.next, s.x.spoutCtx, &s.mailbox, s.inSteps
-	for calls := 0; !mailbox.interrupted(); calls++ {
-		if inSteps {
-			s.step.state.Store(stepUntouched)
+	next, ctx, mailbox, hasHelper := s.task.code.next, s.task.life.spoutCtx, &s.task.chain.inbox.Mailbox, s.hasHelper
+	for calls := 0; !mailbox.Interrupted(); calls++ {
+		if hasHelper {
+			s.step = 0
+			s.lock.free()
 		}
 		err := next(ctx)
-		if inSteps {
-			if err != nil && s.step.state.Load() == stepOwned && errors.Is(err, context.Canceled) && s.Checkpointing() && s.x.isStopping() && !s.x.isAborted() {
-				s.Logger().Warn("a stop interrupted Next after it had emitted or set state; if it had not done both, the last checkpoint repeats or skips a tuple")
-			}
-			s.own()
+		if hasHelper {
+			s.lock.take()
 		}
 		if err != nil {
 			if calls > 0 {
@@ -138,19 +153,48 @@ func (s *spout) callNext() error {
 	return nil
 }
 
+// willDo comes before each effect. If it returns false, the run has failed and
+// the caller must not go on.
+func (s *spout) willDo(effect effects) bool { return !s.hasHelper || s.lockFor(effect) }
+
+func (s *spout) lockFor(effect effects) bool {
+	if !s.lock.take() {
+		s.task.Fail(errChangeInHook)
+		return false
+	}
+	s.step |= effect
+	return true
+}
+
+// judgeLastStep deals with an error that Next has returned during a stop. That is
+// no failure, since most clients have errors of their own for a context that has
+// ended. But the call may have got only part of the way.
+func (s *spout) judgeLastStep(err error) {
+	t := s.task
+	cancelled := errors.Is(err, context.Canceled) || errors.Is(err, t.life.caller.Err())
+	switch done := errors.Is(err, ErrDone); {
+	case t.life.isAborted(), errors.Is(err, ErrIdle):
+	case s.step == 0 || !t.Checkpointing():
+		if !cancelled && !done {
+			t.Logger().Warn("Next returned an error during the stop", "error", err)
+		}
+	case done && (s.step&setState != 0 || t.state.isEmpty()):
+	case t.state.isEmpty():
+		// Going back to an earlier checkpoint would lose what this spout cannot repeat.
+		t.Logger().Warn("a stop interrupted Next after it had emitted", "error", err)
+	case cancelled && s.step == emitted|setState:
+		// A Next that loops until the stop ends like this, and gets no other checkpoint.
+		t.Logger().Warn("a stop interrupted Next after it had emitted and set state; if the two do not match, the last checkpoint repeats or skips a tuple", "error", err)
+	default:
+		s.halfDone = true
+		t.Logger().Warn("a stop interrupted Next after it had emitted or set state, so no last checkpoint is taken; the next start repeats the work since the one before", "error", err)
+	}
+}
+
 func (s *spout) beginPause() {
-	if emitted := s.emitted(); emitted != s.emittedAtPause {
-		s.emittedAtPause, s.pause = emitted, 0
+	if total := s.task.outputs.emitted(); total != s.emittedAtPause {
+		s.emittedAtPause, s.pause = total, 0
 	}
 	s.pause = min(max(2*s.pause, shortestPause), longestPause)
 	s.pauseEnd = time.After(s.pause)
-}
-
-func (x *execution) spoutEnded(stopped bool) {
-	if stopped {
-		x.stoppedEarly.Store(true)
-	}
-	if x.runningSpouts.Add(-1) == 0 {
-		x.report(report{Kind: reportInputEnded, Stopped: x.stoppedEarly.Load()})
-	}
 }

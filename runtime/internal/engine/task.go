@@ -4,100 +4,89 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
-// A Task is one instance of a component.
+// A Task is one instance of a component. Its methods are what users' code,
+// generated code and connectors see of it; the engine works on its parts.
+//
+// Package topo's types are defined as this one, [Emitter], [Value] and [Async].
+// So none of them embeds anything, which could export its methods.
 type Task struct {
+	// Read-only once the run is wired.
+	id       TaskID
+	index    int
+	worker   int
+	stage    *stage
+	plan     *plan
+	life     *lifetime
+	recovery *recovery
+	ctx      context.Context
+	cancel   context.CancelFunc
+	chain    *chain // nil for a task of another worker
+	spout    *spout // nil for a bolt
+
+	// Owned by the constructor's goroutine, and then by the chain's.
 	_       cacheLinePad
-	mailbox mailbox
-	source  TaskID
-	// For background work, which has to know what it was started for.
-	input      *site     // of the handler being run
-	guard      guardSlot // of the handler being run, if it has a policy
-	continuing *origin
-	work       *worklist // nil without any
-	flowing    bool      // between its constructor and its close
+	current currentCall
+	code    userCode
+	outputs outputs
+	state   taskState
+	work    *backgroundWork // nil without any
+	flowing bool            // between its constructor and its close
 
-	x      *execution
-	stage  *stage
-	id     TaskID
-	index  int
-	worker int
-	ctx    context.Context
-	cancel context.CancelFunc
-	logger func() *slog.Logger
-
-	inbox    inbox
-	handlers []handlerSlot // by input
-	emitters []emitter     // by output
-	ports    []*port       // of every link that it sends on
-	host     *Task         // the sender, for a fused task
-	fused    []*Task       // the tasks that it is the host of
-	family   []*Task       // the tasks of its goroutine, upstream first; nil for a fused task
-	spout    *spout        // nil for a bolt
-
-	states                  []taskState // by declaration
-	keyScope                scopeSlot
-	connectors              []connectorState
-	committed               uint64
-	errors                  errorLog
-	blocked                 stopwatch
-	busyShown, blockedShown ratchet
-	progress                atomic.Pointer[func() Progress]
-
-	next         func(context.Context) error
-	tick         func(context.Context, time.Time) error
-	onDrain      []func(context.Context) error
-	onClose      []func() error
-	onCheckpoint []CheckpointHook
-	onCommit     []CheckpointHook
-	idleHooks    []func() error
-
-	open atomic.Bool // from its constructor to the end of its OnClose hooks
-	_    cacheLinePad
+	// For any goroutine.
+	failures failures
+	meter    taskMeter
+	_        cacheLinePad
 }
 
 // cacheLinePad keeps what one goroutine writes for each tuple off the cache
 // lines of others.
 type cacheLinePad [64]byte
 
-func (x *execution) newTask(s *stage, index int) *Task {
-	t := &Task{x: x, stage: s, id: s.first + TaskID(index), index: index, worker: x.workerOf(s, index)}
-	t.ctx, t.cancel = context.WithCancel(x.ctx)
-	t.logger = sync.OnceValue(func() *slog.Logger {
-		return x.Logger.With("component", s.Name, "task", int(t.id))
+// A currentCall describes the user code that a task is in, for [Task.Source] and
+// for the background work that this code starts.
+type currentCall struct {
+	source     TaskID
+	input      *errorContext // of the handler
+	retrier    anyRetrier    // of the handler, if it has a policy
+	continuing *asyncContext
+}
+
+func (c *currentCall) leaveTuple() { c.source, c.input = 0, nil }
+
+// A CheckpointHook is given the id of a checkpoint.
+type CheckpointHook = func(ctx context.Context, id uint64) error
+
+// userCode is what a constructor gives its task.
+type userCode struct {
+	next         func(context.Context) error
+	handlers     []anySubscriber // by input
+	tick         func(context.Context, time.Time) error
+	onDrain      []func(context.Context) error
+	onClose      []func() error
+	onCheckpoint []CheckpointHook
+	onCommit     []CheckpointHook
+	onIdle       []func() error
+}
+
+func newTask(p *plan, life *lifetime, recovery *recovery, s *stage, index int) *Task {
+	t := &Task{id: s.first + TaskID(index), index: index, worker: p.workerOf(s, index), stage: s, plan: p, life: life, recovery: recovery}
+	t.ctx, t.cancel = context.WithCancel(life.ctx)
+	t.failures.task, t.failures.life = fmt.Sprintf("%s %s (task %d)", s.kind(), s.Name, t.id), life
+	t.failures.logger = sync.OnceValue(func() *slog.Logger {
+		return p.config.Logger.With("component", s.Name, "task", int(t.id))
 	})
-	if s.isSpout() {
-		t.spout = newSpout(t)
-	}
 	for _, state := range s.States {
-		t.states = append(t.states, state.newState(t))
+		t.state.declared = append(t.state.declared, state.newShare(t))
 	}
-	for _, output := range s.Outputs {
-		t.emitters = append(t.emitters, output.newEmitter(t))
-	}
+	t.outputs.init(t)
 	return t
 }
 
-// isLocal reports whether the task runs in this process.
-func (t *Task) isLocal() bool { return t.x.network == nil || t.worker == t.x.worker }
-
-// raise signals the goroutine of a task that is not fused.
-func (t *Task) raise(s signal) {
-	t.mailbox.raise(s)
-	if t.spout != nil {
-		offer(t.spout.step.nudge, struct{}{}) // in case Next is blocked
-	}
-}
-
-// describe names the task in a message.
-func (t *Task) describe() string {
-	return fmt.Sprintf("%s %s (task %d)", t.stage.kind(), t.stage.Name, t.id)
-}
+func (t *Task) isLocal() bool { return t.chain != nil }
 
 // ID returns the task's id.
 func (t *Task) ID() TaskID { return t.id }
@@ -112,17 +101,17 @@ func (t *Task) Component() string { return t.stage.Name }
 func (t *Task) Worker() int { return t.worker }
 
 // Source returns the sender of the tuple being handled, or 0.
-func (t *Task) Source() TaskID { return t.source }
+func (t *Task) Source() TaskID { return t.current.source }
 
 // Logger returns a logger that names the task.
-func (t *Task) Logger() *slog.Logger { return t.logger() }
+func (t *Task) Logger() *slog.Logger { return t.failures.logger() }
 
 // Context returns a context that ends with the task.
 func (t *Task) Context() context.Context { return t.ctx }
 
 // Tasks returns the ids of a component's tasks, or nil.
 func (t *Task) Tasks(component string) []TaskID {
-	if s := t.x.byName[component]; s != nil {
+	if s := t.plan.byName[component]; s != nil {
 		return s.ids()
 	}
 	return nil
@@ -130,38 +119,65 @@ func (t *Task) Tasks(component string) []TaskID {
 
 // ComponentOf returns the name of a task's component, or "".
 func (t *Task) ComponentOf(id TaskID) string {
-	if id < 1 || int(id) > len(t.x.tasks) {
+	if id < 1 || int(id) > len(t.plan.byTask) {
 		return ""
 	}
-	return t.x.tasks[id-1].stage.Name
+	return t.plan.byTask[id-1].Name
 }
 
-// OnDrain adds a hook that runs after the task's last input.
-func (t *Task) OnDrain(hook func(context.Context) error) { t.onDrain = append(t.onDrain, hook) }
+// Checkpointing reports whether the run takes checkpoints.
+func (t *Task) Checkpointing() bool { return t.plan.config.Checkpointing() }
 
-// OnClose adds a hook that runs when the task closes.
-func (t *Task) OnClose(hook func() error) { t.onClose = append(t.onClose, hook) }
-
-// OnIdle adds a hook that runs whenever the task's queue is empty. It returns
-// false, and adds nothing, for a task on a spout's goroutine, which has no queue.
-func (t *Task) OnIdle(hook func() error) bool {
-	if t.stage.root().isSpout() {
-		return false
-	}
-	t.idleHooks = append(t.idleHooks, hook)
-	return true
+// MayHavePredecessor reports whether the task can be taking over from a worker
+// that has lost its lease, yet still holds what it had opened.
+func (t *Task) MayHavePredecessor() bool {
+	return t.plan.config.Driver.Workers > 0 && t.Checkpointing()
 }
 
 // SetNext gives a spout task its code.
-func (t *Task) SetNext(next func(context.Context) error) { t.next = next }
+func (t *Task) SetNext(next func(context.Context) error) { t.code.next = next }
 
 // SetTick gives a bolt task the code for its ticks.
-func (t *Task) SetTick(tick func(context.Context, time.Time) error) { t.tick = tick }
+func (t *Task) SetTick(tick func(context.Context, time.Time) error) { t.code.tick = tick }
 
-func (t *Task) findFamily() []*Task {
-	family := []*Task{t}
-	for i := 0; i < len(family); i++ {
-		family = append(family, family[i].fused...)
-	}
-	return slices.Clip(family)
+// SetProgress lets a spout task tell how far it is. progress is called from
+// other goroutines, and returns a negative Total while that is unknown.
+func (t *Task) SetProgress(progress func() Progress) { t.meter.progress.Store(&progress) }
+
+// OnDrain adds a hook that runs after the task's last input.
+func (t *Task) OnDrain(hook func(context.Context) error) {
+	t.code.onDrain = append(t.code.onDrain, hook)
 }
+
+// OnClose adds a hook that runs when the task closes.
+func (t *Task) OnClose(hook func() error) { t.code.onClose = append(t.code.onClose, hook) }
+
+// OnCheckpoint adds a hook that runs before each snapshot.
+func (t *Task) OnCheckpoint(hook CheckpointHook) {
+	t.code.onCheckpoint = append(t.code.onCheckpoint, hook)
+}
+
+// OnCommit adds a hook that runs when a checkpoint is complete.
+func (t *Task) OnCommit(hook CheckpointHook) { t.code.onCommit = append(t.code.onCommit, hook) }
+
+// OnIdle adds a hook that runs whenever the task's queue is empty. It returns
+// false, and adds nothing, for a task in a spout's chain, which has no queue.
+func (t *Task) OnIdle(hook func() error) bool {
+	if t.stage.chainHead().isSpout() {
+		return false
+	}
+	t.code.onIdle = append(t.code.onIdle, hook)
+	return true
+}
+
+// BeginStep is called by a spout before it changes anything that a checkpoint
+// holds. It takes the checkpoint lock until Next returns.
+func (t *Task) BeginStep() {
+	if t.spout != nil {
+		t.spout.willDo(setState)
+	}
+}
+
+// Fail ends the run with err, whatever the task's policy. It may be called from
+// any goroutine, and is for a connector that can no longer keep its promise.
+func (t *Task) Fail(err error) { t.failures.fail("", err) }

@@ -10,7 +10,7 @@ import (
 // A Watcher follows a run from one epoch to the next.
 type Watcher struct {
 	mu      sync.Mutex
-	current *execution
+	current *figures
 	idle    stats.Job // for when there is none
 }
 
@@ -21,9 +21,9 @@ func (w *Watcher) Attach(c *Config) {
 		return func() { w.update(func() { w.idle.State = stats.Ended }) }, nil
 	})
 	c.Observers = append(c.Observers, func(m Monitor) func() {
-		w.update(func() { w.current = m.x })
+		w.update(func() { w.current = m.figures })
 		return func() {
-			last := m.x.stats()
+			last := m.figures.read()
 			last.State = stats.Waiting
 			w.update(func() { w.current, w.idle = nil, last })
 		}
@@ -53,12 +53,12 @@ func (w *Watcher) State() stats.State {
 // Stats returns the figures of the current epoch, or else of the last.
 func (w *Watcher) Stats() stats.Job {
 	w.mu.Lock()
-	x, job := w.current, w.idle
+	current, job := w.current, w.idle
 	w.mu.Unlock()
-	if x == nil {
+	if current == nil {
 		job.State, job.Time = w.State(), time.Now()
 		return job
 	}
-	x.askPeers()
-	return x.stats()
+	current.workers.askForShares()
+	return current.read()
 }

@@ -91,7 +91,7 @@ func (m *member) prepare(stop context.Context) (*engine.Epoch, error) {
 	if err != nil {
 		return nil, err
 	}
-	tasks := m.job.NewEpoch(stop, engine.Placement{Worker: m.slot, Workers: m.Workers, Network: m, Store: store})
+	tasks := m.job.NewEpoch(stop, engine.Placement{Worker: m.slot, Network: m, Store: store})
 	m.transport, err = transport.Open(m.nc, transport.Config{
 		Prefix: fmt.Sprintf("topoc.%s.%d", m.name, m.epoch), Worker: m.slot, Workers: m.Workers,
 		Deliver: func(from int, message []byte) {

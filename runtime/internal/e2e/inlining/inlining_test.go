@@ -11,21 +11,34 @@ import (
 // mayCall lists the functions that run for each tuple, with all that each may
 // call by name. Anything else that they use has to be inlined.
 var mayCall = map[string][]string{
-	"engine.(*edge).toOne.func1":      {"engine.(*dealer).draw", "engine.(*edge).send", "engine.(*outlet).putInNextBatch"},
-	"engine.(*edge).measured.func1":   {"engine.(*outlet).putInNextBatch"},
-	"engine.(*edge).partialKey.func1": {"engine.(*edge).send"},
-	"engine.(*edge).call.func1":       {"engine.(*Task).fail"},
-	"engine.(*edge).send":             {"engine.(*copier).copy", "engine.(*edge).sendEncoded", "engine.(*outlet).push"},
-	"engine.(*outlet).push":           {"engine.(*outlet).putInNextBatch"},
+	"engine.(*Emitter).open.func2":    {"engine.(*spout).lockFor"},
+	"engine.(*Emitter).routes.func1":  {},
+	"engine.(*edge).toOne.func1":      {nextBatch, answer, send, "engine.(*permutationTable).pickFromNewRun"},
+	"engine.(*edge).measured.func1":   {nextBatch, answer},
+	"engine.(*edge).partialKey.func1": {send},
+	"engine.(*edge).all.func1":        {send},
+	"engine.(*edge).custom.func2":     {send},
+	"engine.(*edge).call.func1":       {fail},
+	send:                              {"engine.(*copier).copy", "link.(*Outlet).Push", "remote.(*EncodingOutlet).Push"},
+	"link.(*Outlet).Push":             {nextBatch, answer},
 	"engine.(*copier).roundTrip":      {},
-	"engine.(*subscriber).Consume":    {"engine.(*Task).fail"},
-	"engine.WithKey.func2":            {},
-	"engine.(*Keyed).Current":         {"engine.(*Keyed).detach", "engine.(*Keyed).sweepEarlierCalls", "engine.(*slabs).add"},
-	"engine.(*nativeIndex).Find":      {"engine.(*nativeIndex).tagOf"},
+
+	"engine.(*subscriber).Consume": {fail},
+	"engine.WithKey.func2":         {},
+	"engine.(*Value).Set":          {"engine.(*spout).lockFor", "engine.(*copier).copy"},
+	"state.(*Keyed).Current":       {"state.(*Keyed).detach", "state.(*slabs).add"},
+	"state.(*nativeIndex).Find":    {"state.(*nativeIndex).tagOf"},
 
 	"inlining.Sample.AppendBinary":        {},
 	"inlining.(*Sample).topocPathsDecode": {"wire.(*Decoder).own"},
 }
+
+const (
+	nextBatch = "link.(*Outlet).PutInNextBatch"
+	answer    = "link.(*SenderState).answer"
+	send      = "engine.(*edge).send"
+	fail      = "engine.(*failures).fail"
+)
 
 func TestATuplesPathIsInlined(t *testing.T) {
 	calls := compiledCalls(t)

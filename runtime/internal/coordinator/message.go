@@ -1,0 +1,94 @@
+package coordinator
+
+import "github.com/topoc-dev/topoc/internal/checkpoint"
+
+// A Barrier tells each task what to do in one round.
+type Barrier struct {
+	Round      uint64
+	Do         Action
+	Checkpoint uint64
+}
+
+// An Action is a set of things that a task does at a barrier, in this order.
+type Action uint8
+
+// The actions.
+const (
+	StopTicks Action = 1 << iota
+	Drain
+	Snapshot
+	Commit
+	Close
+)
+
+// Has reports whether the barrier asks for any of the actions.
+func (b Barrier) Has(a Action) bool { return b.Do&a != 0 }
+
+// IsPossible reports whether a coordinator can have sent the barrier.
+func (b Barrier) IsPossible(checkpointing bool) bool {
+	return b.Do < 2*Close && (checkpointing || !b.Has(Snapshot|Commit))
+}
+
+// A Command goes from the coordinator to every worker.
+type Command struct {
+	Kind     CommandKind
+	Barrier  Barrier
+	Finished bool // for CommandExit: the input has ended, rather than been stopped
+}
+
+// CommandKind says what a [Command] asks for.
+type CommandKind uint8
+
+// The kinds of command.
+const (
+	CommandStart   CommandKind = iota // let tuples flow
+	CommandBarrier                    // begin the round
+	CommandAbandon                    // give the round up, and report who held it up
+	CommandCommit                     // the barrier's checkpoint is complete
+	CommandStop                       // end the input
+	CommandExit
+)
+
+// A Report goes from a worker to the coordinator.
+type Report struct {
+	Kind  ReportKind
+	Round uint64
+
+	// For ReportReady.
+	Restored uint64      `json:",omitempty"` // the checkpoint
+	Claimed  []StateName `json:",omitempty"` // what the worker's connectors took from it
+
+	// For ReportInputEnded: some spout's input was stopped before its end.
+	Stopped bool `json:",omitempty"`
+
+	// For ReportSaved.
+	Part        checkpoint.Part `json:",omitzero"`
+	CommitHooks bool            `json:",omitempty"`
+
+	// For ReportStragglers.
+	Stragglers []Straggler `json:",omitempty"`
+}
+
+// ReportKind says what a [Report] tells.
+type ReportKind uint8
+
+// The kinds of report.
+const (
+	ReportReady      ReportKind = iota // its constructors have run
+	ReportStopAsked                    // it wants the whole job to stop
+	ReportInputEnded                   // all of its spouts have ended
+	ReportPassed                       // the round has passed all of its tasks
+	ReportSaved                        // its part of the round's checkpoint is stored
+	ReportDeclined                     // it has no sound part to store
+	ReportStragglers                   // the answer to CommandAbandon
+)
+
+// A StateName files state: never by task id, which changes with the topology.
+type StateName struct{ Component, State string }
+
+// A Straggler is a task that a round had not passed when it was abandoned.
+type Straggler struct {
+	Description string
+	// Busy says that it was at work itself, and not waiting for another task.
+	Busy bool
+}

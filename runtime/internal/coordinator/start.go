@@ -1,0 +1,52 @@
+package coordinator
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Restored describes the checkpoint that a run starts from.
+type Restored struct {
+	ID       uint64 // 0 on a first start
+	NextID   uint64
+	Finished bool
+	// Connectors names the state that the topology does not declare. Some
+	// constructor, on any worker, has to claim each, or it would be lost.
+	Connectors []StateName
+}
+
+// Unclaimed returns the error for a checkpoint with this state, if nothing takes it.
+func (n StateName) Unclaimed() error {
+	return fmt.Errorf("it has state %s of %s, which the topology no longer has", n.State, n.Component)
+}
+
+// onReady lets tuples flow once every worker is ready, so that a start which is
+// refused has had no effect.
+func (c *Coordinator) onReady(r Report) error {
+	restored := c.config.Restored
+	if r.Restored != restored.ID {
+		return fmt.Errorf("workers restored different checkpoints, %d and %d", restored.ID, r.Restored)
+	}
+	for _, name := range r.Claimed {
+		delete(c.unclaimed, name)
+	}
+	if c.ready++; c.ready != c.config.Workers {
+		return nil
+	}
+	var errs []error
+	for _, name := range restored.Connectors {
+		if c.unclaimed[name] {
+			errs = append(errs, name.Unclaimed())
+		}
+	}
+	if len(errs) > 0 {
+		return fmt.Errorf("cannot start from checkpoint %d in %s: %w", restored.ID, c.config.Store, errors.Join(errs...))
+	}
+	c.config.Broadcast(Command{Kind: CommandStart})
+	if restored.Finished {
+		c.begin(lastCommit, StopTicks|Commit, c.committed)
+	} else {
+		c.flow()
+	}
+	return nil
+}

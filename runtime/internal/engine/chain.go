@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"sync/atomic"
+
+	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
+	"github.com/topoc-dev/topoc/runtime/internal/link"
+)
+
+// The signals that interrupt a chain between two tuples, or two calls of Next.
+const (
+	signalStop = link.FirstOwnSignal << iota
+	signalTick
+	signalBarrier
+	signalCommit
+	signalAbandon
+	signalResume
+)
+
+// A chain is a spout or bolt task, its head, with the bolts that are fused to it.
+//
+// One goroutine runs it and owns its tasks. The one exception is a spout's chain
+// while Next blocks, which [checkpointLock] lends to a helper.
+type chain struct {
+	_     cacheLinePad
+	inbox link.Inbox
+	tasks []*Task // upstream first
+	// parked says that the goroutine sleeps for want of input.
+	parked atomic.Bool
+	rounds *rounds
+	// loop returns when the chain has closed, or the run has aborted.
+	loop func()
+	_    cacheLinePad
+}
+
+func (c *chain) head() *Task { return c.tasks[0] }
+
+// raise may be called from any goroutine.
+func (c *chain) raise(s link.Signal) {
+	c.inbox.Raise(s)
+	if spout := c.head().spout; spout != nil {
+		offer(spout.nudgeHelper, struct{}{}) // in case Next is blocked
+	}
+}
+
+// run is the chain's goroutine.
+func (c *chain) run() {
+	defer closeAll(c.tasks)
+	c.head().failures.guardGoroutine("", func() {
+		c.answer(signalCommit) // a commit is repeated after a restore
+		asChain(c.loop)
+	})
+}
+
+// answer deals with the signals that mean the same to every chain.
+func (c *chain) answer(signals link.Signal) {
+	if signals&signalResume != 0 {
+		for _, t := range c.tasks {
+			t.work.resume()
+		}
+	}
+	if signals&signalCommit != 0 {
+		id := c.rounds.committed.Load()
+		for _, t := range c.tasks {
+			t.commit(id)
+		}
+	}
+}
+
+func (c *chain) onBarrier(b coordinator.Barrier) {
+	for _, t := range c.tasks {
+		if ack, ok := t.onBarrier(b); ok {
+			c.rounds.acknowledge(b, ack)
+		}
+	}
+}
+
+// setParked brackets a sleep, during which any Emit is from another goroutine.
+func (c *chain) setParked(parked bool) {
+	c.parked.Store(parked)
+	for _, t := range c.tasks {
+		t.outputs.setParked(parked)
+	}
+}
+
+// isBlocked reports to any goroutine whether the chain waits for a full receiver.
+func (c *chain) isBlocked() bool {
+	for _, t := range c.tasks {
+		if t.outputs.sender.Blocked.IsRunning() {
+			return true
+		}
+	}
+	return false
+}
+
+func closeAll(tasks []*Task) {
+	for _, t := range tasks {
+		t.close()
+	}
+}
+
+// offer sends a value, unless the channel is full.
+func offer[T any](c chan<- T, value T) bool {
+	select {
+	case c <- value:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,36 @@
+package engine
+
+import "time"
+
+const (
+	// helperDelay is how long a spout has to answer a signal itself.
+	helperDelay = time.Millisecond
+	// holdUpWarning is how long a step may hold a checkpoint up unremarked.
+	holdUpWarning = time.Second
+)
+
+// runCheckpointHelper is the goroutine that answers the signals which a blocked
+// Next leaves waiting: to take a checkpoint, or to continue a fused bolt's background work.
+func runCheckpointHelper(s *spout) {
+	const answered = signalBarrier | signalCommit | signalResume
+	t, mailbox := s.task, &s.task.chain.inbox.Mailbox
+	answer := func() {
+		t.failures.guardGoroutine("", func() { s.answer(mailbox.Lower(answered)) })
+	}
+	for warned := false; ; {
+		select {
+		case <-s.nudgeHelper:
+		case <-t.ctx.Done():
+			return
+		}
+		start := time.Now()
+		for pause := helperDelay; sleep(t.ctx, pause) && mailbox.IsRaised(answered); pause = min(max(2*pause, helperDelay), longestPause) {
+			if s.lock.borrow(answer) {
+				pause = 0
+			} else if !warned && mailbox.IsRaised(signalBarrier) && time.Since(start) > holdUpWarning && !t.chain.isBlocked() {
+				warned = true
+				t.Logger().Warn("a spout holds up checkpoints: a fused bolt is slow, or Next blocks after it has emitted or set state, when it should return first")
+			}
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
+	"github.com/topoc-dev/topoc/runtime/stats"
+)
+
+// A controller is the goroutine that restores a worker, has its tasks constructed,
+// and carries out the coordinator's commands. On worker 0 it also runs the coordinator.
+type controller struct{ *execution }
+
+// run returns when every task has closed.
+func (c *controller) run() {
+	config := c.plan.config
+	if config.Checkpointing() && c.recovery.store == nil {
+		folder, err := checkpoint.OpenFolder(config.CheckpointDir())
+		if err != nil {
+			c.life.abort(err)
+			return
+		}
+		defer func() { _ = folder.Close() }() // it only gives up the lock
+		c.recovery.store = folder
+	}
+	if config.checkpointInterval != nil && !config.Checkpointing() {
+		config.Logger.Warn("-checkpoint-interval has no effect without -checkpoint-dir: no checkpoint is taken")
+	}
+	defer c.life.goroutines.Wait()
+	for p := range c.workers.others() {
+		c.life.goroutines.Go(p.run)
+		defer p.Close()
+	}
+
+	if config.Checkpointing() {
+		if err := c.recovery.restore(c.life.ctx, c.plan, c.tasks); err != nil {
+			c.life.abort(err)
+		}
+		c.rounds.committed.Store(c.recovery.restored.ID)
+	}
+	if c.life.isAborted() || !c.construct() {
+		return
+	}
+	c.workers.report(coordinator.Report{Kind: coordinator.ReportReady, Restored: c.recovery.restored.ID, Claimed: c.recovery.endClaims()})
+	if c.workers.self == 0 {
+		c.coordinate()
+	} else {
+		c.follow()
+	}
+	if !c.life.isFlowing() {
+		c.closeUnstarted(c.tasks.local)
+	}
+}
+
+// coordinate feeds the coordinator until the run ends.
+func (c *controller) coordinate() {
+	leader := coordinator.New(coordinator.Config{
+		Workers: len(c.workers.peers), Store: c.recovery.store, Interval: c.plan.config.interval(),
+		Schema: c.plan.schema(), Restored: c.recovery.restored,
+		Broadcast: func(command coordinator.Command) {
+			c.workers.command(command)
+			c.obey(command)
+		},
+		Publish: func(figures stats.Checkpoints) { c.figures.checkpoints.Store(&figures) },
+		Now:     time.Now, Log: c.plan.config.Logger,
+	})
+	for !leader.Done() {
+		var deadline <-chan time.Time
+		if at := leader.Deadline(); !at.IsZero() {
+			deadline = time.After(time.Until(at))
+		}
+		select {
+		case r := <-c.workers.reports:
+			if c.life.isAborted() {
+				return
+			}
+			if err := leader.OnReport(c.life.ctx, r); err != nil {
+				c.life.abort(err)
+				return
+			}
+		case <-deadline:
+			if !c.life.isAborted() {
+				leader.OnDeadline()
+			}
+		case <-c.life.ctx.Done():
+			return
+		}
+	}
+}
+
+// follow obeys the coordinator of worker 0 until the run ends.
+func (c *controller) follow() {
+	for {
+		select {
+		case command := <-c.workers.commands:
+			if c.obey(command); command.Kind == coordinator.CommandExit {
+				return
+			}
+		case <-c.life.ctx.Done():
+			return
+		}
+	}
+}
+
+func (c *controller) obey(command coordinator.Command) {
+	switch b := command.Barrier; command.Kind {
+	case coordinator.CommandStart:
+		if !c.life.isFlowing() {
+			c.start()
+		}
+	case coordinator.CommandBarrier:
+		c.rounds.latest.Store(&b)
+		for _, s := range c.tasks.spouts {
+			s.task.chain.raise(signalBarrier)
+		}
+		c.rounds.acknowledge(b, coordinator.Ack{})
+	case coordinator.CommandAbandon:
+		c.workers.report(coordinator.Report{Kind: coordinator.ReportStragglers, Round: b.Round, Stragglers: stragglers(c.tasks, b.Round)})
+		c.rounds.abandoned.Store(b.Round)
+		for _, chain := range c.tasks.chains {
+			chain.inbox.Raise(signalAbandon)
+		}
+	case coordinator.CommandCommit:
+		c.rounds.committed.Store(b.Checkpoint)
+		for _, chain := range c.tasks.chains {
+			chain.raise(signalCommit)
+		}
+	case coordinator.CommandStop:
+		c.life.askStop()
+	case coordinator.CommandExit:
+		c.life.finished.Store(command.Finished)
+	}
+}

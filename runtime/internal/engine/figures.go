@@ -1,0 +1,138 @@
+package engine
+
+import (
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/topoc-dev/topoc/runtime/stats"
+)
+
+// figures reads a run's counters, from any goroutine.
+type figures struct {
+	plan        *plan
+	life        *lifetime
+	tasks       *taskSet
+	workers     *workerSet
+	rounds      *rounds
+	checkpoints atomic.Pointer[stats.Checkpoints] // from the coordinator
+}
+
+func (f *figures) ownShare() *share {
+	host, _ := os.Hostname() // it is only a label
+	s := &share{Worker: stats.Worker{Index: f.workers.self, Host: host, PID: os.Getpid(), Time: time.Now()}}
+	for p := range f.workers.others() {
+		sent, received := p.Bytes()
+		s.Worker.BytesSent += sent
+		s.Worker.BytesReceived += received
+	}
+	for _, t := range f.tasks.local {
+		s.Tasks = append(s.Tasks, f.taskShare(t))
+	}
+	if c := f.checkpoints.Load(); c != nil {
+		s.Checkpoints = *c
+	}
+	return s
+}
+
+func (f *figures) taskShare(t *Task) taskShare {
+	now := f.life.clock.Now()
+	s := taskShare{Task: t.failures.log.read()}
+	s.ID, s.Worker, s.Out = int(t.id), t.worker, t.outputs.emitted()
+	s.Blocked = t.meter.blockedShown.raise(t.outputs.sender.Blocked.Read(now))
+	if t.stage.sender != nil {
+		if feed := t.meter.feed.Load(); feed != nil {
+			s.In = feed.tuples()
+		}
+		s.Edges = []uint64{s.In}
+		return s
+	}
+	busy := t.chain.inbox.Busy.Read(now)
+	for _, member := range t.chain.tasks {
+		busy -= member.outputs.sender.Blocked.Read(now)
+	}
+	s.Busy = t.meter.busyShown.raise(busy)
+	// The links stand in the order of the edges.
+	links := t.chain.inbox.Links()
+	for _, input := range t.stage.Inputs {
+		for _, from := range input.senders() {
+			var tuples uint64
+			senders := f.plan.byName[from].count
+			for _, r := range links[:senders] {
+				l := r.Figures()
+				tuples, s.Queued, s.QueueFill = tuples+l.Handled, s.Queued+l.Queued, max(s.QueueFill, l.Fill)
+			}
+			links, s.Edges, s.In = links[senders:], append(s.Edges, tuples), s.In+tuples
+		}
+	}
+	return s
+}
+
+func (f *figures) state() stats.State {
+	switch {
+	case f.life.isStopping():
+		return stats.Stopping
+	case f.life.isFlowing():
+		return stats.Running
+	default:
+		return stats.Starting
+	}
+}
+
+// read joins this worker's share with the latest of each other one.
+func (f *figures) read() stats.Job {
+	job := stats.Job{Topology: f.plan.graph.name, State: f.state(), Started: f.life.clock.Start, Time: time.Now()}
+	if err := f.life.err(); err != nil {
+		job.Error = clipped(err.Error())
+	}
+	byID := map[TaskID]taskShare{}
+	for worker, p := range f.workers.peers {
+		s := &share{Worker: stats.Worker{Index: worker}}
+		if p == nil {
+			s = f.ownShare()
+		} else if latest := p.share.read(); latest != nil {
+			s = latest
+		}
+		job.Workers = append(job.Workers, s.Worker)
+		job.Workers[worker].Local = p == nil
+		for _, t := range s.Tasks {
+			byID[TaskID(t.ID)] = t
+		}
+		if worker == 0 {
+			job.Checkpoints = s.Checkpoints
+		}
+	}
+	for worker := len(job.Workers); worker < min(f.plan.workers(), len(f.tasks.all)); worker++ {
+		simulated := job.Workers[0]
+		simulated.Index = worker
+		job.Workers = append(job.Workers, simulated)
+	}
+	job.Checkpoints.Enabled = f.plan.config.Checkpointing()
+	job.Checkpoints.LastID = max(job.Checkpoints.LastID, f.rounds.committed.Load())
+	for _, s := range f.plan.stages {
+		component, edges := f.stageFigures(s, byID)
+		job.Components, job.Edges = append(job.Components, component), append(job.Edges, edges...)
+	}
+	return job
+}
+
+func (f *figures) stageFigures(s *stage, byID map[TaskID]taskShare) (stats.Component, []stats.Edge) {
+	component := stats.Component{Name: s.Name, Spout: s.isSpout(), FusedTo: s.fusedTo()}
+	var edges []stats.Edge
+	for i, input := range s.Inputs {
+		for _, from := range input.senders() {
+			edges = append(edges, stats.Edge{
+				From: from, To: s.Name, Input: i, Stream: input.stream(), Grouping: input.by(), Tuples: make([]uint64, s.count),
+			})
+		}
+	}
+	for i, t := range f.tasks.of(s) {
+		share := byID[t.id]
+		share.ID, share.Worker = int(t.id), t.worker
+		component.Tasks = append(component.Tasks, share.Task)
+		for j := range min(len(edges), len(share.Edges)) {
+			edges[j].Tuples[i] = share.Edges[j]
+		}
+	}
+	return component, edges
+}

@@ -1,0 +1,167 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/link"
+)
+
+// A Harness is the first task of one component, run by hand on the caller's
+// goroutine for package topotest. No other task runs, and what it emits is recorded.
+type Harness struct {
+	task       *Task
+	recordings []anyRecording // by output
+	drained    bool
+}
+
+// An anyRecording is a [*recording] of any tuple type.
+type anyRecording interface{ isRecording() }
+
+type recording[T any] struct{ tuples []T }
+
+func (*recording[T]) isRecording() {}
+
+// record makes the emitter store its tuples instead of sending them.
+func (e *Emitter[T]) record() anyRecording {
+	r := new(recording[T])
+	e.addTap(func(t T) { r.tuples = append(r.tuples, t) })
+	e.detached = true
+	e.open(func(T) []TaskID { return nil })
+	return r
+}
+
+// NewHarness runs the task's constructor. If that fails, the task has been closed.
+func (g *Graph) NewHarness(ctx context.Context, component string, options []Option) (*Harness, error) {
+	p, err := g.plan(options)
+	if err != nil {
+		return nil, err
+	}
+	stage, err := p.stage(component)
+	if err != nil {
+		return nil, fmt.Errorf("%q: %w", component, err)
+	}
+	// No coordinator runs, whatever the options say.
+	p.config.Driver, p.config.checkpointDir = Driver{}, nil
+	t := newExecution(ctx, p, Placement{}).tasks.of(stage)[0]
+	h := &Harness{task: t}
+	t.meter.open.Store(true)
+	if t.failures.call("in its constructor", func() error { return stage.New(t) }); h.Failed() {
+		return nil, h.Close()
+	}
+	t.flowing = true
+	for _, e := range t.outputs.emitters {
+		h.recordings = append(h.recordings, e.record())
+	}
+	return h, nil
+}
+
+// Failed reports whether something has happened that would end a run.
+func (h *Harness) Failed() bool { return h.task.life.isAborted() }
+
+// do runs f unless the task has failed, and returns the task's failure.
+func (h *Harness) do(f func()) error {
+	if !h.task.meter.open.Load() {
+		return errors.New("the task has closed")
+	}
+	if h.drained && !h.Failed() {
+		return errors.New("the task has drained")
+	}
+	if !h.Failed() {
+		f()
+	}
+	return h.task.life.err()
+}
+
+// Next calls a spout's Next, and returns what it does.
+func (h *Harness) Next(ctx context.Context) (err error) {
+	t := h.task
+	if t.code.next == nil {
+		return fmt.Errorf("%s has no Next", t.failures.task)
+	}
+	failure := h.do(func() {
+		err = Protect(func() error { return t.code.next(ctx) })
+		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrDone) && !errors.Is(err, ErrIdle) {
+			t.failures.fail("in Next", err)
+		}
+	})
+	return cmp.Or(failure, err)
+}
+
+// Tick calls a bolt's Tick.
+func (h *Harness) Tick(now time.Time) error {
+	if h.task.code.tick == nil {
+		return fmt.Errorf("%s has no tick", h.task.failures.task)
+	}
+	return h.do(func() {
+		h.task.tick(now)
+		h.task.work.settle()
+	})
+}
+
+// Settle waits for the background work that tuples have started.
+func (h *Harness) Settle() error { return h.do(h.task.work.settle) }
+
+// Drain runs the OnDrain hooks.
+func (h *Harness) Drain() error {
+	err := h.do(h.task.drain)
+	h.drained = true
+	return err
+}
+
+// Close runs the OnClose hooks, and returns any failure of the task.
+func (h *Harness) Close() error {
+	defer h.task.life.release()
+	h.task.close()
+	return h.task.life.err()
+}
+
+// Deliver gives a tuple to each handler that the sending component feeds with
+// it. With no sender named, it is the first that sends the bolt a T.
+func Deliver[T any](h *Harness, sender string, tuple T) error {
+	t, delivered := h.task, false
+	for i, input := range t.stage.Inputs {
+		subscription, ok := input.(Subscription[T])
+		if ok && sender == "" {
+			sender = subscription.From[0]
+		}
+		if !ok || !slices.Contains(subscription.From, sender) {
+			continue
+		}
+		delivered = true
+		to := t.code.handlers[i].(*subscriber[T])
+		if err := h.do(func() {
+			if own, _, ok := (&copier[T]{errs: to.errs, stream: subscription.Stream}).copy(tuple, t.plan.config.SerializeAll); ok {
+				to.Consume([]T{own}, link.SenderID(t.plan.byName[sender].first))
+				t.work.resume()
+			}
+		}); err != nil {
+			return err
+		}
+	}
+	switch {
+	case delivered:
+		return nil
+	case sender == "":
+		return fmt.Errorf("%s does not subscribe to %v", t.failures.task, reflect.TypeFor[T]())
+	default:
+		return fmt.Errorf("%s does not subscribe to %v from %q", t.failures.task, reflect.TypeFor[T](), sender)
+	}
+}
+
+// TakeEmitted returns the Ts emitted since the last call.
+func TakeEmitted[T any](h *Harness) ([]T, error) {
+	for _, output := range h.recordings {
+		if r, ok := output.(*recording[T]); ok {
+			tuples := r.tuples
+			r.tuples = nil
+			return tuples, nil
+		}
+	}
+	return nil, fmt.Errorf("%s does not emit %v", h.task.failures.task, reflect.TypeFor[T]())
+}

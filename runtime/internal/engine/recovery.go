@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
+)
+
+// A recovery is the checkpoint that a worker starts from. The controller owns it
+// and lends it to one constructor at a time. Once tuples flow it is read-only.
+type recovery struct {
+	store    checkpoint.Store // nil without checkpoints
+	restored coordinator.Restored
+
+	// The state of connectors waits here until their constructors claim it.
+	connectors map[coordinator.StateName][]checkpoint.Section
+	claimed    map[coordinator.StateName]bool
+}
+
+func (r *recovery) claim(name coordinator.StateName) []checkpoint.Section {
+	if r.connectors[name] != nil {
+		r.claimed[name] = true
+	}
+	return r.connectors[name]
+}
+
+// endClaims follows the constructors, and returns what they have claimed.
+func (r *recovery) endClaims() []coordinator.StateName {
+	r.connectors = nil
+	return slices.Collect(maps.Keys(r.claimed))
+}
+
+// restore fills the tasks' state from the latest checkpoint, if there is one.
+func (r *recovery) restore(ctx context.Context, p *plan, tasks *taskSet) error {
+	c, nextID, err := checkpoint.Latest(ctx, r.store, p.config.Logger)
+	if r.restored.NextID = nextID; err != nil || c == nil {
+		return err
+	}
+	if err := r.restoreFrom(c, p, tasks); err != nil {
+		return fmt.Errorf("cannot start from checkpoint %d in %s: %w", c.ID, r.store, err)
+	}
+	if c.Finished {
+		p.config.Logger.Info("the topology has finished already; only its last commit is repeated", "checkpoint", c.ID, "in", r.store.String())
+	}
+	return nil
+}
+
+func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet) error {
+	tasksBefore := map[string]int{}
+	for _, component := range c.Schema.Components {
+		tasksBefore[component.Name] = component.Tasks
+	}
+	if err := c.Migrate(p.schema()); err != nil {
+		return err
+	}
+	r.restored.ID, r.restored.Finished = c.ID, c.Finished
+	r.connectors, r.claimed = map[coordinator.StateName][]checkpoint.Section{}, map[coordinator.StateName]bool{}
+	declared := map[coordinator.StateName][]checkpoint.Section{}
+	for _, section := range c.Sections {
+		name, s := coordinator.StateName{Component: section.Component, State: section.State}, p.byName[section.Component]
+		switch {
+		case section.Kind == checkpoint.Connector && s == nil:
+			return name.Unclaimed()
+		case section.Kind == checkpoint.Connector:
+			if r.connectors[name] = append(r.connectors[name], section); len(r.connectors[name]) == 1 {
+				r.restored.Connectors = append(r.restored.Connectors, name)
+			}
+		case section.Kind != checkpoint.Ended:
+			declared[name] = append(declared[name], section)
+		case s != nil && s.count == tasksBefore[s.Name] && tasks.of(s)[section.Task].spout != nil:
+			tasks.of(s)[section.Task].spout.done = true
+		}
+	}
+	for _, s := range p.stages {
+		for i, state := range s.States {
+			name := coordinator.StateName{Component: s.Name, State: state.declaration().Name}
+			if err := Protect(func() error { return state.restore(tasks.of(s), i, declared[name]) }); err != nil {
+				return fmt.Errorf("state %s of %s: %w", name.State, name.Component, err)
+			}
+		}
+	}
+	return nil
+}
+
+// warnOfUnsavedState runs after the constructors, which settle what state and
+// hooks the tasks have.
+func warnOfUnsavedState(p *plan, tasks *taskSet) {
+	isStateless := func(t *Task) bool { return t.isLocal() && t.state.isEmpty() }
+	gathers := func(t *Task) bool { return isStateless(t) && len(t.code.onDrain) > 0 && len(t.code.onCheckpoint) == 0 }
+	for _, s := range p.stages {
+		if s.isSpout() && slices.ContainsFunc(tasks.of(s), isStateless) {
+			p.config.Logger.Warn("a spout has no state, so it cannot resume from a checkpoint: tuples may be repeated or lost", "component", s.Name)
+		}
+		if slices.ContainsFunc(tasks.of(s), gathers) {
+			p.config.Logger.Warn("a task has OnDrain but neither state nor OnCheckpoint, so what it holds is lost on a stop or a crash", "component", s.Name)
+		}
+	}
+}

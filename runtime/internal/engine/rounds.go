@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
+	"github.com/topoc-dev/topoc/runtime/internal/link"
+)
+
+// rounds is where a worker's chains meet the coordinator. Any goroutine may use it.
+type rounds struct {
+	life     *lifetime
+	workers  *workerSet
+	recovery *recovery
+
+	// Written by the controller.
+	latest    atomic.Pointer[coordinator.Barrier]
+	abandoned atomic.Uint64 // the latest such round
+	committed atomic.Uint64 // the latest complete checkpoint
+
+	// Written by the chains.
+	acks          coordinator.PendingAcks
+	runningSpouts atomic.Int64
+	stoppedEarly  atomic.Bool
+}
+
+func (r *rounds) expect(tasks *taskSet) {
+	r.acks.Want = len(tasks.local) + 1 // the controller's, so that a worker with no task reports too
+	r.runningSpouts.Store(int64(len(tasks.spouts)))
+}
+
+func (r *rounds) isAbandoned(round uint64) bool { return round <= r.abandoned.Load() }
+
+// acknowledge counts nothing after an abort, because tuples may have been dropped.
+func (r *rounds) acknowledge(b coordinator.Barrier, ack coordinator.Ack) {
+	all, complete := r.acks.Add(b.Round, ack)
+	if !complete || r.life.isAborted() || r.isAbandoned(b.Round) {
+		return
+	}
+	r.workers.report(coordinator.Report{Kind: coordinator.ReportPassed, Round: b.Round})
+	if all.Declined {
+		r.workers.report(coordinator.Report{Kind: coordinator.ReportDeclined, Round: b.Round})
+	} else if b.Has(coordinator.Snapshot) {
+		r.life.goroutines.Go(func() { r.save(b, all) })
+	}
+}
+
+// save stores this worker's part of a checkpoint.
+func (r *rounds) save(b coordinator.Barrier, all coordinator.Ack) {
+	part, err := checkpoint.WritePart(r.life.ctx, r.recovery.store, b.Checkpoint, r.workers.self, all.Sections)
+	switch {
+	case err == nil:
+		r.workers.report(coordinator.Report{Kind: coordinator.ReportSaved, Round: b.Round, Part: part, CommitHooks: all.CommitHooks})
+	case !r.isAbandoned(b.Round):
+		r.life.abort(fmt.Errorf("writing checkpoint %d: %w", b.Checkpoint, err))
+	}
+}
+
+func (r *rounds) spoutEnded(stopped bool) {
+	if stopped {
+		r.stoppedEarly.Store(true)
+	}
+	if r.runningSpouts.Add(-1) == 0 {
+		r.workers.report(coordinator.Report{Kind: coordinator.ReportInputEnded, Stopped: r.stoppedEarly.Load()})
+	}
+}
+
+func toLink(b coordinator.Barrier) link.Barrier {
+	return link.Barrier{Round: b.Round, Checkpoint: b.Checkpoint, Actions: uint8(b.Do)}
+}
+
+func fromLink(b link.Barrier) coordinator.Barrier {
+	return coordinator.Barrier{Round: b.Round, Checkpoint: b.Checkpoint, Do: coordinator.Action(b.Actions)}
+}

@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/topoc-dev/topoc/runtime/internal/link"
+)
+
+// A Handler is the user's code for one subscription.
+type Handler[T any] = func(context.Context, T) error
+
+// An anySubscriber is a [*subscriber] of any tuple type.
+type anySubscriber interface{ isSubscriber() }
+
+// A subscriber is one subscription of one task. It belongs to the chain's goroutine.
+type subscriber[T any] struct {
+	task    *Task
+	errs    *errorContext
+	handler Handler[T]
+}
+
+func (*subscriber[T]) isSubscriber() {}
+
+// SetHandler gives a bolt task the code for one of its inputs.
+func SetHandler[T any](t *Task, input int, handler Handler[T]) {
+	t.code.handlers[input].(*subscriber[T]).handler = handler
+}
+
+// Consume stops early for a signal.
+func (s *subscriber[T]) Consume(tuples []T, from link.SenderID) (n int) {
+	defer s.errs.failOnPanic()
+	t, handler := s.task, s.handler
+	ctx, mailbox := t.ctx, &t.chain.inbox.Mailbox
+	t.current.source, t.current.input = TaskID(from), s.errs
+	for i := range tuples {
+		if err := handler(ctx, tuples[i]); err != nil {
+			s.errs.Fail(err)
+		}
+		if mailbox.Interrupted() {
+			return i + 1
+		}
+	}
+	return len(tuples)
+}

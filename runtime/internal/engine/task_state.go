@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
+)
+
+// A State is a `state` line of any type.
+type State interface {
+	declaration() checkpoint.State
+	newShare(*Task) stateShare
+	// restore deals stored sections out to the state at this index of the tasks.
+	restore(tasks []*Task, index int, sections []checkpoint.Section) error
+}
+
+// A stateShare is one task's share of a [State].
+type stateShare interface {
+	Save(add func(checkpoint.Section)) error
+}
+
+// An anyScope is a [*state.Scope] of any key type.
+type anyScope interface {
+	Leave()
+	Capture() func()
+}
+
+// A connectorState is state that the source file does not declare.
+type connectorState struct {
+	name string
+	save func() ([]byte, error)
+}
+
+// A taskState is what checkpoints hold of a task. It belongs to the chain's goroutine.
+type taskState struct {
+	declared   []stateShare
+	scope      anyScope // nil without keyed state
+	connectors []connectorState
+	committed  uint64 // the latest checkpoint that the task's hooks have heard of
+}
+
+func (s *taskState) isEmpty() bool { return len(s.declared)+len(s.connectors) == 0 }
+
+func (s *taskState) leaveKey() {
+	if s.scope != nil {
+		s.scope.Leave()
+	}
+}
+
+func declaredState(t *Task, name string) stateShare {
+	return t.state.declared[slices.IndexFunc(t.stage.States, func(s State) bool { return s.declaration().Name == name })]
+}
+
+// snapshot serializes the task's state. Writing it is left to another goroutine.
+func snapshot(t *Task) coordinator.Ack {
+	ack := coordinator.Ack{CommitHooks: len(t.code.onCommit) > 0, Declined: t.spout != nil && t.spout.halfDone}
+	add := func(section checkpoint.Section) {
+		section.Component, section.Task = t.stage.Name, t.index
+		ack.Sections = append(ack.Sections, section)
+	}
+	for i, share := range t.state.declared {
+		name := t.stage.States[i].declaration().Name
+		t.failures.call("saving state "+name, func() error {
+			return share.Save(func(section checkpoint.Section) {
+				section.State = name
+				add(section)
+			})
+		})
+	}
+	for _, c := range t.state.connectors {
+		t.failures.call("saving state "+c.name, func() error {
+			data, err := c.save()
+			add(checkpoint.Section{Kind: checkpoint.Connector, State: c.name, Data: data})
+			return err
+		})
+	}
+	if t.spout != nil && t.spout.done {
+		add(checkpoint.Section{Kind: checkpoint.Ended})
+	}
+	return ack
+}
+
+// KeepState is for a constructor. It puts what save returns in every
+// checkpoint, as JSON. It returns what each task of the component had saved in
+// the restored checkpoint, by task index, or nothing on a first start. The
+// number of tasks may have been different then.
+//
+// save is called like a checkpoint hook, and after those. A spout calls
+// [Task.BeginStep] before it changes what save reads.
+func KeepState[S any](t *Task, name string, save func() S) (map[int]S, error) {
+	for _, c := range t.state.connectors {
+		if c.name == name {
+			return nil, fmt.Errorf("the task has %s already", name)
+		}
+	}
+	t.state.connectors = append(t.state.connectors, connectorState{name, func() ([]byte, error) { return json.Marshal(save()) }})
+	restored := map[int]S{}
+	for _, section := range t.recovery.claim(coordinator.StateName{Component: t.stage.Name, State: name}) {
+		var s S
+		if err := json.Unmarshal(section.Data, &s); err != nil {
+			return nil, fmt.Errorf("restoring state %s: %w", name, err)
+		}
+		restored[section.Task] = s
+	}
+	return restored, nil
+}

@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/topoc-dev/topoc/runtime/internal/link"
+	"github.com/topoc-dev/topoc/runtime/internal/remote"
+)
+
+// A wiring makes the links of one worker, before any of its goroutines starts.
+type wiring struct {
+	plan         *plan
+	tasks        *taskSet
+	workers      *workerSet
+	permutations permutations
+	links        uint64 // of all workers so far, so that each numbers them alike
+}
+
+func wireTasks(p *plan, tasks *taskSet, workers *workerSet) {
+	w := &wiring{plan: p, tasks: tasks, workers: workers, permutations: permutations{}}
+	for _, s := range p.stages {
+		for _, input := range s.Inputs {
+			input.connect(w, tasks.of(s))
+		}
+	}
+}
+
+// connect joins the receivers to every task that sends to them, as far as
+// either is in this worker.
+func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
+	var senders []*Task
+	for _, name := range s.From {
+		senders = append(senders, w.tasks.of(w.plan.byName[name])...)
+	}
+	subscribers := make([]*subscriber[T], len(receivers))
+	for i, r := range receivers {
+		subscribers[i] = &subscriber[T]{task: r, errs: r.failures.at("handling " + s.Stream.Name)}
+		r.code.handlers = append(r.code.handlers, subscribers[i])
+	}
+	if s.By.Kind == Fused {
+		for i, r := range receivers {
+			r.current.source, r.current.input = senders[i].id, subscribers[i].errs
+			s.addEdge(senders[i], []TaskID{r.id}).fused = subscribers[i]
+		}
+		return
+	}
+
+	shape := link.Subscription{
+		Senders: len(senders), Receivers: len(receivers),
+		TupleBytes: int(unsafe.Sizeof(*new(T))), HasPointers: s.Stream.Size != nil || s.Stream.Copy != nil,
+	}.Shape()
+	ids := receivers[0].stage.ids()
+	edges := make([]*edge[T], len(senders))
+	for i, sender := range senders {
+		if sender.isLocal() {
+			edges[i] = s.addEdge(sender, ids)
+			edges[i].outlets = link.Padded[link.Outlet[T]](len(receivers))
+			edges[i].planShuffle(receivers, w.permutations)
+		}
+	}
+	for i, to := range subscribers {
+		var inlets []link.Inlet[T]
+		if to.task.isLocal() {
+			inlets = link.Padded[link.Inlet[T]](len(senders))
+		}
+		for j, e := range edges {
+			w.links++
+			switch {
+			case e != nil && inlets != nil:
+				e.joinLocal(i, shape, &inlets[j], to)
+			case e != nil:
+				e.joinRemote(i, shape, w.links, w.workers.peers[to.task.worker].Peer)
+			case inlets != nil:
+				errs := to.task.failures.at(fmt.Sprintf("%s from worker %d", to.errs.where, senders[j].worker))
+				remote.Incoming[T]{ID: w.links, Shape: shape, Sender: link.SenderID(senders[j].id), Decode: s.Stream.Decode, Reporter: errs}.
+					Join(w.workers.peers[senders[j].worker].Peer, &to.task.chain.inbox, to)
+			}
+		}
+	}
+}
+
+func (s Subscription[T]) addEdge(sender *Task, ids []TaskID) *edge[T] {
+	from := EmitterOf[T](sender, s.Stream.Name)
+	e := &edge[T]{Emitter: from, by: s.By, ids: ids, plain: s.Stream.Copy == nil}
+	from.edges = append(from.edges, e)
+	return e
+}
+
+// planShuffle settles which of the receivers a shuffle picks from.
+func (e *edge[T]) planShuffle(receivers []*Task, p permutations) {
+	if e.by.Kind != Shuffle && e.by.Kind != LocalOrShuffle {
+		return
+	}
+	var among, near []uint16
+	for i, r := range receivers {
+		if among = append(among, uint16(i)); r.worker == e.task.worker {
+			near = append(near, uint16(i))
+		}
+	}
+	if e.by.Kind == LocalOrShuffle && len(near) > 0 {
+		among = near
+	}
+	if e.fixed = int(among[0]); len(among) > 1 {
+		e.shuffled = p.newTable(among)
+	}
+}
+
+func (e *edge[T]) joinLocal(i int, shape *link.Shape, in *link.Inlet[T], to *subscriber[T]) {
+	if e.task.plan.config.SerializeAll || e.task.worker != to.task.worker {
+		if e.serialize == nil {
+			e.serialize = make([]bool, len(e.ids))
+		}
+		e.serialize[i], e.plain = true, false
+	}
+	from := &e.task.outputs
+	link.Join(&from.sender, &e.outlets[i], shape, &to.task.chain.inbox, in, to)
+	from.links = append(from.links, &e.outlets[i].SenderState)
+}
+
+func (e *edge[T]) joinRemote(i int, shape *link.Shape, id uint64, p *remote.Peer) {
+	from := &e.task.outputs
+	outgoing := remote.Outgoing[T]{ID: id, Shape: shape, Sender: &from.sender, Append: e.stream.Append, Reporter: e.errs}
+	if e.stream.Copy == nil {
+		outgoing.Join(p, &e.outlets[i])
+		from.links = append(from.links, &e.outlets[i].SenderState)
+		return
+	}
+	if e.encoding == nil {
+		e.encoding = make([]*remote.EncodingOutlet[T], len(e.ids))
+	}
+	e.encoding[i] = outgoing.JoinEncoding(p)
+	from.links = append(from.links, e.encoding[i].SenderState())
+}
