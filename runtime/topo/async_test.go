@@ -145,6 +145,7 @@ func TestAsyncErrorsFollowThePolicy(t *testing.T) {
 		})
 	}
 	bubble(t, "retry and failed", func(t *testing.T) {
+		captureLog(t)
 		var done, dead []string
 		b := flaky(&done)
 		b.Policy = topoimpl.Policy{Retries: 2, Backoff: time.Second}

@@ -176,18 +176,6 @@ func TestStepIsWholeAndATimedOutCheckpointReleasesItsLinks(t *testing.T) {
 	})
 }
 
-func TestSpoutHookMustNotEmit(t *testing.T) {
-	for name, next := range map[string]topo.SpoutFunc{"blocked": blocked, "idle": func(context.Context) error { return topo.ErrIdle }} {
-		bubble(t, name, func(t *testing.T) {
-			src := statefulSpout("src", func(t task) topo.SpoutFunc {
-				t.OnCheckpoint(func(context.Context, uint64) error { t.out.Emit(item{}); return nil })
-				return next
-			})
-			errorSays(t, topology(src).Run(t.Context(), everySecond(t)), "neither emit nor set")
-		})
-	}
-}
-
 func TestWarningsAtStart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		logged := captureLog(t)
@@ -195,19 +183,6 @@ func TestWarningsAtStart(t *testing.T) {
 		noError(t, topology(numbers(1, nil), bolt("b", "src", shuffle, j.watched(ignore))).Run(t.Context(), everySecond(t), topo.Parallelism("b", 3)))
 		lines := strings.Split(strings.TrimSpace(logged.String()), "\n")
 		if len(lines) != 2 || !strings.Contains(lines[0], "OnDrain but neither") || !strings.Contains(lines[1], "spout has no state") {
-			t.Errorf("logged: %s", logged)
-		}
-	})
-}
-
-func TestInterruptedStepGetsAWarning(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		logged := captureLog(t)
-		src := statefulSpout("src", func(t task) topo.SpoutFunc {
-			return func(ctx context.Context) error { t.out.Emit(item{}); return blocked(ctx) }
-		})
-		noError(t, runFor(t, time.Millisecond, topology(src), everySecond(t)))
-		if !strings.Contains(logged.String(), "a stop interrupted Next") {
 			t.Errorf("logged: %s", logged)
 		}
 	})

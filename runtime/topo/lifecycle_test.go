@@ -56,6 +56,7 @@ func TestEndIsOrderly(t *testing.T) {
 		"nil after a stop":   func(ctx context.Context) error { <-ctx.Done(); return nil },
 	} {
 		bubble(t, name, func(t *testing.T) {
+			captureLog(t)
 			var j journal
 			var got []int64
 			src := spout("src", func(t task) topo.SpoutFunc {

@@ -31,6 +31,7 @@ func withDeadLetters(b topoimpl.Bolt[*testBolt], f func(topo.Failed[item])) []to
 func TestEachTryAndTheDeadLetterGetTheTupleAsItArrived(t *testing.T) {
 	for name, by := range map[string]topoimpl.Grouping[item]{"queued": shuffle, "fused": fused} {
 		bubble(t, name, func(t *testing.T) {
+			captureLog(t)
 			var seen []string
 			src := spout("src", func(t task) topo.SpoutFunc {
 				return func(context.Context) error { t.out.Emit(item{Body: []byte("a")}); return topo.ErrDone }
@@ -57,6 +58,7 @@ func TestEachTryAndTheDeadLetterGetTheTupleAsItArrived(t *testing.T) {
 
 func TestBackoffDoublesUpToItsLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
+		captureLog(t)
 		var tries []time.Time
 		b := bolt("b", "src", shuffle, func(task) handler {
 			return func(context.Context, item) error { tries = append(tries, time.Now()); return errBoom }

@@ -32,12 +32,20 @@ type mesh struct {
 	finished atomic.Int64 // workers
 }
 
-type meshPort struct {
+// meshWithStore returns a mesh whose runs take checkpoints in one folder.
+func meshWithStore(t *testing.T, workers int) *mesh {
+	folder, err := checkpoint.OpenFolder(t.TempDir())
+	noError(t, err)
+	t.Cleanup(func() { noError(t, folder.Close()) })
+	return &mesh{workers: workers, store: folder}
+}
+
+type meshNetwork struct {
 	*mesh
 	from int
 }
 
-func (p meshPort) Send(_ context.Context, to int, message []byte) error {
+func (p meshNetwork) Send(_ context.Context, to int, message []byte) error {
 	p.sent.Add(int64(len(message)))
 	if message = bytes.Clone(message); p.tamper != nil {
 		message = p.tamper(message)
@@ -59,7 +67,7 @@ func (m *mesh) option() topo.Option {
 func (m *mesh) drive(ctx context.Context, job *engine.Job) error {
 	m.epochs = make([]*engine.Epoch, m.workers)
 	for i := m.workers - 1; i >= 0; i-- {
-		m.epochs[i] = job.NewEpoch(ctx, engine.Placement{Worker: i, Network: meshPort{m, i}, Store: m.store})
+		m.epochs[i] = job.NewEpoch(ctx, engine.Placement{Worker: i, Network: meshNetwork{m, i}, Store: m.store})
 		ctx = context.WithoutCancel(ctx)
 	}
 	errs := make([]error, m.workers)
@@ -163,9 +171,7 @@ func TestSenderMayReuseWhatItSentToAnotherWorker(t *testing.T) {
 func TestStateIsExactAsTheWorkersChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		captureLog(t)
-		folder, err := checkpoint.OpenFolder(t.TempDir())
-		noError(t, err)
-		defer func() { noError(t, folder.Close()) }()
+		m := meshWithStore(t, 1)
 		var result tally
 		var untilFailure atomic.Int64
 		slow := func(t task) handler {
@@ -181,7 +187,7 @@ func TestStateIsExactAsTheWorkersChange(t *testing.T) {
 		runs := 0
 		for ; result.counts == nil; runs++ {
 			untilFailure.Store(int64(runs%2) * 777)
-			m := &mesh{workers: 1 + runs%5, store: folder}
+			m.workers = 1 + runs%5
 			if err := runFor(t, 4*time.Second, top, m.option(), topo.Parallelism("count", 1+runs%3)); !errors.Is(err, errBoom) {
 				noError(t, err)
 			}

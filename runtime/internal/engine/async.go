@@ -31,7 +31,7 @@ func NewAsync[R any](t *Task, limit int) *Async[R] {
 // a free slot, which needs nothing of the task's goroutine.
 func (a *Async[R]) Go(work func(context.Context) (R, error), then func(context.Context, R) error) {
 	switch t := a.task; {
-	case t.work.isCaller() || t.chain.parked.Load():
+	case t.work.isCaller() || t.work.isAwaited() || t.chain.parked.Load():
 		t.Fail(errForeignGo) // it could wait for a slot that its own work holds
 	case !t.flowing || t.work == nil:
 		t.Fail(errors.New("background work cannot start from a constructor or from OnClose"))

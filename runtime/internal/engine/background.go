@@ -10,7 +10,7 @@ var errForeignGo = errors.New("Async.Go was called from background work, or from
 	"call it from a handler or from the continuation")
 
 // backgroundWork is all of a task's async calls, and is shared by their goroutines
-// and the chain's. A task without any has nil, on which isCaller, resume and settle work too.
+// and the chain's. A task without any has nil, whose methods do nothing.
 type backgroundWork struct {
 	task     *Task
 	pending  atomic.Int64 // started, and neither continued nor given up
@@ -28,6 +28,8 @@ func (w *backgroundWork) start(body func()) { w.running.Go(func() { asWork(body)
 
 // isCaller reports whether it is called from background work.
 func (w *backgroundWork) isCaller() bool { return w != nil && w.detector.inWork() }
+
+func (w *backgroundWork) isAwaited() bool { return w != nil && w.waiting.Load() }
 
 // post hands a continuation to the chain's goroutine.
 func (w *backgroundWork) post(continuation func()) {
