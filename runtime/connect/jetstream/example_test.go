@@ -12,7 +12,7 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
-	"github.com/topoc-dev/topoc/runtime/connect/jetstream/internal/shop"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -45,8 +45,8 @@ func startServer() (js natsjs.JetStream, stop func()) {
 
 // printOrders runs a topology whose spout has this constructor.
 func printOrders(orders newOrders) {
-	check(shop.NewShop(app{orders, func(*shop.ShipTask) (shop.ShipFunc, error) {
-		return func(_ context.Context, o shop.Order) error {
+	check(shipping.NewShipping(app{orders, func(*shipping.ShipTask) (shipping.ShipFunc, error) {
+		return func(_ context.Context, o shipping.Order) error {
 			_, err := fmt.Printf("%+v\n", o)
 			return err
 		}, nil
@@ -55,8 +55,8 @@ func printOrders(orders newOrders) {
 
 // shipOrders gives three orders, one of them twice, to a bolt with this constructor.
 func shipOrders(ship newShip) {
-	oslo, paul := shop.Order{ID: 1, Town: "Oslo"}, shop.Order{ID: 2, Town: "St. Paul"}
-	check(shop.NewShop(app{emitting(oslo, paul, oslo), ship}).Run(context.Background()))
+	oslo, paul := shipping.Order{ID: 1, Town: "Oslo"}, shipping.Order{ID: 2, Town: "St. Paul"}
+	check(shipping.NewShipping(app{emitting(oslo, paul, oslo), ship}).Run(context.Background()))
 }
 
 func ExampleJSON() {
@@ -67,7 +67,7 @@ func ExampleJSON() {
 		check(err)
 	}
 
-	printOrders(func(t *shop.OrdersTask) (topo.Spout, error) {
+	printOrders(func(t *shipping.OrdersTask) (topo.Spout, error) {
 		return jetstream.JSON(t.Task, t.Out.Order, js, "ORDERS",
 			jetstream.Subjects("orders.new"),
 			jetstream.UntilEnd(),
@@ -86,10 +86,10 @@ func ExampleNewJSONSink() {
 	js, stop := startServer()
 	defer stop()
 
-	shipOrders(func(t *shop.ShipTask) (shop.ShipFunc, error) {
+	shipOrders(func(t *shipping.ShipTask) (shipping.ShipFunc, error) {
 		sink, err := jetstream.NewJSONSink(t.Task, js, "orders",
-			jetstream.SubjectTokens(func(o shop.Order) []string { return []string{o.Town} }),
-			jetstream.MessageID(func(o shop.Order) string { return fmt.Sprint(o.ID) }))
+			jetstream.SubjectTokens(func(o shipping.Order) []string { return []string{o.Town} }),
+			jetstream.MessageID(func(o shipping.Order) string { return fmt.Sprint(o.ID) }))
 		return sink.Write, err
 	})
 
@@ -110,11 +110,11 @@ func ExampleBinary() {
 	js, stop := startServer()
 	defer stop()
 
-	shipOrders(func(t *shop.ShipTask) (shop.ShipFunc, error) {
-		sink, err := jetstream.NewBinarySink[shop.Order](t.Task, js, "orders.new")
+	shipOrders(func(t *shipping.ShipTask) (shipping.ShipFunc, error) {
+		sink, err := jetstream.NewBinarySink[shipping.Order](t.Task, js, "orders.new")
 		return sink.Write, err
 	})
-	printOrders(func(t *shop.OrdersTask) (topo.Spout, error) {
+	printOrders(func(t *shipping.OrdersTask) (topo.Spout, error) {
 		return jetstream.Binary(t.Task, t.Out.Order, js, "ORDERS", jetstream.UntilEnd())
 	})
 	// Output:

@@ -16,9 +16,9 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
-	"github.com/topoc-dev/topoc/runtime/connect/jetstream/internal/shop"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -47,14 +47,14 @@ func runChild(url string) {
 		log.Fatal(err)
 	}
 	s := site{js: js}
-	orders := func(t *shop.OrdersTask) (topo.Spout, error) {
+	orders := func(t *shipping.OrdersTask) (topo.Spout, error) {
 		spout, err := s.reading("IN", jetstream.UntilEnd())(t)
 		return topo.SpoutFunc(func(ctx context.Context) error {
 			time.Sleep(time.Duration(5+2*t.Index()) * time.Millisecond) // so that tasks drift apart
 			return spout.Next(ctx)
 		}), err
 	}
-	topo.Main(shop.NewShop(app{orders, func(t *shop.ShipTask) (shop.ShipFunc, error) {
+	topo.Main(shipping.NewShipping(app{orders, func(t *shipping.ShipTask) (shipping.ShipFunc, error) {
 		once, onceErr := s.publishing("out", byID)(t)
 		plain, plainErr := s.publishing("plain")(t)
 		t.OnCommit(func(context.Context, uint64) error {
@@ -65,7 +65,7 @@ func runChild(url string) {
 			fmt.Println(t.State.Seen.Len(), total)
 			return nil
 		})
-		return func(ctx context.Context, o shop.Order) error {
+		return func(ctx context.Context, o shipping.Order) error {
 			*t.State.Seen.Current()++
 			return errors.Join(once(ctx, o), plain(ctx, o))
 		}, errors.Join(onceErr, plainErr)
@@ -132,7 +132,7 @@ func TestKilledProcessesKeepTheGuarantees(t *testing.T) {
 func (s site) copyThrough(fault func()) {
 	const all = 2500
 	s.fill(1, all)
-	orders := func(t *shop.OrdersTask) (topo.Spout, error) {
+	orders := func(t *shipping.OrdersTask) (topo.Spout, error) {
 		spout, err := s.reading("IN", jetstream.UntilEnd())(t)
 		steps := 0
 		return topo.SpoutFunc(func(ctx context.Context) error {
@@ -174,7 +174,7 @@ func TestALeaderIsKilled(t *testing.T) {
 func TestAStopNeedsNoServer(t *testing.T) {
 	s := newSite(t)
 	s.fill(1, 1)
-	s.yields(func(t *shop.OrdersTask) (topo.Spout, error) {
+	s.yields(func(t *shipping.OrdersTask) (topo.Spout, error) {
 		defer s.node.Kill()
 		return s.reading("IN")(t)
 	}, 1, []int64{1}, s.checkpoints)

@@ -13,8 +13,8 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
-	"github.com/topoc-dev/topoc/runtime/connect/jetstream/internal/shop"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -22,8 +22,8 @@ import (
 const hangLimit = time.Minute
 
 type (
-	newOrders = func(*shop.OrdersTask) (topo.Spout, error)
-	newShip   = func(*shop.ShipTask) (shop.ShipFunc, error)
+	newOrders = func(*shipping.OrdersTask) (topo.Spout, error)
+	newShip   = func(*shipping.ShipTask) (shipping.ShipFunc, error)
 )
 
 type app struct {
@@ -31,8 +31,8 @@ type app struct {
 	ship   newShip
 }
 
-func (a app) NewOrders(t *shop.OrdersTask) (topo.Spout, error) { return a.orders(t) }
-func (a app) NewShip(t *shop.ShipTask) (shop.ShipBolt, error)  { return a.ship(t) }
+func (a app) NewOrders(t *shipping.OrdersTask) (topo.Spout, error)    { return a.orders(t) }
+func (a app) NewShip(t *shipping.ShipTask) (shipping.ShipBolt, error) { return a.ship(t) }
 
 // A site has the streams IN and OUT.
 type site struct {
@@ -112,14 +112,14 @@ func (s site) fill(first, last int64) {
 func (s site) run(a app, opts ...topo.Option) error {
 	ctx, cancel := context.WithTimeout(s.Context(), hangLimit)
 	defer cancel()
-	if err := shop.NewShop(a).Run(ctx, opts...); err != nil {
+	if err := shipping.NewShipping(a).Run(ctx, opts...); err != nil {
 		return err
 	}
 	return ctx.Err()
 }
 
 func (s site) reading(stream string, opts ...jetstream.Option) newOrders {
-	return func(t *shop.OrdersTask) (topo.Spout, error) {
+	return func(t *shipping.OrdersTask) (topo.Spout, error) {
 		return jetstream.JSON(t.Task, t.Out.Order, s.js, stream, opts...)
 	}
 }
@@ -129,8 +129,8 @@ func (s site) collect(orders newOrders, count int, opts ...topo.Option) (ids []i
 	ctx, stop := context.WithTimeout(s.Context(), hangLimit)
 	defer stop()
 	var mu sync.Mutex
-	err = shop.NewShop(app{orders, func(*shop.ShipTask) (shop.ShipFunc, error) {
-		return func(_ context.Context, o shop.Order) error {
+	err = shipping.NewShipping(app{orders, func(*shipping.ShipTask) (shipping.ShipFunc, error) {
+		return func(_ context.Context, o shipping.Order) error {
 			mu.Lock()
 			defer mu.Unlock()
 			if ids = append(ids, o.ID); len(ids) == count {
@@ -165,8 +165,8 @@ func idRange(first, last int64) (ids []int64) {
 	return ids
 }
 
-func emitting(orders ...shop.Order) newOrders {
-	return func(t *shop.OrdersTask) (topo.Spout, error) {
+func emitting(orders ...shipping.Order) newOrders {
+	return func(t *shipping.OrdersTask) (topo.Spout, error) {
 		return topo.SpoutFunc(func(context.Context) error {
 			for _, o := range orders {
 				t.Out.Order.Emit(o)
@@ -176,8 +176,8 @@ func emitting(orders ...shop.Order) newOrders {
 	}
 }
 
-func (s site) publishing(subject string, opts ...jetstream.SinkOption[shop.Order]) newShip {
-	return func(t *shop.ShipTask) (shop.ShipFunc, error) {
+func (s site) publishing(subject string, opts ...jetstream.SinkOption[shipping.Order]) newShip {
+	return func(t *shipping.ShipTask) (shipping.ShipFunc, error) {
 		sink, err := jetstream.NewJSONSink(t.Task, s.js, subject, opts...)
 		return sink.Write, err
 	}

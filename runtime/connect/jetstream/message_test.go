@@ -8,7 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
-	"github.com/topoc-dev/topoc/runtime/connect/jetstream/internal/shop"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -24,13 +24,13 @@ func TestMessagesComeAsTheyWereStored(t *testing.T) {
 	s.must(err)
 
 	refusal := errors.New("not an order")
-	s.yields(func(t *shop.OrdersTask) (topo.Spout, error) {
+	s.yields(func(t *shipping.OrdersTask) (topo.Spout, error) {
 		return jetstream.Messages(t.Task, s.js, "IN", func(m jetstream.Message) error {
-			t.Out.Order.Emit(shop.Order{ID: int64(m.Sequence)})
+			t.Out.Order.Emit(shipping.Order{ID: int64(m.Sequence)})
 			return nil
 		}, jetstream.UntilEnd())
 	}, 0, idRange(1, 2))
-	_, err = s.collect(func(t *shop.OrdersTask) (topo.Spout, error) {
+	_, err = s.collect(func(t *shipping.OrdersTask) (topo.Spout, error) {
 		return jetstream.Messages(t.Task, s.js, "IN", func(m jetstream.Message) error {
 			if m.Sequence == 2 {
 				return refusal

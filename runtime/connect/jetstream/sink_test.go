@@ -13,23 +13,23 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
-	"github.com/topoc-dev/topoc/runtime/connect/jetstream/internal/shop"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 var (
-	byTown = jetstream.SubjectTokens(func(o shop.Order) []string { return []string{o.Town} })
-	byID   = jetstream.MessageID(func(o shop.Order) string { return fmt.Sprint(o.ID) })
+	byTown = jetstream.SubjectTokens(func(o shipping.Order) []string { return []string{o.Town} })
+	byID   = jetstream.MessageID(func(o shipping.Order) string { return fmt.Sprint(o.ID) })
 )
 
 func TestSubjectsAndIDsStayText(t *testing.T) {
 	s := newSite(t)
-	townID := jetstream.MessageID(func(o shop.Order) string { return " " + o.Town })
+	townID := jetstream.MessageID(func(o shipping.Order) string { return " " + o.Town })
 	for town, token := range map[string]string{
 		"Oslo": "Oslo", "": "%", "%": "%25", "*": "%2A", ">": "%3E", "a.b": "a%2Eb", "a b\t\r\n": "a%20b%09%0D%0A", "é": "%C3%A9",
 	} {
-		s.must(s.run(app{emitting(shop.Order{Town: town}), s.publishing("out", byTown, townID)}))
+		s.must(s.run(app{emitting(shipping.Order{Town: town}), s.publishing("out", byTown, townID)}))
 		message, err := s.stream("OUT").GetLastMsgForSubject(s.Context(), "out.>")
 		s.must(err)
 		if id := message.Header.Get(natsjs.MsgIDHeader); message.Subject != "out."+token || (town != "" && id != "%20"+token) {
@@ -56,18 +56,18 @@ func TestWhatCannotBeStoredEndsTheRun(t *testing.T) {
 		{"out", 9 << 10, "max_payload of 8192"},
 		{"out.*", 1, "has a wildcard"},
 	} {
-		order := shop.Order{Town: strings.Repeat("x", c.size)}
-		s.refused(s.run(app{emitting(order, order), func(t *shop.ShipTask) (shop.ShipFunc, error) {
+		order := shipping.Order{Town: strings.Repeat("x", c.size)}
+		s.refused(s.run(app{emitting(order, order), func(t *shipping.ShipTask) (shipping.ShipFunc, error) {
 			write, err := s.publishing(c.subject)(t)
-			return func(ctx context.Context, o shop.Order) error {
+			return func(ctx context.Context, o shipping.Order) error {
 				_ = write(ctx, o) // as on_error skip would
 				return nil
 			}, err
 		}}), c.words)
 	}
-	s.refused(s.run(app{emitting(shop.Order{Town: strings.Repeat(".", 2000)}), s.publishing("out", byTown)}), "the subject has 6004 bytes")
-	noID := jetstream.MessageID(func(shop.Order) string { return "" })
-	s.refused(s.run(app{emitting(shop.Order{}), s.publishing("out", noID)}), "the message id is empty")
+	s.refused(s.run(app{emitting(shipping.Order{Town: strings.Repeat(".", 2000)}), s.publishing("out", byTown)}), "the subject has 6004 bytes")
+	noID := jetstream.MessageID(func(shipping.Order) string { return "" })
+	s.refused(s.run(app{emitting(shipping.Order{}), s.publishing("out", noID)}), "the message id is empty")
 }
 
 // Each hook is added after the sink's, and writes while the connection is cut.
@@ -81,12 +81,12 @@ func TestWhatHooksWriteIsAwaited(t *testing.T) {
 			if hook != "OnDrain" {
 				opts = append(opts, topo.Checkpoints(s.folder, hangLimit))
 			}
-			s.must(s.run(app{emitting(), func(t *shop.ShipTask) (shop.ShipFunc, error) {
+			s.must(s.run(app{emitting(), func(t *shipping.ShipTask) (shipping.ShipFunc, error) {
 				write, err := far.publishing("out")(t)
 				writeLate := func(ctx context.Context, _ uint64) error {
 					relay.Cut()
 					time.AfterFunc(300*time.Millisecond, relay.Restore)
-					return write(ctx, shop.Order{ID: 1})
+					return write(ctx, shipping.Order{ID: 1})
 				}
 				switch hook {
 				case "OnDrain":
@@ -128,9 +128,9 @@ func TestAFullWindowBlocksAndLostAcknowledgementsStoreNoCopies(t *testing.T) {
 		}
 	})
 	s.must(err)
-	s.must(s.run(app{s.reading("IN", jetstream.UntilEnd()), func(t *shop.ShipTask) (shop.ShipFunc, error) {
+	s.must(s.run(app{s.reading("IN", jetstream.UntilEnd()), func(t *shipping.ShipTask) (shipping.ShipFunc, error) {
 		write, err := far.publishing("out")(t)
-		return func(ctx context.Context, o shop.Order) error {
+		return func(ctx context.Context, o shipping.Order) error {
 			defer written.Add(1)
 			return write(ctx, o)
 		}, err
@@ -156,6 +156,6 @@ func TestTheDocumentedPermissionsSuffice(t *testing.T) {
 	job := s.through(s.node.Connect(nats.UserInfo("job", "job")))
 	s.must(s.run(app{job.reading("IN", jetstream.UntilEnd()), job.publishing("out")}, topo.SimulateWorkers(2)))
 	s.holds("OUT", 3)
-	s.refused(s.run(app{emitting(shop.Order{}), job.publishing("nowhere")}), "no stream takes")
+	s.refused(s.run(app{emitting(shipping.Order{}), job.publishing("nowhere")}), "no stream takes")
 	s.must(job.js.Conn().LastError())
 }

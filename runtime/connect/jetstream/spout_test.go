@@ -10,14 +10,14 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
-	"github.com/topoc-dev/topoc/runtime/connect/jetstream/internal/shop"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 // limited lets each task take a number of steps, and then wait for the stop.
 func limited(orders newOrders, steps func(index int) int) newOrders {
-	return func(t *shop.OrdersTask) (topo.Spout, error) {
+	return func(t *shipping.OrdersTask) (topo.Spout, error) {
 		spout, err := orders(t)
 		left := steps(t.Index())
 		return topo.SpoutFunc(func(ctx context.Context) error {
@@ -187,7 +187,7 @@ func TestThePrefetchIsBoundedInBytes(t *testing.T) {
 	for range 20 {
 		s.put("in", `{"id":1,"town":"`+strings.Repeat("x", 512<<10)+`"}`)
 	}
-	s.yields(func(t *shop.OrdersTask) (topo.Spout, error) {
+	s.yields(func(t *shipping.OrdersTask) (topo.Spout, error) {
 		_, err := s.reading("IN")(t)
 		return topo.SpoutFunc(func(ctx context.Context) error {
 			for consumer := range s.stream("IN").ListConsumers(ctx).Info() {

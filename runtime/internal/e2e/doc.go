@@ -10,7 +10,8 @@
 // The topologies:
 //
 //   - ledger is a diamond whose exact output is known, for crash and fault.
-//   - sales is a spout and a keyed bolt, for examples and connectors.
+//   - sales is a spout and a keyed bolt, for examples.
+//   - shipping has a spout that can be rescaled, for the JetStream connector.
 //   - shop has a tick, a retry, a direct stream and failed tuples, for topotest.
 //   - tally adds up numbers by key, for the cluster.
 //

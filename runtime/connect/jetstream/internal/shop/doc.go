@@ -1,4 +1,0 @@
-// Package shop is the topology of the JetStream connector's tests and examples.
-package shop
-
-//go:generate go tool topoc generate
