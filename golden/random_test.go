@@ -141,7 +141,7 @@ func (all importer) Import(path string) (*types.Package, error) {
 func loadImports(t *testing.T) importer {
 	t.Helper()
 	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes},
-		modulePath+"/runtime/topo", modulePath+"/runtime/topoimpl",
+		"github.com/topoc-dev/topoc/runtime/topo", "github.com/topoc-dev/topoc/runtime/topoimpl",
 		"context", "encoding/binary", "fmt", "maps", "math", "slices", "time", "net/netip", "net/url")
 	must(t, err)
 	if packages.PrintErrors(loaded) > 0 {

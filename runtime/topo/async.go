@@ -16,8 +16,9 @@ func NewAsync[R any](t *Task, limit int) *Async[R] {
 	return (*Async[R])(engine.NewAsync[R](t.impl(), limit))
 }
 
-// Go runs work on a goroutine of its own, where it must not emit or touch state.
-// It blocks while the limit is reached, which is backpressure.
+// Go runs work on a goroutine of its own, where it must not touch state. If work
+// emits or calls Go, the run fails. Go blocks while the limit is reached, which
+// is backpressure.
 //
 // When work has succeeded, then runs with its result on the task's goroutine,
 // between two tuples, in the order that work completes. It may emit, use the

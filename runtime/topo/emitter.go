@@ -4,7 +4,8 @@ import "github.com/topoc-dev/topoc/runtime/internal/engine"
 
 // An Emitter sends one task's tuples of one stream. Only the task's Next,
 // handlers, [Async] continuations, Tick and hooks may use it: not its
-// constructor, its OnClose hooks or another goroutine.
+// constructor, its OnClose hooks or another goroutine. Such use ends the run,
+// though like concurrent use of a map it may go unnoticed.
 type Emitter[T any] engine.Emitter[T]
 
 // Emit sends a copy of t to each subscriber, so the caller may reuse t's slices

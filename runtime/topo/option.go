@@ -22,6 +22,9 @@ func engineOptions(opts []Option) []engine.Option {
 
 // Parallelism gives a component n tasks, from 1 to 4096, in place of the
 // declared number. A fused bolt follows its sender, and cannot be set.
+//
+// Each sending task has a link to each receiving one. A run is refused if a
+// process would have more than 2,097,152.
 func Parallelism(component string, n int) Option {
 	return newOption(func(c *engine.Config) { c.Parallelism[component] = n })
 }

@@ -12,7 +12,9 @@ type Spout interface {
 	// returns nil, [ErrIdle], [ErrDone], or an error that ends the run.
 	//
 	// ctx ends when the topology stops. Whatever Next returns after that means
-	// that it has stopped: neither a failure nor the end of its input.
+	// that it has stopped: neither a failure nor the end of its input. An error
+	// from a call that has emitted or set state can cost the stop its last
+	// checkpoint, since the two may not match.
 	Next(ctx context.Context) error
 }
 

@@ -6,6 +6,7 @@
 //   - crash kills a single process, and restarts it from its checkpoints.
 //   - fault breaks the workers, servers and connections of a cluster.
 //   - format pins the bytes of tuples and the hashes of keys.
+//   - inlining reads the machine code of a tuple's path.
 //
 // The topologies:
 //

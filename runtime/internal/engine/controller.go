@@ -55,7 +55,7 @@ func (c *controller) run() {
 
 // coordinate feeds the coordinator until the run ends.
 func (c *controller) coordinate() {
-	leader := coordinator.New(coordinator.Config{
+	machine := coordinator.New(coordinator.Config{
 		Workers: len(c.workers.peers), Store: c.recovery.store, Interval: c.plan.config.interval(),
 		Schema: c.plan.schema(), Restored: c.recovery.restored,
 		Broadcast: func(command coordinator.Command) {
@@ -65,9 +65,9 @@ func (c *controller) coordinate() {
 		Publish: func(figures stats.Checkpoints) { c.figures.checkpoints.Store(&figures) },
 		Now:     time.Now, Log: c.plan.config.Logger,
 	})
-	for !leader.Done() {
+	for !machine.Done() {
 		var deadline <-chan time.Time
-		if at := leader.Deadline(); !at.IsZero() {
+		if at := machine.Deadline(); !at.IsZero() {
 			deadline = time.After(time.Until(at))
 		}
 		select {
@@ -75,13 +75,13 @@ func (c *controller) coordinate() {
 			if c.life.isAborted() {
 				return
 			}
-			if err := leader.OnReport(c.life.ctx, r); err != nil {
+			if err := machine.OnReport(c.life.ctx, r); err != nil {
 				c.life.abort(err)
 				return
 			}
 		case <-deadline:
 			if !c.life.isAborted() {
-				leader.OnDeadline()
+				machine.OnDeadline()
 			}
 		case <-c.life.ctx.Done():
 			return

@@ -14,7 +14,7 @@ import (
 const abortGrace = time.Second
 
 // An execution is one worker's run of a plan, from the constructors to the last
-// close. It only holds the parts, and no task or part refers back to it.
+// close. It only holds the parts, for the supervisor and the controller, and is read-only.
 type execution struct {
 	plan     *plan
 	life     *lifetime

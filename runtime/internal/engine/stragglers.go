@@ -55,7 +55,7 @@ func stragglers(tasks *taskSet, round uint64) []coordinator.Straggler {
 			busy = append(busy, coordinator.Straggler{Description: t.failures.task + excuse(t), Busy: true})
 		}
 	}
-	all := append(busy, waiting...)
+	all := slices.Concat(busy, waiting)
 	return all[:min(len(all), namedTasks)]
 }
 

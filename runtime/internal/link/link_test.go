@@ -130,7 +130,7 @@ func TestSignals(t *testing.T) {
 		t.Errorf("lowered %b, and then got %b", lowered, rest)
 	}
 	s.inbox.Raise(SignalAbort)
-	if s.inbox.Step() != SignalAbort || s.inbox.Step() != SignalAbort {
+	if s.inbox.Step() != SignalAbort || !s.inbox.IsRaised(SignalAbort) {
 		t.Error("an abort was lowered")
 	}
 }

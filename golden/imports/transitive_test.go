@@ -1,6 +1,7 @@
-package golden
+package imports
 
 import (
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -39,12 +40,12 @@ func TestCompilerAndRuntimeAreApart(t *testing.T) {
 // it is in the standard library.
 func dependencies(t *testing.T, folders ...string) map[string]bool {
 	t.Helper()
-	args := []string{"list", "-deps", "-f", "{{.ImportPath}} {{.Standard}}"}
+	args := []string{"-deps", "-f", "{{.ImportPath}} {{.Standard}}"}
 	for _, folder := range folders {
 		args = append(args, "./"+folder+"/...")
 	}
 	deps := map[string]bool{}
-	for line := range strings.Lines(string(run(t, "..", "go", args...))) {
+	for line := range strings.Lines(goList(t, args...)) {
 		path, standard, _ := strings.Cut(strings.TrimSpace(line), " ")
 		deps[path] = standard == "true"
 	}
@@ -52,6 +53,17 @@ func dependencies(t *testing.T, folders ...string) map[string]bool {
 		t.Fatalf("no packages in %v", folders)
 	}
 	return deps
+}
+
+func goList(t *testing.T, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...)
+	cmd.Dir, cmd.Stderr = "../..", t.Output()
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(out)
 }
 
 func inFolders(path string, folders ...string) bool {

@@ -1,0 +1,128 @@
+package imports
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+// The libraries, by module.
+const (
+	nats       = "github.com/nats-io/nats.go"
+	natsServer = "github.com/nats-io/nats-server/v2"
+	udiff      = "github.com/aymanbagabas/go-udiff"
+	xMod       = "golang.org/x/mod"
+	xText      = "golang.org/x/text"
+	xxh3       = "github.com/zeebo/xxh3"
+)
+
+// The packages that many others import.
+const (
+	checkpoint  = "internal/checkpoint"
+	wire        = "internal/wire"
+	coordinator = "runtime/internal/coordinator"
+	engine      = "runtime/internal/engine"
+	flags       = "runtime/internal/flags"
+	invariants  = "runtime/internal/invariants"
+	link        = "runtime/internal/link"
+	natserr     = "runtime/internal/natserr"
+	remote      = "runtime/internal/remote"
+	state       = "runtime/internal/state"
+	stats       = "runtime/stats"
+	topo        = "runtime/topo"
+	natsstore   = "runtime/cluster/internal/natsstore"
+	settings    = "runtime/cluster/internal/settings"
+	transport   = "runtime/cluster/internal/transport"
+	worker      = "runtime/cluster/internal/worker"
+	cells       = "runtime/connect/file/internal/cells"
+	fileText    = "runtime/connect/file/internal/text"
+	record      = "runtime/connect/internal/record"
+)
+
+// mayImport has every package of the product, with all that it may import
+// besides the standard library.
+var mayImport = map[string][]string{
+	// The stored formats, which the command and the runtime share.
+	wire:                          {},
+	"internal/filelock":           {},
+	checkpoint:                    {wire, "internal/filelock", xxh3},
+	"internal/checkpoint/inspect": {wire, checkpoint},
+
+	// The compiler.
+	"internal/words":   {"github.com/agnivade/levenshtein"},
+	"parser":           {"internal/words", "github.com/alecthomas/participle/v2"},
+	"dsl":              {"parser", "internal/words", xMod, xText},
+	"codegen":          {"dsl", "github.com/dave/jennifer"},
+	"internal/gotypes": {"dsl", xMod, "golang.org/x/tools"},
+	"internal/compile": {"dsl", "codegen", "internal/gotypes", xMod},
+	"internal/lsp":     {"parser", "dsl", "internal/compile", udiff, "go.lsp.dev"},
+	"cmd/topoc": {
+		"dsl", "codegen", "internal/compile", "internal/lsp", checkpoint, "internal/checkpoint/inspect",
+		udiff, xMod, xxh3, "github.com/alecthomas/kong", "golang.org/x/term",
+	},
+
+	// The core runtime. None of the engine's parts imports it, and only remote imports another.
+	stats:              {},
+	flags:              {},
+	invariants:         {},
+	link:               {invariants},
+	state:              {wire, checkpoint},
+	coordinator:        {checkpoint, stats},
+	remote:             {link, wire},
+	engine:             {link, state, coordinator, remote, invariants, wire, checkpoint, stats, xxh3},
+	topo:               {engine, state, flags, stats},
+	"runtime/topoimpl": {topo, engine, link, state, wire, checkpoint, xxh3},
+
+	// What a program links only if it imports it.
+	"runtime/topotest":                    {topo, engine, udiff},
+	"runtime/dashboard/internal/analysis": {stats},
+	"runtime/dashboard":                   {topo, engine, flags, stats, "runtime/dashboard/internal/analysis", "github.com/prometheus/client_golang"},
+
+	natserr:                 {nats},
+	natsstore:               {checkpoint, natserr, nats},
+	transport:               {nats, xxh3},
+	worker:                  {engine, checkpoint, natsstore, transport, natserr, nats},
+	settings:                {engine, flags, worker, nats},
+	"runtime/cluster":       {topo, engine, settings, worker, nats},
+	"runtime/cluster/local": {topo, engine, checkpoint, natsstore, settings, worker, nats, natsServer},
+
+	record:                      {},
+	cells:                       {},
+	fileText:                    {xText},
+	"runtime/connect/file":      {topo, engine, record, cells, fileText, "internal/filelock"},
+	"runtime/connect/jetstream": {topo, engine, record, natserr, nats},
+}
+
+// notProduct has the folders that serve only tests and checks, which the product may not import.
+var notProduct = []string{"examples", "golden", "runtime/internal/e2e", "runtime/internal/aliases"}
+
+func TestEveryImportIsAllowed(t *testing.T) {
+	listed := 0
+	for line := range strings.Lines(goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
+		fields := strings.Fields(line)
+		if inFolders(fields[0], notProduct...) {
+			continue
+		}
+		importer := strings.TrimPrefix(fields[0], modulePath+"/")
+		allowed, ok := mayImport[importer]
+		if listed++; !ok {
+			t.Errorf("%s has no row in mayImport", importer)
+		}
+		for _, path := range fields[1:] {
+			if !isAllowed(path, allowed) {
+				t.Errorf("%s may not import %s", importer, path)
+			}
+		}
+	}
+	if listed != len(mayImport) {
+		t.Errorf("there are %d packages, and mayImport has %d rows", listed, len(mayImport))
+	}
+}
+
+func isAllowed(path string, allowed []string) bool {
+	if own, ok := strings.CutPrefix(path, modulePath+"/"); ok {
+		return slices.Contains(allowed, own)
+	}
+	host, _, _ := strings.Cut(path, "/")
+	return !strings.Contains(host, ".") || slices.ContainsFunc(allowed, func(library string) bool { return within(path, library) })
+}
