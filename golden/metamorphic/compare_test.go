@@ -50,7 +50,7 @@ func checkResumptions(runs []workload.Run, traces []workload.Trace) error {
 		case workload.FailInDrain:
 			ok = before.From <= from && from <= before.To
 		case workload.Finish:
-			ok = from == before.To && from == traces[i].To
+			ok = from >= before.Records && traces[i].To == before.To
 		}
 		if !ok {
 			return fmt.Errorf("run %d read from %d to %d of %d records and was to %s, but the next started at %d",

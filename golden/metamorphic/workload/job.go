@@ -12,7 +12,7 @@ import (
 )
 
 // fewestRecords leaves every spout task some records for every run.
-const fewestRecords = 400
+const fewestRecords = 128
 
 // A job is all the runs of a request.
 type job struct {

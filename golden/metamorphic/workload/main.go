@@ -13,7 +13,7 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-// patience turns a deadlock into a failure. A job needs less than a second.
+// patience turns a deadlock into a failure. A job needs seconds at most.
 const patience = 2 * time.Minute
 
 // A Request is the input of [Main].
