@@ -12,10 +12,10 @@ import (
 
 // This is a true data race, which the detector would report first.
 func TestGoroutinesThatEmitAtOnceGetAMessage(t *testing.T) {
-	for name, by := range everyGrouping() {
+	for name, r := range everyRoute() {
 		t.Run(name, func(t *testing.T) {
 			for range 10 {
-				b := flat(bolt("b", "src", shuffle, func(t task) handler {
+				b := r.plain(bolt("b", "src", shuffle, func(t task) handler {
 					return func(ctx context.Context, _ item) error {
 						var running sync.WaitGroup
 						for range 4 {
@@ -31,7 +31,7 @@ func TestGoroutinesThatEmitAtOnceGetAMessage(t *testing.T) {
 						return nil
 					}
 				}))
-				err := topology(numbers(1, nil), b, flat(bolt("c", "b", by, ignore))).Run(t.Context(), topo.Parallelism("b", 2))
+				err := topology(numbers(1, nil), b, r.plain(bolt("c", "b", r.by, ignore))).Run(t.Context(), topo.Parallelism("b", 2))
 				errorSays(t, err, "bolt b", "concurrent Emit")
 			}
 		})

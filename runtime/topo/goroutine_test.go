@@ -33,19 +33,33 @@ var callers = map[string]func(func()){
 	"through another goroutine": elsewhere,
 }
 
-func everyGrouping() map[string]topoimpl.Grouping[item] {
+// A routeKind is what decides the code that Emit runs.
+type routeKind struct {
+	by      topoimpl.Grouping[item]
+	isSized bool
+}
+
+func everyRoute() map[string]routeKind {
 	measured := keyN()
 	measured.Measure = func(it item) (uint64, int) { return uint64(it.N) << 60, 0 }
-	return map[string]topoimpl.Grouping[item]{
-		"shuffle": shuffle, "fields": topoimpl.Fields(keyN()), "measured": topoimpl.Fields(measured), "partial_key": topoimpl.PartialKey(keyN()),
-		"all": topoimpl.All[item](), "fused": fused, "custom": router(func(_ item, targets []topo.TaskID) []topo.TaskID { return targets[:1] }),
+	return map[string]routeKind{
+		"shuffle":       {by: shuffle},
+		"sized shuffle": {by: shuffle, isSized: true},
+		"fields":        {by: topoimpl.Fields(keyN())},
+		"measured":      {by: topoimpl.Fields(measured), isSized: true},
+		"partial_key":   {by: topoimpl.PartialKey(keyN())},
+		"all":           {by: topoimpl.All[item]()},
+		"fused":         {by: fused},
+		"custom":        {by: router(func(_ item, targets []topo.TaskID) []topo.TaskID { return targets[:1] })},
 	}
 }
 
-// flat makes b's tuples need no copy, as those of most streams do not.
-func flat(b topoimpl.Bolt[*testBolt]) topoimpl.Bolt[*testBolt] {
+// plain makes b's tuples need no copy, as those of most streams do not.
+func (r routeKind) plain(b topoimpl.Bolt[*testBolt]) topoimpl.Bolt[*testBolt] {
 	input := b.Inputs[0].(topoimpl.Subscription[*testBolt, item])
-	input.Stream.Copy = nil
+	if input.Stream.Copy = nil; !r.isSized {
+		input.Stream.Size = nil
+	}
 	b.Inputs[0], b.Outputs = input, []topoimpl.Output{input.Stream}
 	return b
 }
@@ -143,12 +157,12 @@ func TestEmitFromWorkIsCaughtWhileTheHandlerRuns(t *testing.T) {
 }
 
 func TestEmitFromAnotherGoroutine(t *testing.T) {
-	for name, by := range everyGrouping() {
+	for name, r := range everyRoute() {
 		run := func(t *testing.T, handle func(emit func())) error {
-			b := flat(bolt("b", "src", shuffle, func(t task) handler {
+			b := r.plain(bolt("b", "src", shuffle, func(t task) handler {
 				return each(func(item) { handle(func() { t.out.Emit(item{}) }) })(t)
 			}))
-			slow := flat(bolt("slow", "b", by, each(func(item) { time.Sleep(time.Second) })))
+			slow := r.plain(bolt("slow", "b", r.by, each(func(item) { time.Sleep(time.Second) })))
 			once := spout("src", func(t task) topo.SpoutFunc {
 				return func(ctx context.Context) error { t.out.Emit(item{}); return blocked(ctx) }
 			})

@@ -1,15 +1,28 @@
 package engine
 
 import (
+	"context"
+	"sync/atomic"
+
 	"github.com/topoc-dev/topoc/runtime/internal/link"
 	"github.com/topoc-dev/topoc/runtime/internal/remote"
 )
 
 // An edge is one subscription as one sending task sees it. It belongs to the sender's chain.
+//
+// It holds by value all that its route reads, even copies, since each pointer
+// that Emit has to follow shows in the benchmarks.
 type edge[T any] struct {
-	*Emitter[T]
-	by  Grouping[T]
-	ids []TaskID // of the receivers
+	_     cacheLinePad
+	guard emitGuard
+	ids   []TaskID // of the receivers
+
+	// How one receiver is picked: by the hash, else from the table, else the fixed one.
+	hash     func(T) uint64
+	shuffled *permutationTable
+	fixed    int
+	measure  func(T) (hash uint64, size int)
+	size     func(T) int
 	// plain says that a tuple goes into its batch by assignment.
 	plain bool
 
@@ -18,15 +31,16 @@ type edge[T any] struct {
 	serialize []bool                      // it stands for another worker
 	encoding  []*remote.EncodingOutlet[T] // in place of an outlet to another worker, if tuples need a copy
 
-	fused    *subscriber[T] // in place of outlets
-	router   Router[T]
-	shuffled *permutationTable // nil unless the grouping shuffles among several
-	fixed    int               // the receiver, if a shuffle has only one
+	// In place of outlets.
+	fused   *subscriber[T]
+	handler Handler[T]
+	ctx     context.Context
+	aborted *atomic.Bool
 
-	_ cacheLinePad
-	// ownGuard serves if the emitter has several edges.
-	ownGuard emitGuard
-	_        cacheLinePad
+	from   *Emitter[T]
+	by     Grouping[T]
+	router Router[T]
+	_      cacheLinePad
 }
 
 func (e *edge[T]) leadsTo(id TaskID) bool { return id >= e.ids[0] && id <= e.ids[len(e.ids)-1] }
@@ -40,12 +54,12 @@ func (e *edge[T]) send(i int, t T) {
 	size := 0
 	if !e.plain {
 		var ok bool
-		if t, size, ok = e.copier.copy(t, e.serialize != nil && e.serialize[i]); !ok {
+		if t, size, ok = e.from.copier.copy(t, e.serialize != nil && e.serialize[i]); !ok {
 			return
 		}
 	}
-	if e.stream.Size != nil {
-		size += e.stream.Size(t)
+	if e.size != nil {
+		size += e.size(t)
 	}
 	e.outlets[i].Push(t, size)
 }

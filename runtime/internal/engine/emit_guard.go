@@ -14,32 +14,33 @@ var (
 
 // An emitGuard counts the tuples of a route, and catches another goroutine in it.
 //
-// Like the check in Go's maps it is a flag without synchronization, so it can
-// miss an overlap. The flag shares a word with the count, which Emit has to write
-// anyway. Any goroutine may read that word.
+// Like the check in Go's maps it is a flag without synchronization, which costs
+// next to nothing and can miss an overlap. Any goroutine may read it and the count.
 type emitGuard struct {
-	word link.Counter
+	state link.Counter
+	count link.Counter
 	// onMisuse fails the run, and keeps every later tuple out of the route.
 	onMisuse func()
 }
 
+// The states of a guard.
 const (
-	isEmitting = 1 << iota
-	isParked
-	oneTuple
+	guardOpen = iota
+	guardEmitting
+	guardParked
 )
 
 // enter counts a tuple, and returns false if the caller has no right to emit.
 func (g *emitGuard) enter() bool {
-	word := g.word.Own()
-	if word&(isEmitting|isParked) != 0 {
+	if g.state.Own() != guardOpen {
 		return false
 	}
-	g.word.Set(word + oneTuple + isEmitting)
+	g.state.Set(guardEmitting)
+	g.count.Set(g.count.Own() + 1)
 	return true
 }
 
-func (g *emitGuard) leave() { g.word.Set(g.word.Own() &^ isEmitting) }
+func (g *emitGuard) leave() { g.state.Set(guardOpen) }
 
 // misuse is the result of a route that could not enter.
 func (g *emitGuard) misuse() []TaskID {
@@ -48,15 +49,15 @@ func (g *emitGuard) misuse() []TaskID {
 }
 
 func (g *emitGuard) setParked(parked bool) {
-	switch word := g.word.Own(); {
-	case word&isEmitting != 0:
+	switch {
+	case g.isEmitting():
 		g.onMisuse()
 	case parked:
-		g.word.Set(word | isParked)
+		g.state.Set(guardParked)
 	default:
-		g.word.Set(word &^ isParked)
+		g.state.Set(guardOpen)
 	}
 }
 
-func (g *emitGuard) tuples() uint64   { return g.word.Load() / oneTuple }
-func (g *emitGuard) isEmitting() bool { return g.word.Load()&isEmitting != 0 }
+func (g *emitGuard) tuples() uint64   { return g.count.Load() }
+func (g *emitGuard) isEmitting() bool { return g.state.Load() == guardEmitting }

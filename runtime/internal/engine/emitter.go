@@ -10,7 +10,7 @@ import (
 // An anyEmitter is an [*Emitter] of any tuple type.
 type anyEmitter interface {
 	streamName() string
-	emitGuard() *emitGuard
+	guard() *emitGuard
 	newRouters()
 	start()
 	record() anyRecording
@@ -19,9 +19,9 @@ type anyEmitter interface {
 
 // An Emitter sends one task's tuples of one stream. It belongs to the chain's goroutine.
 type Emitter[T any] struct {
-	_     cacheLinePad
-	emit  route[T]
-	guard emitGuard
+	_        cacheLinePad
+	emit     route[T]
+	ownGuard emitGuard
 
 	task    *Task
 	errs    *errorContext
@@ -43,7 +43,7 @@ type route[T any] = func(T) []TaskID
 func (s Stream[T]) newEmitter(t *Task) anyEmitter {
 	e := &Emitter[T]{task: t, errs: t.failures.at("emitting " + s.Name), stream: s}
 	e.copier = &copier[T]{errs: e.errs, stream: s}
-	e.guard.onMisuse = func() {
+	e.ownGuard.onMisuse = func() {
 		e.refuse(errConcurrentEmit)
 		e.errs.Fail(errConcurrentEmit)
 	}
@@ -72,8 +72,9 @@ func (e *Emitter[T]) EmitDirect(to TaskID, t T) error {
 	if first < 0 {
 		return fmt.Errorf("task %d does not subscribe to %s from %s", to, e.stream.Name, e.task.stage.Name)
 	}
-	if !e.guard.enter() {
-		e.guard.onMisuse()
+	guard := e.guard()
+	if !guard.enter() {
+		guard.onMisuse()
 		return nil
 	}
 	for _, edge := range e.edges[first:] {
@@ -81,7 +82,7 @@ func (e *Emitter[T]) EmitDirect(to TaskID, t T) error {
 			edge.send(int(to-edge.ids[0]), t)
 		}
 	}
-	e.guard.leave()
+	guard.leave()
 	if e.tap != nil {
 		e.tap(t)
 	}
@@ -100,8 +101,15 @@ func (e *Emitter[T]) Targets() []TaskID {
 	return e.targets
 }
 
-func (e *Emitter[T]) streamName() string    { return e.stream.Name }
-func (e *Emitter[T]) emitGuard() *emitGuard { return &e.guard }
+func (e *Emitter[T]) streamName() string { return e.stream.Name }
+
+// guard returns the guard that all the emitter's tuples pass.
+func (e *Emitter[T]) guard() *emitGuard {
+	if len(e.edges) == 1 {
+		return &e.edges[0].guard
+	}
+	return &e.ownGuard
+}
 
 // refuse makes emitting a failure, since the tuple would be lost.
 func (e *Emitter[T]) refuse(reason error) {
@@ -165,9 +173,8 @@ func (e *Emitter[T]) open(deliver route[T]) {
 //go:noinline
 func (e *Emitter[T]) routes() route[T] {
 	if len(e.edges) == 1 {
-		return e.edges[0].route(&e.guard, nil)
+		return e.edges[0].route(nil)
 	}
-	// Each route has a guard of its own, and the emitter's has the total.
 	state := &struct {
 		_   cacheLinePad
 		ids []TaskID
@@ -176,19 +183,18 @@ func (e *Emitter[T]) routes() route[T] {
 	hashes := sharedHashes(e.edges)
 	routes := make([]route[T], len(e.edges))
 	for i, edge := range e.edges {
-		edge.ownGuard.onMisuse = e.guard.onMisuse
-		routes[i] = edge.route(&edge.ownGuard, hashes[i])
+		routes[i] = edge.route(hashes[i])
 	}
 	return func(t T) []TaskID {
-		if !e.guard.enter() {
-			return e.guard.misuse()
+		if !e.ownGuard.enter() {
+			return e.ownGuard.misuse()
 		}
 		ids := state.ids[:0]
 		for _, route := range routes {
 			ids = append(ids, route(t)...)
 		}
 		state.ids = ids
-		e.guard.leave()
+		e.ownGuard.leave()
 		return slices.Clip(ids)
 	}
 }

@@ -40,10 +40,8 @@ func (f *figures) taskShare(t *Task) taskShare {
 	s := taskShare{Task: t.failures.log.read()}
 	s.ID, s.Worker, s.Out = int(t.id), t.worker, t.outputs.emitted()
 	s.Blocked = t.meter.blockedShown.raise(t.outputs.sender.Blocked.Read(now))
-	if t.stage.sender != nil {
-		if feed := t.meter.feed.Load(); feed != nil {
-			s.In = feed.tuples()
-		}
+	if feed := t.meter.feed; feed != nil {
+		s.In = feed.tuples()
 		s.Edges = []uint64{s.In}
 		return s
 	}

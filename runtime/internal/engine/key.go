@@ -38,10 +38,10 @@ func (e *edge[T]) hasher() func(T) uint64 {
 	}
 	buffer := make([]byte, 0, len(cacheLinePad{}))
 	return func(t T) uint64 {
-		defer e.errs.failOnPanic()
+		defer e.from.errs.failOnPanic()
 		encoded, err := key.Append(buffer, t)
 		if err != nil {
-			e.errs.Fail(fmt.Errorf("serializing the key %s: %w", key.Name, err))
+			e.from.errs.Fail(fmt.Errorf("serializing the key %s: %w", key.Name, err))
 			return 0
 		}
 		if cap(encoded) != cap(buffer) {

@@ -11,11 +11,10 @@ import (
 
 // A taskMeter is what a task shows to other goroutines.
 type taskMeter struct {
-	open        atomic.Bool // from its constructor to the end of its OnClose hooks
-	passedRound atomic.Uint64
-	progress    atomic.Pointer[func() Progress]
-	// feed is the guard of the route that calls a fused task, once that is built.
-	feed                    atomic.Pointer[emitGuard]
+	open                    atomic.Bool // from its constructor to the end of its OnClose hooks
+	passedRound             atomic.Uint64
+	progress                atomic.Pointer[func() Progress]
+	feed                    *emitGuard // of the route that calls a fused task
 	busyShown, blockedShown ratchet
 }
 

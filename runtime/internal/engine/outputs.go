@@ -23,8 +23,7 @@ func (o *outputs) init(t *Task) {
 		t.Fail(errConcurrentEmit)
 	}
 	for _, output := range t.stage.Outputs {
-		e := output.newEmitter(t)
-		o.emitters, o.guards = append(o.emitters, e), append(o.guards, e.emitGuard())
+		o.emitters = append(o.emitters, output.newEmitter(t))
 	}
 }
 

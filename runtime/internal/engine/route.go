@@ -1,147 +1,168 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
-
-	"github.com/topoc-dev/topoc/runtime/internal/link"
 )
 
-// route returns the code for the edge's grouping, which passes each tuple
-// through the guard. A keyed grouping uses hash, if that is not nil.
+// route returns the code for the edge's grouping. A keyed grouping uses hash, if that is not nil.
 //
 // The functions that build a route are not inlined, because the compiler
 // inlines nothing within a closure whose maker was.
-func (e *edge[T]) route(guard *emitGuard, hash func(T) uint64) route[T] {
-	if hash == nil && e.by.Kind == Fields && e.by.Key.Measure != nil && e.plain {
-		return e.measured(guard)
+func (e *edge[T]) route(hash func(T) uint64) route[T] {
+	if hash == nil && e.by.Kind == Fields && e.measure != nil && e.plain && e.size != nil {
+		return e.measured()
 	}
-	if hash == nil && e.isKeyed() {
-		hash = e.hasher()
+	if e.hash = hash; hash == nil && e.isKeyed() {
+		e.hash = e.hasher()
 	}
 	switch e.by.Kind {
 	case Shuffle, LocalOrShuffle, Fields, Global:
-		return e.toOne(guard, hash)
+		if e.plain && e.size == nil {
+			return e.flat()
+		}
+		return e.toOne()
 	case PartialKey:
-		return e.partialKey(guard, hash)
+		return e.partialKey()
 	case All:
-		return e.all(guard)
+		return e.all()
 	case Fused:
-		return e.call(guard)
+		return e.call()
 	case Custom:
-		return e.custom(guard)
+		return e.custom()
 	default:
 		return nil // Direct has EmitDirect instead
 	}
 }
 
-// toOne is the path of most tuples. It picks the receiver by the hash, else from
-// the permutation table, else the fixed one. Between batches it calls nothing but
-// the generated hash and size, where the tuple needs them.
+// sentTo ends an Emit that went to receiver i alone.
+func (e *edge[T]) sentTo(i int) []TaskID {
+	e.guard.leave()
+	return e.ids[i : i+1 : i+1]
+}
+
+// toOne is for a grouping that picks one receiver. Between batches it calls
+// nothing but the generated hash and size, unless the tuple needs a copy.
 //
 //go:noinline
-func (e *edge[T]) toOne(guard *emitGuard, hash func(T) uint64) route[T] {
-	r := &struct {
-		hash     func(T) uint64
-		shuffled *permutationTable
-		fixed    int
-		guard    *emitGuard
-		outlets  []link.Outlet[T]
-		ids      []TaskID
-		size     func(T) int
-		edge     *edge[T] // if tuples have to be copied
-	}{hash: hash, shuffled: e.shuffled, fixed: e.fixed, guard: guard, outlets: e.outlets, ids: e.ids, size: e.stream.Size}
-	if !e.plain {
-		r.edge = e
-	}
+func (e *edge[T]) toOne() route[T] {
 	return func(t T) []TaskID {
-		if !r.guard.enter() {
-			return r.guard.misuse()
+		if !e.guard.enter() {
+			return e.guard.misuse()
 		}
-		i := r.fixed
-		if r.hash != nil {
-			i = TaskIndex(r.hash(t), len(r.outlets))
-		} else if r.shuffled != nil {
+		i := e.fixed
+		if e.hash != nil {
+			i = TaskIndex(e.hash(t), len(e.outlets))
+		} else if e.shuffled != nil {
 			var ok bool
-			if i, ok = r.shuffled.pick(); !ok {
-				i = r.shuffled.pickFromNewRun()
+			if i, ok = e.shuffled.pick(); !ok {
+				i = e.shuffled.pickFromNewRun()
 			}
 		}
-		if out := &r.outlets[i]; r.edge != nil {
-			r.edge.send(i, t)
-		} else {
-			if !out.Put(t) {
-				out.PutInNextBatch(t)
-			}
-			out.Announce()
-			if r.size != nil {
-				out.Charge(r.size(t))
-			}
+		if !e.plain {
+			e.send(i, t)
+			return e.sentTo(i)
 		}
-		r.guard.leave()
-		return r.ids[i : i+1 : i+1]
+		out := &e.outlets[i]
+		if !out.Put(t) {
+			out.PutInNextBatch(t)
+		}
+		out.Announce()
+		out.Charge(e.size(t))
+		return e.sentTo(i)
 	}
+}
+
+// flat is toOne for a tuple that holds nothing outside its struct. Each rare case
+// ends in a call and a return, so that the usual one saves no register to the stack.
+//
+//go:noinline
+func (e *edge[T]) flat() route[T] {
+	return func(t T) []TaskID {
+		if !e.guard.enter() {
+			return e.guard.misuse()
+		}
+		i := e.fixed
+		if e.hash != nil {
+			i = TaskIndex(e.hash(t), len(e.outlets))
+		} else if e.shuffled != nil {
+			var ok bool
+			if i, ok = e.shuffled.pick(); !ok {
+				return e.pushInNewRun(t)
+			}
+		}
+		out := &e.outlets[i]
+		if !out.Put(t) {
+			return e.push(t, i)
+		}
+		if out.IsAsked() {
+			return e.announce(i)
+		}
+		return e.sentTo(i)
+	}
+}
+
+func (e *edge[T]) pushInNewRun(t T) []TaskID { return e.push(t, e.shuffled.pickFromNewRun()) }
+
+func (e *edge[T]) push(t T, i int) []TaskID {
+	e.outlets[i].Push(t, 0)
+	return e.sentTo(i)
+}
+
+func (e *edge[T]) announce(i int) []TaskID {
+	e.outlets[i].Announce()
+	return e.sentTo(i)
 }
 
 // measured is toOne for a key that is hashed and a tuple that is sized in one call.
 //
 //go:noinline
-func (e *edge[T]) measured(guard *emitGuard) route[T] {
-	r := &struct {
-		guard   *emitGuard
-		measure func(T) (uint64, int)
-		outlets []link.Outlet[T]
-		ids     []TaskID
-	}{guard, e.by.Key.Measure, e.outlets, e.ids}
+func (e *edge[T]) measured() route[T] {
 	return func(t T) []TaskID {
-		if !r.guard.enter() {
-			return r.guard.misuse()
+		if !e.guard.enter() {
+			return e.guard.misuse()
 		}
-		hash, size := r.measure(t)
-		i := TaskIndex(hash, len(r.outlets))
-		out := &r.outlets[i]
+		hash, size := e.measure(t)
+		i := TaskIndex(hash, len(e.outlets))
+		out := &e.outlets[i]
 		if !out.Put(t) {
 			out.PutInNextBatch(t)
 		}
 		out.Announce()
 		out.Charge(size)
-		r.guard.leave()
-		return r.ids[i : i+1 : i+1]
+		return e.sentTo(i)
 	}
 }
 
 //go:noinline
-func (e *edge[T]) partialKey(guard *emitGuard, hash func(T) uint64) route[T] {
+func (e *edge[T]) partialKey() route[T] {
 	const pad = len(cacheLinePad{}) / 8
 	used := make([]uint64, len(e.ids)+2*pad)[pad:]
 	return func(t T) []TaskID {
-		if !guard.enter() {
-			return guard.misuse()
+		if !e.guard.enter() {
+			return e.guard.misuse()
 		}
-		i, other := twoTaskIndexes(hash(t), len(e.ids))
+		i, other := twoTaskIndexes(e.hash(t), len(e.ids))
 		if used[other] < used[i] {
 			i = other
 		}
 		used[i]++
 		e.send(i, t)
-		guard.leave()
-		return e.ids[i : i+1 : i+1]
+		return e.sentTo(i)
 	}
 }
 
 //go:noinline
-func (e *edge[T]) all(guard *emitGuard) route[T] {
+func (e *edge[T]) all() route[T] {
 	return func(t T) []TaskID {
-		if !guard.enter() {
-			return guard.misuse()
+		if !e.guard.enter() {
+			return e.guard.misuse()
 		}
 		for i := range e.outlets {
 			e.send(i, t)
 		}
-		guard.leave()
+		e.guard.leave()
 		return e.ids
 	}
 }
@@ -149,52 +170,43 @@ func (e *edge[T]) all(guard *emitGuard) route[T] {
 // call runs a fused bolt's handler.
 //
 //go:noinline
-func (e *edge[T]) call(guard *emitGuard) route[T] {
-	to := e.fused.task
-	to.meter.feed.Store(guard)
-	r := &struct {
-		handler Handler[T]
-		errs    *errorContext
-		ctx     context.Context
-		guard   *emitGuard
-		aborted *atomic.Bool
-		ids     []TaskID
-	}{e.fused.handler, e.fused.errs, to.ctx, guard, &to.life.aborted, e.ids}
+func (e *edge[T]) call() route[T] {
+	e.handler, e.ctx, e.aborted = e.fused.handler, e.fused.task.ctx, &e.fused.task.life.aborted
 	call := func(t T) (ids []TaskID) {
-		if r.aborted.Load() {
+		if e.aborted.Load() {
 			return nil
 		}
-		if !r.guard.enter() {
-			return r.guard.misuse()
+		if !e.guard.enter() {
+			return e.guard.misuse()
 		}
 		returned := false
 		defer func() {
 			// Asking recover each time would cost a call.
 			if !returned {
-				r.guard.leave()
-				r.errs.FailWithPanic(recover())
+				e.guard.leave()
+				e.fused.errs.FailWithPanic(recover())
 			}
 		}()
-		err := r.handler(r.ctx, t)
+		err := e.handler(e.ctx, t)
 		returned = true
-		r.guard.leave()
+		e.guard.leave()
 		if err != nil {
-			r.errs.Fail(err)
+			e.fused.errs.Fail(err)
 		}
-		return r.ids
+		return e.ids
 	}
 	if e.plain {
 		return call
 	}
 	return func(t T) []TaskID {
-		t, _, _ = e.copier.copy(t, false)
+		t, _, _ = e.from.copier.copy(t, false)
 		return call(t)
 	}
 }
 
 func (e *edge[T]) newRouter() {
-	e.task.failures.call("in the constructor of router "+e.by.RouterName, func() (err error) {
-		e.router, err = e.by.NewRouter(e.task, slices.Clone(e.ids))
+	e.from.task.failures.call("in the constructor of router "+e.by.RouterName, func() (err error) {
+		e.router, err = e.by.NewRouter(e.from.task, slices.Clone(e.ids))
 		if err == nil && e.router == nil {
 			return errors.New("it returned nil")
 		}
@@ -203,8 +215,8 @@ func (e *edge[T]) newRouter() {
 }
 
 //go:noinline
-func (e *edge[T]) custom(guard *emitGuard) route[T] {
-	errs := e.task.failures.at(fmt.Sprintf("routing %s with %s", e.stream.Name, e.by.RouterName))
+func (e *edge[T]) custom() route[T] {
+	errs := e.from.task.failures.at(fmt.Sprintf("routing %s with %s", e.from.stream.Name, e.by.RouterName))
 	picked := make([]TaskID, 0, max(len(e.ids), len(cacheLinePad{})))
 	pick := func(t T) []TaskID {
 		defer errs.failOnPanic()
@@ -219,14 +231,14 @@ func (e *edge[T]) custom(guard *emitGuard) route[T] {
 		return slices.Clip(picked)
 	}
 	return func(t T) []TaskID {
-		if !guard.enter() {
-			return guard.misuse()
+		if !e.guard.enter() {
+			return e.guard.misuse()
 		}
 		ids := pick(t)
 		for _, id := range ids {
 			e.send(int(id-e.ids[0]), t)
 		}
-		guard.leave()
+		e.guard.leave()
 		return ids
 	}
 }

@@ -63,7 +63,7 @@ func stragglers(tasks *taskSet, round uint64) []coordinator.Straggler {
 // bolt that is being called, or else the first task that has yet to pass the round.
 func runningTask(c *chain, round uint64) *Task {
 	for _, t := range slices.Backward(c.tasks) {
-		if feed := t.meter.feed.Load(); feed != nil && feed.isEmitting() && t.meter.passedRound.Load() < round {
+		if feed := t.meter.feed; feed != nil && feed.isEmitting() && t.meter.passedRound.Load() < round {
 			return t
 		}
 	}

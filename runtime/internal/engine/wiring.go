@@ -24,6 +24,11 @@ func wireTasks(p *plan, tasks *taskSet, workers *workerSet) {
 			input.connect(w, tasks.of(s))
 		}
 	}
+	for _, t := range tasks.local {
+		for _, e := range t.outputs.emitters {
+			t.outputs.guards = append(t.outputs.guards, e.guard())
+		}
+	}
 }
 
 // connect joins the receivers to every task that sends to them, as far as
@@ -41,7 +46,8 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 	if s.By.Kind == Fused {
 		for i, r := range receivers {
 			r.current.source, r.current.input = senders[i].id, subscribers[i].errs
-			s.addEdge(senders[i], []TaskID{r.id}).fused = subscribers[i]
+			e := s.addEdge(senders[i], []TaskID{r.id})
+			e.fused, r.meter.feed = subscribers[i], &e.guard
 		}
 		return
 	}
@@ -82,7 +88,8 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 
 func (s Subscription[T]) addEdge(sender *Task, ids []TaskID) *edge[T] {
 	from := EmitterOf[T](sender, s.Stream.Name)
-	e := &edge[T]{Emitter: from, by: s.By, ids: ids, plain: s.Stream.Copy == nil}
+	e := &edge[T]{from: from, by: s.By, ids: ids, plain: s.Stream.Copy == nil, size: from.stream.Size, measure: s.By.Key.Measure}
+	e.guard.onMisuse = from.ownGuard.onMisuse
 	from.edges = append(from.edges, e)
 	return e
 }
@@ -94,7 +101,7 @@ func (e *edge[T]) planShuffle(receivers []*Task, p permutations) {
 	}
 	var among, near []uint16
 	for i, r := range receivers {
-		if among = append(among, uint16(i)); r.worker == e.task.worker {
+		if among = append(among, uint16(i)); r.worker == e.from.task.worker {
 			near = append(near, uint16(i))
 		}
 	}
@@ -107,21 +114,21 @@ func (e *edge[T]) planShuffle(receivers []*Task, p permutations) {
 }
 
 func (e *edge[T]) joinLocal(i int, shape *link.Shape, in *link.Inlet[T], to *subscriber[T]) {
-	if e.task.plan.config.SerializeAll || e.task.worker != to.task.worker {
+	if e.from.task.plan.config.SerializeAll || e.from.task.worker != to.task.worker {
 		if e.serialize == nil {
 			e.serialize = make([]bool, len(e.ids))
 		}
 		e.serialize[i], e.plain = true, false
 	}
-	from := &e.task.outputs
+	from := &e.from.task.outputs
 	link.Join(&from.sender, &e.outlets[i], shape, &to.task.chain.inbox, in, to)
 	from.links = append(from.links, &e.outlets[i].SenderState)
 }
 
 func (e *edge[T]) joinRemote(i int, shape *link.Shape, id uint64, p *remote.Peer) {
-	from := &e.task.outputs
-	outgoing := remote.Outgoing[T]{ID: id, Shape: shape, Sender: &from.sender, Append: e.stream.Append, Reporter: e.errs}
-	if e.stream.Copy == nil {
+	from := &e.from.task.outputs
+	outgoing := remote.Outgoing[T]{ID: id, Shape: shape, Sender: &from.sender, Append: e.from.stream.Append, Reporter: e.from.errs}
+	if e.from.stream.Copy == nil {
 		outgoing.Join(p, &e.outlets[i])
 		from.links = append(from.links, &e.outlets[i].SenderState)
 		return

@@ -40,9 +40,12 @@ func (s *SenderState) notify() {
 	}
 }
 
+// IsAsked reports whether the receiver wants to hear of the latest tuple.
+func (s *SenderState) IsAsked() bool { return s.asked.Load() }
+
 // Announce follows each tuple, and wakes the receiver if that has asked for it.
 func (s *SenderState) Announce() {
-	if s.asked.Load() {
+	if s.IsAsked() {
 		s.answer()
 	}
 }

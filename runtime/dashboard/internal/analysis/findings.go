@@ -121,10 +121,10 @@ func (s span) component(name string) stats.Component {
 	return s.now.Components[slices.IndexFunc(s.now.Components, func(c stats.Component) bool { return c.Name == name })]
 }
 
-// fusedInto names the bolts that run on host's goroutines, at any depth.
-func (s span) fusedInto(host string) (names []string) {
+// fusedInto names the bolts that run on the goroutines of head, at any depth.
+func (s span) fusedInto(head string) (names []string) {
 	for _, c := range s.now.Components {
-		if c.FusedTo == host {
+		if c.FusedTo == head {
 			names = append(append(names, c.Name), s.fusedInto(c.Name)...)
 		}
 	}

@@ -14,6 +14,7 @@ var mayCall = map[string][]string{
 	"engine.(*Emitter).open.func2":    {"engine.(*spout).lockFor"},
 	"engine.(*Emitter).routes.func1":  {},
 	"engine.(*edge).toOne.func1":      {nextBatch, answer, send, "engine.(*permutationTable).pickFromNewRun"},
+	"engine.(*edge).flat.func1":       {"engine.(*edge).pushInNewRun", "engine.(*edge).push", "engine.(*edge).announce"},
 	"engine.(*edge).measured.func1":   {nextBatch, answer},
 	"engine.(*edge).partialKey.func1": {send},
 	"engine.(*edge).all.func1":        {send},
