@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -25,8 +26,15 @@ func (b *Bucket) Reclaim(ctx context.Context, folder *checkpoint.Folder) error {
 	}
 	held := newest(ids)
 	r, err := b.remainsFor(ctx, folder)
-	if err != nil || held >= newest(r.pointer.ids()) {
+	if err != nil {
 		return err
+	}
+	latest := newest(r.pointer.ids())
+	if r.knowsOrigin && r.pointer.divergesFrom(ctx, folder, ids) && !r.wasCopiedTo(ctx, folder, held) {
+		return fmt.Errorf("it has checkpoint %d and %s has checkpoint %d, and neither follows from the other", latest, folder, held)
+	}
+	if held >= latest {
+		return nil
 	}
 	id, err := r.copyTo(ctx, folder, held)
 	if damage, ok := errors.AsType[*checkpoint.DamageError](err); ok && damage.Sound > held {
@@ -45,6 +53,8 @@ func (b *Bucket) Reclaim(ctx context.Context, folder *checkpoint.Folder) error {
 type remains struct {
 	frozenList
 	dir string
+	// knowsOrigin says that enough of the list is left to tell what the folder lent.
+	knowsOrigin bool
 }
 
 func (r remains) String() string { return r.dir }
@@ -68,6 +78,21 @@ func (r remains) copyTo(ctx context.Context, folder *checkpoint.Folder, held uin
 		return 0, err
 	}
 	return m.ID, checkpoint.Commit(ctx, folder, *m)
+}
+
+// wasCopiedTo reports whether the folder's checkpoint is the work of an earlier
+// Reclaim, which refused or was cut short.
+func (r remains) wasCopiedTo(ctx context.Context, folder *checkpoint.Folder, id uint64) bool {
+	if id == newest(r.pointer.ids())+1 { // the id of a copy that went back behind damage
+		c, _, err := checkpoint.Latest(ctx, r, slog.New(slog.DiscardHandler))
+		return err == nil && c != nil && c.ID < id-1
+	}
+	original, err := checkpoint.LoadManifest(ctx, r, id)
+	if err != nil {
+		return false
+	}
+	copied, err := checkpoint.LoadManifest(ctx, folder, id)
+	return err == nil && copied.Time.Equal(original.Time)
 }
 
 // remainsFor completes the list of checkpoints, which may have lost its latest changes.
@@ -108,7 +133,7 @@ func (b *Bucket) remainsFor(ctx context.Context, folder *checkpoint.Folder) (rem
 	case p.revision == 0:
 		log.Warn("the workers left no checkpoints, because files are missing or their run ended as it began; going on from the folder's own")
 	}
-	return remains{frozenList{&store{b, p.Epoch}, p}, folder.WorkersDir()}, nil
+	return remains{frozenList{&store{b, p.Epoch}, p}, folder.WorkersDir(), listed > 0}, nil
 }
 
 // unlisted returns the stored manifests that can have followed p, by ascending id.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -140,22 +141,26 @@ func (s *store) compare(ctx context.Context, p pointer, folder *checkpoint.Folde
 		return 0, fmt.Errorf("cannot read the checkpoints in %s: %w", folder, err)
 	}
 	theirs, ours := newest(ids), newest(p.ids())
-	if theirs == 0 || ours == 0 {
-		return theirs, nil
-	}
-	related := min(theirs, ours) <= p.Shared.ID
-	for _, id := range ids {
-		// A manifest that cannot be read tells nothing, and matters only if it is to be copied.
-		if m, err := checkpoint.LoadManifest(ctx, folder, id); err == nil && p.Shared.contradicts(m) {
-			related = false
-		}
-	}
-	if !related {
+	if p.divergesFrom(ctx, folder, ids) {
 		return 0, fmt.Errorf("%s has checkpoint %d and %s has checkpoint %d, and neither follows from the other. "+
 			"To go on from NATS, use an empty folder; to go on from the folder, use another job name or delete the buckets %s and %s",
 			folder, theirs, s, ours, s.pointerBucket(), s.objectBucket())
 	}
 	return theirs, nil
+}
+
+// divergesFrom reports whether neither p's checkpoints nor the folder's, which have
+// these ids, can have gone on from the other's latest.
+func (p *pointer) divergesFrom(ctx context.Context, folder *checkpoint.Folder, ids []uint64) bool {
+	behind := min(newest(ids), newest(p.ids()))
+	if behind == 0 {
+		return false
+	}
+	return behind > p.Shared.ID || slices.ContainsFunc(ids, func(id uint64) bool {
+		// A manifest that cannot be read tells nothing, and matters only if it is to be copied.
+		m, err := checkpoint.LoadManifest(ctx, folder, id)
+		return err == nil && p.Shared.contradicts(m)
+	})
 }
 
 // contradicts reports whether m cannot be in the history of the stamped checkpoint.
