@@ -1,7 +1,6 @@
 package coordinator
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -65,7 +64,7 @@ func blame(stragglers []Straggler) string {
 		}
 	}
 	if len(names) > namedStragglers {
-		names = append(names[:namedStragglers], fmt.Sprintf("and %d more", len(names)-namedStragglers))
+		names = append(names[:namedStragglers], "and more") // a worker does not list them all
 	}
 	return strings.Join(names, ", ")
 }

@@ -101,7 +101,7 @@ func TestAnAbandonedCheckpointNamesWhoHeldItUp(t *testing.T) {
 	j.one(Report{Kind: ReportStragglers, Round: j.barrier.Round, Stragglers: make([]Straggler, namedStragglers+3)})
 	j.wait(time.Second, "barrier snapshot 3")
 	j.wait(4*shortestTimeout, "abandon 3")
-	if got := j.log.String(); !strings.Contains(got, "checkpoint=2 timeout=20s") || !strings.Contains(got, "and 3 more") || j.figures.Abandoned != 3 {
+	if got := j.log.String(); !strings.Contains(got, "checkpoint=2 timeout=20s") || !strings.Contains(got, "and more") || j.figures.Abandoned != 3 {
 		t.Errorf("with a worker that does not answer, logged %s", got)
 	}
 }
