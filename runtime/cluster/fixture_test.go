@@ -86,6 +86,7 @@ type job struct {
 	emitted   atomic.Int64
 	committed atomic.Int64 // the spout's position in the latest checkpoint
 	onNumber  func(tally.Number) error
+	onClose   func() error // the spout's
 
 	mu     sync.Mutex
 	starts []int64 // the spout's position in each epoch
@@ -120,6 +121,9 @@ func (j *job) NewNumbers(t *tally.NumbersTask) (topo.Spout, error) {
 		}
 		return nil
 	})
+	if j.onClose != nil {
+		t.OnClose(j.onClose)
+	}
 	return topo.SpoutFunc(func(context.Context) error {
 		n := t.State.Position.Get()
 		switch {

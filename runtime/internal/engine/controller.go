@@ -123,6 +123,7 @@ func (c *controller) obey(command coordinator.Command) {
 		}
 	case coordinator.CommandCommit:
 		c.rounds.committed.Store(b.Checkpoint)
+		c.life.saved.Store(b.Has(coordinator.StopTicks)) // no periodic checkpoint stops them
 		for _, chain := range c.tasks.chains {
 			chain.raise(signalCommit)
 		}

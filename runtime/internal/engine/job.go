@@ -117,6 +117,9 @@ func (e *Epoch) Run() (finished bool, err error) {
 	return e.x.life.finished.Load(), nil
 }
 
+// Saved reports whether the epoch's last checkpoint is complete, even if Run failed after that.
+func (e *Epoch) Saved() bool { return e.x.life.saved.Load() }
+
 // Cause returns the first error of the epoch, without those that followed from
 // it, such as those of OnClose hooks.
 func (e *Epoch) Cause() error { return e.x.life.cause() }

@@ -16,6 +16,7 @@ type lifetime struct {
 	clock        link.Clock
 	flowingSince atomic.Pointer[time.Time] // nil until tuples flow
 	finished     atomic.Bool               // it has ended with its input, rather than by a stop
+	saved        atomic.Bool               // its last checkpoint is complete
 	goroutines   sync.WaitGroup
 
 	caller      context.Context

@@ -27,7 +27,7 @@ func (m *member) conclude(o outcome) (over bool, err error) {
 	case m.aborted.Err() != nil:
 		return true, m.concludeFailure(o.err)
 	case isLoss(o.cause) || m.unusable() != nil || !m.holds(): // user code that slept through a lease may well fail
-		return m.concludeLoss(o.cause)
+		return m.concludeLoss(o)
 	}
 	return true, m.concludeFailure(o.err)
 }
@@ -63,7 +63,7 @@ func (m *member) export(runOver bool) (over bool, err error) {
 		m.log.Warn("the last checkpoint could not be copied to the folder", "error", err)
 	}
 	if !over {
-		m.log.Info("a worker has left after a checkpoint; the job goes on when its slot is filled")
+		m.log.Info("a worker has left; the job goes on when its slot is filled")
 	}
 	return over, nil
 }
@@ -85,7 +85,8 @@ func (m *member) concludeFailure(err error) error {
 	return err
 }
 
-func (m *member) concludeLoss(cause error) (over bool, err error) {
+func (m *member) concludeLoss(o outcome) (over bool, err error) {
+	cause := o.cause
 	reason := fmt.Sprintf("%v (seen by worker %d)", cause, m.slot)
 	r, err := m.settle(requestTimeout, func(r *record) bool { return r.lose(m.epoch, reason) })
 	if fatal := m.unusable(); fatal != nil {
@@ -110,10 +111,13 @@ func (m *member) concludeLoss(cause error) (over bool, err error) {
 		m.log.Info("the workers could not start together", "reason", reason)
 	case !m.spec.Checkpoints:
 		return true, unrecoverable(reason)
+	case m.stopped.Err() != nil && o.saved:
+		m.log.Warn("the stop was cut short after its last checkpoint; the next start repeats that commit", "reason", reason)
+		return m.export(true)
 	case m.stopped.Err() != nil:
 		return true, noLastCheckpoint(reason)
 	default:
-		m.rollback = &rollback{reason: reason, writeFailed: err != nil || errors.Is(cause, natsstore.ErrUnavailable)}
+		m.rollback = &rollback{reason: reason, heldUpByNATS: err != nil || errors.Is(cause, natsstore.ErrUnavailable)}
 		m.log.Warn("rolling back to the last checkpoint", "reason", reason)
 	}
 	return false, nil
@@ -129,8 +133,17 @@ func noLastCheckpoint(reason string) error {
 
 // A rollback is the loss of an epoch in which this process ran tasks.
 type rollback struct {
-	reason      string
-	writeFailed bool // NATS did not take a checkpoint or the record
+	reason string
+	// heldUpByNATS says that what last kept the job from going on was NATS, which did
+	// not take a checkpoint or the record, or did not open the checkpoints.
+	heldUpByNATS bool
+}
+
+// noteHoldUp says whether it is NATS that keeps a process from going on after a rollback.
+func (p *process) noteHoldUp(byNATS bool) {
+	if p.rollback != nil {
+		p.rollback.heldUpByNATS = byNATS
+	}
 }
 
 // stopsInOutage reports whether a stop finds the process rolled back, and held up
@@ -140,5 +153,5 @@ func (p *process) stopsInOutage(lease *lease) bool {
 		return false
 	}
 	t, _ := lease.term()
-	return p.rollback.writeFailed || t == nil || !p.nc.IsConnected()
+	return p.rollback.heldUpByNATS || t == nil || !p.nc.IsConnected()
 }

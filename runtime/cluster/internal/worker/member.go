@@ -58,6 +58,7 @@ func (p *process) takePart(epoch uint64, t *leaseTerm) (over bool, err error) {
 // An outcome is how an epoch ended on this worker.
 type outcome struct {
 	finished   bool
+	saved      bool // its last checkpoint is complete, whatever came after
 	err, cause error
 }
 
@@ -82,13 +83,13 @@ func (m *member) perform() outcome {
 		defer cancel()
 		_ = m.transport.Flush(ctx) // a peer that misses the last message reads the record
 	}
-	return outcome{finished: finished, err: err, cause: tasks.Cause()}
+	return outcome{finished: finished, saved: tasks.Saved(), err: err, cause: tasks.Cause()}
 }
 
 // prepare returns once every worker can be reached, and the record says that the epoch runs.
 func (m *member) prepare(stop context.Context) (*engine.Epoch, error) {
 	store, err := m.openStore()
-	if err != nil {
+	if m.noteHoldUp(err != nil); err != nil {
 		return nil, err
 	}
 	tasks := m.job.NewEpoch(stop, engine.Placement{Worker: m.slot, Network: m, Store: store})

@@ -112,6 +112,7 @@ func (w *memberWait) report(r *record, t *leaseTerm) {
 			}
 		}
 		if present < w.Workers {
+			w.noteHoldUp(false)
 			w.log.Info(fmt.Sprintf("too few workers: waiting with %d of %d", present, w.Workers))
 		}
 	}
