@@ -8,12 +8,14 @@ import (
 
 // A copier makes the tuples that receivers own. It belongs to one goroutine.
 type copier[T any] struct {
+	_       cacheLinePad
 	errs    *errorContext
 	stream  Stream[T]
 	custom  wire.Copier
 	buffer  []byte
 	decoder wire.Decoder
 	decoded T // a field, because a local would escape
+	_       cacheLinePad
 }
 
 // copy returns a copy of t, and the bytes of it that Stream.Size cannot see.

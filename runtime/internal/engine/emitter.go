@@ -42,7 +42,8 @@ type route[T any] = func(T) []TaskID
 
 func (s Stream[T]) newEmitter(t *Task) anyEmitter {
 	e := &Emitter[T]{task: t, errs: t.failures.at("emitting " + s.Name), stream: s}
-	e.copier = &copier[T]{errs: e.errs, stream: s}
+	// A buffer that grew from nothing would share its cache line with other small allocations.
+	e.copier = &copier[T]{errs: e.errs, stream: s, buffer: make([]byte, 0, 2*len(cacheLinePad{}))}
 	e.ownGuard.onMisuse = func() {
 		e.refuse(errConcurrentEmit)
 		e.errs.Fail(errConcurrentEmit)
