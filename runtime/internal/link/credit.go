@@ -25,10 +25,11 @@ const (
 
 // provenTuples returns the most that may wait for a task that has handled so
 // many. Its first tuples prove little: they only fill the queues downstream, and
-// each may have become hundreds there. So trust starts at nothing and then grows fast.
+// each may have become hundreds there. So a young task is trusted with a quarter
+// as many again, which adds no more than that to the work that waits downstream.
 func provenTuples(handled uint64) int {
 	n := min(handled, 1<<20)
-	return int(n * n / 1024)
+	return int(max(n/4, n*n/1024))
 }
 
 // A creditController decides how many tuples a link may hold, from the time its

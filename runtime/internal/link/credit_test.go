@@ -24,7 +24,8 @@ func TestGrantFollowsTheReceiversSpeed(t *testing.T) {
 		tuples uint64
 		want   int
 	}{
-		{1, 0, 40, FirstGrant}, // however fast its first tuples were
+		{1, 0, 7, FirstGrant}, // however fast its first tuples were
+		{1, 0, 40, 10},
 		{1, time.Second, 1000, 1},
 		{1, 10 * time.Millisecond, 1000, 50},
 		{5, 10 * time.Millisecond, 1000, 10},
