@@ -179,16 +179,14 @@ func (e *edge[T]) call() route[T] {
 		if !e.guard.enter() {
 			return e.guard.misuse()
 		}
-		returned := false
 		defer func() {
-			// Asking recover each time would cost a call.
-			if !returned {
+			// The guard tells whether the handler returned. Asking recover each time would cost a call.
+			if e.guard.isEmitting() {
 				e.guard.leave()
 				e.fused.errs.FailWithPanic(recover())
 			}
 		}()
 		err := e.handler(e.ctx, t)
-		returned = true
 		e.guard.leave()
 		if err != nil {
 			e.fused.errs.Fail(err)
