@@ -36,7 +36,7 @@ const (
 	worker      = "runtime/cluster/internal/worker"
 	cells       = "runtime/connect/file/internal/cells"
 	fileText    = "runtime/connect/file/internal/text"
-	record      = "runtime/connect/internal/record"
+	record      = "runtime/connect/record"
 )
 
 // mayImport has every package of the product, with all that it may import

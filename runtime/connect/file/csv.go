@@ -10,7 +10,7 @@ import (
 
 	"github.com/topoc-dev/topoc/runtime/connect/file/internal/cells"
 	"github.com/topoc-dev/topoc/runtime/connect/file/internal/text"
-	"github.com/topoc-dev/topoc/runtime/connect/internal/record"
+	"github.com/topoc-dev/topoc/runtime/connect/record"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 
-	"github.com/topoc-dev/topoc/runtime/connect/internal/record"
+	"github.com/topoc-dev/topoc/runtime/connect/record"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 

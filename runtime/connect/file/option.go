@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/topoc-dev/topoc/runtime/connect/file/internal/text"
-	"github.com/topoc-dev/topoc/runtime/connect/internal/record"
+	"github.com/topoc-dev/topoc/runtime/connect/record"
 )
 
 const defaultMaxRecordSize = 64 << 20

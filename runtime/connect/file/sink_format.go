@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topoc-dev/topoc/runtime/connect/internal/record"
+	"github.com/topoc-dev/topoc/runtime/connect/record"
 )
 
 // A rowFormat turns tuples into rows. Rows and the header end in a newline.

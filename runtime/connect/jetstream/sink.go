@@ -9,7 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
-	"github.com/topoc-dev/topoc/runtime/connect/internal/record"
+	"github.com/topoc-dev/topoc/runtime/connect/record"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )

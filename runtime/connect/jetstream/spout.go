@@ -10,7 +10,7 @@ import (
 
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
-	"github.com/topoc-dev/topoc/runtime/connect/internal/record"
+	"github.com/topoc-dev/topoc/runtime/connect/record"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
