@@ -22,7 +22,7 @@ func CSV[T any](t *topo.Task, out *topo.Emitter[T], paths []string, opts ...Opti
 	if err != nil {
 		return nil, err
 	}
-	rows, err := record.NewRows[T](options.cells)
+	rows, err := newCSVRows[T](options)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (l *csvLayout) lineBreak(ending []byte) string {
 type csvParser[T any] struct {
 	*input
 	layout *csvLayout
-	rows   record.Rows[T]
+	rows   csvRows[T]
 	out    *topo.Emitter[T]
 	tuple  T
 

@@ -22,11 +22,11 @@ type readOptions struct {
 	delimiter rune // 0 to find it from the header
 	cells     record.Options
 
-	dropApostrophes bool
+	dropApostrophes, keepApostrophes bool
 }
 
 func newReadOptions(opts []Option) (*readOptions, error) {
-	o := &readOptions{text: text.Config{Limit: defaultMaxRecordSize}}
+	o := &readOptions{text: text.Config{Limit: defaultMaxRecordSize}, cells: record.Options{Names: optionNames}}
 	for _, opt := range opts {
 		if opt.apply == nil {
 			continue
@@ -35,7 +35,7 @@ func newReadOptions(opts []Option) (*readOptions, error) {
 			return nil, err
 		}
 	}
-	if o.dropApostrophes && o.cells.KeepApostrophes {
+	if o.dropApostrophes && o.keepApostrophes {
 		return nil, errors.New("file.DropApostrophes() and file.KeepApostrophes() exclude each other")
 	}
 	return o, nil
@@ -114,7 +114,7 @@ func DropApostrophes() Option { return setting(func(o *readOptions) { o.dropApos
 
 // KeepApostrophes reads the CSV cell '=1 as it is.
 func KeepApostrophes() Option {
-	return setting(func(o *readOptions) { o.cells.KeepApostrophes = true })
+	return setting(func(o *readOptions) { o.keepApostrophes = true })
 }
 
 // TimeZone sets the zone of times that name none. The default is UTC.

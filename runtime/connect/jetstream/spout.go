@@ -32,7 +32,7 @@ const (
 // stream's retention policy must be limits.
 func JSON[T any](t *topo.Task, out *topo.Emitter[T], js natsjs.JetStream, stream string, opts ...Option) (topo.Spout, error) {
 	options := newReadOptions(opts)
-	codec, err := record.NewJSON[T](record.Options{Optional: options.optional})
+	codec, err := record.NewJSON[T](record.Options{Optional: options.optional, Names: record.OptionNames{Optional: "jetstream.Optional"}})
 	if err != nil {
 		return nil, err
 	}

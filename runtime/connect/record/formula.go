@@ -6,7 +6,7 @@ import (
 )
 
 // GuardFormula puts an apostrophe before a cell that a spreadsheet would run as
-// a formula. [Rows.Decode] takes it off again; so that it takes off no other, a
+// a formula. [UnguardFormula] takes it off again; so that it takes off no other, a
 // cell that only looks guarded gets one too.
 func GuardFormula(cell string) string {
 	if needsGuard(cell) {
@@ -15,7 +15,8 @@ func GuardFormula(cell string) string {
 	return cell
 }
 
-func unguard(cell string) string {
+// UnguardFormula undoes [GuardFormula]: '=1 gives =1, and 'tis stays as it is.
+func UnguardFormula(cell string) string {
 	if rest, ok := strings.CutPrefix(cell, "'"); ok && needsGuard(rest) {
 		return rest
 	}

@@ -17,13 +17,14 @@ func NewJSON[T any](o Options) (*JSON[T], error) {
 	return &JSON[T]{s, o}, nil
 }
 
-// Decode replaces *t, which keeps no part of line. An error is an [*Error].
-func (j *JSON[T]) Decode(line []byte, t *T) error {
+// Decode reads one object, and skips the keys that name no field. It replaces *t,
+// which keeps no part of data. An error is an [*Error].
+func (j *JSON[T]) Decode(data []byte, t *T) error {
 	v := reflect.ValueOf(t).Elem()
 	v.SetZero()
-	f := checkJSON(line)
+	f := checkJSON(data)
 	if f == nil {
-		d := decoder{scanner{data: line}, &j.options}
+		d := decoder{scanner{data: data}, &j.options}
 		f = d.value(j.shape, v)
 	}
 	if f != nil {

@@ -183,7 +183,8 @@ func (d *decoder) object(s *shape, v reflect.Value) *fault {
 	}
 	for i, present := range seen {
 		if !present && !s.fields[i].mayBeMissing {
-			err := fmt.Errorf("the key %s is missing; name another with file.Column, or allow that with file.Optional", quote(s.names.list[i]))
+			err := fmt.Errorf("the key %s is missing%s", quote(s.names.list[i]),
+				either(advice("name another with %s", d.options.Names.Columns), advice("allow that with %s", d.options.Names.Optional)))
 			return faultAt(start, err).under(s.fields[i].name)
 		}
 	}

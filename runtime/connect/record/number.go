@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"math"
 	"reflect"
 	"strconv"
@@ -12,7 +13,6 @@ const (
 	groupMarks = " \u00a0\u202f\u2009'’"
 	// spreadsheetDigits is the longest integer that spreadsheets show in full.
 	spreadsheetDigits = 11
-	settleMark        = "say which mark is the decimal one with file.DecimalPoint() or file.DecimalComma()"
 )
 
 // A decimal is a number taken apart. whole and fraction are digits alone.
@@ -94,13 +94,15 @@ func parseDecimal(text string, whole bool, o *Options) (decimal, error) {
 	case !withPoint && !withComma:
 		return d, badValue(text, "is not a number")
 	case o.DecimalComma:
-		return d, badValue(text, "is not a number with a decimal comma, which file.DecimalComma() asks for")
+		return d, badValue(text, "is not a number with a decimal comma%s", advice(askedFor, o.Names.DecimalComma))
 	case o.DecimalPoint:
-		return d, badValue(text, "is not a number with a decimal point, which file.DecimalPoint() asks for")
+		return d, badValue(text, "is not a number with a decimal point%s", advice(askedFor, o.Names.DecimalPoint))
 	case withPoint && withComma:
-		return d, badValue(text, "is ambiguous; %s", settleMark)
+		return d, badValue(text, "is ambiguous; %s", cmp.Or(
+			advice("say which mark is the decimal one with %s() or %s()", o.Names.DecimalPoint, o.Names.DecimalComma),
+			"its mark may be the decimal one, or stand between thousands"))
 	case withComma:
-		return d, badValue(text, "is a number only if the comma is the decimal mark; say so with file.DecimalComma()")
+		return d, badValue(text, "is a number only if the comma is the decimal mark%s", advice("; say so with %s()", o.Names.DecimalComma))
 	}
 	return d, nil
 }

@@ -34,7 +34,7 @@ func TestHeaders(t *testing.T) {
 		{header: "user_id,item", row: "1", want: "!ends after 1", cell: -1},
 		{header: "user_id,item", row: "1,a,b", want: "!past the header", cell: 2},
 	} {
-		rows, got := must(NewRows[order](c.options)), order{Note: new("stale")}
+		rows, got := must(NewRows[order](named(c.options))), order{Note: new("stale")}
 		err := rows.SetHeader(strings.Split(c.header, ","))
 		if err == nil {
 			err = rows.Decode(strings.Split(c.row, ","), &got)
@@ -116,7 +116,7 @@ func TestConstructionFaults(t *testing.T) {
 		`no field "size"`:             {Optional: []string{"item.size"}},
 		"would both be read":          {Columns: map[string]string{"note": "item"}},
 	} {
-		_, err := NewRows[order](o)
+		_, err := NewRows[order](named(o))
 		expect(t, words, nil, err, "!"+words)
 	}
 	type cycle struct{ Next *cycle }

@@ -54,7 +54,7 @@ func roundTrip[T any](t fataler, want T) string {
 	}
 	row := must(rows.Encode(nil, &want))
 	for i := range row {
-		row[i] = GuardFormula(row[i])
+		row[i] = UnguardFormula(GuardFormula(row[i]))
 	}
 	if err := rows.Decode(row, &got); err != nil || !cmp.Equal(got, want, same) {
 		t.Fatalf("%q: %v\n%s", row, err, cmp.Diff(want, got, same))

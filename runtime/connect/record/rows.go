@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
 // Rows maps T to and from rows of cells under a header. Until SetHeader is
-// called, the columns are T's fields in order.
+// called, the columns are T's fields in order. A copy has a header of its own,
+// and all methods but SetHeader are safe for concurrent use.
 type Rows[T any] struct {
 	shape   *shape
 	options Options
@@ -17,8 +19,6 @@ type Rows[T any] struct {
 	columns []int // by field: its cell, or unknown
 	width   int   // of the header
 	needed  int   // how many cells a row must have
-
-	unguarded int
 }
 
 // NewRows fails if the options do not suit T, or a field of T has no text form.
@@ -34,10 +34,10 @@ func NewRows[T any](o Options) (*Rows[T], error) {
 	return r, r.SetHeader(r.Header())
 }
 
-// Header returns the name of each field's column.
+// Header returns the name of each field's column, in the order of T's fields.
 func (r *Rows[T]) Header() []string { return slices.Clone(r.shape.names.list) }
 
-// Matches returns how many fields the cells name.
+// Matches returns how many fields the cells name, which tells a header from other rows.
 func (r *Rows[T]) Matches(cells []string) int {
 	named := map[int]bool{}
 	for _, cell := range cells {
@@ -47,7 +47,8 @@ func (r *Rows[T]) Matches(cells []string) int {
 	return len(named)
 }
 
-// SetHeader finds each field's column. An error is an [*Error].
+// SetHeader finds each field's column for Decode. An error is an [*Error], and
+// leaves the columns as they were.
 func (r *Rows[T]) SetHeader(cells []string) error {
 	columns := slices.Repeat([]int{unknown}, len(r.shape.fields))
 	needed := 0
@@ -61,8 +62,8 @@ func (r *Rows[T]) SetHeader(cells []string) error {
 		}
 		f := r.shape.fields[i]
 		if first := columns[i]; first != unknown {
-			return cellError(at, "field %s has two columns, %s and %s; rename one, or pick one by its exact header with file.Column",
-				f.name, quote(cells[first]), quote(cell))
+			return cellError(at, "field %s has two columns, %s and %s; rename one%s",
+				f.name, quote(cells[first]), quote(cell), advice(", or pick one by its exact header with %s", r.options.Names.Columns))
 		}
 		if columns[i] = at; !f.mayBeMissing {
 			needed = at + 1
@@ -70,8 +71,9 @@ func (r *Rows[T]) SetHeader(cells []string) error {
 	}
 	for i, f := range r.shape.fields {
 		if columns[i] == unknown && !f.mayBeMissing {
-			return cellError(-1, "field %[1]s has no column %[2]s among %[3]s; name its header with file.Column(%[1]q, …), or allow that with file.Optional(%[1]q)",
-				f.name, quote(r.shape.names.list[i]), quoteAll(cells))
+			names, quoted := &r.options.Names, strconv.Quote(f.name)
+			return cellError(-1, "field %s has no column %s among %s%s", f.name, quote(r.shape.names.list[i]), quoteAll(cells),
+				either(advice("name its header with %s(%s, …)", names.Columns, quoted), advice("allow that with %s(%s)", names.Optional, quoted)))
 		}
 	}
 	r.columns, r.width, r.needed = columns, len(cells), needed
@@ -102,30 +104,25 @@ func (r *Rows[T]) Decode(cells []string, t *T) error {
 	}
 	for at := r.width; at < len(cells); at++ {
 		if strings.TrimSpace(cells[at]) != "" {
-			return cellError(at, "%s is past the header's %d columns; quote a cell that holds the delimiter, or set file.Delimiter", quote(cells[at]), r.width)
+			return cellError(at, "%s is past the header's %d columns", quote(cells[at]), r.width)
 		}
 	}
 	v := reflect.ValueOf(t).Elem()
 	v.SetZero()
-	r.unguarded = unknown
 	for i, at := range r.columns {
 		if at == unknown || at >= len(cells) {
 			continue
 		}
 		field := &r.shape.fields[i]
-		cell := cells[at]
-		if bare := unguard(cell); len(bare) < len(cell) && !r.options.KeepApostrophes {
-			cell, r.unguarded = bare, at
-		}
-		if f := field.decodeCell(cell, v.Field(i), &r.options); f != nil {
+		if f := field.decodeCell(cells[at], v.Field(i), &r.options); f != nil {
 			return &Error{Cell: at, Offset: -1, Err: f.under(field.name).cause()}
 		}
 	}
 	return nil
 }
 
-// Unguarded returns a cell from which the last Decode took an apostrophe, or -1.
-func (r *Rows[T]) Unguarded() int { return r.unguarded }
+// Reads reports whether Decode reads a field from the cell at an index.
+func (r *Rows[T]) Reads(cell int) bool { return slices.Contains(r.columns, cell) }
 
 func (s *shape) decodeCell(cell string, v reflect.Value, o *Options) *fault {
 	if !utf8.ValidString(cell) {

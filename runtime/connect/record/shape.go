@@ -79,10 +79,10 @@ func plan[T any](o *Options) (*shape, error) {
 	}
 	for _, path := range o.Optional {
 		if err := s.allowMissing(path); err != nil {
-			return nil, fmt.Errorf("file.Optional(%q): %w", path, err)
+			return nil, fmt.Errorf("%s(%q): %w", cmp.Or(o.Names.Optional, "Optional"), path, err)
 		}
 	}
-	if err := s.rename(o.Columns); err != nil {
+	if err := s.rename(o.Columns, o.Names.Columns); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -219,19 +219,19 @@ func (s *shape) allowMissing(path string) error {
 	return nil
 }
 
-func (s *shape) rename(columns map[string]string) error {
+func (s *shape) rename(columns map[string]string, option string) error {
 	list := slices.Clone(s.names.list)
 	for _, name := range slices.Sorted(maps.Keys(columns)) {
 		i, err := s.fieldIndex(name)
 		if err != nil {
-			return fmt.Errorf("file.Column(%q, %q): %w", name, columns[name], err)
+			return fmt.Errorf("%s(%q, %q): %w", cmp.Or(option, "Columns"), name, columns[name], err)
 		}
 		list[i], s.fields[i].renamed = strings.TrimSpace(columns[name]), true
 	}
 	for i, header := range list {
 		if first := slices.Index(list, header); first < i {
-			return fmt.Errorf("fields %s and %s would both be read from %s; give each its own with file.Column",
-				s.fields[first].name, s.fields[i].name, quote(header))
+			return fmt.Errorf("fields %s and %s would both be read from %s%s",
+				s.fields[first].name, s.fields[i].name, quote(header), advice("; give each its own with %s", option))
 		}
 	}
 	s.names = newNames(list)

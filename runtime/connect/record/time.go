@@ -10,11 +10,8 @@ import (
 	"time"
 )
 
-const (
-	settleLayout = "give its form with file.TimeLayout"
-	// longestTime keeps the patterns off text that cannot be a time.
-	longestTime = 100
-)
+// longestTime keeps the patterns off text that cannot be a time.
+const longestTime = 100
 
 // The patterns are for lower-case text. A date's last group is what follows it.
 var (
@@ -32,14 +29,10 @@ var (
 // epochDigits gives, for each unit of time since 1970, its decimal places in a second.
 var epochDigits = map[string]int{"unix": 0, "unixmilli": 3, "unixmicro": 6, "unixnano": 9}
 
-func checkLayout(layout string) error {
-	if _, epoch := epochDigits[layout]; epoch || layout == "" {
-		return nil
-	}
-	if sample := time.Date(1999, 11, 28, 9, 37, 48, 0, time.UTC); sample.Format(layout) == layout {
-		return fmt.Errorf(`file.TimeLayout(%q): want a layout of package time, such as "2006-01-02 15:04", or unix, unixmilli, unixmicro or unixnano`, layout)
-	}
-	return nil
+func isLayout(layout string) bool {
+	_, epoch := epochDigits[layout]
+	sample := time.Date(1999, 11, 28, 9, 37, 48, 0, time.UTC)
+	return epoch || layout == "" || sample.Format(layout) != layout
 }
 
 func parseTime(text string, o *Options) (time.Time, error) {
@@ -66,7 +59,7 @@ func parseTime(text string, o *Options) (time.Time, error) {
 
 func parseByLayout(text string, o *Options) (time.Time, error) {
 	misfit := func() (time.Time, error) {
-		return time.Time{}, fmt.Errorf("does not fit file.TimeLayout(%q)", o.TimeLayout)
+		return time.Time{}, errors.New("does not fit " + o.givenLayout())
 	}
 	if places, ok := epochDigits[o.TimeLayout]; ok {
 		if t, ok := parseEpoch(text, places); ok {
@@ -113,17 +106,22 @@ func number(digits string) int {
 
 func nanoseconds(fraction string) int { return number((fraction + "000000000")[:9]) }
 
-var (
-	errNotTime    = errors.New("is not a time such as 2024-12-31 23:59:59; " + settleLayout)
-	errNoSuchTime = errors.New("is not a date and time that exists")
-)
+var errNoSuchTime = errors.New("is not a date and time that exists")
+
+func (o *Options) layoutAdvice() string { return advice("give its form with %s", o.Names.TimeLayout) }
+
+func notTime(o *Options) error {
+	return errors.New("is not a time such as 2024-12-31 23:59:59" + advice("; %s", o.layoutAdvice()))
+}
 
 func parseUsualTime(text string, o *Options) (time.Time, error) {
 	if len(text) > longestTime {
-		return time.Time{}, errNotTime
+		return time.Time{}, notTime(o)
 	}
 	if _, bare := splitDecimal(text, ".", ""); bare {
-		return time.Time{}, errors.New(`is a bare number; give its unit with file.TimeLayout("unix"), "unixmilli", "unixmicro" or "unixnano", or a layout such as "20060102"`)
+		return time.Time{}, errors.New("is a bare number" + cmp.Or(
+			advice(`; give its unit with %s("unix"), "unixmilli", "unixmicro" or "unixnano", or a layout such as "20060102"`, o.Names.TimeLayout),
+			", not a time such as 2024-12-31 23:59:59"))
 	}
 	text = strings.Join(strings.Fields(strings.ToLower(text)), " ")
 	text = text[len(weekday.FindString(text)):]
@@ -135,7 +133,7 @@ func parseUsualTime(text string, o *Options) (time.Time, error) {
 	}
 	clock := timeOfDay.FindStringSubmatch(rest)
 	if clock == nil {
-		return time.Time{}, errNotTime
+		return time.Time{}, notTime(o)
 	}
 	hour, minute, second := number(clock[1]), number(clock[2]), number(clock[3])
 	if half := clock[5]; half != "" {
@@ -167,20 +165,22 @@ func cutDate(text string, o *Options) (d date, rest string, err error) {
 	}
 	m := eitherWay.FindStringSubmatch(text)
 	if m == nil {
-		return d, "", errNotTime
+		return d, "", notTime(o)
 	}
 	first, second, year := number(m[1]), number(m[2]), number(m[3])
 	switch {
 	case o.DayFirst && second > 12:
-		return d, "", errors.New("does not have the day first, which file.DayFirst() asks for")
+		return d, "", errors.New("does not have the day first" + advice(askedFor, o.Names.DayFirst))
 	case o.MonthFirst && first > 12:
-		return d, "", errors.New("does not have the month first, which file.MonthFirst() asks for")
+		return d, "", errors.New("does not have the month first" + advice(askedFor, o.Names.MonthFirst))
 	case o.DayFirst || first > 12:
 		return date{year, second, first}, m[4], nil
 	case o.MonthFirst || second > 12 || first == second:
 		return date{year, first, second}, m[4], nil
 	}
-	return d, "", errors.New("is ambiguous; say which comes first with file.DayFirst() or file.MonthFirst()")
+	return d, "", errors.New("is ambiguous; " + cmp.Or(
+		advice("say which comes first with %s() or %s()", o.Names.DayFirst, o.Names.MonthFirst),
+		"the day or the month may come first"))
 }
 
 // monthOf reads a number, or three or more letters of an English name. Anything else is 0.
@@ -217,11 +217,11 @@ func inZone(wall time.Time, zone string, o *Options) (time.Time, error) {
 	}
 	switch {
 	case len(found) == 0 && zone != "":
-		return wall, errors.New("ends in an unknown zone; name the place with file.TimeZone, or " + settleLayout)
+		return wall, errors.New("ends in an unknown zone" + either(advice("name the place with %s", o.Names.Location), o.layoutAdvice()))
 	case len(found) == 0:
-		return wall, fmt.Errorf("does not exist in %v, where the clocks skip it; check file.TimeZone", location)
+		return wall, fmt.Errorf("does not exist in %v, where the clocks skip it%s", location, advice("; check %s", o.Names.Location))
 	case !found[0].Equal(found[len(found)-1]):
-		return wall, fmt.Errorf("comes twice in %v, where the clocks go back; write its offset, or give file.TimeZone a fixed zone", location)
+		return wall, fmt.Errorf("comes twice in %v, where the clocks go back; write its offset%s", location, advice(", or give %s a fixed zone", o.Names.Location))
 	}
 	return found[0], nil
 }

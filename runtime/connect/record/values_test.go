@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"net/netip"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -39,13 +40,28 @@ func expect(t *testing.T, input string, got any, err error, want string) {
 	}
 }
 
+// unoffered finds advice about an option, or the hole where its name would be.
+var unoffered = regexp.MustCompile(`file\.|\(\)|\b(with|check|give|or)( ?$| [ ,(])|[;,] ?$`)
+
+// named offers every option, as the file connector does.
+func named(o Options) Options {
+	o.Names = OptionNames{
+		DayFirst: "file.DayFirst", MonthFirst: "file.MonthFirst", DecimalPoint: "file.DecimalPoint", DecimalComma: "file.DecimalComma",
+		Location: "file.TimeZone", TimeLayout: "file.TimeLayout", Columns: "file.Column", Optional: "file.Optional",
+	}
+	return o
+}
+
 func cells[V any](t *testing.T, o Options, cases map[string]string) {
 	t.Helper()
-	rows := must(NewRows[one[V]](o))
+	rows := must(NewRows[one[V]](named(o)))
 	for cell, want := range cases {
 		var got one[V]
 		err := rows.Decode([]string{cell}, &got)
 		expect(t, cell, got.V, err, want)
+		if err := must(NewRows[one[V]](o)).Decode([]string{cell}, &got); err != nil && unoffered.MatchString(err.Error()) {
+			t.Errorf("%q: with no option offered, the error is %q", cell, err)
+		}
 	}
 }
 
@@ -121,7 +137,7 @@ func TestOtherCells(t *testing.T) {
 	cells[bool](t, Options{}, map[string]string{"  TRUE  ": "true", "n": "false", "1": "true", "2": "!boolean", "": "!optional"})
 	cells[format.Color](t, Options{}, map[string]string{"  Dark Green  ": "dark_green", "BLUE": "blue", "1": `!one of "red"`, "": "!no value"})
 	cells[string](t, Options{}, map[string]string{
-		"  a  ": "  a  ", "": "", "null": "null", "'tis": "'tis", "'=1": "=1", "'-1": "'-1", "\xff": "!not UTF-8",
+		"  a  ": "  a  ", "": "", "null": "null", "'tis": "'tis", "'=1": "'=1", "\xff": "!not UTF-8",
 	})
 	cells[[]byte](t, Options{}, map[string]string{"AQI=": "[1 2]", "AQI": "[1 2]", "_w": "[255]", "": "[]", "a b": "!base64"})
 	cells[*int32](t, Options{}, map[string]string{" ": "<nil>", "NULL": "<nil>", `\N`: "<nil>"})

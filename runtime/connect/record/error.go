@@ -1,42 +1,10 @@
-// Package record maps rows of text cells and JSON objects to and from the
-// structs of streams. It reads the spellings that people and programs use, and
-// refuses any that could mean two things. docs/file-values.md lists them.
 package record
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 )
-
-// Options settle what the text leaves open. They apply to decoding alone.
-type Options struct {
-	DayFirst, MonthFirst       bool
-	DecimalPoint, DecimalComma bool
-	// KeepApostrophes leaves on a cell what [GuardFormula] may have put there.
-	KeepApostrophes bool
-	// Location is for times without a zone. Nil means UTC.
-	Location *time.Location
-	// TimeLayout is a layout of package time, or one of unix, unixmilli,
-	// unixmicro and unixnano.
-	TimeLayout string
-	// Columns gives, by field, the header or key to read it from.
-	Columns map[string]string
-	// Optional lists the fields that may be missing, nested ones as "a.b".
-	Optional []string
-}
-
-func (o *Options) check() error {
-	switch {
-	case o.DayFirst && o.MonthFirst:
-		return errors.New("file.DayFirst() and file.MonthFirst() exclude each other")
-	case o.DecimalPoint && o.DecimalComma:
-		return errors.New("file.DecimalPoint() and file.DecimalComma() exclude each other")
-	}
-	return checkLayout(o.TimeLayout)
-}
 
 // An Error says what is wrong with a record, and where in it.
 type Error struct {
@@ -45,8 +13,10 @@ type Error struct {
 	Err    error
 }
 
+// Error returns the cause, without the place.
 func (e *Error) Error() string { return e.Err.Error() }
 
+// Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
 // A fault is an error on its way out of nested values, which add to its path.
