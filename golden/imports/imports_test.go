@@ -88,7 +88,7 @@ var mayImport = map[string][]string{
 
 	record:                      {},
 	cells:                       {},
-	fileText:                    {xText},
+	fileText:                    {xText, "github.com/klauspost/compress"},
 	"runtime/connect/file":      {topo, engine, record, cells, fileText, "internal/filelock"},
 	"runtime/connect/jetstream": {topo, engine, record, natserr, nats},
 }

@@ -2,36 +2,55 @@ package text
 
 import (
 	"bufio"
-	"compress/gzip"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/transform"
+)
+
+var (
+	// ErrTruncated means that compressed data ends early.
+	ErrTruncated = errors.New("the gzip data is truncated")
+	// ErrNotText means that the file is in a format that is refused by name.
+	ErrNotText = errors.New("only text and gzip can be read")
 )
 
 const gzipMagic = "\x1f\x8b"
 
-// otherFormats are refused by name, which helps more than a complaint about their bytes.
-var otherFormats = []struct{ magic, name string }{
-	{"PK\x03\x04", "a zip archive or a spreadsheet"},
-	{"\xd0\xcf\x11\xe0", "an Office document"},
-	{"\x28\xb5\x2f\xfd", "compressed with zstd"},
-	{"\xfd7zXZ", "compressed with xz"},
-	{"BZh91AY&SY", "compressed with bzip2"},
+// signatures are the first bytes that decide an encoding, or that name a format
+// to refuse. The mark of UTF-32 comes first, because it starts with that of UTF-16.
+var signatures = []struct {
+	magic    string
+	encoding Encoding
+	refused  string
+}{
+	{magic: "\xff\xfe\x00\x00", encoding: utf32LE},
+	{magic: "\x00\x00\xfe\xff", encoding: utf32BE},
+	{magic: "\xff\xfe", encoding: utf16LE},
+	{magic: "\xfe\xff", encoding: utf16BE},
+	{magic: "\xef\xbb\xbf", encoding: namedUTF8},
+	{magic: "PK\x03\x04", refused: "a zip archive or a spreadsheet"},
+	{magic: "\xd0\xcf\x11\xe0", refused: "an Office document"},
+	{magic: "\x28\xb5\x2f\xfd", refused: "compressed with zstd"},
+	{magic: "\xfd7zXZ", refused: "compressed with xz"},
+	{magic: "BZh91AY&SY", refused: "compressed with bzip2"},
 }
 
-// A decoder turns bytes into UTF-8 text. Unlike the readers of x/text, it can go
-// on after [ErrWait].
+// A decoder turns bytes into UTF-8 text.
 type decoder struct {
 	raw        io.Reader
 	in         *bufio.Reader
 	encoding   Encoding
 	compressed bool
 	sniffed    bool
-	transform  transform.Transformer // nil for UTF-8
-	eof        bool
+
+	// A transform.Reader could not go on after [ErrWait].
+	transcoder *transform.Writer // nil for UTF-8
+	transcoded bytes.Buffer
 }
 
 func newDecoder(raw io.Reader, encoding Encoding) *decoder {
@@ -39,7 +58,7 @@ func newDecoder(raw io.Reader, encoding Encoding) *decoder {
 }
 
 // isPlain reports whether the text is the bytes themselves.
-func (d *decoder) isPlain() bool { return d.sniff() == nil && !d.compressed && d.transform == nil }
+func (d *decoder) isPlain() bool { return d.sniff() == nil && !d.compressed && d.transcoder == nil }
 
 func (d *decoder) dropBuffered() { d.in.Reset(d.raw) }
 
@@ -66,25 +85,20 @@ func (d *decoder) sniff() error {
 		return err
 	} else if found {
 		d.compressed = true
-		d.in = bufio.NewReader(&gunzip{in: bufio.NewReaderSize(d.in, chunkSize)})
+		d.in = bufio.NewReader(&gzipMembers{in: bufio.NewReaderSize(d.in, chunkSize/4)})
 	}
-	for _, format := range otherFormats {
-		if found, err := d.startsWith(format.magic); err != nil {
+	for _, s := range signatures {
+		if found, err := d.startsWith(s.magic); err != nil {
 			return err
+		} else if found && s.refused != "" {
+			return fmt.Errorf("the file is %s; %w", s.refused, ErrNotText)
 		} else if found {
-			return fmt.Errorf("the file is %s; only text and gzip can be read", format.name)
-		}
-	}
-	for _, marked := range byteOrderMarks {
-		if found, err := d.startsWith(marked.mark); err != nil {
-			return err
-		} else if found {
-			d.encoding = marked.encoding
+			d.encoding = s.encoding
 			break
 		}
 	}
-	if d.encoding.newDecoder != nil {
-		d.transform = d.encoding.newDecoder()
+	if d.encoding.charset != nil {
+		d.transcoder = transform.NewWriter(&d.transcoded, d.encoding.newDecoder())
 	}
 	d.sniffed = true
 	return nil
@@ -94,71 +108,53 @@ func (d *decoder) Read(p []byte) (int, error) {
 	if err := d.sniff(); err != nil {
 		return 0, err
 	}
-	if d.transform == nil {
+	if d.transcoder == nil {
 		return d.in.Read(p)
 	}
-	for {
-		src, _ := d.in.Peek(d.in.Buffered())
-		written, used, err := d.transform.Transform(p, src, d.eof)
-		_, _ = d.in.Discard(used) // they are buffered
-		switch {
-		case written > 0:
-			return written, nil
-		case err != nil && !errors.Is(err, transform.ErrShortSrc):
-			return 0, err
-		case d.eof:
-			return 0, io.EOF
+	for d.transcoded.Len() == 0 {
+		// Decoders replace what they do not know, and a Buffer takes all, so neither fails.
+		n, err := d.in.Read(p)
+		_, _ = d.transcoder.Write(p[:n])
+		if errors.Is(err, io.EOF) {
+			_ = d.transcoder.Close()
+			d.transcoder = transform.NewWriter(&d.transcoded, d.encoding.newDecoder()) // a second Close would repeat the end
 		}
-		if _, err := d.in.Peek(d.in.Buffered() + 1); errors.Is(err, io.EOF) {
-			d.eof = true
-		} else if err != nil {
+		if err != nil && d.transcoded.Len() == 0 {
+			d.transcoded = bytes.Buffer{}
 			return 0, err
 		}
 	}
+	return d.transcoded.Read(p)
 }
 
-// gunzip reads gzip members one at a time, so that the end of one is not held
-// back until a pipe brings the next.
-type gunzip struct {
-	in       *bufio.Reader
-	member   gzip.Reader
-	inMember bool
-	err      error
+// gzipMembers reads one member at a time. A gzip.Reader alone holds back the end
+// of one until a pipe brings the next, and refuses the zeros that pad a last block.
+type gzipMembers struct {
+	in     *bufio.Reader
+	member *gzip.Reader
 }
 
-func (g *gunzip) Read(p []byte) (n int, err error) {
-	for n == 0 && g.err == nil && len(p) > 0 {
-		if !g.inMember {
-			g.err = g.nextMember()
-		} else if n, g.err = g.member.Read(p); errors.Is(g.err, io.EOF) {
-			g.inMember, g.err = false, nil
-		}
+func (g *gzipMembers) Read(p []byte) (n int, err error) {
+	if g.member == nil {
+		g.member = new(gzip.Reader)
+		_ = g.member.Reset(g.in) // Read returns the error too
 	}
-	switch {
-	case g.err == nil, errors.Is(g.err, io.EOF), errors.Is(g.err, ErrChanged):
-		return n, g.err
-	case errors.Is(g.err, io.ErrUnexpectedEOF):
-		return n, errors.New("the gzip data is truncated")
-	}
-	return n, fmt.Errorf("reading gzip data: %w", g.err)
-}
-
-func (g *gunzip) nextMember() error {
-	// Tools that write whole blocks pad the file with zeros.
 	for {
-		next, err := g.in.Peek(1)
-		if err != nil {
-			return err
+		g.member.Multistream(false)
+		switch n, err = g.member.Read(p); {
+		case n > 0 || err == nil: // an error comes again
+			return n, nil
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return 0, ErrTruncated
+		case !errors.Is(err, io.EOF):
+			return 0, fmt.Errorf("reading gzip data: %w", err)
 		}
-		if next[0] != 0 {
-			break
+		for next := byte(0); next == 0; {
+			if next, err = g.in.ReadByte(); err != nil {
+				return 0, err
+			}
 		}
-		_, _ = g.in.Discard(1)
+		_ = g.in.UnreadByte()
+		_ = g.member.Reset(g.in)
 	}
-	if err := g.member.Reset(g.in); err != nil {
-		return err
-	}
-	g.member.Multistream(false)
-	g.inMember = true
-	return nil
 }

@@ -2,7 +2,6 @@ package text
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,38 +11,27 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 )
 
-// An Encoding is a character encoding. The zero value is UTF-8.
+// An Encoding is a character encoding. The zero value is UTF-8 for want of a name.
 type Encoding struct {
-	name       string
-	newDecoder func() transform.Transformer
+	name    string
+	charset encoding.Encoding // nil for UTF-8
 }
 
 var (
-	utf16LE = Encoding{"utf-16le", func() transform.Transformer { return utf16Decoder{order: binary.LittleEndian} }}
-	utf16BE = Encoding{"utf-16be", func() transform.Transformer { return utf16Decoder{order: binary.BigEndian} }}
-	utf32LE = fromXText("utf-32le", utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM))
-	utf32BE = fromXText("utf-32be", utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM))
+	namedUTF8 = Encoding{name: "utf-8"}
+	utf16LE   = Encoding{"utf-16le", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)}
+	utf16BE   = Encoding{"utf-16be", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)}
+	utf32LE   = Encoding{"utf-32le", utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)}
+	utf32BE   = Encoding{"utf-32be", utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)}
 
-	// The mark of UTF-32 comes first, because it starts with that of UTF-16.
-	byteOrderMarks = []struct {
-		mark     string
-		encoding Encoding
-	}{
-		{"\xff\xfe\x00\x00", utf32LE},
-		{"\x00\x00\xfe\xff", utf32BE},
-		{"\xff\xfe", utf16LE},
-		{"\xfe\xff", utf16BE},
-		{"\xef\xbb\xbf", Encoding{}},
-	}
+	// replacement is all that the decoders of x/text leave of bytes they do not know.
+	replacement = []byte("\ufffd")
 )
-
-func fromXText(name string, e encoding.Encoding) Encoding {
-	return Encoding{name, func() transform.Transformer { return e.NewDecoder() }}
-}
 
 // LookupEncoding finds an encoding by its WHATWG or IANA name.
 func LookupEncoding(name string) (Encoding, error) {
@@ -54,95 +42,93 @@ func LookupEncoding(name string) (Encoding, error) {
 	} else {
 		e, _ = ianaindex.IANA.Encoding(key)
 	}
-	if key == "utf-8" {
-		return Encoding{}, nil
-	}
-	for _, marked := range byteOrderMarks {
-		if key != "" && key == marked.encoding.name {
-			return marked.encoding, nil
+	for _, known := range []Encoding{namedUTF8, utf16LE, utf16BE, utf32LE, utf32BE} {
+		if key == known.name {
+			return known, nil
 		}
 	}
 	if e == nil || e == encoding.Replacement {
 		return Encoding{}, fmt.Errorf("unknown encoding %q; some known ones are windows-1252, utf-16le and shift_jis", name)
 	}
-	return fromXText(key, e), nil
+	return Encoding{key, e}, nil
+}
+
+func isUTF16(name string) bool { return name == utf16LE.name || name == utf16BE.name }
+
+func (e Encoding) newDecoder() transform.Transformer {
+	if !isUTF16(e.name) {
+		return e.charset.NewDecoder()
+	}
+	meant, _ := e.charset.NewEncoder().Bytes(replacement)
+	return brokenUnits{e.charset.NewDecoder(), meant}
+}
+
+// brokenUnits has a UTF-16 decoder write 0xFF for each broken unit. A file may
+// hold U+FFFD on purpose, and stored offsets count one byte for such a unit.
+type brokenUnits struct {
+	transform.Transformer
+	meant []byte // U+FFFD in the file
+}
+
+func (d brokenUnits) Transform(dst, src []byte, atEOF bool) (written, used int, err error) {
+	written, used, err = d.Transformer.Transform(dst, src, atEOF)
+	if !bytes.Contains(dst[:written], replacement) {
+		return written, used, err
+	}
+	text := dst[:0]
+	for _, c := range string(dst[:written]) {
+		size := 2 * utf16.RuneLen(c)
+		if c == utf8.RuneError && !bytes.HasPrefix(src, d.meant) {
+			_, size, _ = d.Transformer.Transform(make([]byte, len(replacement)), src, true)
+			text = append(text, "\xff\xff"[:(size+1)/2]...)
+		} else {
+			text = utf8.AppendRune(text, c)
+		}
+		src = src[size:]
+	}
+	return len(text), used, err
 }
 
 // Check returns the offset of the first byte of a record that is not text, with
 // an error that says why.
 func (r *Reader) Check(record []byte) (int, error) {
-	if i := bytes.IndexByte(record, 0); i >= 0 {
+	i := r.indexNotText(record)
+	switch {
+	case i < 0:
+		return 0, nil
+	case r.encoding == "" && record[i] == 0:
 		return i, errors.New(`a NUL byte is not text; for UTF-16 with no byte order mark, use file.Encoding("utf-16le") or file.Encoding("utf-16be")`)
+	case r.encoding == "":
+		return i, fmt.Errorf(`byte 0x%02X is not UTF-8; name the file's encoding, as in file.Encoding("windows-1252")`, record[i])
 	}
-	name := r.mark.Encoding
-	if name != "" && name != utf16LE.name && name != utf16BE.name {
-		// This is all that the decoders of x/text leave of bytes they do not know.
-		if i := bytes.Index(record, []byte("\ufffd")); i >= 0 {
-			return i, notIn(name)
-		}
-		return 0, nil
+	fault := "the text is not valid " + r.encoding
+	if record[i] == 0 {
+		fault = "a NUL is not text in " + r.encoding
+	} else if r.encoding == namedUTF8.name {
+		fault = fmt.Sprintf("byte 0x%02X is not UTF-8", record[i])
 	}
-	if utf8.Valid(record) {
-		return 0, nil
+	if r.encoding == r.config.Encoding.name {
+		return i, fmt.Errorf("%s, the encoding that was given", fault)
 	}
-	i := 0
-	for {
-		c, size := utf8.DecodeRune(record[i:])
+	return i, fmt.Errorf("%s, which the file's byte order mark declares", fault)
+}
+
+// indexNotText returns the offset of a NUL, or else of a broken character, or -1.
+func (r *Reader) indexNotText(b []byte) int {
+	if i := bytes.IndexByte(b, 0); i >= 0 {
+		return i
+	}
+	if r.mark.Encoding != "" && !isUTF16(r.mark.Encoding) {
+		return bytes.Index(b, replacement)
+	}
+	if utf8.Valid(b) {
+		return -1
+	}
+	for i := 0; ; {
+		c, size := utf8.DecodeRune(b[i:])
 		if c == utf8.RuneError && size == 1 {
-			break
+			return i
 		}
 		i += size
 	}
-	if name != "" {
-		return i, notIn(name)
-	}
-	return i, fmt.Errorf(`byte 0x%02X is not UTF-8; name the file's encoding, as in file.Encoding("windows-1252")`, record[i])
-}
-
-func notIn(name string) error {
-	return fmt.Errorf("the text is not valid %s; name the file's encoding with file.Encoding", name)
-}
-
-// utf16Decoder writes a byte that is not UTF-8 for a broken character. The one
-// in x/text writes U+FFFD, which the file may also hold on purpose.
-type utf16Decoder struct {
-	transform.NopResetter
-	order binary.ByteOrder
-}
-
-func (d utf16Decoder) Transform(dst, src []byte, atEOF bool) (written, used int, err error) {
-	for used < len(src) {
-		if len(dst)-written < utf8.UTFMax {
-			return written, used, transform.ErrShortDst
-		}
-		c, size, whole := d.decode(src[used:])
-		if !whole && !atEOF {
-			return written, used, transform.ErrShortSrc
-		}
-		if c < 0 {
-			dst[written] = 0xff
-			written++
-		} else {
-			written += utf8.EncodeRune(dst[written:], c)
-		}
-		used += size
-	}
-	return written, used, nil
-}
-
-// decode returns -1 for a broken character.
-func (d utf16Decoder) decode(src []byte) (c rune, size int, whole bool) {
-	if len(src) < 2 {
-		return -1, 1, false
-	}
-	if c = rune(d.order.Uint16(src)); !utf16.IsSurrogate(c) {
-		return c, 2, true
-	}
-	if len(src) < 4 {
-		return -1, 2, false
-	}
-	if c = utf16.DecodeRune(c, rune(d.order.Uint16(src[2:]))); c == utf8.RuneError {
-		return -1, 2, true
-	}
-	return c, 4, true
 }

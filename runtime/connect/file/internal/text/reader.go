@@ -10,9 +10,18 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"sync"
 )
 
-const chunkSize = 64 << 10
+const (
+	chunkSize = 64 << 10
+	// restSize is the room that a pooled buffer has for an unfinished record.
+	restSize = chunkSize / 8
+)
+
+type buffer [restSize + chunkSize]byte
+
+var bufferPool = sync.Pool{New: func() any { return new(buffer) }}
 
 var (
 	// ErrMore means that the buffer holds no whole line.
@@ -72,7 +81,10 @@ type Reader struct {
 	eof    bool
 	err    error // for the next Fill
 
+	encoding string // its name, if it was given or a byte order mark declares it
+
 	buf     []byte
+	pooled  *buffer // that holds buf, if one does
 	summed  int
 	start   int // of the pending record
 	cursor  int // the start of the next line
@@ -84,7 +96,18 @@ type Reader struct {
 }
 
 // Close releases the input.
-func (r *Reader) Close() error { return r.source.Close() }
+func (r *Reader) Close() error {
+	r.Release()
+	return r.source.Close()
+}
+
+// Release gives up the buffer of an idle reader, unless much text is pending. It
+// invalidates the lines returned so far, and reading can go on.
+func (r *Reader) Release() {
+	if rest := len(r.buf) - r.start; rest <= restSize && rest < cap(r.buf) {
+		r.moveTo(make([]byte, 0, rest), nil)
+	}
+}
 
 // Fill reads once. It invalidates the lines returned so far.
 func (r *Reader) Fill(ctx context.Context) error {
@@ -94,7 +117,10 @@ func (r *Reader) Fill(ctx context.Context) error {
 	r.makeRoom()
 	n, err := r.source.read(ctx, r.buf[len(r.buf):len(r.buf)+chunkSize])
 	r.buf = r.buf[:len(r.buf)+n]
-	r.mark.Encoding = r.source.encoding()
+	r.encoding, r.mark.Encoding = r.source.encoding(), ""
+	if r.encoding != namedUTF8.name {
+		r.mark.Encoding = r.encoding
+	}
 	switch {
 	case errors.Is(err, io.EOF):
 		r.eof = true
@@ -108,16 +134,28 @@ func (r *Reader) Fill(ctx context.Context) error {
 
 // makeRoom drops the accepted text, and fits the buffer to the rest and a chunk.
 func (r *Reader) makeRoom() {
-	r.sum()
-	rest := r.buf[r.start:]
-	need := len(rest) + chunkSize
-	switch {
-	case need > cap(r.buf) || need < cap(r.buf)/4:
-		spare := max(min(len(rest), r.config.Limit-len(rest)), chunkSize/8)
-		r.buf = append(make([]byte, 0, need+spare), rest...)
-	case r.start > 0:
-		r.buf = append(r.buf[:0], rest...)
+	rest := len(r.buf) - r.start
+	switch need := rest + chunkSize; {
+	case need <= cap(r.buf) && need >= cap(r.buf)/4:
+		if r.start > 0 {
+			r.moveTo(r.buf[:0], r.pooled)
+		}
+	case rest <= restSize:
+		pooled := bufferPool.Get().(*buffer)
+		r.moveTo(pooled[:0], pooled)
+	default:
+		r.moveTo(make([]byte, 0, need+max(min(rest, r.config.Limit-rest), restSize)), nil)
 	}
+}
+
+// moveTo makes buf the buffer, with the text that has not been accepted.
+func (r *Reader) moveTo(buf []byte, pooled *buffer) {
+	r.sum()
+	r.buf = append(buf, r.buf[r.start:]...)
+	if r.pooled != nil && r.pooled != pooled {
+		bufferPool.Put(r.pooled)
+	}
+	r.pooled = pooled
 	r.cursor, r.scanned, r.lf = r.cursor-r.start, r.scanned-r.start, r.lf-r.start
 	r.start, r.summed = 0, 0
 }
