@@ -10,6 +10,7 @@ import (
 const (
 	nats       = "github.com/nats-io/nats.go"
 	natsServer = "github.com/nats-io/nats-server/v2"
+	jsontext   = "github.com/go-json-experiment/json/jsontext"
 	udiff      = "github.com/aymanbagabas/go-udiff"
 	xMod       = "golang.org/x/mod"
 	xText      = "golang.org/x/text"
@@ -86,7 +87,7 @@ var mayImport = map[string][]string{
 	"runtime/cluster":       {topo, engine, settings, worker, nats},
 	"runtime/cluster/local": {topo, engine, checkpoint, natsstore, settings, worker, nats, natsServer},
 
-	record:                      {},
+	record:                      {jsontext},
 	cells:                       {},
 	fileText:                    {xText, "github.com/klauspost/compress"},
 	"runtime/connect/file":      {topo, engine, record, cells, fileText, "internal/filelock"},

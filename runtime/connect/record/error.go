@@ -41,6 +41,13 @@ func (f *fault) cause() error {
 	return fmt.Errorf("field %s: %w", f.path, f.err)
 }
 
+func faultAt(offset int, err error) *fault {
+	if err == nil {
+		return nil
+	}
+	return &fault{offset: offset, err: err}
+}
+
 func faultOf(err error) *fault { return faultAt(0, err) }
 
 // clip shortens text for a message.

@@ -55,6 +55,25 @@ func ExampleRows() {
 	// ["7" "1234.5" "2026-02-13T00:00:00Z" ""]
 }
 
+func ExampleRows_Values() {
+	rows, err := record.NewRows[Sale](record.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	values, err := rows.Values(nil, &Sale{ItemID: 7, Price: 2.5})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for i, column := range rows.Columns() {
+		fmt.Printf("%s %s optional=%t %T\n", column.Name, column.Kind, column.Optional, values[i])
+	}
+	// Output:
+	// item_id int optional=false int64
+	// price float optional=false float64
+	// at time optional=false time.Time
+	// note string optional=true <nil>
+}
+
 // A connector that offers one option gets advice about that one alone.
 func ExampleOptionNames() {
 	objects, err := record.NewJSON[Sale](record.Options{Names: record.OptionNames{Optional: "queue.Optional"}})

@@ -22,12 +22,7 @@ func NewJSON[T any](o Options) (*JSON[T], error) {
 func (j *JSON[T]) Decode(data []byte, t *T) error {
 	v := reflect.ValueOf(t).Elem()
 	v.SetZero()
-	f := checkJSON(data)
-	if f == nil {
-		d := decoder{scanner{data: data}, &j.options}
-		f = d.value(j.shape, v)
-	}
-	if f != nil {
+	if f, _ := j.shape.decodeJSON(data, v, &j.options); f != nil {
 		return &Error{Cell: -1, Offset: f.offset, Err: f.cause()}
 	}
 	return nil

@@ -5,51 +5,85 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
+	"unicode/utf8"
+	"unsafe"
 )
 
 // jsonSpelling reads what JSON's grammar leaves no doubt about.
 var jsonSpelling = Options{DecimalPoint: true}
 
-type decoder struct {
-	scanner
-	options *Options
-}
-
-func faultAt(offset int, err error) *fault {
-	if err == nil {
-		return nil
+// decodeJSON sets v, which is zero, from a whole JSON text. A fault of syntax
+// comes before any other, since it may be their cause.
+func (s *shape) decodeJSON(data []byte, v reflect.Value, o *Options) (f *fault, malformed bool) {
+	if utf8.Valid(data) {
+		d := newDecoder(data, o)
+		if f = d.value(s, v); f == nil {
+			f = d.end()
+		}
+		d.release()
+		if f == nil {
+			return nil, false
+		}
 	}
-	return &fault{offset: offset, err: err}
+	if syntax := checkJSON(data); syntax != nil {
+		return syntax, true
+	}
+	return f, false
 }
 
 func (d *decoder) value(s *shape, v reflect.Value) *fault {
-	first := d.peek()
-	start := d.pos
-	if first == 'n' && s.kind != kindStruct {
-		return faultAt(start, decodeNull(d.raw(), s, v))
+	switch inner := s.innermost(); {
+	case inner.kind == kindStruct && d.tokens.PeekKind() == '{':
+		return d.object(s.fill(v))
+	case inner.kind == kindMap && d.tokens.PeekKind() == '{':
+		return d.entries(s.fill(v))
+	case inner.kind == kindList && d.tokens.PeekKind() == '[':
+		return d.list(s.fill(v))
 	}
-	if s.kind == kindOptional && s.innermost().kind <= kindDuration && bytes.HasPrefix(d.data[start:], []byte(`""`)) {
-		d.raw()
-		return nil
+	raw, start, f := d.raw()
+	if f != nil {
+		return f
 	}
-	s, v = s.fill(v)
-	switch {
-	case s.ownJSON:
-		return faultAt(start, d.custom(d.raw(), s, v))
-	case s.isScalar():
-		return faultAt(start, d.scalar(d.raw(), s, v))
-	case s.kind == kindList && first == '[':
-		return d.list(s, v)
-	case s.kind == kindList:
-		return faultAt(start, badValue(string(d.raw()), "is not a JSON array"))
-	case first != '{':
-		return faultAt(start, badValue(string(d.raw()), "is not a JSON object"))
-	case s.kind == kindMap:
-		return d.entries(s, v)
+	return faultAt(start, d.leaf(raw, s, v))
+}
+
+// leaf sets v from a value that is not taken apart.
+func (d *decoder) leaf(raw []byte, s *shape, v reflect.Value) error {
+	if raw[0] == 'n' && s.kind != kindStruct {
+		return decodeNull(raw, s, v)
 	}
-	return d.object(s, v)
+	var err error
+	switch inner, value := s.fill(v); {
+	case inner.plain != notPlain && d.plain(raw, inner.plain, value.Addr().UnsafePointer()):
+	case inner.ownJSON:
+		err = d.custom(raw, inner, value)
+	case inner.isScalar():
+		err = d.scalar(raw, inner, value)
+	case inner.kind == kindList:
+		err = badValue(string(raw), "is not a JSON array")
+	default:
+		err = badValue(string(raw), "is not a JSON object")
+	}
+	if err != nil && raw[0] == '"' {
+		return s.excuseMissing(string(d.unquote(raw)), v, err)
+	}
+	return err
+}
+
+// plain sets the value at to, if raw is in the usual form for it.
+func (d *decoder) plain(raw []byte, p plainType, to unsafe.Pointer) bool {
+	switch quoted := raw[0] == '"'; {
+	case quoted && p == plainString:
+		*(*string)(to) = string(d.unquote(raw))
+		return true
+	case quoted:
+		raw = raw[1 : len(raw)-1]
+	case p == plainString:
+		return false
+	}
+	// Only a string would keep the text.
+	return p.set(unsafe.String(unsafe.SliceData(raw), len(raw)), to)
 }
 
 func decodeNull(raw []byte, s *shape, v reflect.Value) error {
@@ -57,41 +91,46 @@ func decodeNull(raw []byte, s *shape, v reflect.Value) error {
 		return nil
 	}
 	// By convention UnmarshalJSON accepts null, whether or not the type has one.
-	if s.ownJSON && asJSON(v).UnmarshalJSON(raw) == nil {
+	if s.ownJSON && asJSON(v).UnmarshalJSON(bytes.Clone(raw)) == nil {
 		if again, err := asJSON(v).MarshalJSON(); err == nil && bytes.Equal(again, raw) {
 			return nil
 		}
 	}
-	return errors.New("the value is null; declare the field optional (*T) to allow that")
+	return errors.New("the value is null; " + declareOptional)
 }
 
 func (d *decoder) custom(raw []byte, s *shape, v reflect.Value) error {
-	err := asJSON(v).UnmarshalJSON(bytes.Clone(raw))
-	switch {
-	case err == nil:
-		return nil
-	case s.kind == kindText && raw[0] == '"':
-		v.SetZero()
-		return d.scalar(raw, s, v)
+	if raw[0] != '"' {
+		return s.parseOwnJSON(string(raw), v)
 	}
-	return s.refused(string(raw), err)
+	original := string(d.unquote(raw))
+	return s.parseCustom(original, v, func(text string, v reflect.Value) error {
+		quoted := raw
+		if text != original {
+			quoted = appendString(nil, text)
+		}
+		err := s.parseOwnJSON(string(quoted), v)
+		if err != nil && s.kind == kindText {
+			v.SetZero()
+			return s.parseText(text, v)
+		}
+		return err
+	}, d.options)
 }
 
 func (d *decoder) scalar(raw []byte, s *shape, v reflect.Value) error {
 	first := raw[0]
 	switch {
 	case first == '"':
-		text, err := unquote(raw)
-		if err != nil {
-			return err
-		}
-		return s.parse(string(text), v, d.options)
+		return s.parse(string(d.unquote(raw)), v, d.options)
 	case first == '[' || first == '{':
 		return badValue(string(raw), "is not a single value")
 	case s.kind == kindBytes || (first == 't' || first == 'f') && s.kind != kindBool:
 		return badValue(string(raw), "is not of type %v", s.typ)
 	case s.kind == kindTime:
 		return s.parse(string(raw), v, d.options)
+	case s.kind == kindText:
+		return s.parseText(string(raw), v)
 	case s.kind == kindDuration:
 		// Only what encoding/json writes: 1.0 is more likely to be a second.
 		if !allDigits(string(bytes.TrimPrefix(raw, []byte("-")))) {
@@ -103,100 +142,96 @@ func (d *decoder) scalar(raw []byte, s *shape, v reflect.Value) error {
 }
 
 func (d *decoder) list(s *shape, v reflect.Value) *fault {
-	d.pos++
+	if f := d.bracket(); f != nil {
+		return f
+	}
 	v.Set(reflect.MakeSlice(s.typ, 0, 0))
-	for i := 0; d.more(); i++ {
+	for i := 0; d.tokens.PeekKind() != ']'; i++ {
 		v.Grow(1)
 		v.SetLen(i + 1)
 		if f := d.value(s.elem, v.Index(i)); f != nil {
 			return f.under("[" + strconv.Itoa(i) + "]")
 		}
 	}
-	return nil
+	return d.bracket()
 }
 
-// A key is the name of an object's member, and where it stands.
-type key struct {
-	text   []byte
-	offset int
-}
-
-func (d *decoder) key() (key, *fault) {
-	offset := d.pos
-	text, err := unquote(d.raw())
-	return key{text, offset}, faultAt(offset, err)
-}
-
-func (k key) repeated() *fault {
-	return faultAt(k.offset, fmt.Errorf("the key %s repeats an earlier one", quote(string(k.text))))
+func repeatedKey(key string, offset int) *fault {
+	return faultAt(offset, fmt.Errorf("the key %s repeats an earlier one", quote(key)))
 }
 
 func (d *decoder) entries(s *shape, v reflect.Value) *fault {
-	d.pos++
+	if f := d.bracket(); f != nil {
+		return f
+	}
 	v.Set(reflect.MakeMap(s.typ))
-	for d.more() {
-		k, f := d.key()
+	index, elem := reflect.New(s.key.typ).Elem(), reflect.New(s.elem.typ).Elem()
+	for d.tokens.PeekKind() != '}' {
+		raw, offset, f := d.raw()
 		if f != nil {
 			return f
 		}
-		index, elem := reflect.New(s.key.typ).Elem(), reflect.New(s.elem.typ).Elem()
-		if err := s.key.parse(string(k.text), index, d.options); err != nil {
-			return faultAt(k.offset, fmt.Errorf("in a key: %w", err))
+		key := string(d.unquote(raw))
+		index.SetZero()
+		elem.SetZero()
+		if err := s.key.parse(key, index, d.options); err != nil {
+			return faultAt(offset, fmt.Errorf("in a key: %w", err))
 		}
 		if v.MapIndex(index).IsValid() {
-			return k.repeated()
+			return repeatedKey(key, offset)
 		}
 		if f := d.value(s.elem, elem); f != nil {
-			return f.under("[" + quote(string(k.text)) + "]")
+			return f.under("[" + quote(key) + "]")
 		}
 		v.SetMapIndex(index, elem)
 	}
-	return nil
+	return d.bracket()
 }
 
 func (d *decoder) object(s *shape, v reflect.Value) *fault {
-	start := d.pos
-	d.pos++
-	seen := make([]bool, len(s.fields))
-	var extra []key
-	for d.more() {
-		k, f := d.key()
+	if f := d.bracket(); f != nil {
+		return f
+	}
+	start := d.offset() - 1
+	var room [64]bool
+	seen := append(room[:0], make([]bool, len(s.fields))...)
+	for next := 0; d.tokens.PeekKind() != '}'; {
+		raw, offset, f := d.raw()
 		if f != nil {
 			return f
 		}
-		i, exact := s.names.exact[string(k.text)]
-		if !exact {
-			i = s.names.find(string(k.text))
+		// Keys mostly come in the order of the fields.
+		i, key := next, d.unquote(raw)
+		if i == len(s.fields) || string(key) != s.names.list[i] {
+			i = s.names.find(string(key))
 		}
 		if i == unknown {
-			extra = append(extra, k)
-			d.raw()
+			if _, _, f := d.raw(); f != nil {
+				return f
+			}
 			continue
 		}
+		field := &s.fields[i]
 		if seen[i] {
-			return k.repeated().under(s.fields[i].name)
+			return repeatedKey(string(key), offset).under(field.name)
 		}
-		seen[i] = true
-		if f := d.value(s.fields[i].shape, v.Field(i)); f != nil {
-			return f.under(s.fields[i].name)
+		seen[i], next = true, i+1
+		if f := d.value(field.shape, v.Field(i)); f != nil {
+			return f.under(field.name)
 		}
 	}
 	for i, present := range seen {
 		if !present && !s.fields[i].mayBeMissing {
-			err := fmt.Errorf("the key %s is missing%s", quote(s.names.list[i]),
-				either(advice("name another with %s", d.options.Names.Columns), advice("allow that with %s", d.options.Names.Optional)))
-			return faultAt(start, err).under(s.fields[i].name)
+			return faultAt(start, d.missingKey(s.names.list[i])).under(s.fields[i].name)
 		}
 	}
-	return firstRepeat(extra)
+	return d.bracket()
 }
 
-func firstRepeat(keys []key) *fault {
-	slices.SortStableFunc(keys, func(a, b key) int { return bytes.Compare(a.text, b.text) })
-	for i := 1; i < len(keys); i++ {
-		if bytes.Equal(keys[i-1].text, keys[i].text) {
-			return keys[i].repeated()
-		}
+func (d *decoder) missingKey(key string) error {
+	rename := d.options.Names.Columns
+	if d.tokens.StackDepth() > 1 {
+		rename = "" // it has no effect on nested fields
 	}
-	return nil
+	return fmt.Errorf("the key %s is missing%s", quote(key), either(advice("name another with %s", rename), advice("allow that with %s", d.options.Names.Optional)))
 }

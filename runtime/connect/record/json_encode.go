@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // appendJSON appends what encoding/json would, without its HTML escapes. It also
@@ -112,25 +114,16 @@ func (s *shape) appendMap(dst []byte, v reflect.Value) (_ []byte, f *fault) {
 	return append(dst, '}'), nil
 }
 
+// appendString also escapes what encoding/json does and jsontext does not: the
+// line separators of JavaScript, and the U+FFFD that replaces an invalid byte.
 func appendString(dst []byte, text string) []byte {
-	const escaped, letters = "\"\\\b\f\n\r\t", `"\bfnrt`
-	dst = append(dst, '"')
-	copied := 0
-	for i, r := range text {
-		size := 1
-		switch {
-		case r == '\u2028' || r == '\u2029':
-			size = utf8.RuneLen(r)
-		case r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD"):
-		case r >= ' ' && r != '"' && r != '\\':
-			continue
-		}
-		dst, copied = append(dst, text[copied:i]...), i+size
-		if short := strings.IndexRune(escaped, r); short >= 0 {
-			dst = append(dst, '\\', letters[short])
-		} else {
-			dst = fmt.Appendf(dst, `\u%04x`, r)
-		}
+	if utf8.ValidString(text) && !strings.Contains(text, "\u2028") && !strings.Contains(text, "\u2029") {
+		dst, _ = jsontext.AppendQuote(dst, text) // it fails only on invalid UTF-8
+		return dst
 	}
-	return append(append(dst, text[copied:]...), '"')
+	out := bytes.NewBuffer(dst)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // it takes any string
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }

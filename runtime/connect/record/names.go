@@ -3,17 +3,22 @@ package record
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
-// fold drops what differs between spellings of one name: case, and whatever
-// separates words.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune("_-.", r) {
-			return -1
+// appendFolded drops what differs between spellings of one name: case, and
+// whatever separates words.
+func appendFolded(dst []byte, name string) []byte {
+	for _, r := range name {
+		switch {
+		case 'a' <= r && r <= 'z':
+			dst = append(dst, byte(r))
+		case r == '_' || r == '-' || r == '.' || unicode.IsSpace(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r):
+		default:
+			dst = utf8.AppendRune(dst, unicode.ToLower(r))
 		}
-		return unicode.ToLower(r)
-	}, name)
+	}
+	return dst
 }
 
 // names finds a name in a list, however it is spelled. Names that fold alike
@@ -29,7 +34,7 @@ func newNames(list []string) names {
 	n := names{list: list, exact: map[string]int{}, folded: map[string]int{}}
 	for i, name := range list {
 		n.exact[name] = i
-		folded := fold(name)
+		folded := string(appendFolded(nil, name))
 		if _, taken := n.folded[folded]; taken {
 			i = unknown
 		}
@@ -40,10 +45,14 @@ func newNames(list []string) names {
 
 // find returns the index of name, or unknown.
 func (n *names) find(name string) int {
+	if len(n.list) == 0 {
+		return unknown
+	}
 	if i, ok := n.exact[strings.TrimSpace(name)]; ok {
 		return i
 	}
-	if i, ok := n.folded[fold(name)]; ok {
+	var room [64]byte
+	if i, ok := n.folded[string(appendFolded(room[:0], name))]; ok {
 		return i
 	}
 	return unknown

@@ -64,17 +64,17 @@ func TestNamesThatFoldAlike(t *testing.T) {
 func TestJSONFaults(t *testing.T) {
 	// The caret stands before the byte that the error must point at.
 	for marked, words := range map[string]string{
-		`^{"item":"a"}`:                        `field user_id: the key "user_id" is missing`,
-		`{"user_id":1,^"userId":2}`:            "repeats",
-		`{"user_id":1,"item":"","x":1,^"x":2}`: "repeats",
-		`{"user_id":1,"item":""} ^x`:           "not valid JSON",
-		`{"user_id": ^null}`:                   "is null",
-		`{"user_id":^[1]}`:                     "not a single value",
-		`{"user_id":^true}`:                    "not of type int64",
-		`{"item":^"\ud800x"}`:                  "surrogate",
-		"{\"x\":\"^\xff\"}":                    "0xFF is not UTF-8",
-		`^null`:                                "not a JSON object",
-		`^`:                                    "not valid JSON",
+		`^{"item":"a"}`:              `field user_id: the key "user_id" is missing`,
+		`{"user_id":1,^"userId":2}`:  "repeats",
+		`{"user_id":"x","item":^}`:   "not valid JSON",
+		`{"user_id":1,^`:             "unexpected end",
+		`{"user_id":1,"item":""} ^x`: "not valid JSON",
+		`{"user_id": ^null}`:         "is null",
+		`{"user_id":^[1]}`:           "not a single value",
+		`{"user_id":^true}`:          "not of type int64",
+		"{\"x\":\"^\xff\"}":          "0xFF is not UTF-8",
+		`^null`:                      "not a JSON object",
+		`^`:                          "not valid JSON",
 	} {
 		err := must(NewJSON[order](Options{})).Decode([]byte(strings.Replace(marked, "^", "", 1)), new(order))
 		expect(t, marked, nil, err, "!"+words)
@@ -88,7 +88,7 @@ func jsonValues[V any](t *testing.T, o Options, cases map[string]string) {
 	t.Helper()
 	for value, want := range cases {
 		var got one[V]
-		err := must(NewJSON[one[V]](o)).Decode([]byte(` {"x":[{"]":"\"}"}], "V" : `+value+"}\r"), &got)
+		err := must(NewJSON[one[V]](o)).Decode([]byte(` {"x":[{"]":"\"}","]":0}], "x":"\ud800", "V" : `+value+"}\r"), &got)
 		expect(t, value, got.V, err, want)
 	}
 }
@@ -97,7 +97,7 @@ func TestJSONValues(t *testing.T) {
 	jsonValues[int64](t, Options{}, map[string]string{`"9007199254740993"`: "9007199254740993", "1.000": "1", `"1.000"`: "!ambiguous"})
 	jsonValues[float64](t, Options{DecimalComma: true}, map[string]string{"1.234": "1.234", `"1,5"`: "1.5"})
 	jsonValues[*int64](t, Options{}, map[string]string{"null": "<nil>", `""`: "<nil>"})
-	jsonValues[string](t, Options{}, map[string]string{"null": "", "1.50": "1.50", `"\ud83d\ude00\\ud800"`: `😀\ud800`})
+	jsonValues[string](t, Options{}, map[string]string{"null": "", "1.50": "1.50", `"a\ud83d"`: "a\ufffd", `"\ud83d\ude00\\ud800"`: `😀\ud800`})
 	jsonValues[time.Duration](t, Options{}, map[string]string{"1500": "1.5µs", `"2s"`: "2s", "1.0": "!write a unit"})
 	jsonValues[time.Time](t, Options{}, map[string]string{"60": "!bare number"})
 	jsonValues[time.Time](t, Options{TimeLayout: "unix"}, map[string]string{"60": "1970-01-01T00:01:00Z"})

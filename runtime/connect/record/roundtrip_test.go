@@ -120,6 +120,9 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		var tuple plain
 		if objects.Decode([]byte(text), &tuple) == nil {
+			if !json.Valid([]byte(text)) {
+				t.Fatalf("%s is not JSON, and was read", text)
+			}
 			line := must(objects.Append(nil, &tuple))
 			if err := objects.Decode(line, &tuple); err != nil {
 				t.Fatalf("%s: %v", line, err)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // Rows maps T to and from rows of cells under a header. Until SetHeader is
@@ -107,14 +108,16 @@ func (r *Rows[T]) Decode(cells []string, t *T) error {
 			return cellError(at, "%s is past the header's %d columns", quote(cells[at]), r.width)
 		}
 	}
-	v := reflect.ValueOf(t).Elem()
-	v.SetZero()
+	*t = *new(T)
 	for i, at := range r.columns {
 		if at == unknown || at >= len(cells) {
 			continue
 		}
 		field := &r.shape.fields[i]
-		if f := field.decodeCell(cells[at], v.Field(i), &r.options); f != nil {
+		if field.plain.set(cells[at], unsafe.Add(unsafe.Pointer(t), field.offset)) {
+			continue
+		}
+		if f := field.decodeCell(cells[at], reflect.ValueOf(t).Elem().Field(i), &r.options); f != nil {
 			return &Error{Cell: at, Offset: -1, Err: f.under(field.name).cause()}
 		}
 	}
@@ -131,19 +134,34 @@ func (s *shape) decodeCell(cell string, v reflect.Value, o *Options) *fault {
 	if s.mayBeEmpty() && s.innermost().isAbsent(cell) {
 		return nil
 	}
-	s, v = s.fill(v)
+	inner, value := s.fill(v)
+	f := inner.parseCell(cell, value, o)
+	if f != nil && f.path == "" {
+		return faultOf(s.excuseMissing(cell, v, f.err))
+	}
+	return f
+}
+
+func (s *shape) parseCell(cell string, v reflect.Value, o *Options) *fault {
 	switch {
+	case s.plain.set(cell, v.Addr().UnsafePointer()):
+		return nil
 	case s.isScalar():
 		return faultOf(s.parse(cell, v, o))
 	case strings.TrimSpace(cell) == "":
 		return faultOf(errNoValue)
 	}
-	data := []byte(cell)
-	if f := checkJSON(data); f != nil {
+	// A cell that is a number alone is spelled as the file's others are, not as JSON.
+	if s.kind == kindOpaque && o.hasDecimalMark() && !strings.ContainsAny(cell, `"[{`) {
+		if done, err := s.parseCustomNumber(cell, v, s.parseOwnJSON, o); done {
+			return faultOf(err)
+		}
+	}
+	f, malformed := s.decodeJSON([]byte(cell), v, o)
+	if malformed {
 		return faultOf(badValue(cell, "is %v", f.err))
 	}
-	d := decoder{scanner{data: data}, o}
-	return d.value(s, v)
+	return f
 }
 
 // Encode appends a cell for each field of *t, in the order of Header. An error

@@ -2,16 +2,15 @@ package record
 
 import (
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"math"
 	"reflect"
 	"strconv"
 	"strings"
 	"time"
-)
 
-var errNoValue = errors.New("there is no value; declare the field optional (*T) to allow that")
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // parse sets v, a scalar, from its text.
 func (s *shape) parse(text string, v reflect.Value, o *Options) error {
@@ -20,7 +19,7 @@ func (s *shape) parse(text string, v reflect.Value, o *Options) error {
 		v.SetString(text)
 		return nil
 	case kindText:
-		return s.parseText(text, v)
+		return s.parseCustom(text, v, s.parseText, o)
 	}
 	if text = strings.TrimSpace(text); text == "" && s.kind != kindBytes {
 		return errNoValue
@@ -43,16 +42,6 @@ func (s *shape) parse(text string, v reflect.Value, o *Options) error {
 	default:
 		return parseBytes(text, v)
 	}
-}
-
-// isAbsent reports whether text stands for nil in an optional of this shape.
-func (s *shape) isAbsent(text string) bool {
-	if s.kind == kindString {
-		return text == ""
-	}
-	text = strings.TrimSpace(text)
-	couldBeValue := s.kind == kindBytes || s.kind == kindText && (s.names.list == nil || s.names.find(text) != unknown)
-	return text == "" || !couldBeValue && (strings.EqualFold(text, "null") || text == `\N`)
 }
 
 func parseBool(text string, v reflect.Value) error {
@@ -81,33 +70,6 @@ func parseBytes(text string, v reflect.Value) error {
 	}
 	v.SetBytes(data)
 	return nil
-}
-
-func (s *shape) parseText(text string, v reflect.Value) error {
-	if i := s.names.find(text); i != unknown {
-		v.SetInt(int64(i))
-		return nil
-	}
-	value, trimmed := asText(v), strings.TrimSpace(text)
-	err := value.UnmarshalText([]byte(text))
-	if err != nil && trimmed != text {
-		v.SetZero()
-		err = value.UnmarshalText([]byte(trimmed))
-	}
-	switch {
-	case err == nil:
-		return nil
-	case trimmed == "":
-		return errNoValue
-	case s.names.list != nil:
-		return badValue(text, "is not one of %s", quoteAll(s.names.list))
-	}
-	return s.refused(text, err)
-}
-
-// refused reports the error of a custom type, which may repeat all of the text.
-func (s *shape) refused(text string, err error) error {
-	return badValue(text, "is not a %v: %s", s.typ, clip(err.Error(), 200))
 }
 
 // appendText appends the text of v, a scalar.
@@ -150,21 +112,12 @@ func appendTime(dst []byte, t time.Time) ([]byte, error) {
 // appendFloat spells a finite number as encoding/json does.
 func appendFloat(dst []byte, f float64, bits int) []byte {
 	switch {
+	case math.IsNaN(f):
+		return append(dst, "NaN"...)
 	case math.IsInf(f, 1):
 		return append(dst, "Infinity"...)
 	case math.IsInf(f, -1):
 		return append(dst, "-Infinity"...)
 	}
-	small, large := 1e-6, 1e21
-	if bits == 32 {
-		small, large = float64(float32(small)), float64(float32(large))
-	}
-	if size := math.Abs(f); size == 0 || size >= small && size < large {
-		return strconv.AppendFloat(dst, f, 'f', -1, bits)
-	}
-	dst = strconv.AppendFloat(dst, f, 'e', -1, bits)
-	if n := len(dst); dst[n-3] == '-' && dst[n-2] == '0' {
-		dst = append(dst[:n-2], dst[n-1])
-	}
-	return dst
+	return jsontext.AppendFloat(dst, f, bits)
 }

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -33,9 +34,11 @@ const (
 
 // A shape is the plan for one Go type.
 type shape struct {
-	kind    kind
-	typ     reflect.Type
-	ownJSON bool // the type has JSON marshalling
+	kind     kind
+	typ      reflect.Type
+	plain    plainType
+	ownJSON  bool                   // the type has JSON marshalling
+	bareMark atomic.Pointer[string] // a custom type's decimal mark, once it is known
 
 	elem, key *shape
 	fields    []field
@@ -45,6 +48,7 @@ type shape struct {
 type field struct {
 	*shape
 	name         string // as declared
+	offset       uintptr
 	label        []byte // the name as JSON, with its colon
 	renamed      bool   // by Options.Columns
 	mayBeMissing bool
@@ -85,7 +89,18 @@ func plan[T any](o *Options) (*shape, error) {
 	if err := s.rename(o.Columns, o.Names.Columns); err != nil {
 		return nil, err
 	}
+	s.findPlainTypes(o)
 	return s, nil
+}
+
+func (s *shape) findPlainTypes(o *Options) {
+	s.plain = s.plainType(o)
+	if s.elem != nil {
+		s.elem.findPlainTypes(o)
+	}
+	for _, f := range s.fields {
+		f.findPlainTypes(o)
+	}
 }
 
 func newShape(typ reflect.Type, outer []reflect.Type) (*shape, *fault) {
@@ -166,7 +181,7 @@ func (s *shape) planStruct(outer []reflect.Type) *fault {
 		}
 		list = append(list, name)
 		s.fields = append(s.fields, field{
-			shape: inner, name: name, label: append(appendString(nil, name), ':'),
+			shape: inner, name: name, offset: declared.Offset, label: append(appendString(nil, name), ':'),
 			mayBeMissing: inner.kind == kindOptional,
 		})
 	}

@@ -41,7 +41,7 @@ func expect(t *testing.T, input string, got any, err error, want string) {
 }
 
 // unoffered finds advice about an option, or the hole where its name would be.
-var unoffered = regexp.MustCompile(`file\.|\(\)|\b(with|check|give|or)( ?$| [ ,(])|[;,] ?$`)
+var unoffered = regexp.MustCompile(`file\.| \(\)|\b(with|check|give|or|against)( ?$| [ ,(])|[;,] ?$`)
 
 // named offers every option, as the file connector does.
 func named(o Options) Options {
@@ -73,7 +73,7 @@ func TestIntegers(t *testing.T) {
 		"1.23E+18": "!rounded", "1E+18": "!rounded", "1.23E+08": "!rounded", "1e30000": "!rounded",
 		"1.5": "!not a whole", "1e-9": "!not a whole", "9223372036854775808": "!outside the range",
 		"1,234": "!file.DecimalPoint() or file.DecimalComma()", "1.000": "!ambiguous", "1.234.567": "!file.DecimalComma()",
-		"": "!field v: there is no value", "-": "!not a number", "0x10": "!not a number", "1_0": "!not a number",
+		"": "!field v: there is no value", "+": "!not a number", "0x10": "!not a number", "1_0": "!not a number",
 		"1 2": "!not a number", "--1": "!not a number", "1e": "!not a number", ".": "!not a number",
 	})
 	cells[int8](t, Options{}, map[string]string{"-128": "-128", "128": "!-128 to 127"})
@@ -131,6 +131,30 @@ func TestDurations(t *testing.T) {
 		"-1.5d": "-36h0m0s", "2 days, 0:00:01.5": "48h0m1.5s", "0": "0s", "90": "!no unit", "1:30": "!not a duration",
 		"P1M": "!not a duration", "P": "!not a duration", "200000d": "!292 years", "-1 day, 23:00:00": "!ambiguous",
 	})
+}
+
+func TestMissingMarks(t *testing.T) {
+	for _, mark := range []string{"NA", "N/A", "n/a", "#N/A", "-", " -  ", "--", "–", "—", "−", "NULL"} {
+		isNil, asString := map[string]string{mark: "<nil>"}, map[string]string{`"` + mark + `"`: "<nil>"}
+		cells[*int32](t, Options{}, isNil)
+		cells[*float64](t, Options{DecimalComma: true}, isNil)
+		cells[*bool](t, Options{}, isNil)
+		cells[*time.Time](t, Options{}, isNil)
+		cells[*time.Duration](t, Options{}, isNil)
+		cells[*format.Color](t, Options{}, isNil)
+		cells[*big.Float](t, Options{}, isNil)
+		jsonValues[*float64](t, Options{}, asString)
+		jsonValues[*big.Int](t, Options{}, asString)
+
+		cells[float64](t, Options{}, map[string]string{mark: "!marks a missing value; declare the field optional"})
+		jsonValues[int64](t, Options{}, map[string]string{`"` + mark + `"`: "!marks a missing value"})
+		cells[*custom[label]](t, Options{}, map[string]string{mark: mark})
+		var text one[*string]
+		if err := must(NewRows[one[*string]](Options{})).Decode([]string{mark}, &text); err != nil || text.V == nil || *text.V != mark {
+			t.Errorf("%q in an optional string gives %v, %v", mark, text.V, err)
+		}
+	}
+	cells[*int32](t, Options{}, map[string]string{"NAN": "!not a number", "-x": "!not a number"})
 }
 
 func TestOtherCells(t *testing.T) {
