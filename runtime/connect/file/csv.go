@@ -4,19 +4,18 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/topoc-dev/topoc/runtime/connect/file/internal/cells"
-	"github.com/topoc-dev/topoc/runtime/connect/file/internal/text"
 	"github.com/topoc-dev/topoc/runtime/connect/record"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-// CSV returns a spout that emits a tuple for each row of paths. Each file needs a
-// header that names the fields of T, in any order, case and spacing. Other
-// columns, title rows above the header, blank rows and repeated headers are skipped.
+// CSV returns a spout that emits a tuple for each row of paths. Without [NoHeader],
+// each file needs a header that names the fields of T, in any order, case and
+// spacing. Other columns, title rows above the header, blank rows and repeated
+// headers are skipped.
 func CSV[T any](t *topo.Task, out *topo.Emitter[T], paths []string, opts ...Option) (topo.Spout, error) {
 	options, err := newReadOptions(opts)
 	if err != nil {
@@ -26,14 +25,17 @@ func CSV[T any](t *topo.Task, out *topo.Emitter[T], paths []string, opts ...Opti
 	if err != nil {
 		return nil, err
 	}
+	if options.noHeader && options.cells.Columns != nil {
+		return nil, errors.New("file.NoHeader() and file.Column exclude each other: with no header, the columns are the fields in their declared order")
+	}
 	return newSpout(t, paths, options, func(in *input) (parser, error) {
 		p := &csvParser[T]{input: in, layout: &in.at.CSV, rows: *rows, out: out}
-		if p.layout.Header != nil {
-			if err := p.rows.SetHeader(p.layout.Header); err != nil {
-				return nil, err
-			}
+		header := p.layout.Header
+		if header == nil {
+			header = rows.Header()
 		}
-		return p.next, nil
+		p.setNames(header)
+		return p.next, p.rows.SetHeader(header)
 	})
 }
 
@@ -71,90 +73,58 @@ type csvParser[T any] struct {
 	lines    int  // of the row so far
 	endsInCR bool // its last line does
 	endsInLF bool
-	search   headerSearch
+	strays   []strayQuote
 
-	warnedOfApostrophe bool
-}
-
-// A quoteError is a row that cannot be split.
-type quoteError struct{ error }
-
-// readRow goes on with the pending row. Its errors are those of
-// [text.Reader.Line], and quoteError.
-func (p *csvParser[T]) readRow(delimiter string, maxLines int) ([]string, error) {
-	if p.lines == 0 {
-		p.splitter.Reset(delimiter, p.layout.Padded)
-	}
-	for {
-		line, ending, err := p.text.Line()
-		if p.lines > 0 && (errors.Is(err, io.EOF) || p.lines == maxLines) {
-			return nil, quoteError{cells.ErrOpenQuote}
-		} else if err != nil {
-			return nil, err
-		}
-		p.lines++
-		p.endsInCR, p.endsInLF = string(ending) == "\r", string(ending) == "\n"
-		if err := p.splitter.Add(line, ending, p.layout.lineBreak(ending)); err == nil {
-			p.lines = 0
-			return p.splitter.Cells(), nil
-		} else if !errors.Is(err, cells.ErrOpenQuote) {
-			return nil, quoteError{err}
-		}
-	}
-}
-
-// rewindToFirstLine leaves only the row's first line pending.
-func (p *csvParser[T]) rewindToFirstLine() {
-	p.rewind()
-	_, _, _ = p.text.Line() // it was there before
-}
-
-func (p *csvParser[T]) rewind() {
-	p.text.Rewind()
-	p.lines = 0
+	names  []string // of the columns, trimmed
+	search headerSearch
+	warned []error
 }
 
 func (p *csvParser[T]) next() error {
-	if p.layout.Header == nil {
+	delimiter := p.layout.Delimiter
+	switch {
+	case p.layout.Header != nil:
+	case !p.options.noHeader:
 		return p.findHeader()
+	case delimiter == "":
+		return p.findDelimiter()
 	}
-	row, err := p.readRow(p.layout.Delimiter, -1)
+	return p.nextRow(delimiter)
+}
+
+func (p *csvParser[T]) nextRow(delimiter string) error {
+	row, err := p.readRow(delimiter, anyLines)
 	if err != nil {
 		return p.rejectUnsplit(err)
 	}
-	if offset, err := p.text.Check(p.text.Pending()); err != nil {
+	if offset, err := p.text.CheckPending(); err != nil {
 		return p.reject(offset, err)
 	}
-	if p.isBlank(row) || len(row) > 1 && p.takeRepeatedHeader(row) {
+	if p.isBlank(row) {
 		p.text.Accept()
 		return nil
 	}
-	if err := p.decode(row); err == nil {
-		p.warnOfApostrophe()
-		p.out.Emit(p.tuple)
-	} else if !slices.Equal(row, p.layout.Header) {
-		return p.reject(p.offsetOf(err), err)
+	err = p.decode(row)
+	if (err != nil || p.startsLikeHeader(row)) && p.isLikeHeader(row) {
+		return p.handleHeaderAgain(row, err)
 	}
-	p.text.Accept()
-	return nil
+	return p.deliver(row, err)
 }
 
-func (p *csvParser[T]) rejectUnsplit(err error) error {
-	if quote, ok := errors.AsType[quoteError](err); ok {
-		// The lines that the quote swallowed are rows in their own right.
-		bad := p.fault(p.splitter.LastStart(), quote.error)
-		p.rewindToFirstLine()
-		bad.Text = string(p.text.Pending())
-		return p.pass(bad)
+// deliver emits the tuple that a row has made, or rejects the row for its fault.
+func (p *csvParser[T]) deliver(row []string, fault error) error {
+	if fault != nil {
+		return p.reject(p.offsetOf(fault), fault)
 	}
-	if !errors.Is(err, text.ErrTooLong) {
-		return err
+	if p.layout.Width == 0 {
+		p.layout.Width = len(row)
 	}
-	if bytes.Contains(p.text.Pending(), []byte{'"'}) {
-		// There is no telling where the next row starts, so a handler cannot help.
-		return p.oversized("a quote may not be closed, or else ")
+	if cell := p.rows.Unguarded(); cell >= 0 && !p.options.dropApostrophes {
+		p.warnOnce(p.splitter.Start(cell), errApostrophe)
 	}
-	return p.rejectLongLine()
+	p.out.Emit(p.tuple)
+	p.text.Accept()
+	return nil
 }
 
 func isBlankCell(cell string) bool { return strings.TrimSpace(cell) == "" }
@@ -174,7 +144,7 @@ func (p *csvParser[T]) isBlank(row []string) bool {
 	if slices.ContainsFunc(row, func(cell string) bool { return !isBlankCell(cell) }) {
 		return false
 	}
-	if len(row) != len(p.layout.Header) || !bytes.Contains(p.text.Pending(), []byte{'"'}) {
+	if len(row) != len(p.names) || !bytes.Contains(p.text.Pending(), []byte{'"'}) {
 		return true
 	}
 	return len(row) > 1 && p.rows.Decode(row, &p.tuple) != nil
@@ -182,27 +152,45 @@ func (p *csvParser[T]) isBlank(row []string) bool {
 
 var errApostrophe = errors.New("an apostrophe before a formula is dropped, here and in the rest of the file; settle that with file.DropApostrophes() or file.KeepApostrophes()")
 
-func (p *csvParser[T]) warnOfApostrophe() {
-	if cell := p.rows.Unguarded(); cell >= 0 && !p.warnedOfApostrophe && !p.options.dropApostrophes {
-		p.warnedOfApostrophe = true
-		p.log().Warn(p.fault(p.splitter.Start(cell), errApostrophe).Error())
+// warnOnce logs a doubt about the pending row, unless the file has raised it before.
+func (p *csvParser[T]) warnOnce(offset int, doubt error) {
+	if !slices.Contains(p.warned, doubt) {
+		p.warned = append(p.warned, doubt)
+		p.log().Warn(p.fault(offset, doubt).Error())
 	}
 }
 
 func (p *csvParser[T]) decode(row []string) error {
-	width := len(p.layout.Header)
 	// An empty cell at the end is harmless if all rows have it. In one row it
 	// means that a delimiter inside a cell has shifted the rest.
-	if len(row) > width && p.layout.Width != 0 && len(row) != p.layout.Width {
-		return &record.Error{Cell: width, Offset: -1, Err: fmt.Errorf("the row has %d cells and the header %d; quote a cell that holds the delimiter", len(row), width)}
+	if len(row) > len(p.names) && p.layout.Width != 0 && len(row) != p.layout.Width {
+		return p.tooManyCells(row)
 	}
-	if err := p.rows.Decode(row, &p.tuple); err != nil {
-		return err
+	err := p.rows.Decode(row, &p.tuple)
+	if err == nil {
+		return nil
 	}
-	if p.layout.Width == 0 {
-		p.layout.Width = len(row)
+	switch e, ok := errors.AsType[*record.Error](err); {
+	case ok && e.Cell >= len(p.names):
+		return p.tooManyCells(row)
+	case ok && e.Cell < 0 && p.layout.Header == nil:
+		return p.tooFewCells(row)
 	}
-	return nil
+	return err
+}
+
+func (p *csvParser[T]) tooManyCells(row []string) error {
+	columns, advice := "the header", "quote a cell that holds the delimiter"
+	if p.layout.Header == nil {
+		columns = "the fields are"
+	}
+	if p.options.noQuotes {
+		advice = "without quotes, no cell can hold the delimiter"
+	}
+	if p.options.delimiter == 0 {
+		advice += ", or set file.Delimiter"
+	}
+	return &record.Error{Cell: len(p.names), Offset: -1, Err: fmt.Errorf("the row has %d cells and %s %d; %s", len(row), columns, len(p.names), advice)}
 }
 
 // offsetOf returns where in the row the cell starts that err is about.

@@ -1,8 +1,6 @@
 package file
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -46,15 +44,7 @@ func (r *csvRows[T]) Decode(cells []string, t *T) error {
 			cells[at] = bare
 		}
 	}
-	err := r.Rows.Decode(cells, t)
-	if err == nil {
-		return nil
-	}
-	// The only fault of a cell that no field reads is to be past the header.
-	if e, ok := errors.AsType[*record.Error](err); ok && e.Cell >= 0 && !r.Reads(e.Cell) {
-		e.Err = fmt.Errorf("%w; quote a cell that holds the delimiter, or set file.Delimiter", e.Err)
-	}
-	return err
+	return r.Rows.Decode(cells, t)
 }
 
 // Unguarded returns the first cell from which the last Decode took an apostrophe, or -1.

@@ -48,15 +48,15 @@ func TestUnreadableCSV(t *testing.T) {
 		"id,nom\n1,a\n":  {"in:1:", "field name", "file.Column"},
 		"id,name,ID\n":   {"in:1:9:", "two columns"},
 		"id:name\n1:a\n": {"in:1:", "file.Delimiter"},
-		strings.Repeat("1,a\n", 200) + "id,name\n":      {"in:1:", "no column"},
+		strings.Repeat("1,a\n", 200) + "id,name\n":      {"in:1:", "no column", "file.NoHeader()"},
 		"1,a\nid,name\n2,b\n":                           {"in:1:", "above the header on line 2"},
 		"i\x00d\x00":                                    {"in:1:2:", "utf-16le"},
 		"name,id\n\"a\nbé\",x\n":                        {"in:3:5:", "field id", `"x"`},
 		"id,name\n1\n":                                  {"in:2:", "1 of the header's 2"},
 		"id,name\n1,a,b\n":                              {"in:2:5:", "quote a cell"},
 		"id,name\n1,a\n1,234,\n":                        {"in:3:7:", "3 cells"},
-		"id,name\n1,\"a\n2,b\n":                         {"in:2:3:", "never closed"},
-		"id,name\n1,\"a\"b\n":                           {"in:2:3:", `write ""`},
+		"id,name\n1,\"a\n2,b\n":                         {"in:2:3:", "never closed", "file.NoQuotes()"},
+		"id,name\n1,\"a\"b\n":                           {"in:2:3:", `write ""`, "file.NoQuotes()"},
 		"id,name\n1,caf\xe9\n":                          {"in:2:6:", "file.Encoding"},
 		"id,name\n1" + strings.Repeat(",", 1<<18) + "x": {"in:2:", "more than"},
 	} {
@@ -82,6 +82,21 @@ func TestLongQuotedRowEndsTheRunDespiteAHandler(t *testing.T) {
 	job := csvOf[person](path, keepBad(new([]file.BadRecord)), file.MaxRecordSize(50))
 	failsWith(t, job.run(t.Context(), 0), "in:2:", "quote", "file.MaxRecordSize")
 	sameTuples(t, job.got)
+}
+
+func TestErrorsAdviseNoOptionThatWasGiven(t *testing.T) {
+	for _, test := range []struct {
+		content string
+		option  file.Option
+		advice  string
+	}{
+		{"id:name\n", file.Delimiter(';'), "file.Delimiter"},
+		{"id;name\n1;a;b\n", file.Delimiter(';'), "file.Delimiter"},
+		{"id,name\n1,\"a,b\"\n", file.NoQuotes(), "quote a cell"},
+		{"id,name\n1,a\n", file.NoHeader(), "file.NoHeader"},
+	} {
+		isSilentOn(t, csvOf[person](tempInput(t, test.content), test.option).run(t.Context(), 0), test.advice)
+	}
 }
 
 func TestOptionsSettleCells(t *testing.T) {

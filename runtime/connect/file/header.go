@@ -38,6 +38,7 @@ func (g guess) beats(other guess) bool {
 type headerSearch struct {
 	tried int // delimiters, on the pending row
 	best  guess
+	fits  []string // the delimiters that make a tuple of it, if there is no header
 
 	nearest      guess // of the rows that were no header
 	nearestFault error
@@ -85,7 +86,7 @@ func (p *csvParser[T]) findHeader() error {
 	if err != nil {
 		return p.skipTitle(g, p.fault(p.splitter.LastStart(), err))
 	}
-	if offset, err := p.text.Check(p.text.Pending()); err != nil {
+	if offset, err := p.text.CheckPending(); err != nil {
 		if g.matches > 0 {
 			return p.fault(offset, err)
 		}
@@ -114,11 +115,17 @@ func declaredDelimiter(line string) (string, bool) {
 func (p *csvParser[T]) tryHeader(g guess, row []string) error {
 	err := p.rows.SetHeader(row)
 	if err == nil && g.matches == 0 {
-		err = fmt.Errorf("the row names none of the columns %s; name a header with file.Column", strings.Join(p.rows.Header(), ", "))
+		err = fmt.Errorf("the row names none of the columns %s", strings.Join(p.rows.Header(), ", "))
+		if p.options.cells.Columns == nil {
+			err = fmt.Errorf("%w; name a header with file.Column", err)
+		}
 	}
 	if err != nil {
 		if g.cells == 1 {
-			err = fmt.Errorf("%w; if the row has several cells, set file.Delimiter", err)
+			err = p.adviseDelimiter(err)
+		}
+		if g.matches == 0 {
+			err = fmt.Errorf("%w; if the file has no header, use file.NoHeader()", err)
 		}
 		bad := p.fault(p.offsetOf(err), err)
 		if g.matches > 1 { // too like a header to be a title
@@ -131,8 +138,18 @@ func (p *csvParser[T]) tryHeader(g guess, row []string) error {
 		return err
 	}
 	*p.layout = csvLayout{Delimiter: g.delimiter, Header: header, Padded: padded, EndsInCR: p.endsInCR, EndsInLF: p.endsInLF}
+	p.setNames(header)
+	p.strays = nil // a row may have more lines than a header
 	p.text.Accept()
 	return nil
+}
+
+// adviseDelimiter adds to the fault of a row that is a single cell.
+func (p *csvParser[T]) adviseDelimiter(err error) error {
+	if p.options.delimiter != 0 {
+		return fmt.Errorf("%w; the row has no %q, the delimiter that was given", err, p.options.delimiter)
+	}
+	return fmt.Errorf("%w; if the row has several cells, set file.Delimiter", err)
 }
 
 // isPadded reports whether a space follows each delimiter of the pending row.
@@ -177,7 +194,7 @@ func (p *csvParser[T]) checkTitles(delimiter string, header []string) error {
 	skipped := 0
 	for ; len(p.layout.Titles) > 0; p.layout.Titles = p.layout.Titles[1:] {
 		t := p.layout.Titles[0]
-		p.splitter.Reset(delimiter, false)
+		p.splitter.Reset(p.dialect(delimiter))
 		var row []string
 		if p.splitter.Add([]byte(t.Text), nil, "\n") == nil {
 			row = p.splitter.Cells()
@@ -195,23 +212,4 @@ func (p *csvParser[T]) checkTitles(delimiter string, header []string) error {
 		p.log().Info("skipped the lines above the header", "file", displayName(p.name), "lines", skipped)
 	}
 	return nil
-}
-
-// takeRepeatedHeader reports whether a row is the header of a further page or of
-// an appended file, whose columns may be in another order.
-func (p *csvParser[T]) takeRepeatedHeader(row []string) bool {
-	header := p.layout.Header
-	if slices.Equal(row, header) {
-		return true
-	}
-	// Matching every row against the fields would be slow.
-	isKnown := func(cell string) bool {
-		cell = strings.TrimSpace(cell)
-		return cell != "" && slices.ContainsFunc(header, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), cell) })
-	}
-	if !isKnown(row[0]) && !isKnown(row[1]) || p.rows.Matches(row) < max(p.rows.Matches(header), 2) || p.rows.SetHeader(row) != nil {
-		return false
-	}
-	p.layout.Header, p.layout.Width = slices.Clone(row), 0
-	return true
 }

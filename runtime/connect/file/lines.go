@@ -31,7 +31,7 @@ func lineFormat(handle func(line []byte) (int, error)) format {
 			} else if err != nil {
 				return err
 			}
-			offset, err := in.text.Check(line)
+			offset, err := in.text.CheckPending()
 			if err == nil {
 				offset, err = handle(line)
 			}

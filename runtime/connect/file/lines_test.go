@@ -65,6 +65,50 @@ func TestUnreadableLines(t *testing.T) {
 	}
 }
 
+func TestErrorsAskForNoEncodingThatIsSettled(t *testing.T) {
+	for _, test := range []struct{ content, encoding, says string }{
+		{"caf\xe9", "utf-8", "in:1:4: byte 0xE9 is not UTF-8, the encoding that was given"},
+		{"a\x81\n", "shift_jis", "not valid shift_jis, the encoding that was given"},
+		{"a\x00\x00\x00", "utf-16le", "a NUL is not text in utf-16le, the encoding that was given"},
+		{"\ufeffcaf\xe9", "latin1", "not UTF-8, which the file's byte order mark declares"},
+		{"\xff\xfea\x00b", "utf-8", "not valid utf-16le, which the file's byte order mark declares"},
+	} {
+		err := linesOf([]string{tempInput(t, test.content)}, file.Encoding(test.encoding)).run(t.Context(), 0)
+		failsWith(t, err, test.says)
+		isSilentOn(t, err, "file.Encoding")
+	}
+}
+
+func isSilentOn(t *testing.T, err error, word string) {
+	t.Helper()
+	if err == nil || strings.Contains(err.Error(), word) {
+		t.Errorf("got %v, want an error without %q", err, word)
+	}
+}
+
+func TestBadTextIsFoundInAnyChunk(t *testing.T) {
+	const lines = 30_000
+	var content strings.Builder
+	var want []int64
+	for n := int64(1); n <= lines; n++ {
+		if n%9973 == 0 {
+			content.WriteString("\xe9")
+			want = append(want, n)
+		}
+		content.WriteString("éééééééééé\n")
+	}
+	var bad []file.BadRecord
+	job := linesOf([]string{tempInput(t, content.String())}, keepBad(&bad))
+	job.mustRun(t, 0)
+	var got []int64
+	for _, b := range bad {
+		got = append(got, b.Line)
+	}
+	if sameTuples(t, got, want...); len(job.got) != lines-len(want) {
+		t.Errorf("got %d lines", len(job.got))
+	}
+}
+
 func TestLongLineIsSkippedInBoundedMemory(t *testing.T) {
 	var bad []file.BadRecord
 	path := tempInput(t, gzipped("a\n")+strings.Repeat(gzipped(strings.Repeat("x", 1<<20)), 64)+gzipped("\r\nb\n\xff\n"))

@@ -22,6 +22,7 @@ type readOptions struct {
 	delimiter rune // 0 to find it from the header
 	cells     record.Options
 
+	noHeader, noQuotes               bool
 	dropApostrophes, keepApostrophes bool
 }
 
@@ -91,6 +92,15 @@ func Delimiter(r rune) Option {
 		return nil
 	}}
 }
+
+// NoHeader reads CSV files that have no header: the columns are the fields, in
+// the order of their declaration. Without [Delimiter], the first row decides
+// between the usual ones.
+func NoHeader() Option { return setting(func(o *readOptions) { o.noHeader = true }) }
+
+// NoQuotes reads a quote in a CSV file as text, as most tab-separated files mean
+// it. A cell then cannot hold the delimiter or a line break.
+func NoQuotes() Option { return setting(func(o *readOptions) { o.noQuotes = true }) }
 
 func canDelimit(r rune) bool {
 	return r != 0 && r != '"' && r != '\r' && r != '\n' && r != utf8.RuneError && utf8.ValidRune(r)

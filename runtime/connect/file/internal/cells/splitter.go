@@ -10,107 +10,154 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // maxCells bounds the memory that a line of nothing but delimiters takes.
 const maxCells = 1 << 17
 
-// ErrOpenQuote means that the row goes on in the next line.
-var ErrOpenQuote = errors.New("the quote is never closed")
+var (
+	// ErrOpenQuote means that the row goes on in the next line.
+	ErrOpenQuote = errors.New("the quote is never closed")
+	// ErrTooMany means that the row has more cells than any table.
+	ErrTooMany = fmt.Errorf("the row has more than %d cells", maxCells)
 
-var errAfterQuote = errors.New(`the quote is not closed at the end of its cell; write "" for a quote inside one`)
+	errAfterQuote = errors.New(`the quote is not closed at the end of its cell; write "" for a quote inside one`)
+)
+
+// A Dialect says how rows are written.
+type Dialect struct {
+	Delimiter string
+	Padded    bool // spaces at the start of a cell are not text
+	NoQuotes  bool // a quote is text
+}
+
+// A span is the place of a cell.
+type span struct {
+	start    int // in the row
+	from, to int // in the splitter's text
+}
 
 // A Splitter splits one row after another.
 type Splitter struct {
-	delimiter []byte
-	padded    bool
-	text      []byte // of all cells
-	ends      []int  // of each cell in text
-	starts    []int  // of each cell in the row
-	offset    int    // of the next line in the row
-	inQuote   bool
-	cells     []string
+	dialect Dialect
+	text    []byte // the row's lines, with quoted cells unescaped in place
+	spans   []span
+	offset  int // of the next line in the row
+	inQuote bool
+	cells   []string
 }
 
-// Reset begins a row. If it is padded, spaces at the start of a cell are not text.
-func (s *Splitter) Reset(delimiter string, padded bool) {
+// Reset begins a row.
+func (s *Splitter) Reset(dialect Dialect) {
 	if cap(s.text) > 1<<20 {
 		s.text = nil
 	}
-	s.delimiter = append(s.delimiter[:0], delimiter...)
-	s.text, s.ends, s.starts = s.text[:0], s.ends[:0], s.starts[:0]
-	s.padded, s.offset, s.inQuote = padded, 0, false
+	s.text, s.spans = s.text[:0], s.spans[:0]
+	s.dialect, s.offset, s.inQuote = dialect, 0, false
 }
 
 // Add splits the row's next line. If that ends inside a quoted cell, the cell
 // gets lineBreak for the line's ending, and Add returns [ErrOpenQuote]. An error
 // is about the cell at [Splitter.LastStart].
 func (s *Splitter) Add(line, ending []byte, lineBreak string) error {
-	end := s.offset + len(line)
-	s.offset = end + len(ending)
-	for more := true; more; {
+	at := len(s.text)
+	shift := s.offset - at
+	s.offset += len(line) + len(ending)
+	s.text = append(s.text, line...)
+	for text := s.text; at <= len(text); at += len(s.dialect.Delimiter) {
 		if !s.inQuote {
-			if len(s.starts) == maxCells {
-				return fmt.Errorf("the row has more than %d cells", maxCells)
+			if len(s.spans) == maxCells {
+				return ErrTooMany
 			}
-			s.starts = append(s.starts, end-len(line))
-			if trimmed := s.trimPadding(line); len(trimmed) > 0 && trimmed[0] == '"' {
-				line, s.inQuote = trimmed[1:], true
-			} else if s.padded {
-				line = trimmed
+			start := at + shift
+			if at < len(text) && (text[at] == '"' || text[at] == ' ') {
+				at = s.openCell(at)
 			}
+			if !s.inQuote {
+				from := at
+				at = s.nextDelimiter(at)
+				s.spans = append(s.spans, span{start, from, at})
+				continue
+			}
+			s.spans = append(s.spans, span{start, at, at})
 		}
-		if s.inQuote {
-			if line = s.addQuoted(line); s.inQuote {
-				s.text = append(s.text, lineBreak...)
-				return ErrOpenQuote
-			}
-			if line, more = bytes.CutPrefix(s.trimPadding(line), s.delimiter); !more && len(line) > 0 {
-				return errAfterQuote
-			}
-		} else {
-			var cell []byte
-			cell, line, more = bytes.Cut(line, s.delimiter)
-			s.text = append(s.text, cell...)
+		cell := &s.spans[len(s.spans)-1]
+		if at = s.addQuoted(cell, at); s.inQuote {
+			s.text = append(text[:cell.to], lineBreak...)
+			cell.to = len(s.text)
+			return ErrOpenQuote
 		}
-		s.ends = append(s.ends, len(s.text))
+		if at = s.skipPadding(at); s.nextDelimiter(at) != at {
+			return errAfterQuote
+		}
 	}
 	return nil
 }
 
-// trimPadding drops the spaces that people type between a delimiter and a quote.
-func (s *Splitter) trimPadding(b []byte) []byte {
-	for len(b) > 0 && b[0] == ' ' && s.delimiter[0] != ' ' {
-		b = b[1:]
+// nextDelimiter returns the length of the text if there is none.
+func (s *Splitter) nextDelimiter(at int) int {
+	text, delimiter := s.text, s.dialect.Delimiter
+	for first := delimiter[0]; at < len(text); at++ {
+		if text[at] == first && (len(delimiter) == 1 || string(text[at:min(at+len(delimiter), len(text))]) == delimiter) {
+			break
+		}
 	}
-	return b
+	return at
 }
 
-// addQuoted returns what follows the closing quote, if the line has it.
-func (s *Splitter) addQuoted(line []byte) []byte {
+// openCell returns where the text of the cell at an index begins.
+func (s *Splitter) openCell(at int) int {
+	switch first := s.skipPadding(at); {
+	case first < len(s.text) && s.text[first] == '"' && !s.dialect.NoQuotes:
+		s.inQuote = true
+		return first + 1
+	case s.dialect.Padded:
+		return first
+	}
+	return at
+}
+
+// skipPadding passes the spaces that people type between a delimiter and a quote.
+func (s *Splitter) skipPadding(at int) int {
+	for at < len(s.text) && s.text[at] == ' ' && s.dialect.Delimiter != " " {
+		at++
+	}
+	return at
+}
+
+// addQuoted returns the index after the closing quote, if the line has it.
+func (s *Splitter) addQuoted(cell *span, at int) int {
 	for {
-		text, rest, found := bytes.Cut(line, []byte{'"'})
-		s.text = append(s.text, text...)
+		part, rest, found := bytes.Cut(s.text[at:], []byte{'"'})
+		if cell.to < at {
+			copy(s.text[cell.to:], part)
+		}
+		cell.to, at = cell.to+len(part), at+len(part)+1
 		if len(rest) == 0 || rest[0] != '"' {
 			s.inQuote = !found
-			return rest
+			return at
 		}
-		s.text, line = append(s.text, '"'), rest[1:]
+		s.text[cell.to] = '"'
+		cell.to, at = cell.to+1, at+1
 	}
 }
 
 // Cells returns the cells of a whole row. The slice is valid until the next call.
 func (s *Splitter) Cells() []string {
-	text, start := string(s.text), 0
-	s.cells = s.cells[:0]
-	for _, end := range s.ends {
-		s.cells, start = append(s.cells, text[start:end]), end
+	text := string(s.text)
+	s.cells = slices.Grow(s.cells[:0], len(s.spans))[:len(s.spans)]
+	for i, cell := range s.spans {
+		s.cells[i] = text[cell.from:cell.to]
 	}
 	return s.cells
 }
 
+// Len returns how many cells have been begun.
+func (s *Splitter) Len() int { return len(s.spans) }
+
 // Start returns the byte offset of a cell in the row.
-func (s *Splitter) Start(cell int) int { return s.starts[cell] }
+func (s *Splitter) Start(cell int) int { return s.spans[cell].start }
 
 // LastStart returns the byte offset of the last cell begun.
-func (s *Splitter) LastStart() int { return s.starts[len(s.starts)-1] }
+func (s *Splitter) LastStart() int { return s.Start(len(s.spans) - 1) }

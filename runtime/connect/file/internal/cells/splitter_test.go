@@ -12,7 +12,7 @@ import (
 // split returns the first row of a text.
 func split(text string) ([]string, error) {
 	var s Splitter
-	s.Reset(",", false)
+	s.Reset(Dialect{Delimiter: ","})
 	var err error
 	for line := range bytes.SplitSeq([]byte(text), []byte("\n")) {
 		if err = s.Add(line, []byte("\n"), "\n"); !errors.Is(err, ErrOpenQuote) {
@@ -20,6 +20,25 @@ func split(text string) ([]string, error) {
 		}
 	}
 	return s.Cells(), err
+}
+
+func TestDialects(t *testing.T) {
+	for _, test := range []struct {
+		dialect Dialect
+		line    string
+		want    []string
+	}{
+		{Dialect{Delimiter: "§"}, `¢§ "a§""b" §`, []string{"¢", `a§"b`, ""}},
+		{Dialect{Delimiter: " "}, `a  "b c"`, []string{"a", "", "b c"}},
+		{Dialect{Delimiter: ",", Padded: true}, `a,  b , `, []string{"a", "b ", ""}},
+		{Dialect{Delimiter: ",", NoQuotes: true}, `"a, "b""`, []string{`"a`, ` "b""`}},
+	} {
+		var s Splitter
+		s.Reset(test.dialect)
+		if err := s.Add([]byte(test.line), nil, "\n"); err != nil || !slices.Equal(s.Cells(), test.want) {
+			t.Errorf("%+v: got %q and %v, want %q", test.dialect, s.Cells(), err, test.want)
+		}
+	}
 }
 
 func TestAgreesWithEncodingCSVOnEveryShortRow(t *testing.T) {

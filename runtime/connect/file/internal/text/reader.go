@@ -89,7 +89,8 @@ type Reader struct {
 	start   int // of the pending record
 	cursor  int // the start of the next line
 	scanned int // no line ends in buf[cursor:scanned]
-	lf      int // no LF is in buf[cursor:lf]
+	lf, cr  int // no LF is in buf[cursor:lf], and no CR in buf[cursor:cr]
+	checked int // all of buf[start:checked] is text
 
 	pendingLines int64
 	pendingSeam  seam
@@ -121,6 +122,7 @@ func (r *Reader) Fill(ctx context.Context) error {
 	if r.encoding != namedUTF8.name {
 		r.mark.Encoding = r.encoding
 	}
+	r.checkAhead()
 	switch {
 	case errors.Is(err, io.EOF):
 		r.eof = true
@@ -156,7 +158,8 @@ func (r *Reader) moveTo(buf []byte, pooled *buffer) {
 		bufferPool.Put(r.pooled)
 	}
 	r.pooled = pooled
-	r.cursor, r.scanned, r.lf = r.cursor-r.start, r.scanned-r.start, r.lf-r.start
+	r.cursor, r.scanned, r.lf, r.cr = r.cursor-r.start, r.scanned-r.start, r.lf-r.start, r.cr-r.start
+	r.checked = max(r.checked-r.start, 0)
 	r.start, r.summed = 0, 0
 }
 
@@ -188,7 +191,9 @@ func (r *Reader) Line() (line, ending []byte, err error) {
 		return nil, nil, ErrTooLong
 	}
 	// A byte order mark starts any line at which two files were joined.
-	line = bytes.TrimPrefix(r.buf[r.cursor:end], bom)
+	if line = r.buf[r.cursor:end]; len(line) > 0 && line[0] == bom[0] {
+		line = bytes.TrimPrefix(line, bom)
+	}
 	next, rest := end+1, r.buf[end:]
 	switch {
 	case len(rest) > 0 && rest[0] == '\n':
@@ -212,15 +217,17 @@ func (r *Reader) Line() (line, ending []byte, err error) {
 
 // findLineEnd returns the index of the next CR or LF, or the buffer's length.
 func (r *Reader) findLineEnd() int {
-	r.lf = max(r.lf, r.scanned)
-	r.lf += indexOrLen(r.buf[r.lf:], '\n')
-	r.scanned += indexOrLen(r.buf[r.scanned:r.lf], '\r')
+	r.lf, r.cr = indexFrom(r.buf, max(r.lf, r.scanned), '\n'), max(r.cr, r.scanned)
+	if r.cr < r.lf {
+		r.cr = indexFrom(r.buf, r.cr, '\r')
+	}
+	r.scanned = min(r.lf, r.cr)
 	return r.scanned
 }
 
-func indexOrLen(b []byte, c byte) int {
-	if i := bytes.IndexByte(b, c); i >= 0 {
-		return i
+func indexFrom(b []byte, from int, c byte) int {
+	if i := bytes.IndexByte(b[from:], c); i >= 0 {
+		return from + i
 	}
 	return len(b)
 }
@@ -258,6 +265,10 @@ func (r *Reader) Pending() []byte {
 	return bytes.TrimPrefix(bytes.TrimRight(r.buf[r.start:r.scanned], "\r\n"), bom)
 }
 
+// StartsFile reports whether the pending record starts with a byte order mark, as
+// the first of a file does that was joined to another.
+func (r *Reader) StartsFile() bool { return bytes.HasPrefix(r.buf[r.start:], bom) }
+
 // Accept moves the mark past the pending record.
 func (r *Reader) Accept() {
 	r.start = r.cursor
@@ -270,7 +281,14 @@ func (r *Reader) Accept() {
 
 // Rewind gives the pending lines back, to be read again.
 func (r *Reader) Rewind() {
-	r.cursor, r.scanned, r.lf = r.start, r.start, r.start
+	// Searching the rest of a large buffer again after each rewind would be quadratic.
+	if bytes.IndexByte(r.buf[r.start:r.cursor], '\n') >= 0 {
+		r.lf = r.start
+	}
+	if bytes.IndexByte(r.buf[r.start:r.cursor], '\r') >= 0 {
+		r.cr = r.start
+	}
+	r.cursor, r.scanned = r.start, r.start
 	r.pendingLines, r.pendingSeam = 0, seamNone
 }
 

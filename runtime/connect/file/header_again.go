@@ -1,0 +1,91 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Where all fields take text, a row of the columns' names could be data too.
+var (
+	errHeaderSkipped = errors.New("the row could be data, but is skipped as the header again, here and in the rest of the file; file.NoHeader() reads every row as data")
+	errHeaderAsData  = errors.New("the row could be a header, but is read as data, here and in the rest of the file; if files were joined here, name each by itself")
+	errUnwantedNames = errors.New("the row looks like a header, but the file is read as having none")
+)
+
+func (p *csvParser[T]) setNames(header []string) {
+	p.names = make([]string, len(header))
+	for i, name := range header {
+		p.names[i] = strings.TrimSpace(name)
+	}
+}
+
+// startsLikeHeader spares most rows the slow matching against the fields.
+func (p *csvParser[T]) startsLikeHeader(row []string) bool {
+	for _, cell := range row[:min(len(row), 2)] {
+		if cell = strings.TrimSpace(cell); cell == "" {
+			continue
+		}
+		for _, name := range p.names {
+			if len(name) == len(cell) && strings.EqualFold(name, cell) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isLikeHeader reports whether a row names as many fields as the header does. One
+// field's name is too little, unless the other cells name columns too.
+func (p *csvParser[T]) isLikeHeader(row []string) bool {
+	matches := p.rows.Matches(row)
+	if matches == 0 || matches < p.rows.Matches(p.names) {
+		return false
+	}
+	sorted := func(cells []string) (names []string) {
+		for _, cell := range cells {
+			names = append(names, strings.ToLower(strings.TrimSpace(cell)))
+		}
+		slices.Sort(names)
+		return names
+	}
+	return matches > 1 || len(row) == len(p.names) && slices.Equal(sorted(row), sorted(p.names))
+}
+
+// namesSameColumn reports whether two cells are one name, however it is spelled.
+func (p *csvParser[T]) namesSameColumn(name, cell string) bool {
+	pair := []string{name, strings.TrimSpace(cell)}
+	return strings.EqualFold(pair[0], pair[1]) || p.rows.Matches(pair[:1]) == 1 && p.rows.Matches(pair[1:]) == 1 && p.rows.Matches(pair) == 1
+}
+
+// handleHeaderAgain handles a row that may be the header of a further page or of
+// an appended file. The fault is that of the row as data.
+func (p *csvParser[T]) handleHeaderAgain(row []string, fault error) error {
+	switch {
+	case p.layout.Header == nil && fault != nil:
+		return p.deliver(row, fmt.Errorf("%w; %w", fault, errUnwantedNames))
+	case p.layout.Header == nil:
+		if p.layout.Width == 0 { // no row came before
+			p.warnOnce(wholeRecord, errUnwantedNames)
+		}
+		return p.deliver(row, nil)
+	case p.rows.Decode(row, &p.tuple) != nil || p.text.StartsFile():
+		if p.rows.SetHeader(row) != nil {
+			return p.deliver(row, fault)
+		}
+		if !slices.Equal(row, p.layout.Header) {
+			p.layout.Header, p.layout.Width = slices.Clone(row), 0
+			p.setNames(row)
+		}
+	case fault != nil || len(row) == 1:
+		return p.deliver(row, fault)
+	case slices.EqualFunc(p.names, row, p.namesSameColumn):
+		p.warnOnce(wholeRecord, errHeaderSkipped)
+	default:
+		p.warnOnce(wholeRecord, errHeaderAsData)
+		return p.deliver(row, nil)
+	}
+	p.text.Accept()
+	return nil
+}
