@@ -1,5 +1,7 @@
-// Accesslog adds up the requests of each client in web server logs, which are
-// in the common or the combined format, and may be gzipped.
+// Accesslog adds up the requests of each client in web server logs, which may
+// be gzipped. It reads the stock formats of Apache (common, combined, combinedio
+// and vhost_combined) and of nginx (combined and main). The client is the peer
+// that connected, whatever X-Forwarded-For says.
 //
 //	accesslog [-checkpoint-dir DIR] [-totals FILE] [-rejects FILE] [LOG...]
 //
