@@ -31,6 +31,7 @@ const (
 	state       = "runtime/internal/state"
 	stats       = "runtime/stats"
 	topo        = "runtime/topo"
+	bucket      = "runtime/cluster/internal/bucket"
 	natsstore   = "runtime/cluster/internal/natsstore"
 	settings    = "runtime/cluster/internal/settings"
 	transport   = "runtime/cluster/internal/transport"
@@ -80,12 +81,13 @@ var mayImport = map[string][]string{
 	"runtime/dashboard":                   {topo, engine, flags, stats, "runtime/dashboard/internal/analysis", "github.com/prometheus/client_golang"},
 
 	natserr:                 {nats},
-	natsstore:               {checkpoint, natserr, nats},
+	bucket:                  {nats},
+	natsstore:               {checkpoint, bucket, natserr, nats},
 	transport:               {nats, xxh3},
-	worker:                  {engine, checkpoint, natsstore, transport, natserr, nats},
+	worker:                  {engine, checkpoint, bucket, natsstore, transport, natserr, nats},
 	settings:                {engine, flags, worker, nats},
 	"runtime/cluster":       {topo, engine, settings, worker, nats},
-	"runtime/cluster/local": {topo, engine, checkpoint, natsstore, settings, worker, nats, natsServer},
+	"runtime/cluster/local": {topo, engine, checkpoint, bucket, natsstore, settings, worker, nats, natsServer},
 
 	record:                      {jsontext},
 	cells:                       {},

@@ -57,13 +57,17 @@ type Job struct {
 	// Replicas is the number of copies of leases and checkpoints, fixed when the
 	// job first runs. The default is 3 on a NATS cluster, and otherwise 1.
 	Replicas int
+	// Domain is the JetStream domain that keeps the leases and checkpoints, such
+	// as a hub's for a connection to a leaf node. The default is the server's own.
+	Domain string
 }
 
 // Connection makes the process a worker of job, over a connection that the
 // program has made and that is neither changed nor closed. It should reconnect
-// without limit ([nats.MaxReconnects] of -1), since the run fails if it closes.
+// without limit ([nats.MaxReconnects] of -1, and [nats.IgnoreAuthErrorAbort]),
+// since the run fails if it closes.
 func Connection(nc *nats.Conn, job Job) topo.Option {
-	options := worker.Options{Job: job.Name, Workers: job.Workers, Replicas: job.Replicas}
+	options := worker.Options{Job: job.Name, Workers: job.Workers, Replicas: job.Replicas, Domain: job.Domain}
 	driver := engine.Driver{
 		Workers: job.Workers,
 		Check: func(c *engine.Config) error {

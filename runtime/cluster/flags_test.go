@@ -33,6 +33,8 @@ func TestUnusableOptions(t *testing.T) {
 		"SimulateWorkers":                append(parse(t, nats), topo.SimulateWorkers(2)),
 		"from 1 to 5":                    parse(t, nats, "-nats-replicas=6"),
 		"too few servers":                parse(t, nats, "-nats-replicas=3"),
+		`in the domain "nowhere"`:        parse(t, nats, "-nats-domain=nowhere"),
+		"cannot be a JetStream domain":   parse(t, nats, "-nats-domain=a.b"),
 		"needs a user":                   parse(t, nats, "-nats-password=x"),
 		"go together":                    parse(t, nats, "-nats-cert=x"),
 		"-nats-creds or -nats-nkey":      parse(t, nats, "-nats-creds=x", "-nats-nkey=y"),

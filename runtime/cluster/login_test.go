@@ -7,10 +7,12 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"flag"
+	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,6 +22,7 @@ import (
 
 	"github.com/topoc-dev/topoc/runtime/cluster"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 const secret = "opensesame"
@@ -121,6 +124,40 @@ func TestLogins(t *testing.T) {
 			}
 			j.finish(byVariables, j.start(flags...))
 		})
+	}
+}
+
+// A doorman refuses every login while it is shut, as a server does whose source of accounts is down.
+type doorman struct {
+	shut    atomic.Bool
+	refused atomic.Int64
+}
+
+func (d *doorman) Check(server.ClientAuthentication) bool {
+	shut := d.shut.Load()
+	if shut {
+		d.refused.Add(1)
+	}
+	return !shut
+}
+
+func TestRefusedLoginsDoNotEndTheReconnects(t *testing.T) {
+	var door doorman
+	node := serverFor(t, func(o *server.Options) { o.CustomClientAuthentication = &door })
+	j := newLapsingJob(t, node.URL(), withCheckpoints)
+	options := append(parse(t, append([]string{"-job", j.name}, j.flags...)...), topo.Logger(slog.With("test", j.name)))
+	worker := j.startWith(options...)
+	j.awaitCheckpoint()
+	j.forgetThePast()
+	door.shut.Store(true)
+	node.Restart()
+	const refusals = 8
+	j.awaitWhileRunning([]*process{worker}, func() bool { return door.refused.Load() >= refusals })
+	j.start().failsWith("refused the login")
+	door.shut.Store(false)
+	j.finish(worker)
+	if lines := logs.with(j.name, "NATS reports", "authorization violation"); len(lines) == 0 || len(lines) >= int(door.refused.Load())-1 {
+		t.Errorf("want the cause in the log, but not for each of %d refusals; got %q", door.refused.Load(), lines)
 	}
 }
 

@@ -52,6 +52,13 @@ func TestTheParentSaysThatItIgnoresNATSURL(t *testing.T) {
 	}
 }
 
+func TestChildrenUseTheParentsServerWhateverTheDomain(t *testing.T) {
+	t.Parallel()
+	r := start(t, "-workers=2", "-nats-domain=hub", "-finish")
+	r.expectExit(0)
+	r.expectSumBelow(1000)
+}
+
 func TestAChildReadsStandardInput(t *testing.T) {
 	t.Parallel()
 	r := start(t, "-workers", "2", "-finish", "-quirk", "stdin")

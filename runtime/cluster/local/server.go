@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/settings"
 )
@@ -64,7 +65,7 @@ func (e *embedded) start(dir string, durable bool, log *slog.Logger) (err error)
 	if err != nil {
 		return err
 	}
-	e.bucket, err = natsstore.Open(e.healthy, js, jobName, 1, log)
+	e.bucket, err = natsstore.Open(e.healthy, bucket.Maker{JS: js, Log: log}, jobName, bucket.Site{})
 	return err
 }
 

@@ -6,7 +6,6 @@ package natsstore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"regexp"
@@ -15,7 +14,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
 )
+
+// pointerSize is what the pointer's bucket reserves in an account that demands a size.
+const pointerSize = 64 << 10
 
 var safeJob = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)
 
@@ -26,61 +29,31 @@ type Bucket struct {
 	log *slog.Logger
 	limits
 
-	objects  jetstream.Stream
+	objects  bucket.Objects
 	pointers jetstream.KeyValue
 
 	fenced atomic.Pointer[uint64] // the epoch that this process fenced last
 	seen   atomic.Uint64          // the newest revision of the pointer that it knows of
 }
 
-// Open creates the job's buckets, with files as storage, unless they exist.
-func Open(ctx context.Context, js jetstream.JetStream, job string, replicas int, log *slog.Logger) (*Bucket, error) {
+// Open creates the job's buckets, unless they exist.
+func Open(ctx context.Context, maker bucket.Maker, job string, site bucket.Site) (*Bucket, error) {
 	if !safeJob.MatchString(job) {
 		return nil, fmt.Errorf("the job name %q may have only letters, digits, - and _", job)
 	}
-	b := &Bucket{js: js, job: job, log: log, limits: defaultLimits}
-	// These are the streams that the client's own calls would make for the two
-	// buckets, but for direct gets, which let a replica answer with old data.
-	common := jetstream.StreamConfig{
-		Storage: jetstream.FileStorage, Replicas: max(1, replicas), Discard: jetstream.DiscardNew, AllowRollup: true,
-	}
-	objects, pointers := common, common
-	objects.Name, objects.Subjects = b.objectStream(), []string{b.chunkSubject(">"), b.metaPrefix() + ">"}
-	pointers.Name, pointers.Subjects = b.pointerStream(), []string{"$KV." + b.pointerBucket() + ".>"}
-	pointers.MaxMsgsPerSubject, pointers.DenyDelete = 1, true
-
+	b := &Bucket{js: maker.JS, job: job, log: maker.Log, limits: defaultLimits}
+	// The small bucket comes first, since the large one may reserve all that is left.
 	err := b.request(ctx, func(ctx context.Context) (err error) {
-		if b.objects, err = b.ensureStream(ctx, objects); err != nil {
+		if b.pointers, _, err = maker.KeyValue(ctx, b.pointerBucket(), 0, pointerSize); err != nil {
 			return err
 		}
-		if _, err = b.ensureStream(ctx, pointers); err != nil {
-			return err
-		}
-		b.pointers, err = js.KeyValue(ctx, b.pointerBucket())
+		b.objects, err = maker.Objects(ctx, b.objectBucket(), site)
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", b, err)
 	}
 	return b, nil
-}
-
-// ensureStream keeps the limits and placement of a stream that an operator has made.
-func (b *Bucket) ensureStream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
-	stream, err := b.js.Stream(ctx, config.Name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return b.js.CreateStream(ctx, config)
-	} else if err != nil {
-		return nil, err
-	}
-	switch config = stream.CachedInfo().Config; {
-	case config.Storage != jetstream.FileStorage || config.MaxAge != 0 || config.Discard != jetstream.DiscardNew:
-		return nil, fmt.Errorf("the stream %s could lose checkpoints: it needs file storage, no maximum age and the discard policy \"new\"", config.Name)
-	case config.AllowDirect:
-		config.AllowDirect = false
-		return b.js.UpdateStream(ctx, config)
-	}
-	return stream, nil
 }
 
 func (b *Bucket) objectBucket() string  { return "topoc-checkpoints-" + b.job }

@@ -52,9 +52,13 @@ func (b *Bucket) get(ctx context.Context, id uint64, name string) ([]byte, error
 
 func (b *Bucket) barrier(ctx context.Context) error {
 	return b.request(ctx, func(ctx context.Context) error {
-		m := nats.NewMsg(b.chunkSubject(barrierName))
+		in, err := b.objects.Intake(ctx)
+		if err != nil {
+			return err
+		}
+		m := nats.NewMsg(in.Subject(b.chunkSubject(barrierName)))
 		m.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
-		_, err := b.js.PublishMsg(ctx, m)
+		_, err = b.js.PublishMsg(ctx, m)
 		return err
 	})
 }

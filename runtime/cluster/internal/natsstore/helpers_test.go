@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
 )
 
 var (
@@ -50,9 +51,14 @@ func jetStream(t *testing.T, nc *nats.Conn) jetstream.JetStream {
 	return js
 }
 
+// openPlain opens a bucket that has no site.
+func openPlain(t *testing.T, js jetstream.JetStream, job string) (*Bucket, error) {
+	return Open(t.Context(), bucket.Maker{JS: js, Log: quiet}, job, bucket.Site{})
+}
+
 func openBucket(t *testing.T, nc *nats.Conn, replicas int) *Bucket {
 	t.Helper()
-	b, err := Open(t.Context(), jetStream(t, nc), "job", replicas, quiet)
+	b, err := Open(t.Context(), bucket.Maker{JS: jetStream(t, nc), Replicas: replicas, Log: quiet}, "job", bucket.Site{Name: "here"})
 	check(t, err)
 	return b
 }
@@ -99,6 +105,15 @@ func wantComplete(t *testing.T, s checkpoint.Store, want ...uint64) {
 	if check(t, err); !slices.Equal(got, want) {
 		t.Fatalf("%s has checkpoints %v, want %v", s, got, want)
 	}
+}
+
+// plant stores a message under a subject.
+func plant(t *testing.T, b *Bucket, subject, data string) {
+	t.Helper()
+	in, err := b.intake(t.Context())
+	check(t, err)
+	_, err = b.js.Publish(t.Context(), in.Subject(subject), []byte(data))
+	check(t, err)
 }
 
 func purge(t *testing.T, b *Bucket, subject string) {

@@ -9,6 +9,8 @@ import (
 	"io"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
 )
 
 const (
@@ -19,25 +21,33 @@ const (
 
 // put stores an object and returns its name. Each try has a new name, since the
 // chunks of a failed one may still arrive.
-func (b *Bucket) put(ctx context.Context, o owner, kind string, data [][]byte) (name string, err error) {
-	err = b.retry(ctx, func() error {
-		name = o.newName(kind)
-		return b.putOnce(ctx, name, data)
+func (s *store) put(ctx context.Context, id uint64, kind string, data [][]byte) (name string, err error) {
+	in, err := s.makeRoom(ctx, data)
+	if err != nil {
+		return "", err
+	}
+	err = s.retry(ctx, func() error {
+		name = owner{id, s.epoch}.newName(kind)
+		return s.putOnce(ctx, in, name, data)
 	})
+	if isFull(err) {
+		return "", s.full(in)
+	}
 	return name, err
 }
+
+func chunkSize(in bucket.Intake) int { return int(max(1, min(maxChunk, in.MessageSize))) }
 
 // putOnce writes the object store's layout without the client's Put. That has up
 // to 500 MiB in flight, and during an election resends chunks out of order, from
 // a buffer that it has filled again.
-func (b *Bucket) putOnce(ctx context.Context, name string, data [][]byte) error {
-	nc := b.js.Conn()
-	publisher, err := jetstream.New(nc, jetstream.WithPublishAsyncTimeout(b.timeout))
+func (b *Bucket) putOnce(ctx context.Context, in bucket.Intake, name string, data [][]byte) error {
+	publisher, err := jetstream.New(b.js.Conn(), jetstream.WithPublishAsyncTimeout(b.timeout))
 	if err != nil {
 		return err
 	}
 	defer publisher.CleanupPublisher()
-	size := int(max(1, min(maxChunk, nc.MaxPayload())))
+	size := chunkSize(in)
 	w := pipeline{publisher: publisher, window: min(windowChunks, windowBytes/size)}
 	info := jetstream.ObjectInfo{
 		ObjectMeta: jetstream.ObjectMeta{Name: name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(size)}},
@@ -49,7 +59,7 @@ func (b *Bucket) putOnce(ctx context.Context, name string, data [][]byte) error 
 		if n == 0 {
 			break
 		}
-		if err := w.publish(ctx, b.chunkSubject(name), chunk[:n]); err != nil {
+		if err := w.publish(ctx, in.Subject(b.chunkSubject(name)), chunk[:n]); err != nil {
 			return err
 		}
 		digest.Write(chunk[:n])
@@ -61,7 +71,7 @@ func (b *Bucket) putOnce(ctx context.Context, name string, data [][]byte) error 
 	if err != nil {
 		return err
 	}
-	if err := w.publish(ctx, b.metaSubject(name), meta); err != nil {
+	if err := w.publish(ctx, in.Subject(b.metaSubject(name)), meta); err != nil {
 		return err
 	}
 	return w.drain(ctx, 0)

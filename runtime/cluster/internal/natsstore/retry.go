@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
 	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 )
 
@@ -75,7 +76,7 @@ func (b *Bucket) retry(ctx context.Context, try func() error) error {
 // denied finds the cause of a timeout in a request that the server refused to pass on.
 func (b *Bucket) denied() error {
 	err := b.js.Conn().LastError()
-	if errors.Is(err, nats.ErrPermissionViolation) &&
+	if errors.Is(err, nats.ErrPermissionViolation) && !bucket.IsDeniedUpdate(err) &&
 		(strings.Contains(err.Error(), b.objectBucket()) || strings.Contains(err.Error(), b.pointerBucket())) {
 		return err
 	}

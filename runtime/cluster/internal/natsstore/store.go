@@ -42,7 +42,7 @@ func (s *store) PutPart(ctx context.Context, id uint64, worker int, chunks [][]b
 	if _, err := s.current(ctx); err != nil {
 		return "", err
 	}
-	name, err := s.put(ctx, owner{id, s.epoch}, fmt.Sprintf("part-%d", worker), chunks)
+	name, err := s.put(ctx, id, fmt.Sprintf("part-%d", worker), chunks)
 	if err == nil {
 		_, err = s.current(ctx)
 	}
@@ -58,7 +58,7 @@ var errLanded = errors.New("the commit has landed")
 
 // commit also records shared, unless that is zero.
 func (s *store) commit(ctx context.Context, id uint64, manifest []byte, shared stamp) error {
-	name, err := s.put(ctx, owner{id, s.epoch}, manifestKind, [][]byte{manifest})
+	name, err := s.put(ctx, id, manifestKind, [][]byte{manifest})
 	if err != nil {
 		return err
 	}
@@ -107,8 +107,7 @@ func (s *store) Part(ctx context.Context, id uint64, name string) ([]byte, error
 	return s.get(ctx, id, name)
 }
 
-// Prune shortens the list first, so that what a crash leaves behind is garbage and
-// not damage. It purges subjects, which leaves no markers as deleting objects would.
+// Prune shortens the list first, so that what a crash leaves behind is garbage and not damage.
 func (s *store) Prune(ctx context.Context, newest, previous uint64) error {
 	p, err := s.update(ctx, func(p *pointer) error {
 		p.Checkpoints = slices.DeleteFunc(p.Checkpoints, func(e entry) bool { return e.ID < newest && e.ID != previous })
@@ -117,6 +116,11 @@ func (s *store) Prune(ctx context.Context, newest, previous uint64) error {
 	if err != nil {
 		return err
 	}
+	return s.purgeGarbage(ctx, p)
+}
+
+// purgeGarbage purges subjects, which leaves no markers as deleting objects would.
+func (s *store) purgeGarbage(ctx context.Context, p pointer) error {
 	subjects, err := s.subjects(ctx)
 	if err != nil {
 		return err

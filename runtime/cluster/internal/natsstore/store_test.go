@@ -77,7 +77,7 @@ func TestWorkersWaitForTheImport(t *testing.T) {
 		js := jetStream(t, node.Connect())
 		opening.Go(func() {
 			var err error
-			if buckets[i], err = Open(t.Context(), js, "job", 1, quiet); err != nil {
+			if buckets[i], err = openPlain(t, js, "job"); err != nil {
 				t.Error(err)
 			}
 		})
@@ -102,10 +102,8 @@ func TestPruneLeavesOnlyWhatCounts(t *testing.T) {
 	dead := begin(t, b, 1)
 	prepare(t, dead, 20, []byte("the same id in a dead epoch"))
 	prepare(t, dead, 99, []byte("a later id in a dead epoch"))
-	_, err := b.js.Publish(ctx, b.chunkSubject(owner{3, 1}.newName("part-1")), []byte("a chunk with no description"))
-	check(t, err)
-	_, err = b.js.Publish(ctx, b.chunkSubject("foreign"), nil)
-	check(t, err)
+	plant(t, b, b.chunkSubject(owner{3, 1}.newName("part-1")), "a chunk with no description")
+	plant(t, b, b.chunkSubject("foreign"), "")
 
 	s := begin(t, b, 2)
 	for id := uint64(2); id <= 20; id += 2 {
@@ -138,8 +136,7 @@ func TestDamageFallsBack(t *testing.T) {
 	node := natstest.Server(t)
 	replace := func(t *testing.T, b *Bucket, subject, data string) {
 		purge(t, b, subject)
-		_, err := b.js.Publish(t.Context(), subject, []byte(data))
-		check(t, err)
+		plant(t, b, subject, data)
 	}
 	for name, test := range map[string]struct {
 		damage func(t *testing.T, b *Bucket, part string)
@@ -161,7 +158,7 @@ func TestDamageFallsBack(t *testing.T) {
 		}, checkpoint.ErrDamaged},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b, err := Open(t.Context(), jetStream(t, node.Connect()), name, 1, quiet)
+			b, err := openPlain(t, jetStream(t, node.Connect()), name)
 			check(t, err)
 			s := begin(t, b, 1)
 			save(t, s, 1, "one")
@@ -215,7 +212,7 @@ func TestOpenChecksAnOperatorsBuckets(t *testing.T) {
 	js, ctx := jetStream(t, natstest.Server(t).Connect()), t.Context()
 	_, err := js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: "topoc-checkpoints-limited", MaxBytes: 1 << 20})
 	check(t, err)
-	b, err := Open(ctx, js, "limited", 1, quiet)
+	b, err := openPlain(t, js, "limited")
 	if check(t, err); b.objects.CachedInfo().Config.AllowDirect {
 		t.Error("replicas may answer reads")
 	}
@@ -224,8 +221,8 @@ func TestOpenChecksAnOperatorsBuckets(t *testing.T) {
 
 	_, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: "topoc-checkpoints-fleeting", TTL: time.Hour})
 	check(t, err)
-	_, err = Open(ctx, js, "fleeting", 1, quiet)
+	_, err = openPlain(t, js, "fleeting")
 	wantFatal(t, err, "could lose checkpoints")
-	_, err = Open(ctx, js, "a.b", 1, quiet)
+	_, err = openPlain(t, js, "a.b")
 	wantFatal(t, err, "job name")
 }

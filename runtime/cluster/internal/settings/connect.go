@@ -22,6 +22,8 @@ const (
 	reconnectWait = 250 * time.Millisecond
 	// pingInterval finds a connection that died without a word, in three times as long.
 	pingInterval = 3 * time.Second
+	// repeatAfter is the time between two log lines with the same error.
+	repeatAfter = 10 * time.Second
 )
 
 // Run connects, and works for the job.
@@ -137,6 +139,7 @@ func resilience(log *slog.Logger) []nats.Option {
 		nats.Name("topoc"),
 		nats.Timeout(dialTimeout),
 		nats.MaxReconnects(-1),
+		nats.IgnoreAuthErrorAbort(), // or else a second refused login would end the reconnects
 		nats.ReconnectWait(reconnectWait),
 		nats.ReconnectBufSize(-1), // what could not be sent at once is of no use later
 		nats.PingInterval(pingInterval),
@@ -153,8 +156,14 @@ func resilience(log *slog.Logger) []nats.Option {
 
 // LogErrors sends a connection's asynchronous errors to log, and not to standard error.
 func LogErrors(log *slog.Logger) nats.Option {
+	var last string
+	var loggedAt time.Time
+	// The client calls its handlers one at a time, and this one for each refused reconnect.
 	return nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-		log.Warn("NATS reports an error", "error", err)
+		if err.Error() != last || time.Since(loggedAt) > repeatAfter {
+			last, loggedAt = err.Error(), time.Now()
+			log.Warn("NATS reports an error", "error", err)
+		}
 	})
 }
 

@@ -65,6 +65,7 @@ func Define(fs *flag.FlagSet) func() Settings {
 	count(&s.Workers, "workers", "spread the tasks over this `number` of processes (default 1)")
 	text(&s.Job, "job", "the `name` of the job on the NATS server (default the topology's)")
 	count(&s.Replicas, "nats-replicas", "keep this `number` of copies of leases and checkpoints (default 3 on a NATS cluster, otherwise 1)")
+	text(&s.Domain, "nats-domain", "keep leases and checkpoints in this JetStream `domain` (default the server's own)")
 	for _, f := range s.Login.fields() {
 		text(f.value, f.flag, fmt.Sprintf("%s (default $%s)", f.usage, f.variable))
 	}

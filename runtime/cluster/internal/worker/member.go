@@ -29,6 +29,9 @@ type member struct {
 	*process
 	*leaseTerm
 	epoch uint64
+	// subjects starts those of the epoch's messages. They cross leaf links, beyond which
+	// a job may have the same name and epoch, but not the same process as worker 0.
+	subjects string
 
 	ctx       context.Context // ends when the epoch is aborted
 	abort     context.CancelCauseFunc
@@ -38,9 +41,9 @@ type member struct {
 
 // takePart runs this worker's share of an epoch, and says whether the run is
 // over for this process.
-func (p *process) takePart(epoch uint64, t *leaseTerm) (over bool, err error) {
-	p.lastEpoch = epoch
-	m := &member{process: p, leaseTerm: t, epoch: epoch}
+func (p *process) takePart(e epoch, t *leaseTerm) (over bool, err error) {
+	p.lastEpoch = e.ID
+	m := &member{process: p, leaseTerm: t, epoch: e.ID, subjects: fmt.Sprintf("topoc.%s.%d.%s", p.name, e.ID, e.Members[0])}
 	m.ctx, m.abort = context.WithCancelCause(p.aborted)
 	defer context.AfterFunc(t.ended, func() { m.abort(t.lapse()) })()
 	var watcher sync.WaitGroup
@@ -94,7 +97,7 @@ func (m *member) prepare(stop context.Context) (*engine.Epoch, error) {
 	}
 	tasks := m.job.NewEpoch(stop, engine.Placement{Worker: m.slot, Network: m, Store: store})
 	m.transport, err = transport.Open(m.nc, transport.Config{
-		Prefix: fmt.Sprintf("topoc.%s.%d", m.name, m.epoch), Worker: m.slot, Workers: m.Workers,
+		Prefix: m.subjects, Worker: m.slot, Workers: m.Workers,
 		Deliver: func(from int, message []byte) {
 			if m.holds() {
 				tasks.Receive(from, message)

@@ -1,9 +1,12 @@
 package worker
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -12,6 +15,7 @@ const (
 	keptEndings = 4
 	// maxErrorRunes keeps the record small, whatever user code says.
 	maxErrorRunes = 8 << 10
+	siteLength    = 12
 )
 
 // A record is what the processes of a job agree on. Its methods that change it
@@ -21,6 +25,8 @@ type record struct {
 	Spec    jobSpec  `json:"terms"`
 	Epoch   epoch    `json:"epoch"` // the latest
 	Endings []ending `json:"endings,omitempty"`
+	// Site is a random name for the JetStream that has this record.
+	Site string `json:"site,omitempty"`
 
 	revision uint64
 }
@@ -76,6 +82,7 @@ func (r *record) fragile() bool { return !r.Spec.Checkpoints && r.Epoch.Phase ==
 func (r *record) startRun(spec jobSpec) {
 	r.lose(r.Epoch.ID, "every worker is lost")
 	r.Run, r.Spec, r.Epoch = r.Run+1, spec, epoch{ID: r.Epoch.ID}
+	r.Site = cmp.Or(r.Site, strings.ToLower(rand.Text()[:siteLength]))
 }
 
 // begin takes the id from the clock if it can, so that ids still rise past the

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
 	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 )
 
@@ -22,6 +23,10 @@ const (
 	requestTimeout = 2 * time.Second
 	// setupTimeout leaves time for a new stream's first election.
 	setupTimeout = 5 * time.Second
+
+	// What the buckets reserve in an account that demands a size. A cluster counts a
+	// value together with the one that it replaces.
+	recordSize, leasesSize = 1 << 20, 256 << 10
 )
 
 // A registry is a job's record and leases.
@@ -29,13 +34,14 @@ type registry struct {
 	*session
 	js              jetstream.JetStream
 	name            string // the job's, as one token of a subject
+	domain          string // that JetStream says it is in
 	replicas        int
 	leaseTTL        time.Duration
 	records, leases jetstream.KeyValue
 }
 
 func openRegistry(ctx context.Context, nc *nats.Conn, o Options, leaseTTL time.Duration, log *slog.Logger) (*registry, error) {
-	js, err := jetstream.New(nc)
+	js, err := o.jetStream(nc)
 	if err != nil {
 		return nil, err
 	}
@@ -43,55 +49,62 @@ func openRegistry(ctx context.Context, nc *nats.Conn, o Options, leaseTTL time.D
 	err = g.persist(ctx, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 		defer cancel()
-		if _, err := js.AccountInfo(ctx); err != nil {
+		account, err := js.AccountInfo(ctx)
+		if o.Domain != "" && natserr.IsJetStreamOff(err) {
+			return fmt.Errorf("no JetStream answers this account in the domain %q; check its name, and the leaf links that lead to it", o.Domain)
+		}
+		if err != nil {
 			return err
 		}
-		if g.records, err = g.openBucket(ctx, "job", 0); err != nil {
+		g.domain = account.Domain
+		if g.records, err = g.openBucket(ctx, "job", 0, recordSize); err != nil {
 			return err
 		}
-		g.leases, err = g.openBucket(ctx, "leases", leaseTTL)
+		g.leases, err = g.openBucket(ctx, "leases", leaseTTL, leasesSize)
 		return err
 	})
 	return g, err
 }
 
+func (o Options) jetStream(nc *nats.Conn) (jetstream.JetStream, error) {
+	if o.Domain == "" {
+		return jetstream.New(nc)
+	}
+	return jetstream.NewWithDomain(nc, o.Domain)
+}
+
+func (g *registry) maker() bucket.Maker {
+	return bucket.Maker{JS: g.js, Replicas: cmp.Or(g.replicas, defaultReplicas), Log: g.log}
+}
+
 // openBucket settles the number of replicas too.
-func (g *registry) openBucket(ctx context.Context, kind string, ttl time.Duration) (jetstream.KeyValue, error) {
-	bucket := "topoc-" + kind + "-" + g.name
-	// This is the stream that CreateKeyValue would make, but without direct
-	// reads: those may come from a replica that lags, and show a live worker as lost.
-	config := jetstream.StreamConfig{
-		Name: "KV_" + bucket, Subjects: []string{"$KV." + bucket + ".>"},
-		MaxMsgsPerSubject: 1, MaxAge: ttl, Replicas: cmp.Or(g.replicas, defaultReplicas),
-		Discard: jetstream.DiscardNew, AllowRollup: true, DenyDelete: true,
+func (g *registry) openBucket(ctx context.Context, kind string, ttl time.Duration, size int64) (jetstream.KeyValue, error) {
+	name, maker := "topoc-"+kind+"-"+g.name, g.maker()
+	kv, replicas, err := maker.KeyValue(ctx, name, ttl, size)
+	if g.replicas == 0 && natserr.IsNotClustered(err) {
+		maker.Replicas = 1
+		kv, replicas, err = maker.KeyValue(ctx, name, ttl, size)
 	}
-	stream, err := g.js.Stream(ctx, config.Name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = g.js.CreateStream(ctx, config)
-		if g.replicas == 0 && natserr.IsNotClustered(err) {
-			config.Replicas = 1
-			stream, err = g.js.CreateStream(ctx, config)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("creating bucket %s with %d replicas: %w", bucket, config.Replicas, err)
-		}
+	if err == nil {
+		g.replicas = replicas
 	}
-	if err != nil {
-		return nil, err
+	return kv, err
+}
+
+// site names this JetStream by its domain, or else by the record. Without a domain
+// it is seldom linked to another, so a bucket that exists is left as it is.
+func (g *registry) site(r *record) bucket.Site {
+	if g.domain != "" {
+		return bucket.Site{Name: token(g.domain), Adopts: true}
 	}
-	found := stream.CachedInfo().Config
-	if found.MaxAge != ttl || found.MaxMsgsPerSubject != 1 || found.AllowDirect {
-		return nil, fmt.Errorf("bucket %s was made with other settings; it needs history 1, a TTL of %v and no direct gets", bucket, ttl)
-	}
-	g.replicas = found.Replicas
-	return g.js.KeyValue(ctx, bucket)
+	return bucket.Site{Name: r.Site}
 }
 
 // get returns the revision 0 for a key that is missing.
-func get[T any](ctx context.Context, bucket jetstream.KeyValue, key string) (value T, revision uint64, err error) {
+func get[T any](ctx context.Context, kv jetstream.KeyValue, key string) (value T, revision uint64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	entry, err := bucket.Get(ctx, key)
+	entry, err := kv.Get(ctx, key)
 	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		return value, 0, nil
 	}
@@ -99,13 +112,13 @@ func get[T any](ctx context.Context, bucket jetstream.KeyValue, key string) (val
 		return value, 0, err
 	}
 	if err := json.Unmarshal(entry.Value(), &value); err != nil {
-		return value, 0, fmt.Errorf("key %s of bucket %s is %w: %w", key, bucket.Bucket(), errUnreadable, err)
+		return value, 0, fmt.Errorf("key %s of bucket %s is %w: %w", key, kv.Bucket(), errUnreadable, err)
 	}
 	return value, entry.Revision(), nil
 }
 
 // put fails with a conflict unless the key is at the revision, or is missing and that is 0.
-func put[T any](ctx context.Context, bucket jetstream.KeyValue, key string, value T, revision uint64) (uint64, error) {
+func put[T any](ctx context.Context, kv jetstream.KeyValue, key string, value T, revision uint64) (uint64, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return 0, err
@@ -113,9 +126,9 @@ func put[T any](ctx context.Context, bucket jetstream.KeyValue, key string, valu
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	if revision == 0 {
-		return bucket.Create(ctx, key, data)
+		return kv.Create(ctx, key, data)
 	}
-	return bucket.Update(ctx, key, data, revision)
+	return kv.Update(ctx, key, data, revision)
 }
 
 func (g *registry) read(ctx context.Context) (*record, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
 	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 )
@@ -50,11 +51,11 @@ func (s *session) unusable() error {
 		return fmt.Errorf("the connection to NATS has closed for good: %w", last)
 	case s.nc.IsClosed():
 		return errors.New("the connection to NATS was closed")
-	case !errors.Is(last, nats.ErrPermissionViolation) || errors.Is(last, s.earlier):
+	case !errors.Is(last, nats.ErrPermissionViolation) || errors.Is(last, s.earlier) || bucket.IsDeniedUpdate(last):
 		return nil
 	}
 	// The program may share the connection, and be denied subjects of its own.
-	for _, ours := range []string{"topoc", "$JS.API.INFO", nats.InboxPrefix, s.nc.Opts.InboxPrefix} {
+	for _, ours := range []string{"topoc", ".API.INFO", nats.InboxPrefix, s.nc.Opts.InboxPrefix} {
 		if ours != "" && strings.Contains(last.Error(), ours) {
 			return denied(last)
 		}
@@ -104,6 +105,8 @@ func explain(err error) error {
 	switch {
 	case natserr.IsJetStreamOff(err):
 		return fmt.Errorf("JetStream is switched off on the NATS server or for this account; start the server with -js: %w", err)
+	case bucket.IsDeniedUpdate(err):
+		return denied(err)
 	case natserr.IsTooFewServers(err):
 		return fmt.Errorf("NATS has too few servers for the replicas (see -nats-replicas): %w", err)
 	case errors.Is(err, jetstream.ErrStreamNotFound):

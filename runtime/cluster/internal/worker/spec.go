@@ -8,7 +8,7 @@ import (
 )
 
 // protocol changes with anything that workers send each other or keep in the registry.
-const protocol = 2
+const protocol = 3
 
 // A jobSpec is what all processes of a run must agree on.
 type jobSpec struct {

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/nats-io/nats.go"
 
@@ -28,7 +30,8 @@ const (
 type Options struct {
 	Job      string // "" for the topology's name
 	Workers  int
-	Replicas int // of what JetStream stores; 0 for 3 on a clustered server, and otherwise 1
+	Replicas int    // of what JetStream stores; 0 for 3 on a clustered server, and otherwise 1
+	Domain   string // of JetStream; "" for that of the server
 
 	// Parent is set in a process that another one looks after.
 	Parent *Parent
@@ -43,6 +46,8 @@ func (o Options) Check(c *engine.Config) error {
 		return fmt.Errorf("the number of workers is %d; it must be at least 1", o.Workers)
 	case o.Replicas < 0 || o.Replicas > maxReplicas:
 		return fmt.Errorf("the number of replicas is %d; JetStream keeps from 1 to %d", o.Replicas, maxReplicas)
+	case strings.ContainsAny(o.Domain, ".*>") || strings.ContainsFunc(o.Domain, unicode.IsSpace):
+		return fmt.Errorf("%q cannot be a JetStream domain: it may have no white space, dot, * or >", o.Domain)
 	}
 	return nil
 }
@@ -132,8 +137,12 @@ func (p *process) openCheckpoints() error {
 	if !p.spec.Checkpoints {
 		return nil
 	}
+	r, err := p.current(p.waiting)
+	if err != nil {
+		return err
+	}
 	return p.persist(p.waiting, func(ctx context.Context) (err error) {
-		p.checkpoints, err = natsstore.Open(ctx, p.js, p.name, p.replicas, p.log)
+		p.checkpoints, err = natsstore.Open(ctx, p.maker(), p.name, p.site(r))
 		return err
 	})
 }
@@ -174,7 +183,7 @@ func (p *process) serve() (err error) {
 		}
 		if t != nil && r.Epoch.active() && r.Epoch.ID != p.lastEpoch && r.Epoch.Members[t.slot] == p.id {
 			start := time.Now()
-			if over, err := p.takePart(r.Epoch.ID, t); over {
+			if over, err := p.takePart(r.Epoch, t); over {
 				return err
 			}
 			wait.reenter(time.Since(start))

@@ -1,0 +1,164 @@
+package cluster_test
+
+import (
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/topoc-dev/topoc/runtime/cluster"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+func inDomain(domain string) natstest.Option {
+	return func(o *server.Options) { o.JetStreamDomain = domain }
+}
+
+// linkedServers returns a hub and a leaf node of it, once they are linked.
+func linkedServers(t *testing.T, hubOption, leafOption natstest.Option) (hub, leaf *natstest.Node) {
+	t.Parallel()
+	addr := natstest.FreeAddr(t)
+	hub = natstest.Server(t, hubOption, func(o *server.Options) {
+		host, port, _ := net.SplitHostPort(addr)
+		o.LeafNode.Host, o.LeafNode.Port = host, must(strconv.Atoi(port))
+	})
+	leaf = natstest.Server(t, leafOption, func(o *server.Options) {
+		o.LeafNode.Remotes = []*server.RemoteLeafOpts{{URLs: []*url.URL{{Scheme: "nats", Host: addr}}}}
+		o.LeafNode.ReconnectInterval = 50 * time.Millisecond
+	})
+	newJob(t, "").await("the leaf link", func() bool { return hub.Running().NumLeafNodes() == 1 && leaf.Running().NumLeafNodes() == 1 })
+	return hub, leaf
+}
+
+// makeReleaseBuckets makes the streams for checkpoints as the first release did.
+func makeReleaseBuckets(t *testing.T, js jetstream.JetStream) {
+	for _, kind := range []string{"checkpoints", "latest"} {
+		must(js.CreateStream(t.Context(), streamOf(kind)))
+	}
+}
+
+func TestLinkedSitesRunJobsOfOneName(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		hub, leaf string
+		prepare   func(*testing.T, jetstream.JetStream)
+	}{
+		"new buckets":           {"hub", "leaf", func(*testing.T, jetstream.JetStream) {}},
+		"no domains":            {"", "", func(*testing.T, jetstream.JetStream) {}},
+		"the release's buckets": {"hub", "leaf", makeReleaseBuckets},
+		"only one domain":       {"", "C", makeReleaseBuckets},
+		"ready-made buckets": {"hub", "leaf", func(t *testing.T, js jetstream.JetStream) {
+			must(js.CreateObjectStore(t.Context(), jetstream.ObjectStoreConfig{Bucket: "topoc-checkpoints-" + plainName}))
+			must(js.CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "topoc-latest-" + plainName}))
+		}},
+		// As when both start in one millisecond.
+		"epochs of one id": {"hub", "leaf", func(t *testing.T, js jetstream.JetStream) {
+			must(js.CreateStream(t.Context(), streamOf("job")))
+			record := fmt.Appendf(nil, `{"epoch":{"id":%d}}`, time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli())
+			must(js.Publish(t.Context(), "$KV.topoc-job-"+plainName+".record", record))
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			hub, leaf := linkedServers(t, inDomain(c.hub), inDomain(c.leaf))
+			sites := []*natstest.Node{hub, leaf}
+			var jobs []*job
+			for _, site := range sites {
+				c.prepare(t, jetStreamOf(site))
+				jobs = append(jobs, newJob(t, site.URL(), "-job="+plainName, "-workers=2", "-checkpoint-interval=1h"))
+			}
+			// Each site stops at a position of its own, so it cannot pass with the other's state.
+			positions := []int64{300, 700}
+			var workers [][]*process
+			for i, j := range jobs {
+				j.limit.Store(positions[i])
+				workers = append(workers, j.startAll(2))
+			}
+			for i, j := range jobs {
+				j.awaitWhileRunning(workers[i], func() bool { return j.emitted.Load() == positions[i] })
+			}
+			stopAll(workers[0]...)
+			objects := must(jetStreamOf(leaf).Stream(t.Context(), streamOf("checkpoints").Name))
+			if n := objects.CachedInfo().State.Msgs; n != 0 {
+				t.Errorf("the leaf has %d messages of the hub's checkpoint", n)
+			}
+			stopAll(workers[1]...)
+			for i, j := range jobs {
+				j.finish(j.startAll(2)...)
+				j.wantEpochsFrom(0, positions[i])
+			}
+		})
+	}
+}
+
+func TestWorkersAtALeafUseTheHubsDomain(t *testing.T) {
+	t.Parallel()
+	for name, leafOption := range map[string]natstest.Option{"own JetStream": inDomain("leaf"), "no JetStream": natstest.WithoutJetStream()} {
+		t.Run(name, func(t *testing.T) {
+			hub, leaf := linkedServers(t, inDomain("hub"), leafOption)
+			j := newJob(t, leaf.URL(), "-job="+plainName, "-nats-domain=hub", "-workers=2", withCheckpoints)
+			j.stopAtHalf()
+			if stats := must(leaf.Running().Jsz(nil)); stats.Streams != 0 {
+				t.Errorf("the leaf has %d streams", stats.Streams)
+			}
+			// The hub's own clients reach the same job without naming the domain.
+			option := cluster.Connection(leaf.Connect(), cluster.Job{Name: plainName, Workers: 2, Domain: "hub"})
+			j.finish(j.startWith(append(parse(t, withCheckpoints), option)...), j.start("-nats", hub.URL(), "-nats-domain="))
+			j.wantEpochsFrom(0, half)
+		})
+	}
+}
+
+func TestALeafsJobOutlivesARestartOfTheHub(t *testing.T) {
+	hub, leaf := linkedServers(t, inDomain("hub"), inDomain("leaf"))
+	j := newLapsingJob(t, leaf.URL(), "-nats-domain=hub", "-workers=2", withCheckpoints)
+	workers := j.startAll(2)
+	j.awaitCheckpoint()
+	j.forgetThePast()
+	hub.Kill()
+	j.awaitLog("rolling back")
+	hub.Restart()
+	j.finish(workers...)
+	j.wantResumed()
+}
+
+// The first release asked for no permission to update a stream.
+func TestALoginThatMayNotUpdateStreams(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		domain  string
+		prepare func(*testing.T, jetstream.JetStream)
+		warns   bool
+	}{
+		"new buckets":           {"hub", func(*testing.T, jetstream.JetStream) {}, false},
+		"no domain":             {"", makeReleaseBuckets, false},
+		"the release's buckets": {"hub", makeReleaseBuckets, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			node := serverFor(t, inDomain(c.domain), denyUpdates)
+			c.prepare(t, jetStreamOf(node))
+			j := newJob(t, node.URL())
+			log := topo.Logger(slog.With("test", j.name))
+			j.finish(j.startWith(append(parse(t, "-nats", node.URL(), "-job", plainName, withCheckpoints), log)...))
+			if lines := logs.with(j.name, "leaf link", "STREAM.UPDATE"); len(lines) > 0 != c.warns {
+				t.Errorf("the warnings are %q", lines)
+			}
+		})
+	}
+	t.Run("direct gets", func(t *testing.T) {
+		node := serverFor(t, denyUpdates)
+		must(jetStreamOf(node).CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "topoc-latest-" + plainName}))
+		newJob(t, node.URL(), "-job", plainName, withCheckpoints).start().failsWith("lacks a permission", "allow_direct", "STREAM.UPDATE")
+	})
+}
+
+func denyUpdates(o *server.Options) {
+	deny := &server.SubjectPermission{Deny: []string{"$JS.API.STREAM.UPDATE.>"}}
+	o.NoAuthUser, o.Users = "ada", []*server.User{{Username: "ada", Password: secret, Permissions: &server.Permissions{Publish: deny}}}
+}
