@@ -5,7 +5,9 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -58,12 +60,6 @@ func TestLinkedSitesRunJobsOfOneName(t *testing.T) {
 			must(js.CreateObjectStore(t.Context(), jetstream.ObjectStoreConfig{Bucket: "topoc-checkpoints-" + plainName}))
 			must(js.CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "topoc-latest-" + plainName}))
 		}},
-		// As when both start in one millisecond.
-		"epochs of one id": {"hub", "leaf", func(t *testing.T, js jetstream.JetStream) {
-			must(js.CreateStream(t.Context(), streamOf("job")))
-			record := fmt.Appendf(nil, `{"epoch":{"id":%d}}`, time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli())
-			must(js.Publish(t.Context(), "$KV.topoc-job-"+plainName+".record", record))
-		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			hub, leaf := linkedServers(t, inDomain(c.hub), inDomain(c.leaf))
@@ -94,6 +90,31 @@ func TestLinkedSitesRunJobsOfOneName(t *testing.T) {
 				j.wantEpochsFrom(0, positions[i])
 			}
 		})
+	}
+}
+
+// Two sites' epochs have one id if they begin in the same millisecond.
+func TestEpochsOfOneIDShareNoSubject(t *testing.T) {
+	hub, leaf := linkedServers(t, inDomain("hub"), inDomain("leaf"))
+	record := fmt.Appendf(nil, `{"epoch":{"id":%d}}`, time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli())
+	var subjects []string
+	for _, site := range []*natstest.Node{hub, leaf} {
+		js := jetStreamOf(site)
+		must(js.CreateStream(t.Context(), streamOf("job")))
+		must(js.Publish(t.Context(), "$KV.topoc-job-"+plainName+".record", record))
+		j := newJob(t, site.URL(), "-job="+plainName, "-workers=2")
+		workers := j.startAll(2)
+		j.awaitHalf()
+		subs := must(site.Running().Subsz(&server.SubszOptions{Subscriptions: true})).Subs
+		for _, sub := range subs {
+			if strings.HasPrefix(sub.Subject, "topoc.") && !slices.Contains(subjects, sub.Subject) {
+				subjects = append(subjects, sub.Subject)
+			}
+		}
+		j.finish(workers...)
+	}
+	if len(subjects) != 4 {
+		t.Errorf("four workers listened on %q", subjects)
 	}
 }
 
