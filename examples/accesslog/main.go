@@ -31,7 +31,7 @@ type app struct{ totals, rejects string }
 
 func (*app) NewLines(t *LinesTask) (topo.Spout, error) {
 	emit := func(line string) {
-		if line != "" {
+		if strings.TrimSpace(line) != "" {
 			t.Out.Line.Emit(Line{Text: line})
 		}
 	}

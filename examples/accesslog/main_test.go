@@ -53,6 +53,7 @@ func newSite(t *testing.T) *site {
 
 func (s *site) log(random *rand.Rand) (text []byte) {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	text = []byte("\n \t\n") // neither counted nor rejected
 	for range 5000 {
 		s.lines++
 		if random.IntN(20) == 0 {

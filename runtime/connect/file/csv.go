@@ -180,9 +180,9 @@ func (p *csvParser[T]) decode(row []string) error {
 }
 
 func (p *csvParser[T]) tooManyCells(row []string) error {
-	columns, advice := "the header", "quote a cell that holds the delimiter"
+	columns, advice := fmt.Sprintf("and the header %d", len(p.names)), "quote a cell that holds the delimiter"
 	if p.layout.Header == nil {
-		columns = "the fields are"
+		columns = fmt.Sprintf("for %d fields", len(p.names))
 	}
 	if p.options.noQuotes {
 		advice = "without quotes, no cell can hold the delimiter"
@@ -190,7 +190,7 @@ func (p *csvParser[T]) tooManyCells(row []string) error {
 	if p.options.delimiter == 0 {
 		advice += ", or set file.Delimiter"
 	}
-	return &record.Error{Cell: len(p.names), Offset: -1, Err: fmt.Errorf("the row has %d cells and %s %d; %s", len(row), columns, len(p.names), advice)}
+	return &record.Error{Cell: len(p.names), Offset: -1, Err: fmt.Errorf("the row has %d cells %s; %s", len(row), columns, advice)}
 }
 
 // offsetOf returns where in the row the cell starts that err is about.

@@ -38,7 +38,7 @@ func (g guess) beats(other guess) bool {
 type headerSearch struct {
 	tried int // delimiters, on the pending row
 	best  guess
-	fits  []string // the delimiters that make a tuple of it, if there is no header
+	fits  []csvLayout // those that make a tuple of it, if there is no header
 
 	nearest      guess // of the rows that were no header
 	nearestFault error
@@ -133,12 +133,13 @@ func (p *csvParser[T]) tryHeader(g guess, row []string) error {
 		}
 		return p.skipTitle(g, bad)
 	}
-	header, padded := slices.Clone(row), p.isPadded(len(row))
-	if err := p.checkTitles(g.delimiter, header); err != nil {
+	layout := p.layoutOf(g.delimiter, row)
+	layout.Header = slices.Clone(row)
+	if err := p.checkTitles(g.delimiter, layout.Header); err != nil {
 		return err
 	}
-	*p.layout = csvLayout{Delimiter: g.delimiter, Header: header, Padded: padded, EndsInCR: p.endsInCR, EndsInLF: p.endsInLF}
-	p.setNames(header)
+	*p.layout = layout
+	p.setNames(layout.Header)
 	p.strays = nil // a row may have more lines than a header
 	p.text.Accept()
 	return nil
@@ -150,6 +151,11 @@ func (p *csvParser[T]) adviseDelimiter(err error) error {
 		return fmt.Errorf("%w; the row has no %q, the delimiter that was given", err, p.options.delimiter)
 	}
 	return fmt.Errorf("%w; if the row has several cells, set file.Delimiter", err)
+}
+
+// layoutOf returns the layout of a file whose rows are written like the pending one.
+func (p *csvParser[T]) layoutOf(delimiter string, row []string) csvLayout {
+	return csvLayout{Delimiter: delimiter, Padded: p.isPadded(len(row)), EndsInCR: p.endsInCR, EndsInLF: p.endsInLF}
 }
 
 // isPadded reports whether a space follows each delimiter of the pending row.

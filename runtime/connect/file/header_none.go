@@ -21,7 +21,7 @@ func (p *csvParser[T]) findDelimiter() error {
 		}
 		if declared, ok := declaredDelimiter(string(p.text.Pending())); ok && err == nil && p.text.LineNumber() == 1 {
 			if p.options.delimiter == 0 {
-				*p.layout = csvLayout{Delimiter: declared, EndsInCR: p.endsInCR, EndsInLF: p.endsInLF}
+				*p.layout = p.layoutOf(declared, nil)
 			}
 			p.text.Accept()
 			return nil
@@ -30,8 +30,7 @@ func (p *csvParser[T]) findDelimiter() error {
 			s.best = g
 		}
 		if err == nil && (len(delimiters) == 1 || len(row) > 1 && !p.isBlank(row) && p.decode(row) == nil) {
-			s.fits = append(s.fits, delimiter)
-			p.layout.EndsInCR, p.layout.EndsInLF = p.endsInCR, p.endsInLF
+			s.fits = append(s.fits, p.layoutOf(delimiter, row))
 		}
 		p.rewind()
 	}
@@ -41,11 +40,11 @@ func (p *csvParser[T]) findDelimiter() error {
 	case 0:
 		return p.nextRow(best.delimiter)
 	case 1:
-		p.layout.Delimiter = fits[0]
-		return p.nextRow(fits[0])
+		*p.layout = fits[0]
+		return p.nextRow(p.layout.Delimiter)
 	}
 	p.rewindToFirstLine()
-	return p.fault(wholeRecord, fmt.Errorf("both %q and %q could be the delimiter; set file.Delimiter", fits[0], fits[1]))
+	return p.fault(wholeRecord, fmt.Errorf("both %q and %q could be the delimiter; set file.Delimiter", fits[0].Delimiter, fits[1].Delimiter))
 }
 
 func (p *csvParser[T]) tooFewCells(row []string) error {

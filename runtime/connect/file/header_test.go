@@ -52,6 +52,7 @@ func TestNoHeaderHoweverSaved(t *testing.T) {
 		"commas":       "1,\"a;\nb\"\n2,c\n",
 		"semicolons":   "\n;\n1;\"a;\nb\"\n2;c\n",
 		"tabs":         "1\t\"a;\nb\"\n2\tc\n",
+		"padded":       "1, \"a;\nb\"\n2, c\n",
 		"sep":          "sep=:\n1:\"a;\nb\"\n2:c\n",
 		"a last comma": "1,\"a;\nb\",\n2,c,\n",
 	} {
