@@ -22,9 +22,10 @@ const recordsPerStep = 16
 type position struct {
 	Path string `json:"path"` // absolute
 	text.Mark
-	Finished bool      `json:"finished,omitempty"`
-	Origin   string    `json:"origin,omitempty"` // its path before it was rotated
-	CSV      csvLayout `json:"csv,omitzero"`
+	Finished bool       `json:"finished,omitempty"`
+	Origin   string     `json:"origin,omitempty"` // its path before it was rotated
+	CSV      csvLayout  `json:"csv,omitzero"`
+	JSON     jsonLayout `json:"json,omitzero"`
 }
 
 // spoutState is one task's part of a checkpoint.
