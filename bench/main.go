@@ -26,6 +26,8 @@ var measures = []measure{
 	{"pipe", pipeSpeed},
 	{"chain", chainSpeed},
 	{"codec", codecSpeed},
+	{"read-jsonlines", readJSONLinesSpeed},
+	{"read-csv", readCSVSpeed},
 	{"latency", hopLatency},
 	{"idle", idleCPU},
 	{"memory", wordcountMemory},
