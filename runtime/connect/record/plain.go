@@ -1,8 +1,8 @@
 package record
 
 import (
+	"encoding/binary"
 	"reflect"
-	"time"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -43,28 +43,61 @@ func (s *shape) plainType(o *Options) plainType {
 	return notPlain
 }
 
+// A plainCell says which cell goes to which place in a struct.
+type plainCell struct {
+	plain  plainType
+	cell   int
+	offset uintptr
+}
+
+// setPlain stores cells in the struct at base, and returns how many it has
+// stored before one that it declines.
+func setPlain(plan []plainCell, cells []string, base unsafe.Pointer) int {
+	for i, c := range plan {
+		if c.cell >= len(cells) {
+			return i
+		}
+		stored := false
+		switch text, to := cells[c.cell], unsafe.Add(base, c.offset); c.plain {
+		case plainString:
+			stored = store(to, text, isASCII(text) || utf8.ValidString(text))
+		case plainBool:
+			stored = store(to, len(text) == len("true"), text == "true" || text == "false")
+		case plainInt32:
+			n, ok := plainInteger(text)
+			stored = store(to, int32(n), ok && n == int64(int32(n)))
+		case plainInt64:
+			n, ok := plainInteger(text)
+			stored = store(to, n, ok)
+		case plainFloat64:
+			f, ok := plainFloat(text)
+			stored = store(to, f, ok)
+		case plainTime, plainZonedTime:
+			t, ok := plainUTC(text, c.plain == plainZonedTime)
+			stored = store(to, t, ok)
+		case notPlain:
+		}
+		if !stored {
+			return i
+		}
+	}
+	return len(plan)
+}
+
 // set stores the value of text at to, which must point to a value of the shape
 // that gave p.
 func (p plainType) set(text string, to unsafe.Pointer) bool {
-	switch p {
-	case plainString:
-		return store(to, text, utf8.ValidString(text))
-	case plainBool:
-		return store(to, text == "true", text == "true" || text == "false")
-	case plainInt32:
-		n, ok := plainInteger(text)
-		return store(to, int32(n), ok && n == int64(int32(n)))
-	case plainInt64:
-		n, ok := plainInteger(text)
-		return store(to, n, ok)
-	case plainFloat64:
-		f, ok := plainFloat(text)
-		return store(to, f, ok)
-	case plainTime, plainZonedTime:
-		t, ok := plainUTC(text, p == plainZonedTime)
-		return store(to, t, ok)
+	return setPlain([]plainCell{{plain: p}}, []string{text}, to) == 1
+}
+
+// isASCII is for short texts, on which [utf8.ValidString] is slow to start. It
+// declines others.
+func isASCII(text string) bool {
+	b := unsafe.Slice(unsafe.StringData(text), len(text))
+	if len(b) < 8 || len(b) > 16 {
+		return false
 	}
-	return false
+	return (binary.LittleEndian.Uint64(b)|binary.LittleEndian.Uint64(b[len(b)-8:]))&0x8080808080808080 == 0
 }
 
 func store[V any](to unsafe.Pointer, value V, ok bool) bool {
@@ -76,10 +109,14 @@ func store[V any](to unsafe.Pointer, value V, ok bool) bool {
 
 // addDigits appends the digits that start text to n, and counts them.
 func addDigits(n int64, text string) (sum int64, count int) {
-	for ; count < len(text) && text[count]-'0' <= 9; count++ {
-		n = n*10 + int64(text[count]-'0')
+	for i := range len(text) {
+		digit := text[i] - '0'
+		if digit > 9 {
+			return n, i
+		}
+		n = n*10 + int64(digit)
 	}
-	return n, count
+	return n, len(text)
 }
 
 func plainInteger(text string) (int64, bool) {
@@ -111,40 +148,4 @@ func plainFloat(text string) (float64, bool) {
 		return 0, false
 	}
 	return sign * float64(n) / powersOfTen[places], true
-}
-
-// plainUTC reads 2024-02-13T10:00:00.5Z, with a space for the T too, and with
-// no fraction or no Z.
-func plainUTC(text string, needsZone bool) (time.Time, bool) {
-	const clockEnd = len(time.DateTime)
-	if len(text) < clockEnd || text[4] != '-' || text[7] != '-' || text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' {
-		return time.Time{}, false
-	}
-	century, year, month, day := twoDigits(text, 0), twoDigits(text, 2), twoDigits(text, 5), twoDigits(text, 8)
-	hour, minute, second := twoDigits(text, 11), twoDigits(text, 14), twoDigits(text, 17)
-	if century|year|hour|minute|second < 0 || month < 1 || month > 12 || day < 1 || hour > 23 || minute > 59 || second > 59 {
-		return time.Time{}, false
-	}
-	rest, nanos := text[clockEnd:], 0
-	if len(rest) > 0 && rest[0] == '.' {
-		n, places := addDigits(0, rest[1:])
-		if places == 0 || places > 9 {
-			return time.Time{}, false
-		}
-		rest, nanos = rest[1+places:], int(n)*int(powersOfTen[9-places])
-	}
-	if rest != "Z" && (rest != "" || needsZone) {
-		return time.Time{}, false
-	}
-	t := time.Date(century*100+year, time.Month(month), day, hour, minute, second, nanos, time.UTC)
-	return t, day <= 28 || t.Day() == day
-}
-
-// twoDigits returns the number at text[i:i+2], or -1.
-func twoDigits(text string, i int) int {
-	tens, ones := text[i]-'0', text[i+1]-'0'
-	if tens > 9 || ones > 9 {
-		return -1
-	}
-	return int(tens)*10 + int(ones)
 }

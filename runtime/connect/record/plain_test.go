@@ -38,7 +38,16 @@ func TestShortCutsAgreeWithTheFullReading(t *testing.T) {
 	shortCutAgrees[int32](t, `-?[0-9]{0,11}[./:]?`)
 	shortCutAgrees[int64](t, `-?([0-9]{0,5}|9[0-9]{17,19})`)
 	shortCutAgrees[float64](t, `-?[0-9]{0,9}\.?[0-9]{0,9}[.e]?`)
-	shortCutAgrees[time.Time](t, `[0-2][019][0-9]{2}-(0[0-9]|1[0-3])-([0-2][0-9]|3[0-2])[T ][0-2][0-4]:[0-6][09]:[0-6][09](\.[0-9]{0,10})?(Z|Z|\+01:00)?`)
+	shortCutAgrees[time.Time](t, `(19|20|20|21|2x)[0-9]{2}-(0[0-9]|1[0-3])-([0-2][0-9]|3[0-2])[T ][0-2][0-4]:[0-6][09]:[0-6][09](\.[0-9]{0,10})?(Z|Z|\+01:00)?`)
+}
+
+func TestShortCutKnowsEveryDay(t *testing.T) {
+	for want := time.Date(1901, 1, 1, 23, 59, 58, 0, time.UTC); want.Year() < 2100; want = want.AddDate(0, 0, 1) {
+		leapDay := want.Month() == time.February && want.Day() == 29
+		if got, ok := plainUTC(want.Format(time.RFC3339), true); !leapDay && (!ok || got != want) {
+			t.Fatalf("%v gives %v, %v", want, got, ok)
+		}
+	}
 }
 
 func TestUsualRowsAllocateNothing(t *testing.T) {

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -17,10 +18,13 @@ type Rows[T any] struct {
 	shape   *shape
 	options Options
 
-	columns []int // by field: its cell, or unknown
-	width   int   // of the header
-	needed  int   // how many cells a row must have
+	plan   []plainCell // by field
+	width  int         // of the header
+	needed int         // how many cells a row must have
 }
+
+// noCell is the index of a missing column, which every row ends before.
+const noCell = math.MaxInt
 
 // NewRows fails if the options do not suit T, or a field of T has no text form.
 func NewRows[T any](o Options) (*Rows[T], error) {
@@ -51,7 +55,10 @@ func (r *Rows[T]) Matches(cells []string) int {
 // SetHeader finds each field's column for Decode. An error is an [*Error], and
 // leaves the columns as they were.
 func (r *Rows[T]) SetHeader(cells []string) error {
-	columns := slices.Repeat([]int{unknown}, len(r.shape.fields))
+	plan := make([]plainCell, len(r.shape.fields))
+	for i, f := range r.shape.fields {
+		plan[i] = plainCell{f.plain, noCell, f.offset}
+	}
 	needed := 0
 	for at, cell := range cells {
 		i := r.fieldOf(cell, cells)
@@ -62,22 +69,22 @@ func (r *Rows[T]) SetHeader(cells []string) error {
 			continue
 		}
 		f := r.shape.fields[i]
-		if first := columns[i]; first != unknown {
+		if first := plan[i].cell; first != noCell {
 			return cellError(at, "field %s has two columns, %s and %s; rename one%s",
 				f.name, quote(cells[first]), quote(cell), advice(", or pick one by its exact header with %s", r.options.Names.Columns))
 		}
-		if columns[i] = at; !f.mayBeMissing {
+		if plan[i].cell = at; !f.mayBeMissing {
 			needed = at + 1
 		}
 	}
 	for i, f := range r.shape.fields {
-		if columns[i] == unknown && !f.mayBeMissing {
+		if plan[i].cell == noCell && !f.mayBeMissing {
 			names, quoted := &r.options.Names, strconv.Quote(f.name)
 			return cellError(-1, "field %s has no column %s among %s%s", f.name, quote(r.shape.names.list[i]), quoteAll(cells),
 				either(advice("name its header with %s(%s, …)", names.Columns, quoted), advice("allow that with %s(%s)", names.Optional, quoted)))
 		}
 	}
-	r.columns, r.width, r.needed = columns, len(cells), needed
+	r.plan, r.width, r.needed = plan, len(cells), needed
 	return nil
 }
 
@@ -109,23 +116,25 @@ func (r *Rows[T]) Decode(cells []string, t *T) error {
 		}
 	}
 	*t = *new(T)
-	for i, at := range r.columns {
-		if at == unknown || at >= len(cells) {
+	for i := 0; ; i++ {
+		if i += setPlain(r.plan[i:], cells, unsafe.Pointer(t)); i == len(r.plan) {
+			return nil
+		}
+		at := r.plan[i].cell
+		if at >= len(cells) {
 			continue
 		}
 		field := &r.shape.fields[i]
-		if field.plain.set(cells[at], unsafe.Add(unsafe.Pointer(t), field.offset)) {
-			continue
-		}
 		if f := field.decodeCell(cells[at], reflect.ValueOf(t).Elem().Field(i), &r.options); f != nil {
 			return &Error{Cell: at, Offset: -1, Err: f.under(field.name).cause()}
 		}
 	}
-	return nil
 }
 
 // Reads reports whether Decode reads a field from the cell at an index.
-func (r *Rows[T]) Reads(cell int) bool { return slices.Contains(r.columns, cell) }
+func (r *Rows[T]) Reads(cell int) bool {
+	return slices.ContainsFunc(r.plan, func(c plainCell) bool { return c.cell == cell })
+}
 
 func (s *shape) decodeCell(cell string, v reflect.Value, o *Options) *fault {
 	if !utf8.ValidString(cell) {

@@ -161,7 +161,7 @@ func TestOtherCells(t *testing.T) {
 	cells[bool](t, Options{}, map[string]string{"  TRUE  ": "true", "n": "false", "1": "true", "2": "!boolean", "": "!optional"})
 	cells[format.Color](t, Options{}, map[string]string{"  Dark Green  ": "dark_green", "BLUE": "blue", "1": `!one of "red"`, "": "!no value"})
 	cells[string](t, Options{}, map[string]string{
-		"  a  ": "  a  ", "": "", "null": "null", "'tis": "'tis", "'=1": "'=1", "\xff": "!not UTF-8",
+		"  a  ": "  a  ", "": "", "null": "null", "'tis": "'tis", "'=1": "'=1", "\xff": "!not UTF-8", "12345678\xff": "!not UTF-8",
 	})
 	cells[[]byte](t, Options{}, map[string]string{"AQI=": "[1 2]", "AQI": "[1 2]", "_w": "[255]", "": "[]", "a b": "!base64"})
 	cells[*int32](t, Options{}, map[string]string{" ": "<nil>", "NULL": "<nil>", `\N`: "<nil>"})
