@@ -16,19 +16,26 @@ var (
 
 func (p *csvParser[T]) setNames(header []string) {
 	p.names = make([]string, len(header))
+	p.initials = [256]bool{' ': true}
 	for i, name := range header {
 		p.names[i] = strings.TrimSpace(name)
+		for _, spelling := range []string{name, p.names[i], strings.ToLower(p.names[i]), strings.ToUpper(p.names[i])} {
+			if spelling != "" {
+				p.initials[spelling[0]] = true
+			}
+		}
 	}
 }
 
 // startsLikeHeader spares most rows the slow matching against the fields.
 func (p *csvParser[T]) startsLikeHeader(row []string) bool {
 	for _, cell := range row[:min(len(row), 2)] {
-		if cell = strings.TrimSpace(cell); cell == "" {
+		if cell == "" || !p.initials[cell[0]] {
 			continue
 		}
+		cell = strings.TrimSpace(cell)
 		for _, name := range p.names {
-			if len(name) == len(cell) && strings.EqualFold(name, cell) {
+			if len(name) == len(cell) && name != "" && strings.EqualFold(name, cell) {
 				return true
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // maxCells bounds the memory that a line of nothing but delimiters takes.
@@ -42,8 +41,9 @@ type span struct {
 type Splitter struct {
 	dialect Dialect
 	text    []byte // the row's lines, with quoted cells unescaped in place
-	spans   []span
-	offset  int // of the next line in the row
+	spans   []span // none if the row is plain
+	plain   string // the row, if it is
+	offset  int    // of the next line in the row
 	inQuote bool
 	cells   []string
 }
@@ -53,7 +53,7 @@ func (s *Splitter) Reset(dialect Dialect) {
 	if cap(s.text) > 1<<20 {
 		s.text = nil
 	}
-	s.text, s.spans = s.text[:0], s.spans[:0]
+	s.text, s.spans, s.cells = s.text[:0], s.spans[:0], s.cells[:0]
 	s.dialect, s.offset, s.inQuote = dialect, 0, false
 }
 
@@ -61,6 +61,13 @@ func (s *Splitter) Reset(dialect Dialect) {
 // gets lineBreak for the line's ending, and Add returns [ErrOpenQuote]. An error
 // is about the cell at [Splitter.LastStart].
 func (s *Splitter) Add(line, ending []byte, lineBreak string) error {
+	if s.offset == 0 && s.splitPlain(line) {
+		return nil
+	}
+	return s.split(line, ending, lineBreak)
+}
+
+func (s *Splitter) split(line, ending []byte, lineBreak string) error {
 	at := len(s.text)
 	shift := s.offset - at
 	s.offset += len(line) + len(ending)
@@ -91,6 +98,10 @@ func (s *Splitter) Add(line, ending []byte, lineBreak string) error {
 		if at = s.skipPadding(at); s.nextDelimiter(at) != at {
 			return errAfterQuote
 		}
+	}
+	text := string(s.text)
+	for _, cell := range s.spans {
+		s.cells = append(s.cells, text[cell.from:cell.to])
 	}
 	return nil
 }
@@ -143,21 +154,19 @@ func (s *Splitter) addQuoted(cell *span, at int) int {
 	}
 }
 
-// Cells returns the cells of a whole row. The slice is valid until the next call.
-func (s *Splitter) Cells() []string {
-	text := string(s.text)
-	s.cells = slices.Grow(s.cells[:0], len(s.spans))[:len(s.spans)]
-	for i, cell := range s.spans {
-		s.cells[i] = text[cell.from:cell.to]
-	}
-	return s.cells
-}
+// Cells returns the cells of a whole row. The slice is valid until the next Reset.
+func (s *Splitter) Cells() []string { return s.cells }
 
 // Len returns how many cells have been begun.
-func (s *Splitter) Len() int { return len(s.spans) }
+func (s *Splitter) Len() int { return max(len(s.spans), len(s.cells)) }
 
 // Start returns the byte offset of a cell in the row.
-func (s *Splitter) Start(cell int) int { return s.spans[cell].start }
+func (s *Splitter) Start(cell int) int {
+	if len(s.spans) == 0 {
+		return s.plainStart(cell)
+	}
+	return s.spans[cell].start
+}
 
 // LastStart returns the byte offset of the last cell begun.
-func (s *Splitter) LastStart() int { return s.Start(len(s.spans) - 1) }
+func (s *Splitter) LastStart() int { return s.Start(s.Len() - 1) }

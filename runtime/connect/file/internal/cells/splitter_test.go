@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -38,6 +39,35 @@ func TestDialects(t *testing.T) {
 		if err := s.Add([]byte(test.line), nil, "\n"); err != nil || !slices.Equal(s.Cells(), test.want) {
 			t.Errorf("%+v: got %q and %v, want %q", test.dialect, s.Cells(), err, test.want)
 		}
+	}
+}
+
+func TestPlainRowsSplitAsAnyOther(t *testing.T) {
+	random, plain := rand.New(rand.NewPCG(1, 2)), 0
+	for range 20_000 {
+		var line []byte
+		for range random.IntN(12) {
+			line = append(line, []string{",", ",", ",", "-", "abc", "¬", " ", `"`, `,"a,b",`, `,"",`}[random.IntN(10)]...)
+		}
+		var quick, general Splitter
+		dialect := Dialect{Delimiter: ",", NoQuotes: random.IntN(4) == 0}
+		quick.Reset(dialect)
+		if !quick.splitPlain(line) {
+			continue
+		}
+		plain++
+		general.Reset(dialect)
+		if err := general.split(line, nil, "\n"); err != nil || !slices.Equal(quick.Cells(), general.Cells()) {
+			t.Fatalf("%q: got %q, want %q and %v", line, quick.Cells(), general.Cells(), err)
+		}
+		for cell := range general.Len() {
+			if got, want := quick.Start(cell), general.Start(cell); got != want {
+				t.Fatalf("%q: cell %d starts at %d, want %d", line, cell, got, want)
+			}
+		}
+	}
+	if plain < 5_000 {
+		t.Errorf("only %d rows were plain", plain)
 	}
 }
 
