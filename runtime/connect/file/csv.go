@@ -75,10 +75,10 @@ type csvParser[T any] struct {
 	endsInLF bool
 	strays   []strayQuote
 
-	names    []string  // of the columns, trimmed
-	initials [256]bool // the bytes with which one of them can start
-	search   headerSearch
-	warned   []error
+	names  []string // of the columns, trimmed
+	ends   nameEnds
+	search headerSearch
+	warned []error
 }
 
 func (p *csvParser[T]) next() error {

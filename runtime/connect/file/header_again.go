@@ -14,30 +14,30 @@ var (
 	errUnwantedNames = errors.New("the row looks like a header, but the file is read as having none")
 )
 
+// nameEnds has the bytes with which the names of columns can start and end.
+type nameEnds struct{ first, last [256]bool }
+
 func (p *csvParser[T]) setNames(header []string) {
-	p.names = make([]string, len(header))
-	p.initials = [256]bool{' ': true}
+	p.names, p.ends = make([]string, len(header)), nameEnds{}
 	for i, name := range header {
 		p.names[i] = strings.TrimSpace(name)
-		for _, spelling := range []string{name, p.names[i], strings.ToLower(p.names[i]), strings.ToUpper(p.names[i])} {
+		for _, spelling := range []string{" ", name, p.names[i], strings.ToLower(p.names[i]), strings.ToUpper(p.names[i])} {
 			if spelling != "" {
-				p.initials[spelling[0]] = true
+				p.ends.first[spelling[0]], p.ends.last[spelling[len(spelling)-1]] = true, true
 			}
 		}
 	}
 }
 
-// startsLikeHeader spares most rows the slow matching against the fields.
+// startsLikeHeader spares most rows the slow matching of all cells against the fields.
 func (p *csvParser[T]) startsLikeHeader(row []string) bool {
-	for _, cell := range row[:min(len(row), 2)] {
-		if cell == "" || !p.initials[cell[0]] {
+	for i, cell := range row[:min(len(row), 2)] {
+		if cell == "" || !p.ends.first[cell[0]] || !p.ends.last[cell[len(cell)-1]] {
 			continue
 		}
-		cell = strings.TrimSpace(cell)
-		for _, name := range p.names {
-			if len(name) == len(cell) && name != "" && strings.EqualFold(name, cell) {
-				return true
-			}
+		isCell := func(name string) bool { return strings.EqualFold(name, strings.TrimSpace(cell)) }
+		if slices.ContainsFunc(p.names, isCell) || p.rows.Matches(row[i:i+1]) == 1 {
+			return true
 		}
 	}
 	return false

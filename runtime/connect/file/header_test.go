@@ -35,6 +35,20 @@ func TestRowLikeTheHeader(t *testing.T) {
 	failsWith(t, csvOf[textPair](tempInput(t, "a,b\n1,2\nb,a,\n")).run(t.Context(), 0), "in:3:", "3 cells")
 }
 
+func TestTextHeaderAgainInAnotherSpelling(t *testing.T) {
+	type fullName struct {
+		First string `json:"first_name"`
+		Last  string `json:"last_name"`
+	}
+	log := readLog(t)
+	job := csvOf[fullName](tempInput(t, "first_name,last_name\nFirst Name,Last Name\nAnn,Lee\nLastName,FirstName\n"))
+	job.mustRun(t, 0)
+	sameTuples(t, job.got, fullName{"Ann", "Lee"}, fullName{"LastName", "FirstName"})
+	if got := log.String(); !strings.Contains(got, "in:2: the row could be data") || !strings.Contains(got, "in:4: the row could be a header") {
+		t.Errorf("log: %s", got)
+	}
+}
+
 func TestHeaderAgainOverOneField(t *testing.T) {
 	type key struct {
 		ID int64 `json:"id"`

@@ -91,7 +91,7 @@ func (s *Splitter) split(line, ending []byte, lineBreak string) error {
 		}
 		cell := &s.spans[len(s.spans)-1]
 		if at = s.addQuoted(cell, at); s.inQuote {
-			s.text = append(text[:cell.to], lineBreak...)
+			s.text = append(s.text[:cell.to], lineBreak...)
 			cell.to = len(s.text)
 			return ErrOpenQuote
 		}
