@@ -32,12 +32,12 @@ const (
 )
 
 var (
-	errNoElement  = errors.New("not valid JSON: the array has a comma with no element beside it")
-	errNoComma    = errors.New("not valid JSON: a comma or the end of the array must follow an element")
-	errNoValue    = errors.New("the text does not start a JSON object, or an array of objects")
-	errCutArray   = errors.New("the file is truncated: it ends inside an array")
-	errCutObject  = errors.New("the file is truncated: it ends inside an object")
-	errNoNextItem = errors.New("a quote or a bracket is missing, so the array's next element cannot be found")
+	errNoElement   = errors.New("not valid JSON: the array has a comma with no element beside it")
+	errNoComma     = errors.New("not valid JSON: a comma or the end of the array must follow an element")
+	errNotJSON     = errors.New("the text does not start a JSON object, or an array of objects")
+	errCutArray    = errors.New("the file is truncated: it ends inside an array")
+	errCutObject   = errors.New("the file is truncated: it ends inside an object")
+	errNextUnknown = errors.New("a quote or a bracket is missing, so the array's next element cannot be found")
 )
 
 type jsonParser[T any] struct{ jsonInput[T] }
@@ -95,7 +95,7 @@ func (p *jsonParser[T]) inArray(unread []byte, after error) error {
 		return p.mend(errNoComma, afterComma)
 	case c == '}' || *place == afterElement:
 		// What follows may be the inside of an element that seemed to end here.
-		return p.faultIn(1, 0, fmt.Errorf("%w; %w", errNoComma, errNoNextItem))
+		return p.faultIn(1, 0, fmt.Errorf("%w; %w", errNoComma, errNextUnknown))
 	}
 	return p.value(unread, after)
 }
@@ -117,7 +117,7 @@ func (p *jsonParser[T]) value(unread []byte, after error) error {
 	switch {
 	case end == frameBroken && p.layout.Array != outsideArray:
 		offset, cause := p.decode(unread[:len(value)+1])
-		return p.faultIn(len(value), offset, fmt.Errorf("%w; %w", cause, errNoNextItem))
+		return p.faultIn(len(value), offset, fmt.Errorf("%w; %w", cause, errNextUnknown))
 	case len(value) > p.options.text.Limit:
 		err = p.rejectLong(len(value))
 	case end == frameOpen && !errors.Is(after, io.EOF):
@@ -173,7 +173,7 @@ func (p *jsonParser[T]) skip(unread []byte) error {
 	frame := p.layout.Skipped
 	n, end := frame.scan(unread)
 	if end == frameBroken && p.layout.Array != outsideArray {
-		return p.faultIn(n, n, errNoNextItem)
+		return p.faultIn(n, n, errNextUnknown)
 	}
 	p.accept(n)
 	p.passed(frame, end)
@@ -213,11 +213,8 @@ func (p *jsonParser[T]) lostLine(unread []byte) error {
 	line, _, err := p.text.Line()
 	if errors.Is(err, text.ErrTooLong) {
 		bad := p.oversized("")
-		bad.Err = errNoValue
-		if err = p.report(bad); err == nil {
-			p.text.SkipLine()
-		}
-		return p.leftLine(err)
+		bad.Err = errNotJSON
+		return p.skipLine(bad)
 	} else if err != nil {
 		return err
 	}
@@ -228,7 +225,7 @@ func (p *jsonParser[T]) lostLine(unread []byte) error {
 	}
 	offset, cause := p.text.Check(line)
 	if cause == nil {
-		offset, cause = len(line)-len(value), errNoValue
+		offset, cause = len(line)-len(value), errNotJSON
 	}
 	return p.leftLine(p.pass(p.placed(p.fault(offset, cause))))
 }

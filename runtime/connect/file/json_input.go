@@ -126,8 +126,17 @@ func (in *jsonInput[T]) leftLine(err error) error {
 	return err
 }
 
-// trimBlanks drops the given blanks from the start of text, and byte order marks,
-// which stand where files were joined.
+// skipLine reports a line that is too long, and drops it if the handler agrees.
+func (in *jsonInput[T]) skipLine(bad BadRecord) error {
+	err := in.report(bad)
+	if err == nil {
+		in.text.SkipLine()
+	}
+	return in.leftLine(err)
+}
+
+// trimBlanks drops blanks from the start of text, line ends too if asked, and byte
+// order marks, which stand where files were joined.
 func trimBlanks(text []byte, lineEnds bool) []byte {
 	for len(text) > 0 {
 		switch c := text[0]; {

@@ -53,6 +53,9 @@ func TestJSONHoweverLaidOutAndSaved(t *testing.T) {
 			})
 		}
 	}
+	deep := valuesOf(tempInput(t, `[{"id":1,"name":"","x":`+strings.Repeat(`[0,{"a":`, 100)+"0"+strings.Repeat("}]", 100)+"}]"))
+	deep.mustRun(t, 0)
+	sameTuples(t, deep.got, person{ID: 1})
 	for _, content := range []string{"", "\ufeff", " \n", "[]", "[\n]\n"} {
 		job := valuesOf(tempInput(t, content))
 		job.mustRun(t, 0)
@@ -62,7 +65,7 @@ func TestJSONHoweverLaidOutAndSaved(t *testing.T) {
 
 var badJSON = []struct{ content, want, says string }{
 	{`[#1,{"id":"x"},#2]`, "1 2 1:28", "field id"},
-	{"[#1,\n {\"name\":\"\",\n  \"id\":NaN}, #2]", "1 2 3:8", "not valid JSON"},
+	{"[#1,\n {\"name\":\"\",\n  \"id\":NaN}, #2]", "1 2 3:8", "NaN or Infinity must be a string"},
 	{`[#1,null,"a,]",[#3],7,#2]`, "1 2 1:22 1:27 1:33 1:55", "not a JSON object"},
 	{"[#1,{\"id\":3,\"name\":\"\xe9\"},#2]", "1 2 1:38", "0xE9 is not UTF-8"},
 	{"[#1,\n]\n#2", "1 2 2:1", "comma"},

@@ -43,7 +43,7 @@ func (p *jsonLinesParser[T]) next() error {
 		return err
 	case errors.Is(err, text.ErrTooLong):
 		p.needsLineEnd = false
-		return p.leftLine(p.rejectLong())
+		return p.rejectLong()
 	case err != nil:
 		return err
 	}
@@ -88,11 +88,7 @@ func (p *jsonLinesParser[T]) rejectLong() error {
 	if bytes.HasPrefix(trimBlanks(p.text.Pending(), false), []byte("[")) {
 		bad.Err = errArrayLine
 	}
-	err := p.report(bad)
-	if err == nil {
-		p.text.SkipLine()
-	}
-	return err
+	return p.skipLine(bad)
 }
 
 // wholeValue returns the unread text up to the end of its first object or array,

@@ -95,8 +95,13 @@ func checkJSON(data []byte) *fault {
 	}
 	d := newDecoder(data, nil)
 	defer d.release()
-	if _, _, f := d.raw(); f != nil {
-		return f
+	_, _, f := d.raw()
+	if f == nil {
+		return d.end()
 	}
-	return d.end()
+	// Python writes these unless it is told not to.
+	if rest := data[min(f.offset, len(data)):]; bytes.HasPrefix(rest, []byte("NaN")) || bytes.HasPrefix(rest, []byte("Infinity")) {
+		f.err = errors.New("not valid JSON: NaN or Infinity must be a string, or null")
+	}
+	return f
 }
