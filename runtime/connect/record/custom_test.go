@@ -138,7 +138,7 @@ func TestOtherCustomTypesKeepTheirText(t *testing.T) {
 	cells[netip.Addr](t, o, map[string]string{"192.168.100.200": "192.168.100.200"})
 	cells[custom[label]](t, o, map[string]string{"1.234": "1.234", "1,5": "1,5", "01/02/2024": "01/02/2024"})
 	cells[custom[version]](t, o, map[string]string{"1.234": "1/234", "1.5": "1/5"})
-	cells[json.RawMessage](t, o, map[string]string{"1.5": fmt.Sprint(json.RawMessage("1.5"))})
+	cells[json.RawMessage](t, o, map[string]string{"1.5": "[49 46 53]"})
 }
 
 func TestCustomTimesFollowTheOptions(t *testing.T) {
