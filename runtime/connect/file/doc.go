@@ -1,8 +1,8 @@
 // Package file has spouts that read files, and sinks that write them.
 //
 // [Lines], [JSONLines], [JSON] and [CSV] read files, the matches of globs, named
-// pipes, or standard input, which is the path "-" and the default. They recognise gzip
-// and byte order marks by content. Call one in a spout's constructor:
+// pipes, or standard input, which is the path "-" and the default. They
+// recognise gzip and byte order marks by content. Call one in a spout's constructor:
 //
 //	func (app) NewOrders(t *OrdersTask) (topo.Spout, error) {
 //		return file.CSV(t.Task, t.Out.Order, flag.Args())
