@@ -34,6 +34,8 @@ type stagedFile struct {
 	stagingStart int64
 }
 
+const stagingSuffix = ".staged"
+
 var outputCRC = crc32.MakeTable(crc32.Castagnoli)
 
 func (t sinkTarget) startStaged() (*stagedFile, error) {
@@ -127,7 +129,7 @@ func (f *stagedFile) copyUnpublished(to io.Writer, r rowRange) error {
 
 func (f *stagedFile) folder() string {
 	parent, name := filepath.Split(f.output.path)
-	return parent + "." + name + ".staged"
+	return parent + "." + name + stagingSuffix
 }
 
 func (f *stagedFile) stagingPath(start int64) string {

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"sync"
+
+	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 const standardOutput = "-"
@@ -39,7 +41,7 @@ func (t sinkTarget) openStream() (_ rowWriter, header string, err error) {
 	turn, _ := streamTurns.LoadOrStore(t.path, new(sync.Mutex))
 	s := &outputStream{
 		to: os.Stdout, turn: turn.(*sync.Mutex),
-		claim: &outputClaim{component: t.task.Component(), stream: t.path, taskIndex: t.task.Index()},
+		claim: &outputClaim{task: (*topo.Task)(t.task), stream: t.path},
 	}
 	if t.path != os.DevNull {
 		if err := s.claim.take(); err != nil {

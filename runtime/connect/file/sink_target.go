@@ -4,16 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/topoc-dev/topoc/internal/filelock"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 // A sinkTarget is what a sink is asked to write to.
@@ -74,7 +72,7 @@ func (t sinkTarget) openFile(path string, flags int) (*outputFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &outputFile{sinkHandle: handle, path: path, claim: &outputClaim{component: t.task.Component()}}
+	f := &outputFile{sinkHandle: handle, path: path, claim: &outputClaim{task: (*topo.Task)(t.task), parts: []string{path}}}
 	// A file system that has no locks is still of use.
 	inUse := errors.Is(handle.Lock(), filelock.ErrLocked)
 	if f.claim.file, err = handle.Stat(); err == nil {
@@ -150,41 +148,4 @@ func (t sinkTarget) openDirect() (_ rowWriter, header string, err error) {
 		return nil, "", errors.Join(err, f.close())
 	}
 	return f, t.headerAfter(kept), nil
-}
-
-// An outputClaim keeps a second sink off a file, under any of its names, or off
-// a stream. The tasks of one component share a stream.
-type outputClaim struct {
-	component string
-	file      fs.FileInfo
-	stream    string
-	taskIndex int
-}
-
-var outputClaims struct {
-	sync.Mutex
-	held []*outputClaim
-}
-
-func (c *outputClaim) conflicts(other *outputClaim) bool {
-	if c.stream != "" {
-		return c.stream == other.stream && (c.component != other.component || c.taskIndex == other.taskIndex)
-	}
-	return os.SameFile(c.file, other.file)
-}
-
-func (c *outputClaim) take() error {
-	outputClaims.Lock()
-	defer outputClaims.Unlock()
-	if i := slices.IndexFunc(outputClaims.held, c.conflicts); i >= 0 {
-		return fmt.Errorf("a sink of %s writes there already", outputClaims.held[i].component)
-	}
-	outputClaims.held = append(outputClaims.held, c)
-	return nil
-}
-
-func (c *outputClaim) release() {
-	outputClaims.Lock()
-	defer outputClaims.Unlock()
-	outputClaims.held = slices.DeleteFunc(outputClaims.held, func(held *outputClaim) bool { return held == c })
 }
