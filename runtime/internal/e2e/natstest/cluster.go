@@ -3,6 +3,7 @@ package natstest
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,10 +18,15 @@ type Nodes []*Node
 // Cluster starts three servers, and returns when they can hold a stream of three replicas.
 func Cluster(t testing.TB, options ...Option) Nodes {
 	t.Helper()
+	return join(t, func() *Node { return newNode(t, options) })
+}
+
+func join(t testing.TB, node func() *Node) Nodes {
+	t.Helper()
 	nodes := make(Nodes, 3)
 	var routes []*url.URL
 	for i := range nodes {
-		nodes[i] = newNode(t, options)
+		nodes[i] = node()
 		o := nodes[i].options
 		o.ServerName = fmt.Sprintf("node%d", i)
 		o.Cluster.Name, o.Cluster.Host, o.Cluster.Port = "test", loopback, freePort(t)
@@ -28,9 +34,7 @@ func Cluster(t testing.TB, options ...Option) Nodes {
 	}
 	for _, n := range nodes {
 		n.options.Routes = routes
-		if err := n.start(); err != nil {
-			t.Fatal(err)
-		}
+		n.started()
 	}
 	nodes.Settle()
 	return nodes
@@ -54,37 +58,54 @@ func (c Nodes) Connect(options ...nats.Option) *nats.Conn {
 // Settle waits until the running nodes have a leader and have caught up with it.
 func (c Nodes) Settle() {
 	c[0].t.Helper()
-	c.await("a settled cluster", func(s *server.Server) bool {
-		running := 0
-		for _, n := range c {
-			if peer := n.Running(); peer != nil {
-				if running++; !peer.JetStreamIsCurrent() {
-					return false
-				}
-			}
-		}
-		return s.JetStreamIsLeader() && len(s.JetStreamClusterPeers()) >= running
+	c.await("a settled cluster", func(leader *Node) bool {
+		running := slices.DeleteFunc(slices.Clone(c), (*Node).isKilled)
+		return !slices.ContainsFunc(running, (*Node).lags) && leader.leads(len(running))
 	})
 }
 
 // StreamLeader waits until a stream of the default account has a leader, and returns it.
 func (c Nodes) StreamLeader(stream string) *Node {
 	c[0].t.Helper()
-	return c.await("a leader of "+stream, func(s *server.Server) bool {
-		return s.JetStreamIsStreamLeader(server.DEFAULT_GLOBAL_ACCOUNT, stream)
+	return c.await("a leader of "+stream, func(n *Node) bool {
+		if n.process != nil {
+			return n.process.leadsStream(n.options.ServerName, stream)
+		}
+		s := n.Running()
+		return s != nil && s.JetStreamIsStreamLeader(server.DEFAULT_GLOBAL_ACCOUNT, stream)
 	})
 }
 
-// await returns the first running node that meets the condition.
-func (c Nodes) await(what string, condition func(*server.Server) bool) *Node {
+// await returns the first node that meets the condition.
+func (c Nodes) await(what string, condition func(*Node) bool) *Node {
 	c[0].t.Helper()
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		for _, n := range c {
-			if s := n.Running(); s != nil && condition(s) {
-				return n
-			}
+		if i := slices.IndexFunc(c, condition); i >= 0 {
+			return c[i]
 		}
 	}
 	c[0].t.Fatalf("gave up waiting for %s", what)
 	return nil
+}
+
+func (n *Node) isKilled() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.running == nil && (n.process == nil || n.process.cmd == nil)
+}
+
+func (n *Node) lags() bool {
+	if n.process != nil {
+		return !n.process.isCurrent()
+	}
+	s := n.Running()
+	return s == nil || !s.JetStreamIsCurrent()
+}
+
+func (n *Node) leads(servers int) bool {
+	if n.process != nil {
+		return n.process.leads(n.options.ServerName, servers)
+	}
+	s := n.Running()
+	return s != nil && s.JetStreamIsLeader() && len(s.JetStreamClusterPeers()) >= servers
 }

@@ -46,14 +46,19 @@ type Node struct {
 
 	mu      sync.Mutex
 	running *server.Server
+	process *process // in place of running, for the oldest release
 }
 
 // Server starts a server with JetStream.
 func Server(t testing.TB, options ...Option) *Node {
 	t.Helper()
-	n := newNode(t, options)
+	return newNode(t, options).started()
+}
+
+func (n *Node) started() *Node {
+	n.t.Helper()
 	if err := n.start(); err != nil {
-		t.Fatal(err)
+		n.t.Fatal(err)
 	}
 	return n
 }
@@ -77,7 +82,7 @@ func (n *Node) Addr() string { return net.JoinHostPort(loopback, strconv.Itoa(n.
 // URL returns the address as a NATS URL.
 func (n *Node) URL() string { return "nats://" + n.Addr() }
 
-// Running returns the server, or nil while it is killed.
+// Running returns the server, or nil while it is killed or if it is not the embedded one.
 func (n *Node) Running() *server.Server {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -90,12 +95,14 @@ func (n *Node) Connect(options ...nats.Option) *nats.Conn {
 	return Connect(n.t, n.URL(), options...)
 }
 
-// Kill shuts the server down with no notice to its clients. It runs in the
-// test's process, so unlike a killed process it closes its files in order.
+// Kill shuts the server down with no notice to its clients. Unlike a killed
+// process, it closes its files in order.
 func (n *Node) Kill() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.running != nil {
+	if n.process != nil {
+		n.process.stop()
+	} else if n.running != nil {
 		n.running.Shutdown()
 		n.running.WaitForShutdown()
 		n.running = nil
@@ -115,6 +122,9 @@ func (n *Node) Restart() {
 func (n *Node) start() error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if n.process != nil {
+		return n.process.start(n.options)
+	}
 	s, err := server.NewServer(n.options.Clone())
 	if err != nil {
 		return err
