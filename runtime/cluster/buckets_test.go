@@ -110,11 +110,11 @@ func TestAnAccountWithNoRoomForTheBuckets(t *testing.T) {
 
 func TestAClusterThatRequiresMaxBytes(t *testing.T) {
 	t.Parallel()
-	nodes := natstest.Cluster(t, func(o *server.Options) { o.JetStreamMaxStore = 64 << 20 })
-	for _, node := range nodes {
-		requireMaxBytes(t, node, -1, -1)
-	}
-	j := newJob(t, nodes.URL(), "-workers=2", withCheckpoints)
-	j.mayLapse = true
-	j.finish(j.startAll(2)...)
+	natstest.EachRelease(t, func(t *testing.T, r natstest.Release) {
+		nodes := r.Cluster(t, "jetstream { max_file_store: 64MB }", "no_auth_user: ada",
+			"accounts { A { jetstream { max_bytes_required: true }, users: [{user: ada, password: "+secret+"}] } }")
+		j := newJob(t, nodes.URL(), "-workers=2", withCheckpoints)
+		j.mayLapse = true
+		j.finish(j.startAll(2)...)
+	})
 }

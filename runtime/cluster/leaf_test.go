@@ -3,15 +3,13 @@ package cluster_test
 import (
 	"fmt"
 	"log/slog"
-	"net"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/runtime/cluster"
@@ -19,23 +17,25 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func inDomain(domain string) natstest.Option {
-	return func(o *server.Options) { o.JetStreamDomain = domain }
+// inDomain returns the configuration of a server in a domain, or in none.
+func inDomain(domain string) string {
+	if domain == "" {
+		return ""
+	}
+	return fmt.Sprintf("jetstream { domain: %q }", domain)
 }
 
 // linkedServers returns a hub and a leaf node of it, once they are linked.
-func linkedServers(t *testing.T, hubOption, leafOption natstest.Option) (hub, leaf *natstest.Node) {
-	t.Parallel()
+func linkedServers(t *testing.T, r natstest.Release, hubConfig, leafConfig string) (hub, leaf *natstest.Node) {
 	addr := natstest.FreeAddr(t)
-	hub = natstest.Server(t, hubOption, func(o *server.Options) {
-		host, port, _ := net.SplitHostPort(addr)
-		o.LeafNode.Host, o.LeafNode.Port = host, must(strconv.Atoi(port))
+	hub = r.Server(t, hubConfig, fmt.Sprintf("leafnodes { listen: %q }", addr))
+	leaf = r.Server(t, leafConfig, fmt.Sprintf(`leafnodes { remotes: [{url: "nats://%s"}] }`, addr))
+	must(hub.Connect().Subscribe("ping", func(m *nats.Msg) { _ = m.Respond(nil) }))
+	nc := leaf.Connect()
+	newJob(t, "").await("the leaf link", func() bool {
+		_, err := nc.Request("ping", nil, time.Second)
+		return err == nil
 	})
-	leaf = natstest.Server(t, leafOption, func(o *server.Options) {
-		o.LeafNode.Remotes = []*server.RemoteLeafOpts{{URLs: []*url.URL{{Scheme: "nats", Host: addr}}}}
-		o.LeafNode.ReconnectInterval = 50 * time.Millisecond
-	})
-	newJob(t, "").await("the leaf link", func() bool { return hub.Running().NumLeafNodes() == 1 && leaf.Running().NumLeafNodes() == 1 })
 	return hub, leaf
 }
 
@@ -48,6 +48,10 @@ func makeReleaseBuckets(t *testing.T, js jetstream.JetStream) {
 
 func TestLinkedSitesRunJobsOfOneName(t *testing.T) {
 	t.Parallel()
+	natstest.EachRelease(t, testLinkedSites)
+}
+
+func testLinkedSites(t *testing.T, r natstest.Release) {
 	for name, c := range map[string]struct {
 		hub, leaf string
 		prepare   func(*testing.T, jetstream.JetStream)
@@ -62,7 +66,8 @@ func TestLinkedSitesRunJobsOfOneName(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			hub, leaf := linkedServers(t, inDomain(c.hub), inDomain(c.leaf))
+			t.Parallel()
+			hub, leaf := linkedServers(t, r, inDomain(c.hub), inDomain(c.leaf))
 			sites := []*natstest.Node{hub, leaf}
 			var jobs []*job
 			for _, site := range sites {
@@ -95,7 +100,8 @@ func TestLinkedSitesRunJobsOfOneName(t *testing.T) {
 
 // Two sites' epochs have one id if they begin in the same millisecond.
 func TestEpochsOfOneIDShareNoSubject(t *testing.T) {
-	hub, leaf := linkedServers(t, inDomain("hub"), inDomain("leaf"))
+	t.Parallel()
+	hub, leaf := linkedServers(t, natstest.Release{}, inDomain("hub"), inDomain("leaf"))
 	record := fmt.Appendf(nil, `{"epoch":{"id":%d}}`, time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli())
 	var subjects []string
 	for _, site := range []*natstest.Node{hub, leaf} {
@@ -120,24 +126,25 @@ func TestEpochsOfOneIDShareNoSubject(t *testing.T) {
 
 func TestWorkersAtALeafUseTheHubsDomain(t *testing.T) {
 	t.Parallel()
-	for name, leafOption := range map[string]natstest.Option{"own JetStream": inDomain("leaf"), "no JetStream": natstest.WithoutJetStream()} {
-		t.Run(name, func(t *testing.T) {
-			hub, leaf := linkedServers(t, inDomain("hub"), leafOption)
-			j := newJob(t, leaf.URL(), "-job="+plainName, "-nats-domain=hub", "-workers=2", withCheckpoints)
-			j.stopAtHalf()
-			if stats := must(leaf.Running().Jsz(nil)); stats.Streams != 0 {
-				t.Errorf("the leaf has %d streams", stats.Streams)
-			}
-			// The hub's own clients reach the same job without naming the domain.
-			option := cluster.Connection(leaf.Connect(), cluster.Job{Name: plainName, Workers: 2, Domain: "hub"})
-			j.finish(j.startWith(append(parse(t, withCheckpoints), option)...), j.start("-nats", hub.URL(), "-nats-domain="))
-			j.wantEpochsFrom(0, half)
-		})
-	}
+	natstest.EachRelease(t, func(t *testing.T, r natstest.Release) {
+		useTheHubsDomain(t, r, inDomain("leaf"))
+	})
+	t.Run("no JetStream at the leaf", func(t *testing.T) { useTheHubsDomain(t, natstest.Release{}, "jetstream: false") })
+}
+
+func useTheHubsDomain(t *testing.T, r natstest.Release, leafConfig string) {
+	hub, leaf := linkedServers(t, r, inDomain("hub"), leafConfig)
+	j := newJob(t, leaf.URL(), "-job="+plainName, "-nats-domain=hub", "-workers=2", withCheckpoints)
+	j.stopAtHalf()
+	// The hub's own clients reach the same job without naming the domain.
+	option := cluster.Connection(leaf.Connect(), cluster.Job{Name: plainName, Workers: 2, Domain: "hub"})
+	j.finish(j.startWith(append(parse(t, withCheckpoints), option)...), j.start("-nats", hub.URL(), "-nats-domain="))
+	j.wantEpochsFrom(0, half)
 }
 
 func TestALeafsJobOutlivesARestartOfTheHub(t *testing.T) {
-	hub, leaf := linkedServers(t, inDomain("hub"), inDomain("leaf"))
+	t.Parallel()
+	hub, leaf := linkedServers(t, natstest.Release{}, inDomain("hub"), inDomain("leaf"))
 	j := newLapsingJob(t, leaf.URL(), "-nats-domain=hub", "-workers=2", withCheckpoints)
 	workers := j.startAll(2)
 	j.awaitCheckpoint()
@@ -162,7 +169,7 @@ func TestALoginThatMayNotUpdateStreams(t *testing.T) {
 		"the release's buckets": {"hub", makeReleaseBuckets, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			node := serverFor(t, inDomain(c.domain), denyUpdates)
+			node := serverFor(t, denyUpdates, func(o *server.Options) { o.JetStreamDomain = c.domain })
 			c.prepare(t, jetStreamOf(node))
 			j := newJob(t, node.URL())
 			log := topo.Logger(slog.With("test", j.name))

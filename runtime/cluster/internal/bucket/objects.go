@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -20,6 +21,14 @@ type Site struct {
 	Name string
 	// Adopts gives the name to a store that exists already too.
 	Adopts bool
+}
+
+// SupportsSites is false before nats-server 2.10, which would take a site's subjects
+// and ignore its transform.
+func SupportsSites(nc *nats.Conn) bool {
+	var major, minor int
+	_, err := fmt.Sscanf(nc.ConnectedServerVersion(), "%d.%d", &major, &minor)
+	return err != nil || major > 2 || minor >= 10
 }
 
 // Objects is an object store.

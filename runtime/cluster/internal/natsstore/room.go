@@ -15,8 +15,7 @@ import (
 const messageOverhead, descriptionSize = 256, 1024
 
 // makeRoom returns once the bucket has room for an object, if need be by purging what
-// lost epochs have left. It does not leave the refusal to the server: 2.10 accepts a
-// message whose data fits but whose subject does not, and drops the oldest for it.
+// lost epochs have left. Asking first keeps a part that cannot fit from filling the rest.
 func (s *store) makeRoom(ctx context.Context, data [][]byte) (bucket.Intake, error) {
 	in, err := s.intake(ctx)
 	if err != nil || fits(data, in) {

@@ -35,7 +35,9 @@ func TestWhatLostEpochsLeftDoesNotFillABucket(t *testing.T) {
 }
 
 func TestAFullBucketKeepsItsCheckpoints(t *testing.T) {
-	keepsItsCheckpointsWhenFull(t, openBucket(t, natstest.Server(t).Connect(), 1))
+	natstest.EachRelease(t, func(t *testing.T, r natstest.Release) {
+		keepsItsCheckpointsWhenFull(t, openBucket(t, r.Server(t).Connect(), 1))
+	})
 }
 
 // keepsItsCheckpointsWhenFull offers parts that miss the limit by less and less.
@@ -55,14 +57,21 @@ func keepsItsCheckpointsWhenFull(t *testing.T, b *Bucket) {
 	save(t, s, 2, string(noise(size)))
 }
 
-func TestTheServersRefusalCountsAsFull(t *testing.T) {
-	b := openBucket(t, natstest.Server(t).Connect(), 1)
-	edit(t, b, func(c *jetstream.StreamConfig) { c.MaxBytes = 1 << 10 })
-	in, err := b.intake(t.Context())
-	check(t, err)
-	if err := b.putOnce(t.Context(), in, "name", [][]byte{noise(2 << 10)}); !isFull(err) {
-		t.Errorf("got %v", err)
-	}
+// Writers that each found room can overrun the limit together.
+func TestTheServerRefusesWhatOverrunsABucket(t *testing.T) {
+	natstest.EachRelease(t, func(t *testing.T, r natstest.Release) {
+		b := openBucket(t, r.Server(t).Connect(), 1)
+		s := begin(t, b, 1)
+		save(t, s, 1, "one")
+		edit(t, b, func(c *jetstream.StreamConfig) { c.MaxBytes = 16 << 10 })
+		in, err := b.intake(t.Context())
+		check(t, err)
+		// Its data fits, and its subject does not.
+		if err := b.putOnce(t.Context(), in, "name", [][]byte{noise(int(in.Free) - 1)}); !isFull(err) {
+			t.Errorf("got %v", err)
+		}
+		wantLatest(t, s, 1, "one")
+	})
 }
 
 func TestEditsUnderARunningJob(t *testing.T) {

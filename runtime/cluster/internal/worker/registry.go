@@ -94,6 +94,9 @@ func (g *registry) openBucket(ctx context.Context, kind string, ttl time.Duratio
 // site names this JetStream by its domain, or else by the record. Without a domain
 // it is seldom linked to another, so a bucket that exists is left as it is.
 func (g *registry) site(r *record) bucket.Site {
+	if !bucket.SupportsSites(g.nc) {
+		return bucket.Site{}
+	}
 	if g.domain != "" {
 		return bucket.Site{Name: token(g.domain), Adopts: true}
 	}

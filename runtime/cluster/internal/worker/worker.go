@@ -15,6 +15,7 @@ import (
 
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 )
 
 const (
@@ -117,6 +118,7 @@ func Run(ctx context.Context, nc *nats.Conn, job *engine.Job, o Options) error {
 }
 
 func (p *process) work(nc *nats.Conn) (err error) {
+	natserr.WarnIfOld(p.log, nc)
 	if p.registry, err = openRegistry(p.waiting, nc, p.Options, leaseTTL(p.stopped), p.log); err != nil {
 		return err
 	}
