@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -25,15 +26,18 @@ func inDomain(domain string) string {
 	return fmt.Sprintf("jetstream { domain: %q }", domain)
 }
 
+// ping is among the subjects that a job's login may use.
+const ping = "topoc." + plainName + ".ping"
+
 // linkedServers returns a hub and a leaf node of it, once they are linked.
 func linkedServers(t *testing.T, r natstest.Release, hubConfig, leafConfig string) (hub, leaf *natstest.Node) {
 	addr := natstest.FreeAddr(t)
 	hub = r.Server(t, hubConfig, fmt.Sprintf("leafnodes { listen: %q }", addr))
 	leaf = r.Server(t, leafConfig, fmt.Sprintf(`leafnodes { remotes: [{url: "nats://%s"}] }`, addr))
-	must(hub.Connect().Subscribe("ping", func(m *nats.Msg) { _ = m.Respond(nil) }))
+	must(hub.Connect().Subscribe(ping, func(m *nats.Msg) { _ = m.Respond(nil) }))
 	nc := leaf.Connect()
 	newJob(t, "").await("the leaf link", func() bool {
-		_, err := nc.Request("ping", nil, time.Second)
+		_, err := nc.Request(ping, nil, time.Second)
 		return err == nil
 	})
 	return hub, leaf
@@ -113,7 +117,7 @@ func TestEpochsOfOneIDShareNoSubject(t *testing.T) {
 		j.awaitHalf()
 		subs := must(site.Running().Subsz(&server.SubszOptions{Subscriptions: true})).Subs
 		for _, sub := range subs {
-			if strings.HasPrefix(sub.Subject, "topoc.") && !slices.Contains(subjects, sub.Subject) {
+			if strings.HasPrefix(sub.Subject, "topoc.") && sub.Subject != ping && !slices.Contains(subjects, sub.Subject) {
 				subjects = append(subjects, sub.Subject)
 			}
 		}
@@ -130,6 +134,12 @@ func TestWorkersAtALeafUseTheHubsDomain(t *testing.T) {
 		useTheHubsDomain(t, r, inDomain("leaf"))
 	})
 	t.Run("no JetStream at the leaf", func(t *testing.T) { useTheHubsDomain(t, natstest.Release{}, "jetstream: false") })
+	t.Run("the documented permissions", func(t *testing.T) {
+		_, rest, _ := strings.Cut(string(must(os.ReadFile("../../docs/deployment.md"))), "```hcl")
+		block, _, _ := strings.Cut(rest, "```")
+		atTheLeaf := strings.NewReplacer("wordcount", plainName, "$WORDCOUNT_PASSWORD", secret, "$JS.API.", "$JS.hub.API.", "$KV.", "$JS.hub.API.$KV.")
+		useTheHubsDomain(t, natstest.Release{}, atTheLeaf.Replace(block)+"no_auth_user: "+plainName)
+	})
 }
 
 func useTheHubsDomain(t *testing.T, r natstest.Release, leafConfig string) {

@@ -19,7 +19,7 @@ import (
 func TestCheckpointsOutliveARestartAnEditAndARestart(t *testing.T) {
 	t.Parallel()
 	natstest.EachRelease(t, func(t *testing.T, r natstest.Release) {
-		node := r.Server(t)
+		node := r.Server(t, "server_name: only")
 		j := newJob(t, node.URL(), "-job="+plainName, "-workers=2", withCheckpoints)
 		j.stopAtHalf()
 		node.Restart()

@@ -36,7 +36,7 @@ func TestWhatLostEpochsLeftDoesNotFillABucket(t *testing.T) {
 
 func TestAFullBucketKeepsItsCheckpoints(t *testing.T) {
 	natstest.EachRelease(t, func(t *testing.T, r natstest.Release) {
-		keepsItsCheckpointsWhenFull(t, openBucket(t, r.Server(t).Connect(), 1))
+		keepsItsCheckpointsWhenFull(t, openBucket(t, r.Server(t, "server_name: only").Connect(), 1))
 	})
 }
 
@@ -60,7 +60,7 @@ func keepsItsCheckpointsWhenFull(t *testing.T, b *Bucket) {
 // Writers that each found room can overrun the limit together.
 func TestTheServerRefusesWhatOverrunsABucket(t *testing.T) {
 	natstest.EachRelease(t, func(t *testing.T, r natstest.Release) {
-		b := openBucket(t, r.Server(t).Connect(), 1)
+		b := openBucket(t, r.Server(t, "server_name: only").Connect(), 1)
 		s := begin(t, b, 1)
 		save(t, s, 1, "one")
 		edit(t, b, func(c *jetstream.StreamConfig) { c.MaxBytes = 16 << 10 })
