@@ -89,6 +89,7 @@ var mayImport = map[string][]string{
 	"runtime/cluster":       {topo, engine, settings, worker, nats},
 	"runtime/cluster/local": {topo, engine, checkpoint, bucket, natsstore, settings, worker, nats, natsServer},
 
+	"runtime/connect":           {topo, engine, stats},
 	record:                      {jsontext},
 	cells:                       {},
 	fileText:                    {xText, "github.com/klauspost/compress"},

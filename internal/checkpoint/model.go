@@ -88,6 +88,10 @@ type Manifest struct {
 	Time time.Time `json:"time"`
 	// Finished says that every input has ended and every task has drained.
 	Finished bool `json:"finished"`
+	// Lineage names the history of checkpoints since a fresh start, and Epoch the
+	// start or rollback that took this one. Either may be missing.
+	Lineage string `json:"lineage,omitempty"`
+	Epoch   uint64 `json:"epoch,omitempty"`
 	// CommitHooks says that some task had a commit hook.
 	CommitHooks bool   `json:"commitHooks"`
 	Schema      Schema `json:"schema"`

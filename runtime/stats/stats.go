@@ -22,6 +22,8 @@ type Job struct {
 	Edges       []Edge      `json:"edges"`
 	Workers     []Worker    `json:"workers"`
 	Checkpoints Checkpoints `json:"checkpoints"`
+	// Splits has, of each task's splits, the 100 with the most backlog.
+	Splits []Split `json:"splits,omitempty"`
 }
 
 // State says what a process is doing.
@@ -69,6 +71,10 @@ type Task struct {
 	// Blocked is the time in Emit, waiting for a full receiver.
 	Blocked time.Duration `json:"blockedNanos"`
 
+	// SplitCount counts the splits whose backlog the task knows, and Backlog is their sum.
+	SplitCount int     `json:"splitCount,omitempty"`
+	Backlog    Backlog `json:"backlog,omitzero"`
+
 	// Errors counts the failed tries. Each led to a retry, a dead letter, a skip
 	// or the end of the run.
 	Errors      uint64 `json:"errors"`
@@ -78,6 +84,23 @@ type Task struct {
 	// LastError may hold text from tuples. It is cut at about 1 KiB.
 	LastError     string    `json:"lastError,omitempty"`
 	LastErrorTime time.Time `json:"lastErrorTime,omitzero"`
+}
+
+// A Backlog is input that a source has, and a spout has not emitted yet.
+type Backlog struct {
+	Bytes    int64 `json:"bytes"`
+	Messages int64 `json:"messages"`
+}
+
+// A Split is a part of a source's input that has not ended, such as a file or a partition.
+type Split struct {
+	Component string `json:"component"`
+	Task      int    `json:"task"`   // the id of the task that reads it
+	Source    string `json:"source"` // the connector's name in that task
+	ID        string `json:"id"`
+	// Unit is "bytes" or "messages", and says which of Backlog's fields counts.
+	Unit    string  `json:"unit"`
+	Backlog Backlog `json:"backlog"`
 }
 
 // An Edge is one subscription to one sending component.

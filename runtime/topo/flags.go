@@ -29,11 +29,13 @@ func Flags(fs *flag.FlagSet) Option {
 	drainTimeout := flags.Duration(fs, "drain-timeout", engine.DefaultDrainTimeout, "abort a stop that takes longer than this `duration`")
 	dir := flags.String(fs, "checkpoint-dir", "keep checkpoints in this `folder`, and resume from them")
 	interval := flags.Duration(fs, "checkpoint-interval", engine.DefaultCheckpointInterval, "leave this `duration` between checkpoints")
+	untilCaughtUp := flags.Bool(fs, "until-caught-up", "stop in order once the spouts have nothing to read")
 
 	return Option(engine.NewFlagOption(func(c *engine.Config) {
 		maps.Copy(c.Parallelism, parallelism)
 		drainTimeout.IfSet(func(d time.Duration) { c.DrainTimeout = d })
 		interval.IfSet(c.SetCheckpointInterval)
 		dir.IfSet(c.SetCheckpointDir)
+		untilCaughtUp.IfSet(func(on bool) { c.UntilCaughtUp = on })
 	}))
 }

@@ -75,6 +75,8 @@ func runMain(g *engine.Graph, options []engine.Option, signals <-chan os.Signal,
 				}
 				if totals = new(m.Totals()); m.Finished() {
 					outcome = "finished"
+				} else if m.CaughtUp() {
+					outcome = "caught up"
 				}
 			}
 		})

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/stats"
 )
 
 // spoutGraph is a topology of one spout.
@@ -95,12 +96,20 @@ func TestFlagsGiveWayAndRefuseNonsense(t *testing.T) {
 	}
 }
 
+type quarterRead struct{}
+
+func (quarterRead) Pace() engine.Pace         { return engine.Behind }
+func (quarterRead) Progress() engine.Progress { return engine.Progress{Done: 1, Total: 4} }
+func (quarterRead) Splits() []stats.Split {
+	return []stats.Split{{Backlog: stats.Backlog{Bytes: 3_000_000}}, {Backlog: stats.Backlog{Messages: 12}}}
+}
+
 func TestStatusLine(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := engine.NewGraph("test", []engine.Component{{
 			Name: "src", Outputs: []engine.Output{engine.Stream[int]{Name: "N"}},
 			New: func(t *engine.Task) error {
-				t.SetProgress(func() engine.Progress { return engine.Progress{Done: 1, Total: 4} })
+				t.AddSource(quarterRead{})
 				t.SetNext(func(context.Context) error {
 					for range 20_000 {
 						engine.EmitterOf[int](t, "N").Emit(0)
@@ -117,7 +126,7 @@ func TestStatusLine(t *testing.T) {
 				func(m engine.Monitor) func() { return drawStatus(&screen, m) },
 				func(m engine.Monitor) func() { return showStatus(&file, m) })
 		})})
-		want := "20.0k tuples, 40.0k/s, 25%\x1b[K\r20.0k tuples, 0/s, 25%\x1b[K\r\x1b[K"
+		want := "20.0k tuples, 40.0k/s, 25%, backlog 3.00MB, backlog 12 messages\x1b[K\r20.0k tuples, 0/s, 25%, backlog 3.00MB, backlog 12 messages\x1b[K\r\x1b[K"
 		if err != nil || screen.String() != want || file.Len() > 0 {
 			t.Errorf("error %v, screen %q, file %q", err, &screen, &file)
 		}

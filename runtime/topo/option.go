@@ -57,6 +57,15 @@ func Checkpoints(dir string, every time.Duration) Option {
 	})
 }
 
+// UntilCaughtUp stops the topology in order once every spout has had nothing to
+// read. With [Checkpoints], each run then handles what has come since the last.
+//
+// A connector's spout knows when that is. Any other is caught up when its Next
+// returns [ErrIdle], or blocks for a second before it emits or sets state.
+func UntilCaughtUp() Option {
+	return newOption(func(c *engine.Config) { c.UntilCaughtUp = true })
+}
+
 // Logger sends the run's log lines to l, those of [Task.Logger] included. The
 // default, and what nil means, is slog's default logger.
 func Logger(l *slog.Logger) Option {

@@ -52,10 +52,17 @@ func drawStatus(w io.Writer, m engine.Monitor) (hide func()) {
 				return
 			case <-ticker.C:
 			}
-			input, now := m.Totals().Input, time.Now()
+			totals, now := m.Totals(), time.Now()
+			input := totals.Input
 			line := fmt.Sprintf("%s tuples, %s/s", abbreviate(float64(input)), abbreviate(float64(input-before)/now.Sub(then).Seconds()))
 			if share, known := m.Progress(); known {
 				line += fmt.Sprintf(", %d%%", int(100*share))
+			}
+			if bytes := totals.Backlog.Bytes; bytes > 0 {
+				line += fmt.Sprintf(", backlog %sB", abbreviate(float64(bytes)))
+			}
+			if messages := totals.Backlog.Messages; messages > 0 {
+				line += fmt.Sprintf(", backlog %s messages", abbreviate(float64(messages)))
 			}
 			// A job that waits for its user to type is left in peace.
 			if input > 0 && line != drawn {

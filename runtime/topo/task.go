@@ -47,6 +47,10 @@ func (t *Task) Logger() *slog.Logger { return t.impl().Logger() }
 // the task's OnClose hooks run. It has the values of Run's context.
 func (t *Task) Context() context.Context { return t.impl().Context() }
 
+// Checkpointing reports whether the run takes checkpoints. Without them, the hooks
+// of [Task.OnCheckpoint] and [Task.OnCommit] never run.
+func (t *Task) Checkpointing() bool { return t.impl().Checkpointing() }
+
 // OnDrain adds a hook that runs after the task's last input, and may emit.
 // Hooks run in the order added. They are skipped after a failure, and on a stop
 // with checkpoints, from which the run is to resume.

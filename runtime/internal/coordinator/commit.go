@@ -11,6 +11,7 @@ import (
 func (c *Coordinator) commit(ctx context.Context) error {
 	m := checkpoint.Manifest{
 		ID: c.round.Checkpoint, Time: c.config.Now().UTC(), Finished: c.phase == lastCheckpoint && !c.stopped,
+		Lineage: c.config.Lineage, Epoch: c.config.Epoch,
 		CommitHooks: c.round.commitHooks, Schema: c.config.Schema, Parts: c.round.parts,
 	}
 	if err := checkpoint.Commit(ctx, c.config.Store, m); err != nil {

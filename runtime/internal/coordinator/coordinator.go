@@ -12,11 +12,13 @@ import (
 // Config is what a coordinator needs to know of its run.
 type Config struct {
 	Workers int
-	// Store is nil without checkpoints, and the fields up to Restored are then unused.
+	// Store is nil without checkpoints, and the fields up to Epoch are then unused.
 	Store    checkpoint.Store
 	Interval time.Duration
 	Schema   checkpoint.Schema
 	Restored Restored
+	Lineage  string
+	Epoch    uint64
 
 	// Broadcast gives every worker a command. It must not call the coordinator.
 	Broadcast func(Command)
@@ -50,6 +52,7 @@ type Coordinator struct {
 	ready     int
 	unclaimed map[StateName]bool
 	stopAsked bool
+	caughtUp  int  // workers
 	ended     int  // workers whose spouts have all ended
 	stopped   bool // some of those before the end of their input
 
@@ -108,6 +111,10 @@ func (c *Coordinator) OnReport(ctx context.Context, r Report) error {
 	case r.Kind == ReportStopAsked && !c.stopAsked:
 		c.stopAsked = true
 		c.config.Broadcast(Command{Kind: CommandStop})
+	case r.Kind == ReportCaughtUp:
+		if c.caughtUp++; c.caughtUp == c.config.Workers && c.ended < c.config.Workers && !c.stopAsked {
+			c.config.Broadcast(Command{Kind: CommandCaughtUp})
+		}
 	case r.Kind == ReportInputEnded:
 		c.ended++
 		c.stopped = c.stopped || r.Stopped

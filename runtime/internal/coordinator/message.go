@@ -47,6 +47,7 @@ const (
 	CommandCommit                     // the barrier's checkpoint is complete
 	CommandStop                       // end the input
 	CommandExit
+	CommandCaughtUp // end the input, and with it the whole run
 )
 
 // A Report goes from a worker to the coordinator.
@@ -81,6 +82,7 @@ const (
 	ReportSaved                        // its part of the round's checkpoint is stored
 	ReportDeclined                     // it has no sound part to store
 	ReportStragglers                   // the answer to CommandAbandon
+	ReportCaughtUp                     // each of its spouts has had nothing to read, and it is to stop then
 )
 
 // A StateName files state: never by task id, which changes with the topology.

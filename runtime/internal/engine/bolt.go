@@ -56,11 +56,7 @@ func (b *bolt) OnBarrier(r *link.ReceiverState, arrived link.Barrier) {
 }
 
 func (b *bolt) OnIdle() {
-	for _, t := range b.chain.tasks {
-		for _, hook := range t.code.onIdle {
-			t.failures.callHook("while idle", hook)
-		}
-	}
+	b.chain.onIdle()
 	b.chain.setParked(true)
 }
 

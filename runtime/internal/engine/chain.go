@@ -15,6 +15,7 @@ const (
 	signalCommit
 	signalAbandon
 	signalResume
+	signalWake
 )
 
 // A chain is a spout or bolt task, its head, with the bolts that are fused to it.
@@ -47,6 +48,9 @@ func (c *chain) raise(s link.Signal) {
 func (c *chain) run() {
 	defer closeAll(c.tasks)
 	c.head().failures.guardGoroutine("", func() {
+		for _, t := range c.tasks {
+			t.start()
+		}
 		c.answer(signalCommit) // a commit is repeated after a restore
 		asChain(c.loop)
 	})
@@ -72,6 +76,12 @@ func (c *chain) onBarrier(b coordinator.Barrier) {
 		if ack, ok := t.onBarrier(b); ok {
 			c.rounds.acknowledge(b, ack)
 		}
+	}
+}
+
+func (c *chain) onIdle() {
+	for _, t := range c.tasks {
+		t.callHooks("while idle", t.code.onIdle)
 	}
 }
 

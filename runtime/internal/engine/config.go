@@ -20,6 +20,8 @@ type Config struct {
 	DrainTimeout     time.Duration
 	SimulatedWorkers int
 	SerializeAll     bool
+	// UntilCaughtUp stops the run once its spouts have had nothing to read.
+	UntilCaughtUp bool
 	// Logger is never nil once the options are applied.
 	Logger *slog.Logger
 

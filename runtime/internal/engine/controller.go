@@ -57,7 +57,7 @@ func (c *controller) run() {
 func (c *controller) coordinate() {
 	machine := coordinator.New(coordinator.Config{
 		Workers: len(c.workers.peers), Store: c.recovery.store, Interval: c.plan.config.interval(),
-		Schema: c.plan.schema(), Restored: c.recovery.restored,
+		Schema: c.plan.schema(), Restored: c.recovery.restored, Lineage: c.recovery.lineage, Epoch: c.recovery.epoch,
 		Broadcast: func(command coordinator.Command) {
 			c.workers.command(command)
 			c.obey(command)
@@ -129,6 +129,10 @@ func (c *controller) obey(command coordinator.Command) {
 		}
 	case coordinator.CommandStop:
 		c.life.askStop()
+	case coordinator.CommandCaughtUp:
+		// Nobody waits for this stop, so it has no drain timeout.
+		c.life.caughtUp.Store(true)
+		c.stop()
 	case coordinator.CommandExit:
 		c.life.finished.Store(command.Finished)
 	}

@@ -28,7 +28,7 @@ type execution struct {
 
 // newExecution returns one worker's share of the plan. The zero placement is for all of it.
 func newExecution(ctx context.Context, p *plan, at Placement) *execution {
-	x := &execution{plan: p, life: newLifetime(ctx), recovery: &recovery{store: at.Store}, closed: make(chan struct{})}
+	x := &execution{plan: p, life: newLifetime(ctx), recovery: newRecovery(at), closed: make(chan struct{})}
 	x.workers = newWorkerSet(p, x.life, at)
 	x.rounds = &rounds{life: x.life, workers: x.workers, recovery: x.recovery}
 	x.tasks = newTaskSet(p, x.life, x.recovery, x.workers, x.rounds)
@@ -37,7 +37,7 @@ func newExecution(ctx context.Context, p *plan, at Placement) *execution {
 
 	wireTasks(p, x.tasks, x.workers)
 	x.tasks.open()
-	x.workers.open(x.figures.ownShare)
+	x.workers.open(x.tasks, x.figures.ownShare)
 	x.life.interrupt = func() {
 		for _, c := range x.tasks.chains {
 			c.inbox.Raise(link.SignalAbort)

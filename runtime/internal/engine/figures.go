@@ -40,6 +40,7 @@ func (f *figures) taskShare(t *Task) taskShare {
 	s := taskShare{Task: t.failures.log.read()}
 	s.ID, s.Worker, s.Out = int(t.id), t.worker, t.outputs.emitted()
 	s.Blocked = t.meter.blockedShown.raise(t.outputs.sender.Blocked.Read(now))
+	s.addSplits(t)
 	if feed := t.meter.feed; feed != nil {
 		s.In = feed.tuples()
 		s.Edges = []uint64{s.In}
@@ -95,6 +96,7 @@ func (f *figures) read() stats.Job {
 		job.Workers[worker].Local = p == nil
 		for _, t := range s.Tasks {
 			byID[TaskID(t.ID)] = t
+			job.Splits = append(job.Splits, t.Splits...)
 		}
 		if worker == 0 {
 			job.Checkpoints = s.Checkpoints

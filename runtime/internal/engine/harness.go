@@ -51,7 +51,8 @@ func (g *Graph) NewHarness(ctx context.Context, component string, options []Opti
 	t := newExecution(ctx, p, Placement{}).tasks.of(stage)[0]
 	h := &Harness{task: t}
 	t.meter.open.Store(true)
-	if t.failures.call("in its constructor", func() error { return stage.New(t) }); h.Failed() {
+	t.callConstructor()
+	if t.start(); h.Failed() {
 		return nil, h.Close()
 	}
 	t.flowing = true

@@ -69,6 +69,10 @@ type Placement struct {
 	// Store is nil without checkpoints. It must show every worker of the epoch the
 	// same complete checkpoints. Worker 0 commits and prunes.
 	Store checkpoint.Store
+	// Epoch is higher than any before it in the job. Lineage is for a start with no
+	// checkpoint, and unique. Each is the same on every worker.
+	Epoch   uint64
+	Lineage string
 }
 
 // A Network carries messages of any size to the other workers of an epoch, each
@@ -116,6 +120,9 @@ func (e *Epoch) Run() (finished bool, err error) {
 	}
 	return e.x.life.finished.Load(), nil
 }
+
+// CaughtUp reports whether the job has stopped itself, as [Config.UntilCaughtUp] asks.
+func (e *Epoch) CaughtUp() bool { return e.x.life.caughtUp.Load() }
 
 // Saved reports whether the epoch's last checkpoint is complete, even if Run failed after that.
 func (e *Epoch) Saved() bool { return e.x.life.saved.Load() }

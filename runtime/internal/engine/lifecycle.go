@@ -14,9 +14,24 @@ func (t *Task) construct() {
 		for _, e := range t.outputs.emitters {
 			e.newRouters()
 		}
-		t.failures.callHook("in its constructor", func() error { return t.stage.New(t) })
+		t.callConstructor()
 	})
+	t.announceConstructed()
 }
+
+func (t *Task) callConstructor() {
+	t.constructing = true
+	t.failures.callHook("in its constructor", func() error { return t.stage.New(t) })
+	t.constructing = false
+}
+
+func (t *Task) callHooks(where string, hooks []func() error) {
+	for _, hook := range hooks {
+		t.failures.callHook(where, hook)
+	}
+}
+
+func (t *Task) start() { t.callHooks("at its start", t.code.onStart) }
 
 func (t *Task) tick(now time.Time) {
 	t.current.leaveTuple()
@@ -46,7 +61,7 @@ func (t *Task) onBarrier(b coordinator.Barrier) (ack coordinator.Ack, ok bool) {
 	}
 	t.outputs.placeBarrier(b)
 	if b.Has(coordinator.Snapshot) {
-		ack = snapshot(t)
+		ack = snapshot(t, b.Checkpoint)
 	}
 	t.meter.passedRound.Store(b.Round)
 	return ack, true
@@ -60,6 +75,7 @@ func (t *Task) drain() {
 		t.failures.callHook("in OnDrain", func() error { return hook(t.ctx) })
 		t.work.settle()
 	}
+	t.callHooks("after its drain", t.code.onDrained)
 }
 
 func (t *Task) commit(id uint64) {

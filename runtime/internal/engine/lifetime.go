@@ -16,6 +16,7 @@ type lifetime struct {
 	clock        link.Clock
 	flowingSince atomic.Pointer[time.Time] // nil until tuples flow
 	finished     atomic.Bool               // it has ended with its input, rather than by a stop
+	caughtUp     atomic.Bool               // its input was stopped, since there was no more for now
 	saved        atomic.Bool               // its last checkpoint is complete
 	goroutines   sync.WaitGroup
 

@@ -13,7 +13,7 @@ import (
 type taskMeter struct {
 	open                    atomic.Bool // from its constructor to the end of its OnClose hooks
 	passedRound             atomic.Uint64
-	progress                atomic.Pointer[func() Progress]
+	sources                 atomic.Pointer[[]SourceMeter]
 	feed                    *emitGuard // of the route that calls a fused task
 	busyShown, blockedShown ratchet
 }

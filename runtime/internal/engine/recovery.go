@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
@@ -15,10 +18,23 @@ import (
 type recovery struct {
 	store    checkpoint.Store // nil without checkpoints
 	restored coordinator.Restored
+	ended    map[TaskID]bool // the spout tasks whose input had ended
+
+	lineage            string
+	epoch              uint64
+	mayHavePredecessor bool
 
 	// The state of connectors waits here until their constructors claim it.
 	connectors map[coordinator.StateName][]checkpoint.Section
 	claimed    map[coordinator.StateName]bool
+}
+
+func newRecovery(at Placement) *recovery {
+	r := &recovery{store: at.Store, lineage: at.Lineage, epoch: at.Epoch, mayHavePredecessor: at.Store != nil}
+	if at.Epoch == 0 {
+		r.lineage, r.epoch = rand.Text(), uint64(max(time.Now().UnixMilli(), 1)) // as a cluster numbers them
+	}
+	return r
 }
 
 func (r *recovery) claim(name coordinator.StateName) []checkpoint.Section {
@@ -58,6 +74,9 @@ func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet
 		return err
 	}
 	r.restored.ID, r.restored.Finished = c.ID, c.Finished
+	// Every start from a checkpoint that has no lineage must give it the same one.
+	r.lineage = cmp.Or(c.Lineage, fmt.Sprintf("T%XC%X", uint64(c.Time.UnixNano()), c.ID))
+	r.epoch, r.ended = max(r.epoch, c.Epoch+1), map[TaskID]bool{}
 	r.connectors, r.claimed = map[coordinator.StateName][]checkpoint.Section{}, map[coordinator.StateName]bool{}
 	declared := map[coordinator.StateName][]checkpoint.Section{}
 	for _, section := range c.Sections {
@@ -71,8 +90,8 @@ func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet
 			}
 		case section.Kind != checkpoint.Ended:
 			declared[name] = append(declared[name], section)
-		case s != nil && s.count == tasksBefore[s.Name] && tasks.of(s)[section.Task].spout != nil:
-			tasks.of(s)[section.Task].spout.done = true
+		case s != nil && s.count == tasksBefore[s.Name] && s.isSpout():
+			r.ended[tasks.of(s)[section.Task].id] = true
 		}
 	}
 	for _, s := range p.stages {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
@@ -50,6 +51,11 @@ type spout struct {
 	pause          time.Duration
 	pauseEnd       <-chan time.Time // while it pauses
 	emittedAtPause uint64
+
+	// For any goroutine.
+	calls    link.Counter // of Next, with a helper
+	wasIdle  atomic.Bool
+	hasEnded atomic.Bool
 }
 
 func newSpout(t *Task) *spout {
@@ -58,6 +64,7 @@ func newSpout(t *Task) *spout {
 
 // run goes on answering barriers after the end of the input.
 func (s *spout) run() {
+	s.done = s.task.recovery.ended[s.task.id]
 	if s.done || s.task.recovery.restored.Finished {
 		s.end()
 	}
@@ -68,6 +75,9 @@ func (s *spout) run() {
 		}
 		if signals&signalStop != 0 {
 			s.end()
+		}
+		if signals&signalWake != 0 {
+			s.pauseEnd = nil
 		}
 		s.answer(signals)
 		switch {
@@ -101,11 +111,13 @@ func (s *spout) end() {
 	if !s.ended {
 		s.ended, s.pauseEnd = true, nil
 		s.task.chain.rounds.spoutEnded(!s.done)
+		s.hasEnded.Store(true)
 	}
 }
 
 func (s *spout) rest() {
 	c := s.task.chain
+	c.onIdle()
 	c.setParked(true)
 	if c.inbox.Sleep(s.pauseEnd) {
 		s.pauseEnd = nil
@@ -124,6 +136,7 @@ func (s *spout) produce() error {
 		s.done = true
 		s.end()
 	case errors.Is(err, ErrIdle):
+		s.wasIdle.Store(!s.task.meter.hasSourceAt(Behind))
 		s.beginPause()
 	default:
 		return err
@@ -137,6 +150,7 @@ func (s *spout) callNext() error {
 	for calls := 0; !mailbox.Interrupted(); calls++ {
 		if hasHelper {
 			s.step = 0
+			s.calls.Set(s.calls.Own() + 1)
 			s.lock.free()
 		}
 		err := next(ctx)

@@ -51,7 +51,7 @@ func (c *controller) start() {
 		warnOfUnsavedState(c.plan, c.tasks)
 	}
 	for _, s := range c.tasks.spouts {
-		s.hasHelper = checkpointing || slices.ContainsFunc(s.task.chain.tasks, func(t *Task) bool { return t.work != nil })
+		s.hasHelper = checkpointing || c.plan.config.UntilCaughtUp || slices.ContainsFunc(s.task.chain.tasks, func(t *Task) bool { return t.work != nil })
 	}
 	for _, t := range c.tasks.local {
 		t.flowing = true
@@ -62,6 +62,9 @@ func (c *controller) start() {
 	c.life.flowingSince.Store(new(time.Now()))
 	if len(c.tasks.spouts) == 0 {
 		c.workers.report(coordinator.Report{Kind: coordinator.ReportInputEnded})
+	}
+	if c.plan.config.UntilCaughtUp {
+		c.life.goroutines.Go(c.awaitCaughtUp)
 	}
 	for _, chain := range c.tasks.chains {
 		c.life.goroutines.Go(chain.run)

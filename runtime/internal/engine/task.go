@@ -22,23 +22,26 @@ type Task struct {
 	plan     *plan
 	life     *lifetime
 	recovery *recovery
+	workers  *workerSet
 	ctx      context.Context
 	cancel   context.CancelFunc
 	chain    *chain // nil for a task of another worker
 	spout    *spout // nil for a bolt
 
 	// Owned by the constructor's goroutine, and then by the chain's.
-	_       cacheLinePad
-	current currentCall
-	code    userCode
-	outputs outputs
-	state   taskState
-	work    *backgroundWork // nil without any
-	flowing bool            // between its constructor and its close
+	_            cacheLinePad
+	current      currentCall
+	code         userCode
+	outputs      outputs
+	state        taskState
+	work         *backgroundWork // nil without any
+	constructing bool
+	flowing      bool // between its constructor and its close
 
 	// For any goroutine.
 	failures failures
 	meter    taskMeter
+	mail     letterboxes
 	_        cacheLinePad
 }
 
@@ -65,6 +68,8 @@ type userCode struct {
 	next         func(context.Context) error
 	handlers     []anySubscriber // by input
 	tick         func(context.Context, time.Time) error
+	onStart      []func() error
+	onDrained    []func() error
 	onDrain      []func(context.Context) error
 	onClose      []func() error
 	onCheckpoint []CheckpointHook
@@ -72,8 +77,8 @@ type userCode struct {
 	onIdle       []func() error
 }
 
-func newTask(p *plan, life *lifetime, recovery *recovery, s *stage, index int) *Task {
-	t := &Task{id: s.first + TaskID(index), index: index, worker: p.workerOf(s, index), stage: s, plan: p, life: life, recovery: recovery}
+func newTask(p *plan, life *lifetime, recovery *recovery, workers *workerSet, s *stage, index int) *Task {
+	t := &Task{id: s.first + TaskID(index), index: index, worker: p.workerOf(s, index), stage: s, plan: p, life: life, recovery: recovery, workers: workers}
 	t.ctx, t.cancel = context.WithCancel(life.ctx)
 	t.failures.task, t.failures.life = fmt.Sprintf("%s %s (task %d)", s.kind(), s.Name, t.id), life
 	t.failures.logger = sync.OnceValue(func() *slog.Logger {
@@ -131,21 +136,11 @@ func (t *Task) ComponentOf(id TaskID) string {
 // Checkpointing reports whether the run takes checkpoints.
 func (t *Task) Checkpointing() bool { return t.plan.config.Checkpointing() }
 
-// MayHavePredecessor reports whether the task can be taking over from a worker
-// that has lost its lease, yet still holds what it had opened.
-func (t *Task) MayHavePredecessor() bool {
-	return t.plan.config.Driver.Workers > 0 && t.Checkpointing()
-}
-
 // SetNext gives a spout task its code.
 func (t *Task) SetNext(next func(context.Context) error) { t.code.next = next }
 
 // SetTick gives a bolt task the code for its ticks.
 func (t *Task) SetTick(tick func(context.Context, time.Time) error) { t.code.tick = tick }
-
-// SetProgress lets a spout task tell how far it is. progress is called from
-// other goroutines, and returns a negative Total while that is unknown.
-func (t *Task) SetProgress(progress func() Progress) { t.meter.progress.Store(&progress) }
 
 // OnDrain adds a hook that runs after the task's last input.
 func (t *Task) OnDrain(hook func(context.Context) error) {
@@ -162,25 +157,3 @@ func (t *Task) OnCheckpoint(hook CheckpointHook) {
 
 // OnCommit adds a hook that runs when a checkpoint is complete.
 func (t *Task) OnCommit(hook CheckpointHook) { t.code.onCommit = append(t.code.onCommit, hook) }
-
-// OnIdle adds a hook that runs whenever the task's queue is empty. It returns
-// false, and adds nothing, for a task in a spout's chain, which has no queue.
-func (t *Task) OnIdle(hook func() error) bool {
-	if t.stage.chainHead().isSpout() {
-		return false
-	}
-	t.code.onIdle = append(t.code.onIdle, hook)
-	return true
-}
-
-// BeginStep is called by a spout before it changes anything that a checkpoint
-// holds. It takes the checkpoint lock until Next returns.
-func (t *Task) BeginStep() {
-	if t.spout != nil {
-		t.spout.willDo(setState)
-	}
-}
-
-// Fail ends the run with err, whatever the task's policy. It may be called from
-// any goroutine, and is for a connector that can no longer keep its promise.
-func (t *Task) Fail(err error) { t.failures.fail("", err) }

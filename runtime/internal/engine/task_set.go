@@ -15,7 +15,7 @@ func newTaskSet(p *plan, life *lifetime, recovery *recovery, workers *workerSet,
 	for _, s := range p.stages {
 		fusedTo[s.sender] = append(fusedTo[s.sender], s)
 		for i := range s.count {
-			ts.all = append(ts.all, newTask(p, life, recovery, s, i))
+			ts.all = append(ts.all, newTask(p, life, recovery, workers, s, i))
 		}
 	}
 	for _, head := range fusedTo[nil] {

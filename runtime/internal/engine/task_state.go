@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -31,7 +29,7 @@ type anyScope interface {
 // A connectorState is state that the source file does not declare.
 type connectorState struct {
 	name string
-	save func() ([]byte, error)
+	save func(checkpoint uint64) ([]byte, error)
 }
 
 // A taskState is what checkpoints hold of a task. It belongs to the chain's goroutine.
@@ -55,7 +53,7 @@ func declaredState(t *Task, name string) stateShare {
 }
 
 // snapshot serializes the task's state. Writing it is left to another goroutine.
-func snapshot(t *Task) coordinator.Ack {
+func snapshot(t *Task, id uint64) coordinator.Ack {
 	ack := coordinator.Ack{CommitHooks: len(t.code.onCommit) > 0, Declined: t.spout != nil && t.spout.halfDone}
 	add := func(section checkpoint.Section) {
 		section.Component, section.Task = t.stage.Name, t.index
@@ -72,7 +70,7 @@ func snapshot(t *Task) coordinator.Ack {
 	}
 	for _, c := range t.state.connectors {
 		t.failures.call("saving state "+c.name, func() error {
-			data, err := c.save()
+			data, err := c.save(id)
 			add(checkpoint.Section{Kind: checkpoint.Connector, State: c.name, Data: data})
 			return err
 		})
@@ -81,29 +79,4 @@ func snapshot(t *Task) coordinator.Ack {
 		add(checkpoint.Section{Kind: checkpoint.Ended})
 	}
 	return ack
-}
-
-// KeepState is for a constructor. It puts what save returns in every
-// checkpoint, as JSON. It returns what each task of the component had saved in
-// the restored checkpoint, by task index, or nothing on a first start. The
-// number of tasks may have been different then.
-//
-// save is called like a checkpoint hook, and after those. A spout calls
-// [Task.BeginStep] before it changes what save reads.
-func KeepState[S any](t *Task, name string, save func() S) (map[int]S, error) {
-	for _, c := range t.state.connectors {
-		if c.name == name {
-			return nil, fmt.Errorf("the task has %s already", name)
-		}
-	}
-	t.state.connectors = append(t.state.connectors, connectorState{name, func() ([]byte, error) { return json.Marshal(save()) }})
-	restored := map[int]S{}
-	for _, section := range t.recovery.claim(coordinator.StateName{Component: t.stage.Name, State: name}) {
-		var s S
-		if err := json.Unmarshal(section.Data, &s); err != nil {
-			return nil, fmt.Errorf("restoring state %s: %w", name, err)
-		}
-		restored[section.Task] = s
-	}
-	return restored, nil
 }

@@ -28,6 +28,7 @@ type workerSet struct {
 	reports  chan coordinator.Report  // on worker 0
 	commands chan coordinator.Command // on the others
 
+	tasks    *taskSet
 	ownShare func() *share
 }
 
@@ -47,8 +48,8 @@ func newWorkerSet(p *plan, life *lifetime, at Placement) *workerSet {
 }
 
 // open readies the peers once they have their links.
-func (w *workerSet) open(ownShare func() *share) {
-	w.ownShare = ownShare
+func (w *workerSet) open(tasks *taskSet, ownShare func() *share) {
+	w.tasks, w.ownShare = tasks, ownShare
 	for p := range w.others() {
 		p.Open(w.life.clock)
 	}
@@ -77,6 +78,18 @@ func (w *workerSet) report(r coordinator.Report) {
 	}
 }
 
+func (w *workerSet) post(l Letter) {
+	if to := w.tasks.all[l.To-1]; to.isLocal() {
+		to.deliver(l)
+	} else {
+		w.peers[to.worker].post(control{Letter: &l})
+	}
+}
+
+func (w *workerSet) runs(id TaskID) bool {
+	return id >= 1 && int(id) <= len(w.tasks.all) && w.tasks.all[id-1].isLocal()
+}
+
 // command sends c to the other workers.
 func (w *workerSet) command(c coordinator.Command) {
 	for p := range w.others() {
@@ -88,6 +101,7 @@ func (w *workerSet) command(c coordinator.Command) {
 type control struct {
 	Command  *coordinator.Command `json:",omitempty"`
 	Report   *coordinator.Report  `json:",omitempty"`
+	Letter   *Letter              `json:",omitempty"`
 	AskShare bool                 `json:",omitempty"`
 	Share    *share               `json:",omitempty"`
 }
@@ -136,6 +150,8 @@ func (p *peer) OnControl(record []byte) error {
 	switch w := p.set; {
 	case c.AskShare:
 		p.post(control{Share: w.ownShare()})
+	case c.Letter != nil && w.runs(c.Letter.To):
+		w.post(*c.Letter)
 	case c.Share != nil:
 		p.share.take(c.Share)
 	case c.Report != nil && w.self == 0 && offer(w.reports, *c.Report):

@@ -5,6 +5,7 @@ package flags
 import (
 	"flag"
 	"fmt"
+	"strconv"
 	"time"
 )
 
@@ -30,11 +31,24 @@ func (v *Value[T]) IfSet(use func(T)) {
 
 func define[T any](fs *flag.FlagSet, name, usage string, parse func(string) (T, error)) *Value[T] {
 	v := new(Value[T])
-	Func(fs, name, usage, func(s string) (err error) {
+	Func(fs, name, usage, v.setter(parse))
+	return v
+}
+
+func (v *Value[T]) setter(parse func(string) (T, error)) func(string) error {
+	return func(s string) (err error) {
 		v.value, err = parse(s)
 		v.isSet = err == nil
 		return err
-	})
+	}
+}
+
+// Bool defines a flag that needs no value.
+func Bool(fs *flag.FlagSet, name, usage string) *Value[bool] {
+	v := new(Value[bool])
+	if fs.Lookup(name) == nil {
+		fs.BoolFunc(name, usage, v.setter(strconv.ParseBool))
+	}
 	return v
 }
 

@@ -33,6 +33,8 @@ type member struct {
 	// a job may have the same name and epoch, but not the same process as worker 0.
 	subjects string
 
+	lineage string // of the checkpoints, if the epoch starts without any
+
 	ctx       context.Context // ends when the epoch is aborted
 	abort     context.CancelCauseFunc
 	transport *transport.Transport
@@ -44,6 +46,7 @@ type member struct {
 func (p *process) takePart(e epoch, t *leaseTerm) (over bool, err error) {
 	p.lastEpoch = e.ID
 	m := &member{process: p, leaseTerm: t, epoch: e.ID, subjects: fmt.Sprintf("topoc.%s.%d.%s", p.name, e.ID, e.Members[0])}
+	m.lineage = fmt.Sprintf("%s%X", e.Members[0], e.ID)
 	m.ctx, m.abort = context.WithCancelCause(p.aborted)
 	defer context.AfterFunc(t.ended, func() { m.abort(t.lapse()) })()
 	var watcher sync.WaitGroup
@@ -60,7 +63,7 @@ func (p *process) takePart(e epoch, t *leaseTerm) (over bool, err error) {
 
 // An outcome is how an epoch ended on this worker.
 type outcome struct {
-	finished   bool
+	finished   bool // the input has ended, or the job was to stop once caught up
 	saved      bool // its last checkpoint is complete, whatever came after
 	err, cause error
 }
@@ -86,7 +89,7 @@ func (m *member) perform() outcome {
 		defer cancel()
 		_ = m.transport.Flush(ctx) // a peer that misses the last message reads the record
 	}
-	return outcome{finished: finished, saved: tasks.Saved(), err: err, cause: tasks.Cause()}
+	return outcome{finished: finished || tasks.CaughtUp(), saved: tasks.Saved(), err: err, cause: tasks.Cause()}
 }
 
 // prepare returns once every worker can be reached, and the record says that the epoch runs.
@@ -95,7 +98,7 @@ func (m *member) prepare(stop context.Context) (*engine.Epoch, error) {
 	if m.noteHoldUp(err != nil); err != nil {
 		return nil, err
 	}
-	tasks := m.job.NewEpoch(stop, engine.Placement{Worker: m.slot, Network: m, Store: store})
+	tasks := m.job.NewEpoch(stop, engine.Placement{Worker: m.slot, Network: m, Store: store, Epoch: m.epoch, Lineage: m.lineage})
 	m.transport, err = transport.Open(m.nc, transport.Config{
 		Prefix: m.subjects, Worker: m.slot, Workers: m.Workers,
 		Deliver: func(from int, message []byte) {

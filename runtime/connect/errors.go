@@ -1,0 +1,41 @@
+package connect
+
+import "errors"
+
+// Transient marks an error that may pass, such as a lost connection. The call is
+// tried again for as long as the job runs, after a pause that doubles from 50 ms
+// to 2 s, and a task warns with the cause at most every 10 s. It returns nil for nil.
+func Transient(err error) error {
+	if err == nil {
+		return nil
+	}
+	return transientError{err}
+}
+
+// Rejected marks an error from a sink's Write as the fault of that tuple, which has
+// left the sink as it was. [Writer.Write] returns the error, for the bolt's retry
+// and on_error, and the sink goes on. It returns nil for nil.
+func Rejected(err error) error {
+	if err == nil {
+		return nil
+	}
+	return rejectedError{err}
+}
+
+type transientError struct{ error }
+
+func (e transientError) Unwrap() error { return e.error }
+
+type rejectedError struct{ error }
+
+func (e rejectedError) Unwrap() error { return e.error }
+
+func isTransient(err error) bool {
+	_, ok := errors.AsType[transientError](err)
+	return ok
+}
+
+func isRejected(err error) bool {
+	_, ok := errors.AsType[rejectedError](err)
+	return ok
+}

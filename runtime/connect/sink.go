@@ -1,0 +1,110 @@
+package connect
+
+import (
+	"context"
+	"time"
+)
+
+// A Sink publishes tuples in two phases. C describes a batch that is prepared: the
+// name of a staged file, say, or the rows themselves. It is stored as JSON, so
+// what matters in it must be in exported fields.
+//
+// Each task has a Sink of its own, whose methods are never called concurrently. A
+// call that returns a [Transient] error is repeated. Any other error ends the run,
+// whatever the bolt's retry and on_error say, unless it is a [Rejected] tuple.
+//
+// A Sink may also be a [Beginner], a [Syncer], and an [io.Closer], which is closed with the
+// task. Closing must keep what was prepared, since its checkpoint may be complete.
+type Sink[T, C any] interface {
+	// Write adds a tuple to the open batch.
+	Write(ctx context.Context, tuple T) error
+
+	// Prepare ends the open batch, even an empty one, and returns all that Commit
+	// needs to publish it: perhaps after a crash, on another task of another process.
+	// The value must share no memory that the sink changes later.
+	Prepare(ctx context.Context, id BatchID) (C, error)
+
+	// Commit publishes a batch. A task's batches come in order. After a restore,
+	// some come a second time, and must then have no further effect.
+	Commit(ctx context.Context, batch Batch[C]) error
+}
+
+// A BatchID is unique among the batches that one sink of one component ever
+// commits. An id that was prepared and never committed may be used again.
+type BatchID struct {
+	// Lineage is as in [Start].
+	Lineage string `json:"lineage"`
+	// Task is the index of the task that prepared the batch.
+	Task int `json:"task"`
+	// Checkpoint rises with each batch of a task. It is the id of the first checkpoint
+	// to hold the batch or, where commits do not wait for checkpoints, a count.
+	Checkpoint uint64 `json:"checkpoint"`
+}
+
+// A Batch is what one call of Prepare returned.
+type Batch[C any] struct {
+	BatchID
+	Value C `json:"value"`
+}
+
+// Start tells a sink where the job stands.
+type Start[C any] struct {
+	// Checkpointing says that commits wait for checkpoints, and can be repeated.
+	Checkpointing bool
+	// Checkpoint is the id of the restored checkpoint, or 0 if the job starts afresh.
+	Checkpoint uint64
+	// Lineage names the history that checkpoint ids belong to, since they are used
+	// again after a fresh start. It is made of letters and digits. Where commits do
+	// not wait for checkpoints, each start of a sink has a new one.
+	Lineage string
+	// Epoch is the same on all tasks, and higher than that of any earlier start or
+	// rollback of the job. A sink that records it where it writes can refuse a
+	// predecessor, whose epoch is lower.
+	Epoch uint64
+	// MayHavePredecessor says that a task of a lower epoch may be frozen, with all
+	// that it had open, and may wake and go on for a while.
+	MayHavePredecessor bool
+	// Restored has the batches of all tasks that the checkpoint holds, by task and
+	// then in order, with at least the last of each. Before the first Write, each is
+	// committed by the task whose index is the batch's modulo the number of tasks.
+	// It is empty if the job starts afresh, or the sink is new.
+	Restored []Batch[C]
+	// Fail ends the run, from any goroutine. It is for a failure in the background.
+	Fail func(error)
+}
+
+// A Beginner is a [Sink] with first changes to make, such as fencing a predecessor
+// or removing what it staged. A start that is refused should change nothing, so
+// these do not belong in the function that opens the sink.
+type Beginner interface {
+	// Begin is called once every constructor of the job has succeeded, before any
+	// other method but Close.
+	Begin(ctx context.Context) error
+}
+
+// A Syncer is a [Sink] that does not always wait in Commit until its tuples are safe,
+// since commits that do not wait for checkpoints come as often as the task is idle.
+type Syncer interface {
+	// Sync waits until all that was committed is safe. Where commits do not wait for
+	// checkpoints, it is called before each checkpoint and after the task's OnDrain hooks.
+	Sync(ctx context.Context) error
+}
+
+// SinkConfig describes a sink to [NewWriter]. Only Name and Open are required.
+type SinkConfig[T, C any] struct {
+	// Name files the batches in checkpoints, as in "table revenue". A task can have
+	// one connector of each name, and a start that lacks one is refused.
+	Name string
+	// Open makes the task's sink. Its error may be [Transient].
+	Open func(ctx context.Context, start Start[C]) (Sink[T, C], error)
+	// AtLeastOnce has the sink commit as in a run without checkpoints, and also
+	// before each checkpoint, which then holds nothing of it. That suits an output
+	// that cannot hold tuples back. Those since the last checkpoint come again after a crash.
+	AtLeastOnce bool
+	// CommitDelay is the longest that a tuple waits where commits do not wait for
+	// checkpoints. The default, and the most, is a second.
+	CommitDelay time.Duration
+	// Migrate opens the checkpoints of a connector which kept a JSON object of its
+	// own under the same name. It returns the batch in what one task had stored.
+	Migrate func(stored []byte) (C, error)
+}

@@ -1,0 +1,128 @@
+package connect
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync/atomic"
+	"time"
+)
+
+// A split is one of a task's. It belongs to the goroutine that calls Next.
+type split[P any] struct {
+	// stored changes only within a step, since a checkpoint may read it at other times.
+	stored           storedSplit[P]
+	listed           bool
+	version, reached uint64 // as in a [status]
+	read, size       atomic.Int64
+
+	// While there is a call, its goroutine alone may touch the reader.
+	call     *call[P]
+	reader   Reader[P]
+	location verbatim // as the reader knows it
+
+	isOpen   bool // it counts against MaxOpen
+	isBusy   bool // it is thought to have records, and so takes turns
+	isReady  bool // its reader has fetched some
+	isPolled bool // it is caught up, and due for a Fetch
+	isQueued bool // it waits to be opened
+	yields   bool // it is to be closed, to make room
+
+	isMeasured, isUnreported, isReportedCaughtUp bool
+
+	restPause, retryPause time.Duration
+	awaitsRetry           bool
+	restingSince          uint64 // for finding the longest rest
+	turns, allowedTurns   int    // since it was opened
+}
+
+func (s *split[P]) extent() Extent { return Extent{s.read.Load(), s.size.Load()} }
+
+func (s *split[P]) setExtent(e Extent) {
+	s.read.Store(e.Read)
+	s.size.Store(e.Size)
+}
+
+func (s *split[P]) measure(p place[P]) {
+	if s.isMeasured = p.measured; p.measured {
+		s.setExtent(p.extent)
+	}
+}
+
+// A place is where a reader stands.
+type place[P any] struct {
+	position P
+	extent   Extent
+	measured bool
+}
+
+func placeOf[P any](r Reader[P]) place[P] {
+	p := place[P]{position: r.Position()}
+	if m, ok := r.(Measurer); ok {
+		p.extent, p.measured = m.Extent(), true
+	}
+	return p
+}
+
+// A call is work on a split that may block, and so has a goroutine of its own.
+type call[P any] struct {
+	split   *split[P]
+	kind    callKind
+	version uint64 // of the split, when the call began
+	began   time.Time
+	cancel  context.CancelFunc // ends a rest
+
+	// For a fetch.
+	outcome outcome
+	place   place[P] // unless it has failed
+	err     error
+}
+
+type callKind uint8
+
+const (
+	fetchCall callKind = iota // which opens the split if need be
+	restCall
+	retryCall // the pause before one
+	closeCall
+)
+
+type outcome uint8
+
+const (
+	failed outcome = iota
+	fetched
+	caughtUp
+	ended
+)
+
+// fetch leaves the reader open only if there may be more.
+func (c *call[P]) fetch(ctx context.Context, source Source[P], at Split[P]) {
+	s := c.split
+	if s.reader == nil {
+		reader, err := source.Open(ctx, at)
+		if c.err = err; err != nil {
+			return
+		}
+		s.reader = reader
+	}
+	switch c.err = s.reader.Fetch(ctx); {
+	case c.err == nil:
+		c.outcome = fetched
+	case c.err == io.EOF: //nolint:errorlint // One that is wrapped is a connection's end, not the split's.
+		c.outcome = ended
+	case errors.Is(c.err, ErrCaughtUp):
+		c.outcome = caughtUp
+	default:
+		return
+	}
+	c.place = placeOf(s.reader)
+}
+
+func (c *call[P]) rest(ctx context.Context, pause time.Duration) {
+	if waiter, ok := c.split.reader.(Waiter); ok {
+		waiter.Wait(ctx)
+	} else {
+		sleep(ctx, pause)
+	}
+}

@@ -1,0 +1,248 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+const (
+	longestCommitDelay = time.Second
+	// abortedCommitTime bounds the last commit of a run that has failed, which must end promptly.
+	abortedCommitTime = 200 * time.Millisecond
+)
+
+var (
+	errClosed  = errors.New("the task has closed; write from OnDrain instead")
+	errUnsaved = errors.New("a tuple came after the last checkpoint, and is lost; write or emit it from OnCheckpoint or OnDrain, not from OnCommit")
+)
+
+// A Writer gives one task's tuples to a [Sink], and has it prepare and commit them.
+//
+// With checkpoints the sink prepares after the task's OnCheckpoint hooks, and commits
+// once the checkpoint is complete. Without, it does both when the task is idle, after
+// the commit delay, and at the end. The task closes the writer.
+type Writer[T any] struct {
+	task    *engine.Task
+	name    string
+	retrier *retrier
+	// staged says that commits wait for checkpoints.
+	staged bool
+	delay  time.Duration
+
+	mu       sync.Mutex // against the timer, and a spout's checkpoint helper
+	batches  committer[T]
+	begun    bool
+	dirty    bool // the open batch has tuples
+	timer    *time.Timer
+	timerSet bool
+	err      error // final, since tuples may have been lost
+}
+
+// NewWriter opens a sink, and returns its writer. Call it from the task's constructor.
+func NewWriter[T, C any](t *topo.Task, config SinkConfig[T, C]) (*Writer[T], error) {
+	if config.Name == "" || config.Open == nil || config.CommitDelay < 0 || config.CommitDelay > longestCommitDelay {
+		return nil, fmt.Errorf("the sink %q needs a name, a function to open it, and a commit delay from 0 to %v", config.Name, longestCommitDelay)
+	}
+	task := (*engine.Task)(t)
+	w := &Writer[T]{
+		task: task, name: config.Name, retrier: &retrier{log: t.Logger(), name: config.Name},
+		staged: t.Checkpointing() && !config.AtLeastOnce, delay: cmp.Or(config.CommitDelay, longestCommitDelay),
+	}
+	origin := task.Origin()
+	start := Start[C]{
+		Checkpointing: w.staged, Checkpoint: origin.Checkpoint, Lineage: origin.Lineage,
+		Epoch: origin.Epoch, MayHavePredecessor: origin.MayHavePredecessor, Fail: task.Fail,
+	}
+	if t.Checkpointing() {
+		stored, err := task.KeepState(config.Name, w.save)
+		if err != nil {
+			return nil, err
+		}
+		if start.Restored, err = decodeBatches(config, origin, stored); err != nil {
+			return nil, fmt.Errorf("restoring state %s: %w", config.Name, err)
+		}
+	}
+	if !w.staged {
+		start.Lineage = rand.Text() // its batches are counted from 1
+	}
+	batches := newBatches[T](task, w.retrier, start)
+	ctx := task.InputContext()
+	if err := w.retrier.do(ctx, func() (err error) {
+		batches.sink, err = config.Open(ctx, start)
+		return err
+	}); err != nil {
+		w.err = err
+		return nil, err
+	}
+	w.batches = batches
+	if err := w.addHooks(); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *Writer[T]) addHooks() error {
+	w.task.OnClose(w.close)
+	if w.staged {
+		w.task.OnCommit(func(_ context.Context, id uint64) error {
+			return w.locked(func(ctx context.Context) error { return w.batches.commit(ctx, id) })
+		})
+	} else {
+		w.task.OnIdle(func() error { return w.locked(w.commitNow) })
+		w.task.OnDrained(func() error { return w.locked(w.sync) })
+	}
+	return w.task.OnStart(func() error { return w.locked(w.begin) })
+}
+
+// Write gives the sink a tuple. It has the form of a handler, and is also for Next,
+// Tick, continuations, OnDrain hooks and a bolt's OnCheckpoint hooks. Where commits
+// wait for checkpoints, a tuple that comes after the last one fails the run.
+//
+// The sink is given a context that ends only if the run aborts, so that a stop drops no tuple.
+func (w *Writer[T]) Write(_ context.Context, tuple T) error {
+	w.task.BeginStep()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	ctx := w.task.RunContext()
+	if w.err != nil || !w.dirty {
+		if err := w.openBatch(ctx); err != nil {
+			return err
+		}
+	}
+	if err := w.batches.write(ctx, tuple); isRejected(err) {
+		return err
+	} else if err != nil {
+		return w.fail(err)
+	}
+	if w.dirty = true; !w.staged && !w.timerSet {
+		w.timer, w.timerSet = time.AfterFunc(w.delay, w.onTimer), true
+	}
+	return nil
+}
+
+func (w *Writer[T]) openBatch(ctx context.Context) error {
+	switch {
+	case w.err != nil:
+		return w.err
+	case w.staged && w.task.Context().Err() != nil:
+		return w.describe(errClosed)
+	}
+	return w.fail(w.begin(ctx)) // early, if a constructor writes
+}
+
+func (w *Writer[T]) begin(ctx context.Context) error {
+	if w.begun {
+		return nil
+	}
+	w.begun = true
+	return w.batches.begin(ctx)
+}
+
+func (w *Writer[T]) onTimer() {
+	w.task.Guard(func() {
+		_ = w.locked(func(ctx context.Context) error { // a failure has ended the run
+			w.timerSet = false
+			if ctx.Err() != nil {
+				return nil // close has a little time for it
+			}
+			return w.commitNow(ctx)
+		})
+	})
+}
+
+func (w *Writer[T]) commitNow(ctx context.Context) error {
+	if !w.dirty {
+		return nil
+	}
+	w.dirty = false
+	return w.batches.commitNow(ctx)
+}
+
+// sync makes all that was written durable.
+func (w *Writer[T]) sync(ctx context.Context) error {
+	if err := w.commitNow(ctx); err != nil {
+		return err
+	}
+	return w.batches.sync(ctx)
+}
+
+func (w *Writer[T]) save(checkpoint uint64) (stored []byte, err error) {
+	err = w.locked(func(ctx context.Context) error {
+		if w.staged {
+			w.dirty = false
+			err = w.batches.prepare(ctx, checkpoint)
+		} else {
+			err = w.sync(ctx)
+		}
+		if err == nil {
+			stored, err = w.batches.marshal()
+		}
+		return err
+	})
+	return stored, err
+}
+
+func (w *Writer[T]) describe(err error) error { return fmt.Errorf("%s: %w", w.name, err) }
+
+// fail ends the run itself, since a bolt's policy could skip the error.
+func (w *Writer[T]) fail(err error) error {
+	if err != nil {
+		w.err = err
+		w.task.Fail(err)
+	}
+	return err
+}
+
+// locked runs work, unless the writer has failed or closed.
+func (w *Writer[T]) locked(work func(context.Context) error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err != nil {
+		return w.err
+	}
+	return w.fail(work(w.task.RunContext()))
+}
+
+// close drops tuples that no checkpoint holds. After a failure, a restart repeats
+// them; in a run that has not failed, dropping them is the failure.
+func (w *Writer[T]) close() (err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch ctx := w.task.RunContext(); {
+	case w.err != nil || !w.dirty:
+	case w.staged:
+		w.task.Fail(w.describe(errUnsaved))
+	case ctx.Err() != nil:
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortedCommitTime)
+		defer cancel()
+		err = w.commitNow(ctx)
+	default:
+		err = w.commitNow(ctx)
+	}
+	if w.timerSet {
+		w.timer.Stop()
+	}
+	w.err = w.describe(errClosed)
+	return errors.Join(err, w.batches.Close())
+}
+
+// A committer is a [*batches] of any batch type.
+type committer[T any] interface {
+	begin(ctx context.Context) error
+	write(ctx context.Context, tuple T) error
+	prepare(ctx context.Context, checkpoint uint64) error
+	commit(ctx context.Context, checkpoint uint64) error
+	commitNow(ctx context.Context) error
+	sync(ctx context.Context) error
+	marshal() ([]byte, error)
+	io.Closer
+}

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
+)
+
+// What package connect needs of a task, besides what users' code has.
+
+// An Origin says where a run stands in the life of its job.
+type Origin struct {
+	Checkpoint uint64 // the restored one, or 0
+	Lineage    string
+	Epoch      uint64
+	// MayHavePredecessor says that the run can be taking over from a worker that has
+	// lost its lease, yet still holds what it had opened.
+	MayHavePredecessor bool
+}
+
+// Origin returns the run's origin, which is the same for every task.
+func (t *Task) Origin() Origin {
+	r := t.recovery
+	return Origin{r.restored.ID, r.lineage, r.epoch, r.mayHavePredecessor}
+}
+
+// RunContext returns a context that ends only when the run aborts or returns.
+func (t *Task) RunContext() context.Context { return t.life.ctx }
+
+// InputContext returns a context that ends when the run stops, too.
+func (t *Task) InputContext() context.Context { return t.life.spoutCtx }
+
+// HasEnded reports whether a task of this one's component had ended in the restored
+// checkpoint, and so will not be asked for tuples.
+func (t *Task) HasEnded(index int) bool { return t.recovery.ended[t.stage.first+TaskID(index)] }
+
+// OnStart adds a hook that runs once every constructor of the job has succeeded,
+// before the task's other code. If that is past, it runs the hook now.
+func (t *Task) OnStart(hook func() error) error {
+	if !t.constructing {
+		return hook()
+	}
+	t.code.onStart = append(t.code.onStart, hook)
+	return nil
+}
+
+// OnDrained adds a hook that runs after all OnDrain hooks.
+func (t *Task) OnDrained(hook func() error) { t.code.onDrained = append(t.code.onDrained, hook) }
+
+// OnIdle adds a hook that runs whenever the task's chain has nothing to do.
+func (t *Task) OnIdle(hook func() error) { t.code.onIdle = append(t.code.onIdle, hook) }
+
+// BeginStep is called by a spout before it changes anything that a checkpoint
+// holds. It takes the checkpoint lock until Next returns.
+func (t *Task) BeginStep() {
+	if t.spout != nil {
+		t.spout.willDo(setState)
+	}
+}
+
+// StepIsAwaited reports whether a barrier, a stop or the like waits for Next to return.
+func (t *Task) StepIsAwaited() bool { return t.chain.inbox.IsRaised(^signalWake) }
+
+// Wake ends a spout's pause after [ErrIdle], or the next one. Any goroutine may call it.
+func (t *Task) Wake() {
+	if t.spout != nil {
+		t.chain.inbox.Raise(signalWake)
+	}
+}
+
+// Fail ends the run with err, whatever the task's policy. It may be called from
+// any goroutine, and is for a connector that can no longer keep its promise.
+func (t *Task) Fail(err error) { t.failures.fail("", err) }
+
+// FailInNext is Fail for an error that Next is about to return.
+func (t *Task) FailInNext(err error) { t.failures.fail("in Next", err) }
+
+// UntilCaughtUp is as in the run's [Config].
+func (t *Task) UntilCaughtUp() bool { return t.plan.config.UntilCaughtUp }
+
+// Guard runs a connector's code, and ends the run if that does not return.
+func (t *Task) Guard(body func()) { t.failures.guardGoroutine("", body) }
+
+// KeepState is for a constructor. It puts the JSON that save returns in every
+// checkpoint. It returns what each task of the component had saved in the restored
+// checkpoint, by task index. The number of tasks may have been different then.
+//
+// save is called like a checkpoint hook, and after those. A spout calls
+// [Task.BeginStep] before it changes what save reads.
+func (t *Task) KeepState(name string, save func(checkpoint uint64) ([]byte, error)) (map[int][]byte, error) {
+	switch {
+	case name == "":
+		return nil, errors.New("a connector needs a name")
+	case slices.ContainsFunc(t.state.connectors, func(c connectorState) bool { return c.name == name }):
+		return nil, fmt.Errorf("the task has %s already", name)
+	case !t.constructing && t.Checkpointing():
+		return nil, errors.New("with checkpoints, a source or a sink must be made in the task's constructor, or a restart could not give it its state")
+	}
+	t.state.connectors = append(t.state.connectors, connectorState{name, save})
+	restored := map[int][]byte{}
+	for _, section := range t.recovery.claim(coordinator.StateName{Component: t.stage.Name, State: name}) {
+		restored[section.Task] = section.Data
+	}
+	return restored, nil
+}
