@@ -93,7 +93,7 @@ var mayImport = map[string][]string{
 	record:                      {jsontext},
 	cells:                       {},
 	fileText:                    {xText, "github.com/klauspost/compress"},
-	"runtime/connect/file":      {topo, engine, record, cells, fileText, "internal/filelock"},
+	"runtime/connect/file":      {topo, engine, "runtime/connect", record, cells, fileText, "internal/filelock"},
 	"runtime/connect/jetstream": {topo, engine, record, natserr, nats},
 }
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/connect"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -21,8 +21,6 @@ var claims struct {
 	inputs  []*inputClaim
 	outputs []*outputClaim
 }
-
-func sameRun(a, b *topo.Task) bool { return (*engine.Task)(a).SameRun((*engine.Task)(b)) }
 
 // An inputClaim keeps a spout from reading what its own run writes.
 type inputClaim struct {
@@ -57,7 +55,7 @@ func claimInputs(t *topo.Task, named []string, globbed func() []string) (*inputC
 // overlap lets a glob match an output, which it then leaves out, unless that would
 // destroy data: nothing tells an earlier run's output from a real input.
 func (c *inputClaim) overlap(output *outputClaim) error {
-	if !sameRun(c.task, output.task) {
+	if !connect.SameRun(c.task, output.task) {
 		return nil
 	}
 	written := append(regularFiles(output.parts), output.file)
@@ -91,7 +89,7 @@ func (c *inputClaim) ownOutputs() func(path string, info fs.FileInfo) bool {
 	var written fileSet
 	claims.Lock()
 	for _, output := range claims.outputs {
-		if sameRun(c.task, output.task) {
+		if connect.SameRun(c.task, output.task) {
 			parts, written = append(parts, output.parts...), append(written, output.file)
 		}
 	}
@@ -122,14 +120,19 @@ func regularFiles(paths []string) (files fileSet) {
 // An outputClaim keeps a second sink off a file, under any of its names, or off
 // a stream. The tasks of one component share a stream.
 type outputClaim struct {
-	task    *topo.Task
-	file    fs.FileInfo // nil for a stream that is not redirected to a file
-	stream  string
-	parts   []string // the paths of all the component's tasks, some of which may be in other processes
-	empties bool     // the file holds data that the sink will discard
+	task     *topo.Task
+	epoch    uint64
+	succeeds bool        // a task of a lower epoch may be frozen
+	file     fs.FileInfo // nil for a stream that is not redirected to a file
+	stream   string
+	parts    []string // the paths of all the component's tasks, some of which may be in other processes
+	empties  bool     // the file holds data that the sink will discard
 }
 
 func (c *outputClaim) conflicts(other *outputClaim) bool {
+	if c.succeeds && other.epoch < c.epoch && other.task.Component() == c.task.Component() {
+		return false
+	}
 	if c.stream != "" && c.stream == other.stream {
 		return c.task.Component() != other.task.Component() || c.task.Index() == other.task.Index()
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -61,12 +63,18 @@ type dyingHandle struct {
 
 func (h dyingHandle) Sync() error { return h.disk.change(skipSync, "") }
 
-func (h dyingHandle) Write(p []byte) (int, error) {
+func (h dyingHandle) Write(p []byte) (int, error) { return h.write(h.sinkHandle, p) }
+
+func (h dyingHandle) WriteAt(p []byte, at int64) (int, error) {
+	return h.write(io.NewOffsetWriter(h.sinkHandle, at), p)
+}
+
+func (h dyingHandle) write(to io.Writer, p []byte) (int, error) {
 	switch left := h.disk.left.Add(-1); {
 	case left >= 0:
-		return h.sinkHandle.Write(p)
+		return to.Write(p)
 	case left == -1:
-		n, err := h.sinkHandle.Write(p[:len(p)/2|1])
+		n, err := to.Write(p[:len(p)/2|1])
 		return n, errors.Join(errDiskFull, err)
 	}
 	return 0, errDiskFull
@@ -102,6 +110,15 @@ func TestSinkSurvivesAFailureAtEachStep(t *testing.T) {
 	}
 }
 
+// firstStaged names the staging file that the output starts with.
+func (s sinkSite) firstStaged() string {
+	names, err := fs.Glob(os.DirFS(s.folder), ".out.csv.staged/0.*")
+	if len(names) != 1 {
+		s.Fatalf("the staging files are %q, with the error %v", names, err)
+	}
+	return names[0]
+}
+
 func TestSinkRefusesDamagedStagedRows(t *testing.T) {
 	for words, damage := range map[string]func(string) error{
 		"cannot be read": os.Remove,
@@ -113,7 +130,7 @@ func TestSinkRefusesDamagedStagedRows(t *testing.T) {
 				t.OnCommit(func(context.Context, uint64) error { return errors.New("crashed") })
 				return toCSV(s.path)(t)
 			}}, s.checkpoints), "crashed")
-			s.must(damage(filepath.Join(s.folder, ".out.csv.staged", "0")))
+			s.must(damage(filepath.Join(s.folder, s.firstStaged())))
 			s.refused(s.run(sinkJob{count: 5}, s.checkpoints), words)
 			s.holds("")
 		})
@@ -161,7 +178,7 @@ func TestSinkStagesOnDiskBetweenCheckpoints(t *testing.T) {
 				for i := 0; i < rows && err == nil; i++ {
 					err = write(ctx, n)
 				}
-				if staged := len(s.read(".out.csv.staged/0")); staged < 2*rows-sinkBufferSize {
+				if staged := len(s.read(s.firstStaged())); staged < 2*rows-sinkBufferSize {
 					s.Errorf("only %d bytes have left memory", staged)
 				}
 				s.holds("")

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
 )
@@ -43,9 +42,13 @@ func (j sinkJob) topology() *topo.Topology {
 	if j.fused {
 		by = topoimpl.Fused[numbered]()
 	}
+	position := topoimpl.ValueState[int64]{Name: "next", Type: "int64", Codec: topoimpl.Codec[int64]{
+		Append: func(n int64, b []byte) ([]byte, error) { return stream.Append(numbered{n}, b) },
+		Decode: func(n *int64, d *topoimpl.Decoder) { *n = int64(d.Uint64()) },
+	}}
 	type bolt struct{ handle numberHandler }
 	return topoimpl.NewTopology("job",
-		topoimpl.Spout{Name: "numbers", Parallelism: 1, Outputs: []topoimpl.Output{stream}, New: j.newSpout},
+		topoimpl.Spout{Name: "numbers", Parallelism: 1, Outputs: []topoimpl.Output{stream}, States: []topoimpl.State{position}, New: j.newSpout},
 		topoimpl.Bolt[*bolt]{
 			Name: "report", Parallelism: max(j.tasks, 1),
 			Inputs: []topoimpl.Input[*bolt]{topoimpl.Subscription[*bolt, numbered]{
@@ -60,9 +63,8 @@ func (j sinkJob) topology() *topo.Topology {
 }
 
 func (j sinkJob) newSpout(t *topo.Task) (topo.Spout, error) {
-	var next int64
-	restored, err := engine.KeepState((*engine.Task)(t), "next", func() int64 { return next })
-	next = restored[0]
+	position := topoimpl.Value[int64](t, "next")
+	next := position.Get()
 	out := topoimpl.Emitter[numbered](t, "Numbered")
 	return topo.SpoutFunc(func(ctx context.Context) error {
 		select {
@@ -78,11 +80,11 @@ func (j sinkJob) newSpout(t *topo.Task) (topo.Spout, error) {
 		if next == j.count {
 			return topo.ErrDone
 		}
-		(*engine.Task)(t).BeginStep()
 		out.Emit(numbered{next})
 		next++
+		position.Set(next)
 		return nil
-	}), err
+	}), nil
 }
 
 func toCSV(path string, opts ...SinkOption) func(*topo.Task) (numberHandler, error) {
@@ -135,6 +137,18 @@ func (s sinkSite) read(name string) string {
 }
 
 func (s sinkSite) put(text string) { s.must(os.WriteFile(s.path, []byte(text), 0o666)) }
+
+// redirect points a standard stream at the output's path, as a shell would.
+func (s sinkSite) redirect(stream **os.File, flags int) {
+	f, err := os.OpenFile(s.path, flags, 0o666)
+	s.must(err)
+	before := *stream
+	*stream = f
+	s.Cleanup(func() {
+		*stream = before
+		s.must(f.Close())
+	})
+}
 
 func (s sinkSite) holds(want string) {
 	s.Helper()

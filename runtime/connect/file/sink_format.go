@@ -13,6 +13,8 @@ type rowFormat[T any] struct {
 	appendRow func(dst []byte, t *T) ([]byte, error)
 }
 
+type formatMaker[T any] func(sinkConfig) (rowFormat[T], error)
+
 func jsonLinesFormat[T any](sinkConfig) (rowFormat[T], error) {
 	objects, err := record.NewJSON[T](record.Options{})
 	return rowFormat[T]{appendRow: func(dst []byte, t *T) ([]byte, error) {

@@ -7,108 +7,172 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
 )
 
 // A stagedFile is an output that only ever grows by committed rows.
 //
-// Rows go first to a staging file, which is named after their offset in the
-// output. A checkpoint seals it, and its commit appends it to the output. The
-// output's size thus says how far publishing has come, so that can be cut off
-// anywhere and taken up again.
+// Rows go first to a staging file. Preparing a batch seals that, and the commit
+// copies it to the output. The output's size thus says how far publishing has
+// come, so that can be cut off anywhere and taken up again.
 //
-// A worker that was frozen may wake after another has taken its files over. So
-// rows are published at their offset, where a repeat changes nothing, and closing
-// removes nothing that a successor needs.
+// A worker may freeze between any two system calls, and wake after a successor has
+// taken over. No check could stop it in time, so each step is harmless when late.
+// This rests on what the job provides: a successor has a higher epoch, and restores
+// the last checkpoint that any predecessor can commit.
+//
+//  1. Every entry of the staging folder has its maker's epoch in its name, and is
+//     made once. So a late write reaches only the writer's own unsealed file, and a
+//     late removal never hits something newer of the same name.
+//  2. The output is changed only for a complete checkpoint, and rows are written at
+//     their offset. That checkpoint is part of every successor's history, so a late
+//     write puts the same bytes in the same place.
+//  3. The output is emptied only through a gate, a folder that the first batch names.
+//     Whoever commits that batch empties the file, removes the gate, and only then
+//     publishes. So once there is a row to lose, emptying fails for want of the gate.
+//  4. A sealed file is removed once its rows are durable in the output, where a
+//     successor that misses it finds them. Or it is swept by a task that has published
+//     all of its restored checkpoint, and is of no higher epoch than that task. A
+//     successor needs only that same checkpoint's files and its own.
+//  5. The staging folder is removed only when empty, and is made again when missed.
 type stagedFile struct {
-	outputState // with the rows not yet sealed
+	next     outputState // the open batch
+	restored outputState // zero at a first start
+	epoch    uint64
 
 	disk      sinkDisk
+	folder    stagingFolder
 	output    *outputFile
-	published int64 // the size of the output
+	published int64 // how much of the output is known to be in place
 
-	begun        bool
-	staging      sinkHandle // nil until a row follows the last seal
-	stagingStart int64
+	begun   bool
+	staging sinkHandle // of next.Staged[0]; nil until a row follows the last seal
 }
-
-const stagingSuffix = ".staged"
 
 var outputCRC = crc32.MakeTable(crc32.Castagnoli)
 
+func (t sinkTarget) newStagedFile(output *outputFile) *stagedFile {
+	return &stagedFile{epoch: t.start.Epoch, disk: t.disk, folder: stagingFolderOf(t.disk, output.path), output: output}
+}
+
 func (t sinkTarget) startStaged() (*stagedFile, error) {
-	output, err := t.openFile(t.pathOf(t.ownPart()), os.O_CREATE)
+	output, err := t.openFirst(0)
 	if err != nil {
 		return nil, err
 	}
-	f := &stagedFile{outputState: outputState{Part: t.ownPart(), Header: t.header}, disk: t.disk, output: output}
-	if f.published, err = t.keptAtFirstStart(output); err == nil {
-		f.Size = f.published
-		f.CRC, err = f.checksum()
+	f := t.newStagedFile(output)
+	f.next = outputState{Part: t.ownPart(), Header: t.header}
+	if output.claim.empties {
+		f.next.Gate = f.epoch
+		return f, nil
 	}
-	if err != nil {
+	f.published, f.next.Size = output.sizeAtOpen(), output.sizeAtOpen()
+	if f.next.CRC, err = f.checksum(); err != nil {
 		return nil, errors.Join(err, output.close())
 	}
 	return f, nil
 }
 
-func (t sinkTarget) resumeStaged(state outputState) (*stagedFile, error) {
-	path, flags := t.pathOf(state.Part), 0
-	if state.Size == 0 {
-		flags = os.O_CREATE
+// begin publishes the restored checkpoint, and removes what was staged after it.
+func (f *stagedFile) begin() error {
+	f.begun = true
+	if err := errors.Join(f.output.Sync(), f.folder.create()); err != nil {
+		return err
 	}
-	output, err := t.openFile(path, flags)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, cannotResumeOutput(fmt.Errorf("%s has been removed", path))
-	} else if err != nil {
-		return nil, err
+	if f.restored.Size > 0 || f.restored.Gate != 0 {
+		if err := f.publish(f.restored); err != nil {
+			return err
+		}
 	}
-	f := &stagedFile{outputState: state, disk: t.disk, output: output, published: output.sizeAtOpen()}
-	if err := f.verify(); err != nil {
-		return nil, errors.Join(cannotResumeOutput(err), output.close())
+	if err := f.folder.sweep(f.epoch); err != nil {
+		return err
 	}
-	return f, nil
-}
-
-func cannotResumeOutput(err error) error {
-	return fmt.Errorf("%w; put back what the checkpointed run left, or remove the checkpoints to start over", err)
-}
-
-// verify checks that the output and the staged rows add up to the checkpoint's.
-func (f *stagedFile) verify() error {
-	least := f.Size
-	if len(f.Staged) > 0 {
-		least = f.Staged[0].Start
+	if f.next.Gate != 0 {
+		if err := f.folder.createGate(f.next.Gate); err != nil {
+			return err
+		}
 	}
-	if f.published < least || f.published > f.Size {
-		return fmt.Errorf("%s has changed: it has %d bytes, and the checkpoint has %d", f.output.path, f.published, f.Size)
-	}
-	crc, err := f.checksum()
-	switch {
-	case err != nil:
-		return fmt.Errorf("%s has changed, or its staged rows have: it has %d of the checkpoint's %d bytes, and the rest cannot be read: %w", f.output.path, f.published, f.Size, err)
-	case crc != f.CRC && f.published < f.Size:
-		return fmt.Errorf("%s has changed, or its rows in %s have", f.output.path, f.folder())
-	case crc != f.CRC:
-		return fmt.Errorf("%s has changed", f.output.path)
+	if f.next.Size == 0 && f.next.Header != "" {
+		return f.write([]byte(f.next.Header))
 	}
 	return nil
 }
 
-// checksum covers the output and the sealed rows that it lacks.
-func (f *stagedFile) checksum() (uint32, error) {
-	sum := crc32.New(outputCRC)
-	if _, err := io.Copy(sum, io.NewSectionReader(f.output, 0, f.published)); err != nil {
-		return 0, err
+func (f *stagedFile) write(rows []byte) error {
+	if f.staging == nil {
+		r := rowRange{Start: f.next.Size, Epoch: f.epoch}
+		staging, err := f.folder.createRows(r)
+		if err != nil {
+			return err
+		}
+		f.staging, f.next.Staged = staging, []rowRange{r}
 	}
-	for _, r := range f.Staged {
-		if err := f.copyUnpublished(sum, r); err != nil {
-			return 0, err
+	f.next.Size += int64(len(rows))
+	f.next.CRC = crc32.Update(f.next.CRC, outputCRC, rows)
+	f.next.Staged[0].End = f.next.Size
+	_, err := f.staging.Write(rows)
+	return err
+}
+
+// seal ends the open batch, and makes it durable.
+func (f *stagedFile) seal() (batch outputState, err error) {
+	batch, staging := f.next, f.staging
+	f.next.Gate, f.next.Staged, f.staging = 0, nil, nil
+	if staging != nil {
+		err = errors.Join(staging.Sync(), staging.Close())
+	}
+	if err == nil && (staging != nil || batch.Gate != 0) {
+		err = f.disk.syncFolder(f.folder.path)
+	}
+	return batch, err
+}
+
+// publish carries out a batch of a complete checkpoint, or what is left of it.
+func (f *stagedFile) publish(batch outputState) error {
+	if batch.Gate != 0 {
+		if _, err := f.sizeInPlace(); err != nil {
+			return err
+		}
+		if err := f.folder.emptyThroughGate(batch.Gate, f.output); err != nil {
+			return err
 		}
 	}
-	return sum.Sum32(), nil
+	// A predecessor may be publishing the restored checkpoint too.
+	if size, err := f.sizeInPlace(); err != nil {
+		return err
+	} else if size < f.published || size > max(f.published, f.restored.Size) {
+		return f.changedDuringRun()
+	}
+	for _, r := range batch.Staged {
+		if err := f.copyUnpublished(io.NewOffsetWriter(f.output, f.published), r); err != nil {
+			return err
+		}
+		f.published = max(f.published, r.End)
+		if err := f.output.Sync(); err != nil {
+			return err
+		}
+		if err := f.folder.remove(f.folder.rows(r)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sizeInPlace returns the output's size, or an error if it has lost its name.
+func (f *stagedFile) sizeInPlace() (int64, error) {
+	named, err := f.disk.stat(f.output.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return 0, fmt.Errorf("%s was removed during the run", f.output.path)
+	case err != nil:
+		return 0, err
+	case !f.output.is(named):
+		return 0, f.changedDuringRun()
+	}
+	return named.Size(), nil
+}
+
+func (f *stagedFile) changedDuringRun() error {
+	return fmt.Errorf("%s was changed by something else during the run", f.output.path)
 }
 
 func (f *stagedFile) copyUnpublished(to io.Writer, r rowRange) error {
@@ -116,177 +180,33 @@ func (f *stagedFile) copyUnpublished(to io.Writer, r rowRange) error {
 	if start >= r.End {
 		return nil
 	}
-	from, err := os.Open(f.stagingPath(r.Start))
+	from, err := f.disk.open(f.folder.rows(r), os.O_RDONLY)
+	if errors.Is(err, fs.ErrNotExist) && r.End <= f.restored.Size {
+		if size, sizeErr := f.sizeInPlace(); sizeErr == nil && size >= r.End { // a predecessor was first
+			_, err = io.Copy(to, io.NewSectionReader(f.output, start, r.End-start))
+			return err
+		}
+	}
 	if err != nil {
 		return err
 	}
 	n, err := io.Copy(to, io.NewSectionReader(from, start-r.Start, r.End-start))
 	if err == nil && n < r.End-start {
-		err = fmt.Errorf("%s has been cut short", from.Name())
+		err = fmt.Errorf("%s has been cut short", f.folder.rows(r))
 	}
 	return errors.Join(err, from.Close())
 }
 
-func (f *stagedFile) folder() string {
-	parent, name := filepath.Split(f.output.path)
-	return parent + "." + name + stagingSuffix
-}
-
-func (f *stagedFile) stagingPath(start int64) string {
-	return f.folder() + string(filepath.Separator) + strconv.FormatInt(start, 10)
-}
-
-// begin makes the first changes. They wait until the run is under way, so that
-// a start which is refused destroys nothing.
-func (f *stagedFile) begin() error {
-	if f.begun {
-		return nil
-	}
-	f.begun = true
-	if f.published < f.output.sizeAtOpen() {
-		if err := f.disk.empty(f.output.path); err != nil {
-			return err
-		}
-	}
-	if err := f.output.Sync(); err != nil {
-		return err
-	}
-	if err := f.disk.makeFolder(f.folder()); err != nil {
-		return err
-	}
-	if err := f.removeStale(); err != nil {
-		return err
-	}
-	return f.disk.syncFolder(filepath.Dir(f.output.path))
-}
-
-// removeStale removes the staging files that the checkpoint does not hold.
-func (f *stagedFile) removeStale() error {
-	entries, err := os.ReadDir(f.folder())
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		start, err := strconv.ParseInt(entry.Name(), 10, 64)
-		if err != nil || slices.ContainsFunc(f.Staged, func(r rowRange) bool { return r.Start == start }) {
-			continue
-		}
-		if err := f.removeStaging(start); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (f *stagedFile) removeStaging(start int64) error {
-	if err := f.disk.remove(f.stagingPath(start)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-func (f *stagedFile) write(rows []byte) error {
-	if err := f.begin(); err != nil {
-		return err
-	}
-	if f.staging == nil {
-		staging, err := f.createStaging()
-		if err != nil {
-			return err
-		}
-		f.staging, f.stagingStart = staging, f.Size
-	}
-	f.Size += int64(len(rows))
-	f.CRC = crc32.Update(f.CRC, outputCRC, rows)
-	_, err := f.staging.Write(rows)
-	return err
-}
-
-// createStaging makes the folder again if a predecessor has closed late.
-func (f *stagedFile) createStaging() (sinkHandle, error) {
-	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
-	staging, err := f.disk.open(f.stagingPath(f.Size), flags)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return staging, err
-	}
-	if err := errors.Join(f.disk.makeFolder(f.folder()), f.disk.syncFolder(filepath.Dir(f.output.path))); err != nil {
-		return nil, err
-	}
-	return f.disk.open(f.stagingPath(f.Size), flags)
-}
-
-// seal makes the rows so far durable, for a checkpoint and all later ones.
-func (f *stagedFile) seal(checkpoint uint64) error {
-	if err := f.begin(); err != nil || f.staging == nil {
-		return err
-	}
-	staging := f.staging
-	f.staging = nil
-	f.Staged = append(f.Staged, rowRange{f.stagingStart, f.Size, checkpoint})
-	if err := errors.Join(staging.Sync(), staging.Close()); err != nil {
-		return err
-	}
-	return f.disk.syncFolder(f.folder())
-}
-
-// publish appends the rows of a complete checkpoint, and of all before it.
-func (f *stagedFile) publish(checkpoint uint64) error {
-	if err := f.begin(); err != nil {
-		return err
-	}
-	if err := f.checkUntouched(); err != nil {
-		return err
-	}
-	for len(f.Staged) > 0 && f.Staged[0].checkpoint <= checkpoint {
-		r := f.Staged[0]
-		if _, err := f.output.Seek(f.published, io.SeekStart); err != nil {
-			return err
-		}
-		if err := f.copyUnpublished(f.output, r); err != nil {
-			return err
-		}
-		f.published = max(f.published, r.End)
-		if err := f.output.Sync(); err != nil {
-			return err
-		}
-		if err := f.removeStaging(r.Start); err != nil {
-			return err
-		}
-		f.Staged = f.Staged[1:]
-	}
-	return nil
-}
-
-func (f *stagedFile) checkUntouched() error {
-	now, err := os.Stat(f.output.path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%s was removed during the run", f.output.path)
-	case err != nil:
-		return err
-	case !os.SameFile(now, f.output.claim.file) || now.Size() != f.published:
-		return fmt.Errorf("%s was changed by something else during the run", f.output.path)
-	}
-	return nil
-}
-
-// dropStaging leaves the name alone if it is a successor's by now.
-func (f *stagedFile) dropStaging() error {
-	ours, oursErr := f.staging.Stat()
-	named, namedErr := os.Stat(f.stagingPath(f.stagingStart))
-	if oursErr != nil || namedErr != nil || !os.SameFile(ours, named) {
-		return f.staging.Close()
-	}
-	return errors.Join(f.staging.Close(), f.removeStaging(f.stagingStart))
-}
-
-// close keeps the sealed rows, whose checkpoint may have completed.
+// close keeps what is sealed, since its checkpoint may have completed.
 func (f *stagedFile) close() (err error) {
 	if f.staging != nil {
-		err = f.dropStaging()
+		err = errors.Join(f.staging.Close(), f.folder.remove(f.folder.rows(f.next.Staged[0])))
 	}
-	if f.begun && len(f.Staged) == 0 {
-		_ = f.disk.remove(f.folder()) // it stays if someone has put a file in it
+	if f.begun && f.next.Gate != 0 {
+		err = errors.Join(err, f.folder.remove(f.folder.gate(f.next.Gate)))
+	}
+	if f.begun {
+		_ = f.disk.remove(f.folder.path) // it stays unless it is empty
 	}
 	return errors.Join(err, f.output.close())
 }

@@ -7,56 +7,59 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/topoc-dev/topoc/runtime/connect"
 )
 
-// A sinkState is what a checkpoint holds of one task's sink.
+// A sinkState is one task's batch.
 type sinkState struct {
 	Files []outputState `json:"files,omitempty"`
-	err   error
 }
 
-// MarshalJSON fails the checkpoint if its rows could not be made durable.
-func (s sinkState) MarshalJSON() ([]byte, error) {
-	if s.err != nil {
-		return nil, s.err
-	}
-	type fields sinkState
-	return json.Marshal(fields(s))
+// migrateSinkState reads a state that was stored bare. Its staging files have no epoch.
+func migrateSinkState(stored []byte) (state sinkState, err error) {
+	err = json.Unmarshal(stored, &state)
+	return state, err
 }
 
-// An outputState describes a file as it is once the checkpoint is published.
+// An outputState describes a file as it is once the batch is published.
 type outputState struct {
 	Part   sinkPart   `json:"part"`
 	Header string     `json:"header,omitempty"`
 	Size   int64      `json:"size"`
 	CRC    uint32     `json:"crc32c"`
+	Gate   uint64     `json:"gate,omitempty"`   // the epoch of the gate through which the batch empties the file, or 0
 	Staged []rowRange `json:"staged,omitempty"` // in order, up to Size
 }
 
 // A rowRange is the place in the output of the rows in one staging file.
 type rowRange struct {
-	Start int64 `json:"start"`
-	End   int64 `json:"end"`
-
-	checkpoint uint64 // the first that holds it, or 0 if it was restored
+	Start int64  `json:"start"`
+	End   int64  `json:"end"`
+	Epoch uint64 `json:"epoch,omitempty"`
 }
 
-// stagedFiles are the files that a task answers for: its own, and for the first
-// task, those of tasks that an earlier run had and this one has not.
-type stagedFiles []*stagedFile
-
-func (files stagedFiles) own() *stagedFile { return files[0] }
-
-// open returns the header that the task's own file lacks.
-func (files *stagedFiles) open(t sinkTarget, restored map[int]sinkState) (header string, err error) {
-	before := map[sinkPart]outputState{}
-	for _, state := range restored {
-		for _, f := range state.Files {
-			before[f.Part] = f
+// restoredOutputs joins each file's batches into one.
+func restoredOutputs(batches []connect.Batch[sinkState]) map[sinkPart]outputState {
+	outputs := map[sinkPart]outputState{}
+	for _, batch := range batches {
+		for _, f := range batch.Value.Files {
+			earlier := outputs[f.Part]
+			f.Gate, f.Staged = max(earlier.Gate, f.Gate), append(earlier.Staged, f.Staged...)
+			outputs[f.Part] = f
 		}
 	}
+	return outputs
+}
+
+// stagedFiles are the files that a task answers for: first its own, and for the
+// first task, those of tasks that an earlier run had and this one has not.
+type stagedFiles []*stagedFile
+
+func (t sinkTarget) openStaged() (files stagedFiles, err error) {
+	restored := restoredOutputs(t.start.Restored)
 	var own *stagedFile
-	switch state, resumed := before[t.ownPart()]; {
+	switch state, resumed := restored[t.ownPart()]; {
 	case !resumed:
 		own, err = t.startStaged()
 	case state.Header != t.header:
@@ -66,36 +69,52 @@ func (files *stagedFiles) open(t sinkTarget, restored map[int]sinkState) (header
 		own, err = t.resumeStaged(state)
 	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	*files = append(*files, own)
-	for _, part := range slices.Sorted(maps.Keys(before)) {
+	files = append(files, own)
+	for _, part := range slices.Sorted(maps.Keys(restored)) {
 		if t.task.Index() > 0 || t.hasTask(part) {
 			continue
 		}
-		retired, err := t.resumeStaged(before[part])
+		retired, err := t.resumeStaged(restored[part])
 		if err != nil {
-			return "", err
+			return nil, errors.Join(err, files.close())
 		}
-		*files = append(*files, retired)
+		files = append(files, retired)
 	}
-	return t.headerAfter(own.Size), nil
+	return files, nil
 }
 
-func (files stagedFiles) write(rows []byte) error { return files.own().write(rows) }
-
-func (files stagedFiles) states() []outputState {
-	states := make([]outputState, len(files))
-	for i, f := range files {
-		states[i] = f.outputState
-	}
-	return states
-}
-
-func (files stagedFiles) publish(checkpoint uint64) error {
+func (files stagedFiles) begin() error {
 	for _, f := range files {
-		if err := f.publish(checkpoint); err != nil {
+		if err := f.begin(); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (files stagedFiles) write(rows []byte) error { return files[0].write(rows) }
+
+func (files stagedFiles) prepare() (batch sinkState, _ error) {
+	for _, f := range files {
+		state, err := f.seal()
+		if err != nil {
+			return sinkState{}, err
+		}
+		batch.Files = append(batch.Files, state)
+	}
+	return batch, nil
+}
+
+// commit passes over another task's file. That is in a restored batch, which
+// its task publishes as it begins.
+func (files stagedFiles) commit(batch sinkState) error {
+	for _, f := range files {
+		if i := slices.IndexFunc(batch.Files, func(s outputState) bool { return s.Part == f.next.Part }); i >= 0 {
+			if err := f.publish(batch.Files[i]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -6,8 +6,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-
-	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 const standardOutput = "-"
@@ -26,46 +24,66 @@ func isOutputStream(path string) (bool, error) {
 
 // An outputStream is standard output, a pipe or a device.
 type outputStream struct {
+	unstaged
 	to     io.Writer
-	opened io.Closer   // nil for standard output
-	turn   *sync.Mutex // a pipe may mix long writes
+	opened io.Closer // nil for standard output
+	turn   *streamTurn
 	claim  *outputClaim
 }
 
-// streamTurns holds a *sync.Mutex for each stream's path.
+// A streamTurn is taken for each write, since a pipe may mix long ones.
+type streamTurn struct {
+	sync.Mutex
+	header string // for whichever task writes next
+}
+
+// streamTurns holds a *streamTurn for each stream's path.
 var streamTurns sync.Map
 
-// openStream gives the header to the first task, which is constructed before
-// any row is written.
-func (t sinkTarget) openStream() (_ rowWriter, header string, err error) {
-	turn, _ := streamTurns.LoadOrStore(t.path, new(sync.Mutex))
-	s := &outputStream{
-		to: os.Stdout, turn: turn.(*sync.Mutex),
-		claim: &outputClaim{task: (*topo.Task)(t.task), stream: t.path},
-	}
-	if t.path != os.DevNull {
-		if err := s.claim.take(); err != nil {
-			return nil, "", err
-		}
-	}
+// openStream has the first task write the header, before any worker has a row. A
+// redirection to a file with data may yet be refused as an input, so there it waits.
+func (t sinkTarget) openStream() (_ *outputStream, err error) {
+	turn, _ := streamTurns.LoadOrStore(t.path, new(streamTurn))
+	s := &outputStream{to: os.Stdout, turn: turn.(*streamTurn), claim: t.newClaim()}
+	stat := os.Stdout.Stat
 	if t.path != standardOutput {
 		handle, err := t.disk.open(t.path, os.O_WRONLY|os.O_APPEND)
 		if err != nil {
-			s.claim.release()
-			return nil, "", err
+			return nil, err
 		}
-		s.to, s.opened = handle, handle
+		s.to, s.opened, stat = handle, handle, handle.Stat
 	}
-	if t.task.Index() > 0 {
-		return s, "", nil
+	if info, err := stat(); err == nil && info.Mode().IsRegular() {
+		s.claim.file = info
 	}
-	return s, t.header, nil
+	if s.claim.stream = t.path; t.path != os.DevNull {
+		err = s.claim.take()
+	}
+	if err == nil && t.task.Index() == 0 {
+		s.turn.Lock()
+		s.turn.header = t.header
+		s.turn.Unlock()
+		if s.claim.file == nil || s.claim.file.Size() == 0 {
+			err = s.write(nil)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
 }
 
-func (s *outputStream) write(rows []byte) error {
+func (s *outputStream) begin() error { return s.write(nil) }
+
+func (s *outputStream) write(rows []byte) (err error) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
-	_, err := s.to.Write(rows)
+	if s.turn.header != "" {
+		rows, s.turn.header = append([]byte(s.turn.header), rows...), ""
+	}
+	if len(rows) > 0 {
+		_, err = s.to.Write(rows)
+	}
 	return err
 }
 

@@ -4,20 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/topoc-dev/topoc/internal/filelock"
-	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/connect"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 // A sinkTarget is what a sink is asked to write to.
 type sinkTarget struct {
 	sinkConfig
-	task   *engine.Task
+	task   *topo.Task
+	start  connect.Start[sinkState]
 	path   string
 	header string
 }
@@ -51,20 +53,33 @@ func (t sinkTarget) pathOf(part sinkPart) string {
 	return strings.TrimSuffix(t.path, extension) + "-" + strconv.Itoa(int(part)) + extension
 }
 
-func (t sinkTarget) stateName() string {
-	return "a sink for " + filepath.ToSlash(filepath.Clean(t.path))
+// ownPaths returns the files of all the component's tasks.
+func (t sinkTarget) ownPaths() []string {
+	if t.ownPart() == onlyPart {
+		return []string{t.path}
+	}
+	paths := make([]string, t.taskCount())
+	for i := range paths {
+		paths[i] = t.pathOf(sinkPart(i))
+	}
+	return paths
 }
 
-// An outputFile is a regular file that one sink of this process has open.
+func (t sinkTarget) newClaim() *outputClaim {
+	return &outputClaim{task: t.task, epoch: t.start.Epoch, succeeds: t.start.MayHavePredecessor}
+}
+
+// An outputFile is a regular file that a sink has open, locked and claimed.
 type outputFile struct {
 	sinkHandle
 	path  string
 	claim *outputClaim
 }
 
-func (t sinkTarget) openFile(path string, flags int) (*outputFile, error) {
+// openFile changes nothing, but for making a missing file under O_CREATE.
+func (t sinkTarget) openFile(path string, flags int, overwrite bool) (*outputFile, error) {
 	if flags&os.O_CREATE != 0 {
-		if err := t.disk.makeFolder(filepath.Dir(path)); err != nil {
+		if err := makeFolders(t.disk, folderOf(path)); err != nil {
 			return nil, err
 		}
 	}
@@ -72,13 +87,14 @@ func (t sinkTarget) openFile(path string, flags int) (*outputFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &outputFile{sinkHandle: handle, path: path, claim: &outputClaim{task: (*topo.Task)(t.task), parts: []string{path}}}
+	f := &outputFile{sinkHandle: handle, path: path, claim: t.newClaim()}
 	// A file system that has no locks is still of use.
 	inUse := errors.Is(handle.Lock(), filelock.ErrLocked)
 	if f.claim.file, err = handle.Stat(); err == nil {
+		f.claim.parts, f.claim.empties = t.ownPaths(), overwrite && f.sizeAtOpen() > 0
 		err = f.claim.take()
 	}
-	if err == nil && inUse && t.task.MayHavePredecessor() {
+	if err == nil && inUse && t.start.MayHavePredecessor {
 		t.task.Logger().Warn("the output is locked, presumably by a frozen worker that this one replaces", "path", path)
 	} else if err == nil && inUse {
 		err = fmt.Errorf("another process writes to %s; stop that one, or choose another file", path)
@@ -91,61 +107,47 @@ func (t sinkTarget) openFile(path string, flags int) (*outputFile, error) {
 
 func (f *outputFile) sizeAtOpen() int64 { return f.claim.file.Size() }
 
-func (f *outputFile) write(rows []byte) error {
-	_, err := f.Write(rows)
-	return err
-}
+// is reports whether info describes this file.
+func (f *outputFile) is(info fs.FileInfo) bool { return os.SameFile(info, f.claim.file) }
 
 func (f *outputFile) close() error {
 	defer f.claim.release()
 	return f.Close()
 }
 
-// keptAtFirstStart returns how many bytes of f stay: all or none.
-func (t sinkTarget) keptAtFirstStart(f *outputFile) (int64, error) {
+// openFirst opens the task's file where no checkpoint says what it must hold.
+func (t sinkTarget) openFirst(flags int) (*outputFile, error) {
+	f, err := t.openFile(t.pathOf(t.ownPart()), os.O_CREATE|flags, t.overwrite)
+	if err != nil || t.overwrite {
+		return f, err
+	}
+	if err := t.checkKept(f); err != nil {
+		return nil, errors.Join(err, f.close())
+	}
+	return f, nil
+}
+
+// checkKept returns an error unless rows may follow what f holds.
+func (t sinkTarget) checkKept(f *outputFile) error {
 	size := f.sizeAtOpen()
-	if size == 0 || t.overwrite {
-		return 0, nil
+	if size == 0 {
+		return nil
 	}
 	head, last := make([]byte, len(t.header)), make([]byte, 1)
 	if _, err := f.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
-		return 0, err
+		return err
 	}
 	if _, err := f.ReadAt(last, size-1); err != nil {
-		return 0, err
+		return err
 	}
 	switch {
 	case string(head) == t.header && size == int64(len(head)): // a run left it with no rows
 	case !t.append:
-		return 0, fmt.Errorf("%s holds data already; remove it, or give the sink file.Overwrite() or file.Append()", f.path)
+		return fmt.Errorf("%s holds data already; remove it, or give the sink file.Overwrite() or file.Append()", f.path)
 	case string(head) != t.header:
-		return 0, fmt.Errorf("%s does not start with the header %q", f.path, t.header)
+		return fmt.Errorf("%s does not start with the header %q", f.path, t.header)
 	case last[0] != '\n':
-		return 0, fmt.Errorf("the last row of %s has no newline, and may be cut short; complete or remove it", f.path)
+		return fmt.Errorf("the last row of %s has no newline, and may be cut short; complete or remove it", f.path)
 	}
-	return size, nil
-}
-
-// headerAfter returns the header that a file lacks if it keeps so many bytes.
-func (t sinkTarget) headerAfter(kept int64) string {
-	if kept > 0 {
-		return ""
-	}
-	return t.header
-}
-
-// openDirect opens the task's file for a run without checkpoints.
-func (t sinkTarget) openDirect() (_ rowWriter, header string, err error) {
-	f, err := t.openFile(t.pathOf(t.ownPart()), os.O_CREATE|os.O_APPEND)
-	if err != nil {
-		return nil, "", err
-	}
-	kept, err := t.keptAtFirstStart(f)
-	if err == nil && kept < f.sizeAtOpen() {
-		err = t.disk.empty(f.path)
-	}
-	if err != nil {
-		return nil, "", errors.Join(err, f.close())
-	}
-	return f, t.headerAfter(kept), nil
+	return nil
 }

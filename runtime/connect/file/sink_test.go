@@ -254,12 +254,8 @@ func TestSinkOutlivesAnAbandonedCheckpoint(t *testing.T) {
 
 func TestSinkOnStandardOutput(t *testing.T) {
 	inBothModes(t, "three tasks", func(s sinkSite, opts ...topo.Option) {
-		f, err := os.Create(s.path)
-		s.must(err)
-		defer func(before *os.File) { os.Stdout = before }(os.Stdout)
-		os.Stdout = f
+		s.redirect(&os.Stdout, os.O_WRONLY|os.O_CREATE)
 		s.must(s.run(sinkJob{count: 6, tasks: 3, bolt: toCSV("-")}, opts...))
-		s.must(f.Close())
 		s.holds(countTo(6))
 	})
 }
