@@ -34,6 +34,30 @@ func TestWorkersAndAStandbyFinishTogether(t *testing.T) {
 	})
 }
 
+func TestWorkersAndAStandbyStopTogetherOnceCaughtUp(t *testing.T) {
+	j := newJob(t, serverFor(t).URL(), "-workers=2", withCheckpoints)
+	standbyIsIn := make(chan struct{})
+	j.onNumber = func(tally.Number) error {
+		<-standbyIsIn
+		return nil
+	}
+	first := j.startAll(3, "-until-caught-up")
+	j.awaitLog("standby")
+	close(standbyIsIn)
+	succeed(first...)
+	j.limit.Store(total)
+	j.finish(j.startAll(2, "-until-caught-up")...)
+	j.wantEpochsFrom(0, half)
+}
+
+func TestWorkersMustAgreeOnStoppingOnceCaughtUp(t *testing.T) {
+	j := newJob(t, serverFor(t).URL(), "-workers=1")
+	running := j.start()
+	j.awaitHalf()
+	j.start("-until-caught-up").failsWith("this process:    -until-caught-up")
+	j.finish(running)
+}
+
 func TestAFinishedJobStartsAgain(t *testing.T) {
 	url := serverFor(t).URL()
 	for range 2 {

@@ -102,15 +102,15 @@ func (q *scheduler[P]) fetch(s *split[P]) {
 }
 
 func (q *scheduler[P]) rest(s *split[P]) {
-	switch hasRevision := s.stored.Revision != ""; {
-	case hasRevision && !s.isOpen:
+	hasRevision := s.stored.Revision != ""
+	if hasRevision && !s.isOpen {
 		return
-	case hasRevision || !s.isOpen:
-		s.restPause = min(max(2*s.restPause, shortestPollPause), slowPollPause)
-	default:
-		s.restPause = min(max(2*s.restPause, shortestPollPause), pollPause)
 	}
+	s.restPause = min(max(2*s.restPause, shortestPollPause), slowPollPause)
 	pause := s.restPause
+	if s.isOpen && !hasRevision {
+		pause = min(pause, pollPause)
+	}
 	q.start(s, restCall, func(ctx context.Context, c *call[P]) { c.rest(ctx, pause) })
 }
 

@@ -46,12 +46,15 @@ func storedOf[P any](s Split[P], serial uint64) storedSplit[P] {
 // be. Such a one, and any that starts with a quote, is written as a Go literal.
 type verbatim string
 
-func (v verbatim) MarshalText() ([]byte, error) {
-	if s := string(v); !utf8.ValidString(s) || strings.HasPrefix(s, `"`) {
-		return strconv.AppendQuote(nil, s), nil
+func (v verbatim) String() string {
+	s := string(v)
+	if !utf8.ValidString(s) || strings.HasPrefix(s, `"`) {
+		return strconv.Quote(s)
 	}
-	return []byte(v), nil
+	return s
 }
+
+func (v verbatim) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
 func (v *verbatim) UnmarshalText(text []byte) (err error) {
 	s := string(text)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
@@ -38,7 +37,7 @@ type Writer[T any] struct {
 	staged bool
 	delay  time.Duration
 
-	mu       sync.Mutex // against the timer, and a spout's checkpoint helper
+	mu       lock // against the timer, and a spout's checkpoint helper
 	batches  committer[T]
 	begun    bool
 	dirty    bool // the open batch has tuples
@@ -55,6 +54,7 @@ func NewWriter[T, C any](t *topo.Task, config SinkConfig[T, C]) (*Writer[T], err
 	task := (*engine.Task)(t)
 	w := &Writer[T]{
 		task: task, name: config.Name, retrier: &retrier{log: t.Logger(), name: config.Name},
+		mu:     lock{handover: make(chan struct{}, 1)},
 		staged: t.Checkpointing() && !config.AtLeastOnce, delay: cmp.Or(config.CommitDelay, longestCommitDelay),
 	}
 	origin := task.Origin()

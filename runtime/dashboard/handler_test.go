@@ -137,7 +137,11 @@ func TestMetrics(t *testing.T) {
 		Topology: "t", State: stats.Running, Started: now, Time: now,
 		Components: []stats.Component{
 			{Name: "b", Tasks: []stats.Task{{ID: 1, In: 7, Busy: 1500 * time.Millisecond}, {ID: 2, Worker: 1, In: 9}, {ID: 3, Worker: 2}}},
-			{Name: "s", Spout: true, Tasks: []stats.Task{{ID: 4, Out: 16}}},
+			{Name: "s", Spout: true, Tasks: []stats.Task{{ID: 4, Out: 16, SplitCount: 2, Backlog: stats.Backlog{Bytes: 512}}}},
+		},
+		Splits: []stats.Split{
+			{Component: "s", Task: 4, Source: "files", ID: `a"b.log`, Unit: "bytes", Backlog: stats.Backlog{Bytes: 512}},
+			{Component: "s", Task: 4, Source: "orders", ID: "0", Unit: "messages"},
 		},
 		Edges:       []stats.Edge{{From: "s", To: "b", Stream: "S", Tuples: []uint64{7, 9, 0}}},
 		Workers:     []stats.Worker{{Host: "other", Time: now}, {Index: 1, Local: true, Time: now}, {Index: 2}},
@@ -159,7 +163,13 @@ func TestMetrics(t *testing.T) {
 		checkpoints = `topoc_checkpoint_completed_total{topology="t"} 3`
 	)
 	expect("/metrics", map[string]bool{theirs: true, ours: true, edge: true, checkpoints: true, `task="3"`: false, "go_goroutines": true})
-	expect("/metrics?scope=worker", map[string]bool{theirs: false, ours: true, edge: true, checkpoints: false})
+	expect("/metrics", map[string]bool{
+		`topoc_task_backlog_bytes{component="s",task="4",topology="t",worker="0"} 512`:                       true,
+		`topoc_split_backlog_bytes{component="s",source="files",split="a\"b.log",task="4",topology="t"} 512`: true,
+		`topoc_split_backlog_messages{component="s",source="orders",split="0",task="4",topology="t"} 0`:      true,
+		`topoc_task_backlog_bytes{component="b"`:                                                             false,
+	})
+	expect("/metrics?scope=worker", map[string]bool{"backlog": false, theirs: false, ours: true, edge: true, checkpoints: false})
 	expect("/metrics?scope=task", map[string]bool{"scope must be job or worker": true, ours: false})
 	job.State = stats.Waiting
 	expect("/metrics", map[string]bool{`topoc_running{topology="t"} 0`: true, ours: false})

@@ -38,6 +38,7 @@ func (f family[T]) counter(name, help string, value func(T) float64) metric[T] {
 var (
 	process    = family[stats.Job]{"", []string{"topology"}}
 	task       = family[stats.Task]{"task_", []string{"topology", "component", "task", "worker"}}
+	split      = family[stats.Backlog]{"split_", []string{"topology", "component", "task", "source", "split"}}
 	edge       = family[uint64]{"edge_", []string{"topology", "from", "to", "input", "stream", "task"}}
 	worker     = family[stats.Worker]{"worker_", []string{"topology", "worker"}}
 	checkpoint = family[stats.Checkpoints]{"checkpoint_", []string{"topology"}}
@@ -62,6 +63,15 @@ var (
 		task.counter("retries", "Tries repeated after an error.", func(t stats.Task) float64 { return float64(t.Retries) }),
 		task.counter("dead_letters", "Tuples sent on as failed.", func(t stats.Task) float64 { return float64(t.DeadLetters) }),
 		task.counter("skipped", "Tuples skipped after an error.", func(t stats.Task) float64 { return float64(t.Skipped) }),
+	}
+	spoutMetrics = []metric[stats.Task]{
+		task.gauge("splits", "Splits that the task reads.", func(t stats.Task) float64 { return float64(t.SplitCount) }),
+		task.gauge("backlog_bytes", "Bytes that the task's splits have, and it has not read.", func(t stats.Task) float64 { return float64(t.Backlog.Bytes) }),
+		task.gauge("backlog_messages", "Messages that the task's splits have, and it has not read.", func(t stats.Task) float64 { return float64(t.Backlog.Messages) }),
+	}
+	splitMetricsByUnit = map[string][]metric[stats.Backlog]{
+		"bytes":    {split.gauge("backlog_bytes", "Bytes that the split has, and its task has not read.", func(b stats.Backlog) float64 { return float64(b.Bytes) })},
+		"messages": {split.gauge("backlog_messages", "Messages that the split has, and its task has not read.", func(b stats.Backlog) float64 { return float64(b.Messages) })},
 	}
 	edgeMetrics = []metric[uint64]{
 		edge.counter("tuples", "Tuples from one component that a task has handled.", func(n uint64) float64 { return float64(n) }),
@@ -129,18 +139,28 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 			send(out, checkpointMetrics, job.Checkpoints, job.Topology)
 		}
 	}
+	splits := map[int][]stats.Split{}
+	for _, s := range job.Splits {
+		splits[s.Task] = append(splits[s.Task], s)
+	}
 	for _, component := range job.Components {
-		c.collectTasks(out, component)
+		c.collectTasks(out, component, splits)
 	}
 }
 
-func (c collector) collectTasks(out chan<- prometheus.Metric, component stats.Component) {
+func (c collector) collectTasks(out chan<- prometheus.Metric, component stats.Component, splits map[int][]stats.Split) {
 	for i, t := range component.Tasks {
 		if !c.includes(c.job.Workers[t.Worker]) {
 			continue
 		}
 		id := strconv.Itoa(t.ID)
 		send(out, taskMetrics, t, c.job.Topology, component.Name, id, strconv.Itoa(t.Worker))
+		if component.Spout {
+			send(out, spoutMetrics, t, c.job.Topology, component.Name, id, strconv.Itoa(t.Worker))
+		}
+		for _, s := range splits[t.ID] {
+			send(out, splitMetricsByUnit[s.Unit], s.Backlog, c.job.Topology, component.Name, id, s.Source, s.ID)
+		}
 		for _, e := range c.job.Edges {
 			if e.To == component.Name {
 				send(out, edgeMetrics, e.Tuples[i], c.job.Topology, e.From, e.To, strconv.Itoa(e.Input), e.Stream, id)

@@ -102,9 +102,19 @@ func testTrouble(open func(http.Handler) page) {
 	p.expect(`[$(".finding b").textContent, $(".node.bottleneck").title, $("#checkpoints dd").textContent]`, "Bottleneck: slow,slow,#41")
 	p.eval(`getSelection().selectAllChildren($("#tasks code"))`)
 
-	job.Store(overloaded(time.Unix(2000, 0), 50, "second error"))
+	p.expect(`$("#backlog").hidden`, "true")
+
+	behind := overloaded(time.Unix(2000, 0), 50, "second error")
+	behind.Components[1].Tasks[0].SplitCount, behind.Components[1].Tasks[0].Backlog = 3, stats.Backlog{Bytes: 2048, Messages: 1}
+	behind.Splits = []stats.Split{
+		{Component: "src", Task: 2, ID: "0", Backlog: stats.Backlog{Messages: 1}},
+		{Component: "src", Task: 2, ID: "<b>.log", Backlog: stats.Backlog{Bytes: 2048}},
+	}
+	job.Store(behind)
 	p.await(summary, "running|5/s|The job has restarted")
 	p.expect(`getSelection()`, "first error")
+	p.expect(`$$("#split-count, #splits td").map((e) => e.textContent).join("|")`, "the largest 2 of 3 splits|<b>.log|src|2|2 KiB|0|src|2|1 message")
+	p.expect(`$("#totals").textContent.includes("Backlog2 KiB, 1 message")`, "true")
 
 	away.Store(true)
 	p.await(summary, "offline|5/s|No answer from the se")

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/mesh"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
 )
@@ -177,10 +178,10 @@ func TestSerializerFailureEndsTheRun(t *testing.T) {
 		noError(t, top.Run(t.Context()))
 		errorSays(t, top.Run(t.Context(), topo.SerializeAll()), "spout src", "Item", "boom")
 		errorSays(t, top.Run(t.Context(), topo.SimulateWorkers(2)), "spout src", "Item", "boom")
-		errorSays(t, top.Run(t.Context(), (&mesh{workers: 2}).option()), "spout src", "Item", "boom")
+		errorSays(t, top.Run(t.Context(), (&mesh.Mesh{Workers: 2}).Option()), "spout src", "Item", "boom")
 		broken.Copy = nil // so that it is not encoded until after Emit
 		src.Outputs = []topoimpl.Output{broken}
-		errorSays(t, topology(src, bolt("b", "src", shuffle, ignore)).Run(t.Context(), (&mesh{workers: 2}).option()), "spout src", "Item", "boom")
+		errorSays(t, topology(src, bolt("b", "src", shuffle, ignore)).Run(t.Context(), (&mesh.Mesh{Workers: 2}).Option()), "spout src", "Item", "boom")
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/mesh"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
 )
@@ -112,7 +113,7 @@ func TestAnAbandonedCheckpointNamesOnlyTheTaskThatHeldItUp(t *testing.T) {
 				relay.Parallelism, slow.Parallelism = 2, 2
 				logged, logger := newLog()
 				top := topology(resumable("src", 50, 50, 0), relay, slow, bolt("tail", "slow", shuffle, ignore))
-				noError(t, top.Run(t.Context(), meshWithStore(t, workers).option(), logger))
+				noError(t, top.Run(t.Context(), mesh.WithStore(t, workers).Option(), logger))
 				if !strings.Contains(logged.String(), `checkpoint=1 timeout=10s held_up_by="bolt slow (task 4)"`) {
 					t.Errorf("logged: %s", logged)
 				}

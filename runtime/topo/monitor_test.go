@@ -8,13 +8,14 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/mesh"
 	"github.com/topoc-dev/topoc/runtime/stats"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
 )
 
 func TestMonitorShowsTheBottleneck(t *testing.T) {
-	for name, option := range map[string]topo.Option{"one process": {}, "simulated": topo.SimulateWorkers(2), "three workers": (&mesh{workers: 3}).option()} {
+	for name, option := range map[string]topo.Option{"one process": {}, "simulated": topo.SimulateWorkers(2), "three workers": (&mesh.Mesh{Workers: 3}).Option()} {
 		bubble(t, name, func(t *testing.T) {
 			var m topo.Monitor
 			reading := make(chan stats.Job, 1)

@@ -2,6 +2,7 @@ package topo_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -9,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/mesh"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
@@ -19,32 +21,32 @@ func TestTasksMayNameTheirConnectorStateDifferently(t *testing.T) {
 		var j journal
 		sink := bolt("sink", "src", shuffle, func(task task) handler {
 			var own int64
-			saved, err := engine.KeepState((*engine.Task)(task.Task), fmt.Sprint("shard ", task.Index()), func() int64 { return own })
-			if own = saved[task.Index()]; err != nil {
-				t.Error(err)
+			saved, err := (*engine.Task)(task.Task).KeepState(fmt.Sprint("shard ", task.Index()), func(uint64) ([]byte, error) { return json.Marshal(own) })
+			if err != nil || len(saved) > 0 && json.Unmarshal(saved[task.Index()], &own) != nil {
+				t.Errorf("restored %v, error %v", saved, err)
 			}
 			restored.Add(own)
 			task.OnCommit(func(context.Context, uint64) error { commits.Add(1); return nil })
 			task.OnClose(func() error { j.add("%s", task); return nil })
 			return each(func(item) { own++; handled.Add(1) })(task)
 		})
-		top, m := topology(resumable("src", 1000, 1, 10*time.Millisecond), sink), meshWithStore(t, 1)
-		for _, m.workers = range []int{2, 2, 3, 1, 5} {
+		top, m := topology(resumable("src", 1000, 1, 10*time.Millisecond), sink), mesh.WithStore(t, 1)
+		for _, m.Workers = range []int{2, 2, 3, 1, 5} {
 			before := handled.Load()
 			restored.Store(0)
-			noError(t, runFor(t, time.Second, top, m.option(), topo.Parallelism("sink", 3)))
+			noError(t, runFor(t, time.Second, top, m.Option(), topo.Parallelism("sink", 3)))
 			if restored.Load() != before || handled.Load() == before {
-				t.Fatalf("on %d workers, restored %d of %d tuples and went on to %d", m.workers, restored.Load(), before, handled.Load())
+				t.Fatalf("on %d workers, restored %d of %d tuples and went on to %d", m.Workers, restored.Load(), before, handled.Load())
 			}
 		}
 
 		// With a task fewer, no worker has a use for the third state.
-		for _, m.workers = range []int{1, 2, 5} {
+		for _, m.Workers = range []int{1, 2, 5} {
 			j.entries = nil
 			before := handled.Load() + commits.Load()
-			errorSays(t, top.Run(t.Context(), m.option(), topo.Parallelism("sink", 2)), "state shard 2 of sink, which the topology no longer has")
+			errorSays(t, top.Run(t.Context(), m.Option(), topo.Parallelism("sink", 2)), "state shard 2 of sink, which the topology no longer has")
 			if handled.Load()+commits.Load() != before || j.String() != "sink sink" {
-				t.Errorf("on %d workers, a refused start had effects, or closed only %q", m.workers, &j)
+				t.Errorf("on %d workers, a refused start had effects, or closed only %q", m.Workers, &j)
 			}
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/mesh"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
 )
@@ -67,13 +68,13 @@ func TestAStopKeepsAHalfDoneStepOutOfTheCheckpoint(t *testing.T) {
 						return nil
 					}
 				})
-				top, m := topology(src, result.bolt("src", nothing)), meshWithStore(t, workers)
+				top, m := topology(src, result.bolt("src", nothing)), mesh.WithStore(t, workers)
 				logged, logger := newLog()
-				noError(t, runFor(t, 2900*time.Millisecond, top, m.option(), logger))
+				noError(t, runFor(t, 2900*time.Millisecond, top, m.Option(), logger))
 				if got := logged.String(); !strings.Contains(got, test.warning) || (test.warning != "") != strings.Contains(got, "component=src") {
 					t.Errorf("logged: %s", got)
 				}
-				noError(t, top.Run(t.Context(), m.option()))
+				noError(t, top.Run(t.Context(), m.Option()))
 				if result.check(t, 1, total); startedAt[1] != test.resumes {
 					t.Errorf("resumed at %d, want %d", startedAt[1], test.resumes)
 				}
@@ -136,7 +137,7 @@ func TestAStopSoonAfterTheStartGetsThroughAFanOut(t *testing.T) {
 				start := time.Now()
 				_, logger := newLog()
 				top := topology(append([]topoimpl.Declaration{resumable("src", 1000, 1, 0)}, bolts...)...)
-				noError(t, runFor(t, 1100*time.Millisecond, top, meshWithStore(t, workers).option(), logger))
+				noError(t, runFor(t, 1100*time.Millisecond, top, mesh.WithStore(t, workers).Option(), logger))
 				if took := time.Since(start); took > 26*time.Second {
 					t.Errorf("took %v", took)
 				}

@@ -7,87 +7,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/mesh"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/internal/remote"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
 )
-
-// A mesh is a driver that runs every worker of one epoch in this process, so
-// that what the engine does between workers can be tested on a fake clock.
-type mesh struct {
-	workers int
-	store   checkpoint.Store
-	tamper  func([]byte) []byte
-
-	epochs   []*engine.Epoch
-	sent     atomic.Int64 // bytes
-	finished atomic.Int64 // workers
-}
-
-// meshWithStore returns a mesh whose runs take checkpoints in one folder.
-func meshWithStore(t *testing.T, workers int) *mesh {
-	folder, err := checkpoint.OpenFolder(t.TempDir())
-	noError(t, err)
-	t.Cleanup(func() { noError(t, folder.Close()) })
-	return &mesh{workers: workers, store: folder}
-}
-
-type meshNetwork struct {
-	*mesh
-	from int
-}
-
-func (p meshNetwork) Send(_ context.Context, to int, message []byte) error {
-	p.sent.Add(int64(len(message)))
-	if message = bytes.Clone(message); p.tamper != nil {
-		message = p.tamper(message)
-	}
-	p.epochs[to].Receive(p.from, message)
-	return nil
-}
-
-func (m *mesh) option() topo.Option {
-	return topo.Option(engine.NewOption(func(c *engine.Config) {
-		c.Driver = engine.Driver{Workers: m.workers, Run: m.drive}
-		if m.store != nil {
-			c.SetCheckpointInterval(engine.DefaultCheckpointInterval)
-		}
-	}))
-}
-
-// drive lets only the last worker see ctx, so a stop has to spread from there.
-func (m *mesh) drive(ctx context.Context, job *engine.Job) error {
-	m.epochs = make([]*engine.Epoch, m.workers)
-	for i := m.workers - 1; i >= 0; i-- {
-		m.epochs[i] = job.NewEpoch(ctx, engine.Placement{Worker: i, Network: meshNetwork{m, i}, Store: m.store})
-		ctx = context.WithoutCancel(ctx)
-	}
-	errs := make([]error, m.workers)
-	var running sync.WaitGroup
-	for i, e := range m.epochs {
-		running.Go(func() {
-			var finished bool
-			if finished, errs[i] = e.Run(); finished {
-				m.finished.Add(1)
-			}
-			for _, other := range m.epochs {
-				if errs[i] != nil {
-					other.Abort(errs[i])
-				}
-			}
-		})
-	}
-	running.Wait()
-	return errors.Join(errs...)
-}
 
 func TestGroupingsMeanTheSameAcrossWorkers(t *testing.T) {
 	keys := sequence(3000)
@@ -96,17 +26,17 @@ func TestGroupingsMeanTheSameAcrossWorkers(t *testing.T) {
 	} {
 		alone := route(t, by, 5, keys)
 		for _, workers := range []int{1, 2, 3, 9} {
-			if spread := route(t, by, 5, keys, (&mesh{workers: workers}).option()); !slices.EqualFunc(alone, spread, slices.Equal) {
+			if spread := route(t, by, 5, keys, (&mesh.Mesh{Workers: workers}).Option()); !slices.EqualFunc(alone, spread, slices.Equal) {
 				t.Errorf("%s picks other tasks on %d workers", name, workers)
 			}
 		}
 	}
-	checkBalanced(t, route(t, shuffle, 5, keys, (&mesh{workers: 3}).option()), firstIDs(5))
+	checkBalanced(t, route(t, shuffle, 5, keys, (&mesh.Mesh{Workers: 3}).Option()), firstIDs(5))
 
-	m := &mesh{workers: 2}
-	checkBalanced(t, route(t, topoimpl.LocalOrShuffle[item](), 4, keys, m.option()), []topo.TaskID{1, 3})
-	if m.sent.Load() > 2000 || m.finished.Load() != 2 {
-		t.Errorf("local_or_shuffle sent %d bytes, and %d workers finished", m.sent.Load(), m.finished.Load())
+	m := &mesh.Mesh{Workers: 2}
+	checkBalanced(t, route(t, topoimpl.LocalOrShuffle[item](), 4, keys, m.Option()), []topo.TaskID{1, 3})
+	if m.Sent.Load() > 2000 || m.Finished.Load() != 2 {
+		t.Errorf("local_or_shuffle sent %d bytes, and %d workers finished", m.Sent.Load(), m.Finished.Load())
 	}
 }
 
@@ -127,10 +57,10 @@ func TestBackpressureCrossesWorkers(t *testing.T) {
 					waiting = max(waiting, sent.Load()-handled.Add(1))
 				}
 			}))
-			m, length := &mesh{workers: 2}, time.Duration(test.most)*50*time.Millisecond
-			noError(t, runFor(t, length, topology(src, slow), m.option()))
-			if sent.Load() != handled.Load() || waiting < 1 || waiting > test.most || m.finished.Load() != 0 {
-				t.Errorf("sent %d, handled %d, at most %d waited; %d workers finished", sent.Load(), handled.Load(), waiting, m.finished.Load())
+			m, length := &mesh.Mesh{Workers: 2}, time.Duration(test.most)*50*time.Millisecond
+			noError(t, runFor(t, length, topology(src, slow), m.Option()))
+			if sent.Load() != handled.Load() || waiting < 1 || waiting > test.most || m.Finished.Load() != 0 {
+				t.Errorf("sent %d, handled %d, at most %d waited; %d workers finished", sent.Load(), handled.Load(), waiting, m.Finished.Load())
 			}
 		})
 	}
@@ -161,7 +91,7 @@ func TestSenderMayReuseWhatItSentToAnotherWorker(t *testing.T) {
 				intact.Add(1)
 			}
 		}))
-		noError(t, topology(src, check).Run(t.Context(), (&mesh{workers: 2}).option(), topo.Parallelism("b", 3)))
+		noError(t, topology(src, check).Run(t.Context(), (&mesh.Mesh{Workers: 2}).Option(), topo.Parallelism("b", 3)))
 		if intact.Load() != 3*tuples {
 			t.Errorf("%d of %d tuples arrived intact", intact.Load(), 3*tuples)
 		}
@@ -171,7 +101,7 @@ func TestSenderMayReuseWhatItSentToAnotherWorker(t *testing.T) {
 func TestStateIsExactAsTheWorkersChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		captureLog(t)
-		m := meshWithStore(t, 1)
+		m := mesh.WithStore(t, 1)
 		var result tally
 		var untilFailure atomic.Int64
 		slow := func(t task) handler {
@@ -187,8 +117,8 @@ func TestStateIsExactAsTheWorkersChange(t *testing.T) {
 		runs := 0
 		for ; result.counts == nil; runs++ {
 			untilFailure.Store(int64(runs%2) * 777)
-			m.workers = 1 + runs%5
-			if err := runFor(t, 4*time.Second, top, m.option(), topo.Parallelism("count", 1+runs%3)); !errors.Is(err, errBoom) {
+			m.Workers = 1 + runs%5
+			if err := runFor(t, 4*time.Second, top, m.Option(), topo.Parallelism("count", 1+runs%3)); !errors.Is(err, errBoom) {
 				noError(t, err)
 			}
 		}
@@ -236,8 +166,8 @@ var damagedRecords = []string{
 // before it gets this far, but a faulty worker must not make another one panic.
 func runDamaged(t *testing.T, damage string) (err error) {
 	synctest.Test(t, func(t *testing.T) {
-		m := &mesh{workers: 2, tamper: func(message []byte) []byte { return append(message, damage...) }}
-		err = runFor(t, time.Second, topology(numbers(10, nil), bolt("b", "src", shuffle, ignore)), m.option())
+		m := &mesh.Mesh{Workers: 2, Tamper: func(message []byte) []byte { return append(message, damage...) }}
+		err = runFor(t, time.Second, topology(numbers(10, nil), bolt("b", "src", shuffle, ignore)), m.Option())
 	})
 	return err
 }

@@ -1,9 +1,9 @@
 // Fetches the figures once a second, and shows them.
 
 import { byId, element, fillFacts, fillList, setText } from "./dom.js";
-import { ago, bytes, count, duration, rate, since, sum } from "./format.js";
+import { ago, backlog, bytes, count, duration, rate, since, sum } from "./format.js";
 import { showGraph } from "./graph.js";
-import { showTasks, showWorkers } from "./tables.js";
+import { showSplits, showTasks, showWorkers } from "./tables.js";
 
 const pollMilliseconds = 1000;
 const patienceMilliseconds = 10000;
@@ -60,6 +60,7 @@ function totals({ job, rates }) {
   return [
     ["Input", rate(sum(spouts, (t) => rates.tasks[t.id].out))],
     ["Input so far", count(sum(spouts, (t) => t.out))],
+    ...(job.splits ? [["Backlog", backlog(tasks)]] : []),
     ["Tasks", tasks.length],
     ["Errors", count(sum(tasks, (t) => t.errors))],
     ["Uptime", job.state === "waiting" || job.state === "ended" ? "–" : duration(since(job.started, job))],
@@ -88,6 +89,7 @@ function showJob() {
   showFindings(report);
   showGraph(report, selected, select);
   showTasks(report, component);
+  showSplits(report);
   fillFacts(byId("checkpoints"), checkpointFacts(job));
   showWorkers(report);
 }

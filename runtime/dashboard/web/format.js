@@ -12,6 +12,11 @@ export function bytes(n) {
   return `${count(n)} ${units[unit]}`;
 }
 
+export function backlog(items) {
+  const [size, messages] = ["bytes", "messages"].map((unit) => sum(items, (item) => item.backlog?.[unit] ?? 0));
+  return [size > 0 && bytes(size), messages > 0 && plural(messages, "message")].filter(Boolean).join(", ") || "none";
+}
+
 export function duration(milliseconds) {
   const s = Math.floor(milliseconds / 1000);
   if (s < 1) return `${count(Math.max(milliseconds, 0))} ms`;

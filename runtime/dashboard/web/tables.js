@@ -1,8 +1,8 @@
-// The tables of tasks and of workers. A column has a title and a text, and may
+// The tables of tasks, splits and workers. A column has a title and a text, and may
 // have a note or a bar under that text, and a value to sort by.
 
 import { bar, byId, element, fillList, setBar, setText } from "./dom.js";
-import { ago, bytes, count, percent, plural, rate } from "./format.js";
+import { ago, backlog, bytes, count, percent, plural, rate, sum } from "./format.js";
 
 const flowColumn = (title, key) => ({ title, value: (t) => t.rates[key], text: (t) => rate(t.rates[key]), note: (t) => count(t[key]) });
 const shareColumn = (title, hint, value) => ({ title, hint, value, bar: value, text: (t) => (value(t) === null ? "–" : percent(value(t))) });
@@ -19,6 +19,14 @@ const taskColumns = [
   countColumn("Retries", "retries"),
 ];
 
+const splitColumns = [
+  { title: "Split", text: (s) => s.id },
+  { title: "Spout", text: (s) => s.component },
+  { title: "Task", text: (s) => s.task },
+  { title: "Backlog", text: (s) => backlog([s]) },
+];
+const shownSplits = 100;
+
 const workerColumns = [
   { title: "Worker", text: (w) => w.index },
   { title: "Host", text: (w) => w.host || "–" },
@@ -32,6 +40,7 @@ let sortedBy = taskColumns[0];
 let tasks = [];
 
 addHead(byId("tasks"), taskColumns);
+addHead(byId("splits"), splitColumns);
 addHead(byId("workers"), workerColumns);
 
 function addHead(table, columns) {
@@ -109,6 +118,15 @@ export function showTasks({ job, rates, findings }, component) {
     errorCaption: errorCaption(task, job),
   }));
   fillTasks();
+}
+
+export function showSplits({ job }) {
+  const amount = (s) => s.backlog.bytes + s.backlog.messages;
+  const splits = (job.splits ?? []).toSorted((a, b) => amount(b) - amount(a)).slice(0, shownSplits);
+  const all = sum(job.components.flatMap((c) => c.tasks), (t) => t.splitCount ?? 0);
+  byId("backlog").hidden = splits.length === 0;
+  setText(byId("split-count"), all > splits.length ? `the largest ${splits.length} of ${plural(all, "split")}` : plural(all, "split"));
+  fillList(byId("splits"), splits, () => makeRow(splitColumns), (body, split) => fillRow(body, splitColumns, split), 1);
 }
 
 export function showWorkers({ job, rates }) {

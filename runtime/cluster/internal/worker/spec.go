@@ -16,10 +16,13 @@ type jobSpec struct {
 	Workers     int      `json:"workers"`
 	Checkpoints bool     `json:"checkpoints"`
 	Topology    []string `json:"topology"`
+	// UntilCaughtUp must be agreed on, since the job stops when every worker says so.
+	UntilCaughtUp bool `json:"untilCaughtUp,omitempty"`
 }
 
 func specOf(job *engine.Job, workers int) jobSpec {
-	return jobSpec{Protocol: protocol, Workers: workers, Checkpoints: job.Config().Checkpointing(), Topology: job.Description()}
+	config := job.Config()
+	return jobSpec{Protocol: protocol, Workers: workers, Checkpoints: config.Checkpointing(), Topology: job.Description(), UntilCaughtUp: config.UntilCaughtUp}
 }
 
 func (s jobSpec) lines() []string {
@@ -27,7 +30,11 @@ func (s jobSpec) lines() []string {
 	if s.Checkpoints {
 		checkpoints = "checkpoints on"
 	}
-	return append([]string{fmt.Sprint("cluster protocol version ", s.Protocol), fmt.Sprint("workers ", s.Workers), checkpoints}, s.Topology...)
+	lines := []string{fmt.Sprint("cluster protocol version ", s.Protocol), fmt.Sprint("workers ", s.Workers), checkpoints}
+	if s.UntilCaughtUp {
+		lines = append(lines, "-until-caught-up")
+	}
+	return append(lines, s.Topology...)
 }
 
 // differences returns a line for each thing that only one side has.
