@@ -24,19 +24,16 @@ type process struct {
 }
 
 func (p *process) start(o *server.Options) error {
+	text := p.config
+	if o.Cluster.Port != 0 {
+		// Given routes as a flag, 2.10 drops its own, and may settle as a cluster of two.
+		text += fmt.Sprintf("server_name: %s\ncluster { name: %s, listen: \"%s:%d\", routes: %q }\n", o.ServerName, o.Cluster.Name, loopback, o.Cluster.Port, o.Routes)
+	}
 	config, log := filepath.Join(p.dir, "server.conf"), filepath.Join(p.dir, "server.log")
-	if err := os.WriteFile(config, []byte(p.config), 0o600); err != nil {
+	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
 		return err
 	}
 	args := []string{"-c", config, "-a", loopback, "-p", strconv.Itoa(o.Port), "-m", strconv.Itoa(p.monitor), "-js", "-sd", o.StoreDir}
-	if o.Cluster.Port != 0 {
-		routes := o.Routes[0].String()
-		for _, route := range o.Routes[1:] {
-			routes += "," + route.String()
-		}
-		args = append(args, "-n", o.ServerName, "-cluster_name", o.Cluster.Name,
-			"-cluster", fmt.Sprintf("nats://%s:%d", loopback, o.Cluster.Port), "-routes", routes)
-	}
 	output, err := os.Create(log)
 	if err != nil {
 		return err

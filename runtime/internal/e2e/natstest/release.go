@@ -48,8 +48,10 @@ func (r Release) node(t testing.TB, config []string) *Node {
 	if r.program != "" {
 		n.process = &process{program: r.program, config: text, dir: t.TempDir(), monitor: freePort(t)}
 		t.Cleanup(n.Kill) // before that folder is removed
-	} else if err := n.options.ProcessConfigString(text); err != nil {
-		t.Fatal(err)
+	} else if len(config) > 0 {
+		if err := n.options.ProcessConfigString(text); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return n
 }
