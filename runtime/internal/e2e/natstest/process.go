@@ -27,7 +27,8 @@ func (p *process) start(o *server.Options) error {
 	text := p.config
 	if o.Cluster.Port != 0 {
 		// Given routes as a flag, 2.10 drops its own, and may settle as a cluster of two.
-		text += fmt.Sprintf("server_name: %s\ncluster { name: %s, listen: \"%s:%d\", routes: %q }\n", o.ServerName, o.Cluster.Name, loopback, o.Cluster.Port, o.Routes)
+		text += fmt.Sprintf("server_name: %s\ncluster { name: %s, listen: \"%s:%d\", routes: [%q, %q, %q] }\n",
+			o.ServerName, o.Cluster.Name, loopback, o.Cluster.Port, o.Routes[0], o.Routes[1], o.Routes[2])
 	}
 	config, log := filepath.Join(p.dir, "server.conf"), filepath.Join(p.dir, "server.log")
 	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
