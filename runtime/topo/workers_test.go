@@ -40,6 +40,41 @@ func TestGroupingsMeanTheSameAcrossWorkers(t *testing.T) {
 	}
 }
 
+func TestNoticesCrossWorkersBeforeTheStart(t *testing.T) {
+	for _, refusal := range []error{nil, errors.New("refused")} {
+		for _, listening := range []string{"src", "dst"} {
+			var heard []string
+			var started atomic.Bool
+			construct := func(t task) {
+				connector := (*engine.Task)(t.Task)
+				if t.Component() != listening {
+					_ = errors.Join(connector.Announce("paths", "a\xff"), connector.Announce("paths", "a\xff"), connector.Announce("other", "b"))
+					return
+				}
+				_ = connector.Listen("paths", func(text string) error {
+					if heard = append(heard, text); started.Load() {
+						return errors.New("heard too late")
+					}
+					return refusal
+				})
+				_ = connector.OnStart(func() error { started.Store(true); return nil })
+			}
+			src := spout("src", func(t task) topo.SpoutFunc {
+				construct(t)
+				return func(context.Context) error { return topo.ErrDone }
+			})
+			dst := bolt("dst", "src", shuffle, func(t task) handler {
+				construct(t)
+				return func(context.Context, item) error { return nil }
+			})
+			err := topology(src, dst).Run(t.Context(), (&mesh{workers: 2}).option())
+			if !errors.Is(err, refusal) || started.Load() != (refusal == nil) || !slices.Equal(heard, []string{"a\xff"}) {
+				t.Errorf("%s heard %q and started=%v, with the error %v; want %v", listening, heard, started.Load(), err, refusal)
+			}
+		}
+	}
+}
+
 func TestBackpressureCrossesWorkers(t *testing.T) {
 	for name, test := range map[string]struct {
 		body []byte

@@ -51,6 +51,7 @@ type Coordinator struct {
 
 	ready     int
 	unclaimed map[StateName]bool
+	notices   []Notice
 	stopAsked bool
 	caughtUp  int  // workers
 	ended     int  // workers whose spouts have all ended

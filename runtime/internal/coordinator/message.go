@@ -33,7 +33,8 @@ func (b Barrier) IsPossible(checkpointing bool) bool {
 type Command struct {
 	Kind     CommandKind
 	Barrier  Barrier
-	Finished bool // for CommandExit: the input has ended, rather than been stopped
+	Finished bool     // for CommandExit: the input has ended, rather than been stopped
+	Notices  []Notice `json:",omitempty"` // for CommandStart: those of all workers
 }
 
 // CommandKind says what a [Command] asks for.
@@ -58,6 +59,7 @@ type Report struct {
 	// For ReportReady.
 	Restored uint64      `json:",omitempty"` // the checkpoint
 	Claimed  []StateName `json:",omitempty"` // what the worker's connectors took from it
+	Notices  []Notice    `json:",omitempty"`
 
 	// For ReportInputEnded: some spout's input was stopped before its end.
 	Stopped bool `json:",omitempty"`
@@ -87,6 +89,12 @@ const (
 
 // A StateName files state: never by task id, which changes with the topology.
 type StateName struct{ Component, State string }
+
+// A Notice is what a connector's constructor has announced to the whole job.
+type Notice struct {
+	Topic string
+	Text  []byte // which need not be UTF-8
+}
 
 // A Straggler is a task that a round had not passed when it was abandoned.
 type Straggler struct {

@@ -30,6 +30,7 @@ func (c *Coordinator) onReady(r Report) error {
 	for _, name := range r.Claimed {
 		delete(c.unclaimed, name)
 	}
+	c.notices = append(c.notices, r.Notices...)
 	if c.ready++; c.ready != c.config.Workers {
 		return nil
 	}
@@ -42,7 +43,7 @@ func (c *Coordinator) onReady(r Report) error {
 	if len(errs) > 0 {
 		return fmt.Errorf("cannot start from checkpoint %d in %s: %w", restored.ID, c.config.Store, errors.Join(errs...))
 	}
-	c.config.Broadcast(Command{Kind: CommandStart})
+	c.config.Broadcast(Command{Kind: CommandStart, Notices: c.notices})
 	if restored.Finished {
 		c.begin(lastCommit, StopTicks|Commit, c.committed)
 	} else {

@@ -42,7 +42,9 @@ func (c *controller) run() {
 	if c.life.isAborted() || !c.construct() {
 		return
 	}
-	c.workers.report(coordinator.Report{Kind: coordinator.ReportReady, Restored: c.recovery.restored.ID, Claimed: c.recovery.endClaims()})
+	c.workers.report(coordinator.Report{
+		Kind: coordinator.ReportReady, Restored: c.recovery.restored.ID, Claimed: c.recovery.endClaims(), Notices: c.workers.board.all(),
+	})
 	if c.workers.self == 0 {
 		c.coordinate()
 	} else {
@@ -106,7 +108,9 @@ func (c *controller) follow() {
 func (c *controller) obey(command coordinator.Command) {
 	switch b := command.Barrier; command.Kind {
 	case coordinator.CommandStart:
-		if !c.life.isFlowing() {
+		if err := c.workers.board.accept(command.Notices); err != nil {
+			c.life.abort(err)
+		} else if !c.life.isFlowing() {
 			c.start()
 		}
 	case coordinator.CommandBarrier:

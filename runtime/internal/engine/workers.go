@@ -24,6 +24,8 @@ type workerSet struct {
 	self    int
 	peers   []*peer // by worker; nil for this one
 
+	board noticeBoard
+
 	// For the controller.
 	reports  chan coordinator.Report  // on worker 0
 	commands chan coordinator.Command // on the others
