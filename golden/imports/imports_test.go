@@ -27,7 +27,6 @@ const (
 	invariants  = "runtime/internal/invariants"
 	link        = "runtime/internal/link"
 	natserr     = "runtime/internal/natserr"
-	rehearsal   = "runtime/internal/rehearsal"
 	remote      = "runtime/internal/remote"
 	state       = "runtime/internal/state"
 	stats       = "runtime/stats"
@@ -90,16 +89,12 @@ var mayImport = map[string][]string{
 	"runtime/cluster":       {topo, engine, settings, worker, nats},
 	"runtime/cluster/local": {topo, engine, checkpoint, bucket, natsstore, settings, worker, nats, natsServer},
 
-	"runtime/connect": {topo, engine, stats},
-
-	rehearsal:                     {topo, engine, checkpoint},
-	"runtime/connect/connecttest": {topo, rehearsal},
-
+	"runtime/connect":           {topo, engine, stats},
 	record:                      {jsontext},
 	cells:                       {},
 	fileText:                    {xText, "github.com/klauspost/compress"},
 	"runtime/connect/file":      {topo, engine, "runtime/connect", record, cells, fileText, "internal/filelock"},
-	"runtime/connect/jetstream": {topo, engine, record, natserr, nats},
+	"runtime/connect/jetstream": {topo, "runtime/connect", record, natserr, nats},
 }
 
 // notProduct has the folders that serve only tests and checks, which the product may not import.

@@ -97,35 +97,36 @@ func (s site) child(tasks, killAtCommit int, delay time.Duration) (distinct, tot
 }
 
 func TestKilledProcessesKeepTheGuarantees(t *testing.T) {
-	s := newSite(t)
-	s.configure(natsjs.StreamConfig{Name: "OUT", Duplicates: time.Hour})
-	s.configure(natsjs.StreamConfig{Name: "PLAIN"})
-	all := int64(*kills) * 800
-	s.fill(1, all)
-	random := rand.New(rand.NewPCG(*seed, 0))
-	midInput := 0
-	for kill := range *kills {
-		if _, total := s.child(1+random.IntN(3), 2+random.IntN(2), time.Duration(random.Int64N(int64(10*time.Millisecond)))); total < all {
-			midInput++
+	eachSite(t, func(s site) {
+		s.configure(natsjs.StreamConfig{Name: "OUT", Duplicates: time.Hour})
+		s.configure(natsjs.StreamConfig{Name: "PLAIN"})
+		all := int64(*kills) * 800
+		s.fill(1, all)
+		random := rand.New(rand.NewPCG(*seed, 0))
+		midInput := 0
+		for kill := range *kills {
+			if _, total := s.child(1+random.IntN(3), 2+random.IntN(2), time.Duration(random.Int64N(int64(10*time.Millisecond)))); total < all {
+				midInput++
+			}
+			if kill == *kills/2 {
+				s.node.Restart()
+			}
 		}
-		if kill == *kills/2 {
-			s.node.Restart()
+		if distinct, total := s.child(2, 0, 0); distinct != all || total != all {
+			s.Errorf("the state has %d orders, %d times in all; want %d", distinct, total, all)
 		}
-	}
-	if distinct, total := s.child(2, 0, 0); distinct != all || total != all {
-		t.Errorf("the state has %d orders, %d times in all; want %d", distinct, total, all)
-	}
-	s.holds("OUT", all)
-	copies, err := s.collect(s.reading("PLAIN", jetstream.UntilEnd()), 0)
-	s.must(err)
-	repeated := int64(len(copies)) - all
-	if distinct := int64(len(slices.Compact(copies))); distinct != all {
-		t.Errorf("PLAIN has %d of %d orders", distinct, all)
-	}
-	t.Logf("%d kills in the middle of the input; %d messages without an id were repeated", midInput, repeated)
-	if midInput < *kills/4 {
-		t.Error("too few kills came in the middle of the input")
-	}
+		s.holds("OUT", all)
+		copies, err := s.collect(s.reading("PLAIN", jetstream.UntilEnd()), 0)
+		s.must(err)
+		repeated := int64(len(copies)) - all
+		if distinct := int64(len(slices.Compact(copies))); distinct != all {
+			s.Errorf("PLAIN has %d of %d orders", distinct, all)
+		}
+		s.Logf("%d kills in the middle of the input; %d messages without an id were repeated", midInput, repeated)
+		if midInput < *kills/4 {
+			s.Error("too few kills came in the middle of the input")
+		}
+	})
 }
 
 // copyThrough copies IN to OUT in one run, with a fault early in a backlog of several fetches.
@@ -147,8 +148,7 @@ func (s site) copyThrough(fault func()) {
 }
 
 func TestAServerRestart(t *testing.T) {
-	s := newSite(t)
-	s.copyThrough(s.node.Restart)
+	eachSite(t, func(s site) { s.copyThrough(s.node.Restart) })
 }
 
 func TestAConnectionThatLosesRepliesAndBreaks(t *testing.T) {
@@ -164,9 +164,11 @@ func TestALeaderIsKilled(t *testing.T) {
 	for _, stream := range []string{"IN", "OUT"} {
 		t.Run(stream, func(t *testing.T) {
 			t.Parallel()
-			nodes := natstest.Cluster(t)
-			s := siteOn(t, nodes.Connect(), 3)
-			s.copyThrough(nodes.StreamLeader(stream).Kill)
+			natstest.EachRelease(t, func(t *testing.T, r natstest.Release) {
+				nodes := r.Cluster(t)
+				s := siteOn(t, nodes.Connect(), 3)
+				s.copyThrough(nodes.StreamLeader(stream).Kill)
+			})
 		})
 	}
 }
@@ -175,7 +177,10 @@ func TestAStopNeedsNoServer(t *testing.T) {
 	s := newSite(t)
 	s.fill(1, 1)
 	s.yields(func(t *shipping.OrdersTask) (topo.Spout, error) {
-		defer s.node.Kill()
-		return s.reading("IN")(t)
+		return jetstream.Messages(t.Task, s.js, "IN", func(jetstream.Message) error {
+			s.node.Kill()
+			t.Out.Order.Emit(shipping.Order{ID: 1})
+			return nil
+		})
 	}, 1, []int64{1}, s.checkpoints)
 }

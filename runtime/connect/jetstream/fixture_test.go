@@ -3,6 +3,8 @@ package jetstream_test
 import (
 	"context"
 	"fmt"
+	"io"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -41,11 +43,54 @@ type site struct {
 	node        *natstest.Node
 	folder      string
 	checkpoints topo.Option
+	log         *runLog
 }
 
-func newSite(t *testing.T, options ...natstest.Option) site {
+// A runLog has what a site's runs have logged.
+type runLog struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *runLog) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *runLog) has(words string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return strings.Contains(l.text.String(), words)
+}
+
+func (s site) logging(opts []topo.Option) []topo.Option {
+	return append(slices.Clip(opts), topo.Logger(slog.New(slog.NewTextHandler(io.MultiWriter(s.log, s.Output()), nil))))
+}
+
+// await returns false if the test ends first.
+func (s site) await(condition func() bool) bool {
+	for deadline := time.Now().Add(hangLimit); !condition(); time.Sleep(10 * time.Millisecond) {
+		if s.Context().Err() != nil || time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
+// newSite has the embedded server.
+func newSite(t *testing.T, config ...string) site {
 	t.Parallel()
-	node := natstest.Server(t, options...)
+	return siteAt(t, natstest.Release{}.Server(t, config...))
+}
+
+// eachSite runs a test against the embedded and the oldest supported server.
+func eachSite(t *testing.T, test func(s site), config ...string) {
+	t.Parallel()
+	natstest.EachRelease(t, func(t *testing.T, r natstest.Release) { test(siteAt(t, r.Server(t, config...))) })
+}
+
+func siteAt(t *testing.T, node *natstest.Node) site {
 	s := siteOn(t, node.Connect(), 1)
 	s.node = node
 	return s
@@ -54,6 +99,7 @@ func newSite(t *testing.T, options ...natstest.Option) site {
 func siteOn(t *testing.T, conn *nats.Conn, replicas int) site {
 	folder := t.TempDir()
 	s := site{T: t, folder: folder, checkpoints: topo.Checkpoints(folder, 10*time.Millisecond)}.through(conn)
+	s.log = new(runLog)
 	s.configure(natsjs.StreamConfig{Name: "IN", Replicas: replicas})
 	s.configure(natsjs.StreamConfig{Name: "OUT", Replicas: replicas})
 	return s
@@ -87,6 +133,12 @@ func (s site) configure(config natsjs.StreamConfig) {
 	s.must(err)
 }
 
+// create makes a stream with no subjects but those of its configuration.
+func (s site) create(config natsjs.StreamConfig) {
+	_, err := s.js.CreateStream(s.Context(), config)
+	s.must(err)
+}
+
 func (s site) stream(name string) natsjs.Stream {
 	stream, err := s.js.Stream(s.Context(), name)
 	s.must(err)
@@ -112,7 +164,7 @@ func (s site) fill(first, last int64) {
 func (s site) run(a app, opts ...topo.Option) error {
 	ctx, cancel := context.WithTimeout(s.Context(), hangLimit)
 	defer cancel()
-	if err := shipping.NewShipping(a).Run(ctx, opts...); err != nil {
+	if err := shipping.NewShipping(a).Run(ctx, s.logging(opts)...); err != nil {
 		return err
 	}
 	return ctx.Err()
@@ -138,7 +190,7 @@ func (s site) collect(orders newOrders, count int, opts ...topo.Option) (ids []i
 			}
 			return nil
 		}, nil
-	}}).Run(ctx, opts...)
+	}}).Run(ctx, s.logging(opts)...)
 	slices.Sort(ids)
 	return ids, err
 }
@@ -150,6 +202,12 @@ func (s site) yields(orders newOrders, count int, want []int64, opts ...topo.Opt
 	if !slices.Equal(got, want) {
 		s.Fatalf("got %d orders, want %d: %.200s", len(got), len(want), fmt.Sprint(got))
 	}
+}
+
+func (s site) fails(orders newOrders, words string, opts ...topo.Option) {
+	s.Helper()
+	_, err := s.collect(orders, 0, opts...)
+	s.refused(err, words)
 }
 
 // holds checks that a stream has each order up to last once.

@@ -18,6 +18,16 @@ type Message struct {
 	Data     []byte
 }
 
+// isServerMarker reports whether the server wrote m in place of a subject's last
+// message, which had expired or was deleted or purged.
+func isServerMarker(m Message) bool {
+	return len(m.Data) == 0 && m.Header.Get("Nats-Marker-Reason") != ""
+}
+
+func isKeyValueMarker(m Message) bool {
+	return len(m.Data) == 0 && m.Header.Get("KV-Operation") != ""
+}
+
 // A BadMessage is a message that could not be decoded. It is also the error that
 // ends a run with no [OnBadMessage] handler.
 type BadMessage struct {

@@ -2,29 +2,54 @@ package jetstream
 
 import (
 	"cmp"
-	"errors"
 	"slices"
-	"time"
 )
 
-// A position is what one spout task keeps in a checkpoint. Of n tasks, the one
-// with index i owns the sequences that are i modulo n.
+// A position is how far one share of a stream has been read. Of n tasks, the one
+// with index i has the share of the sequences that are i modulo n.
 type position struct {
-	Created time.Time `json:"created"` // tells the stream from a later one of its name
-	Through uint64    `json:"through"` // the task is done with its sequences up to here
-	End     *uint64   `json:"end,omitempty"`
+	identity
+	Through uint64  `json:"through"` // the task is done with its sequences up to here
+	End     *uint64 `json:"end,omitempty"`
 	// Earlier is how far runs with other numbers of tasks got beyond Through.
 	Earlier []frontier `json:"earlier,omitempty"`
 	// Holes were missing at the first start already, so they are no loss.
 	Holes []span `json:"holes,omitempty"`
+	// Unlisted stands for Holes where there were too many to list.
+	Unlisted holeCount `json:"unlisted,omitzero"`
+	// Start is for the shares that a checkpoint lacks, since it came before they were given out.
+	Start *beginning `json:"start,omitempty"`
 
-	index, tasks uint64
+	share share
 }
+
+// A beginning is where all shares stood at the first start.
+type beginning struct {
+	Through uint64    `json:"through"`
+	Holes   holeCount `json:"holes,omitzero"`
+}
+
+// rewound returns the position of a share of which nothing has been read.
+func (p *position) rewound() position {
+	return position{identity: identity{Created: p.Created, Seen: p.Seen}, Through: p.Start.Through, End: p.End, Unlisted: p.Start.Holes, Start: p.Start}
+}
+
+// A share is the sequences that are index modulo tasks.
+type share struct{ index, tasks uint64 }
+
+// upTo returns how many of the sequences from 1 to last are in the share.
+func (s share) upTo(last uint64) uint64 { return (last + (s.tasks-s.index)%s.tasks) / s.tasks }
 
 // A frontier is the Through of each task of a run, by index.
 type frontier []uint64
 
 func (f frontier) covers(sequence uint64) bool { return sequence <= f[sequence%uint64(len(f))] }
+
+// A holeCount says how many sequences after Through and up to Last were missing at the first start.
+type holeCount struct {
+	Count uint64 `json:"count"`
+	Last  uint64 `json:"last"`
+}
 
 // A span is a range of sequences, both ends included.
 type span struct {
@@ -51,57 +76,64 @@ func findSpan(spans []span, sequence uint64) (span, bool) {
 	return spans[i], true
 }
 
-// resume returns a task's position, given those that all tasks saved.
-func resume(saved map[int]position, index, tasks int) (position, error) {
+// merge returns the position at which each of any number of tasks can take over
+// from those of an earlier run, which are given by index.
+func merge(saved []position) position {
+	p := slices.MinFunc(saved, func(a, b position) int { return cmp.Compare(a.Through, b.Through) })
 	reached := make(frontier, len(saved))
-	var slowest position
-	for i := range reached {
-		old, ok := saved[i]
-		if !ok || slices.ContainsFunc(old.Earlier, func(f frontier) bool { return len(f) == 0 }) {
-			return position{}, errors.New("the checkpoint lacks a task's position; every task of the component must read the stream")
-		}
-		if !old.Created.Equal(saved[0].Created) {
-			return position{}, errRecreated
-		}
-		if reached[i] = old.Through; i == 0 || old.Through < slowest.Through {
-			slowest = old
-		}
+	p.Earlier = []frontier{reached}
+	for i, old := range saved {
+		reached[i] = old.Through
 	}
-	p := saved[index]
-	p.Earlier = slices.Clone(p.Earlier)
-	if len(saved) != tasks {
-		p = slowest
-		p.Earlier = []frontier{reached}
-		for i := range reached {
-			if end := saved[i].End; end != nil && p.End != nil && *end > *p.End {
-				p.End = end
-			}
-			for _, f := range saved[i].Earlier {
-				if !slices.ContainsFunc(p.Earlier, func(known frontier) bool { return slices.Equal(known, f) }) {
-					p.Earlier = append(p.Earlier, f)
-				}
+	for _, old := range saved {
+		if old.End != nil && p.End != nil && *old.End > *p.End {
+			p.End = old.End
+		}
+		for _, f := range old.Earlier {
+			if !slices.ContainsFunc(p.Earlier, func(known frontier) bool { return slices.Equal(known, f) }) {
+				p.Earlier = append(p.Earlier, f)
 			}
 		}
 	}
-	p.index, p.tasks = uint64(index), uint64(tasks)
-	p.forgetPassed()
-	return p, nil
+	return p
 }
 
 func (p *position) atEnd() bool { return p.End != nil && p.Through >= *p.End }
 
 // wants reports whether a sequence beyond Through is for this task to emit.
 func (p *position) wants(sequence uint64) bool {
-	return sequence%p.tasks == p.index && (p.End == nil || sequence <= *p.End) &&
+	return sequence%p.share.tasks == p.share.index && (p.End == nil || sequence <= *p.End) &&
 		!slices.ContainsFunc(p.Earlier, func(f frontier) bool { return f.covers(sequence) })
 }
 
-// loses reports whether the task wanted a message after Through and up to last.
-func (p *position) loses(last uint64) bool {
-	if p.End != nil {
-		last = min(last, *p.End)
+// A loss is a range of sequences that were removed before they were read.
+type loss struct {
+	span
+	// counted says that this many were, but perhaps earlier ones, which passed for unlisted holes.
+	counted bool
+}
+
+// skip moves over the missing sequences up to last, and reports whether the task may have wanted any.
+func (p *position) skip(last uint64) (loss, bool) {
+	gap := span{p.Through + 1, last}
+	if p.Through < p.Unlisted.Last {
+		missing := min(last, p.Unlisted.Last) - p.Through
+		holes := min(missing, p.Unlisted.Count)
+		p.Unlisted.Count -= holes
+		if gap.First += holes; holes < missing {
+			p.Through = last
+			return loss{gap, true}, true
+		}
 	}
-	for sequence := p.Through + 1; sequence <= last; sequence++ {
+	p.Through = last
+	return loss{span: gap}, p.wantsAny(gap)
+}
+
+func (p *position) wantsAny(gap span) bool {
+	if p.End != nil {
+		gap.Last = min(gap.Last, *p.End)
+	}
+	for sequence := gap.First; sequence <= gap.Last; sequence++ {
 		if hole, ok := findSpan(p.Holes, sequence); ok {
 			sequence = hole.Last
 		} else if p.wants(sequence) {
@@ -111,10 +143,14 @@ func (p *position) loses(last uint64) bool {
 	return false
 }
 
-// forgetPassed drops what no longer bears on the sequences ahead.
+// forgetPassed drops what no longer bears on the sequences ahead. It changes no
+// memory that a copy of the position shares.
 func (p *position) forgetPassed() {
-	p.Earlier = slices.DeleteFunc(p.Earlier, func(f frontier) bool { return slices.Max(f) <= p.Through })
+	p.Earlier = slices.DeleteFunc(slices.Clone(p.Earlier), func(f frontier) bool { return slices.Max(f) <= p.Through })
 	for len(p.Holes) > 0 && p.Holes[0].Last <= p.Through {
 		p.Holes = p.Holes[1:]
+	}
+	if p.Unlisted.Last <= p.Through {
+		p.Unlisted = holeCount{}
 	}
 }

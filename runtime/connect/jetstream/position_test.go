@@ -10,14 +10,15 @@ func TestEachSequenceIsWantedOnceHoweverTasksChange(t *testing.T) {
 	for seed := range uint64(500) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var taken [last + 1]int
-		saved := map[int]position{0: {}}
+		saved := []position{{}}
 		for runsLeft := 6; runsLeft >= 0; runsLeft-- {
-			next, tasks := map[int]position{}, 1+random.IntN(5)
-			for index := range tasks {
-				p, err := resume(saved, index, tasks)
-				if err != nil {
-					t.Fatal(err)
+			next := make([]position, 1+random.IntN(5))
+			for index := range next {
+				p := merge(saved)
+				if len(saved) == len(next) {
+					p = saved[index]
 				}
+				p.share = share{uint64(index), uint64(len(next))}
 				for steps := random.IntN(20); p.Through < last && (steps > 0 || runsLeft == 0); steps-- {
 					if p.Through++; p.wants(p.Through) {
 						taken[p.Through]++
@@ -33,8 +34,23 @@ func TestEachSequenceIsWantedOnceHoweverTasksChange(t *testing.T) {
 				t.Fatalf("seed %d: sequence %d was taken %d times", seed, sequence, taken[sequence])
 			}
 		}
+		saved[0].forgetPassed()
 		if earlier := saved[0].Earlier; len(earlier) > 0 {
 			t.Fatalf("seed %d: %v is kept for ever", seed, earlier)
+		}
+	}
+}
+
+func TestASharesCount(t *testing.T) {
+	for tasks := uint64(1); tasks <= 4; tasks++ {
+		counts := make([]uint64, tasks)
+		for last := uint64(1); last <= 12; last++ {
+			counts[last%tasks]++
+			for index, want := range counts {
+				if got := (share{uint64(index), tasks}).upTo(last); got != want {
+					t.Errorf("task %d of %d has %d sequences up to %d, want %d", index, tasks, got, last, want)
+				}
+			}
 		}
 	}
 }

@@ -1,13 +1,12 @@
 package jetstream
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"log/slog"
 	"strconv"
 	"sync"
 	"time"
@@ -19,12 +18,6 @@ import (
 const (
 	windowMessages = 1024
 	windowBytes    = 4 << 20
-
-	// ackWait doubles, so that copies do not pile up behind a slow link.
-	ackWait        = 2 * time.Second
-	longestAckWait = 8 * time.Second
-	// ackPatience is within the default duplicate window, of two minutes.
-	ackPatience = time.Minute
 )
 
 // A publisher sends messages until they are acknowledged. It takes the replies
@@ -32,6 +25,7 @@ const (
 // the program, and by default keeps a place in it for ever when a reply is lost.
 type publisher struct {
 	js      natsjs.JetStream
+	streams *streamFinder
 	failRun func(error)
 	inbox   string
 	idStem  string
@@ -57,12 +51,18 @@ type outgoing struct {
 	written time.Time
 	due     time.Time // to be sent again
 	wait    time.Duration
-	cause   error // of the latest failure
+	cause   error // why the latest try failed, or nil if it has had no answer
+
+	ownID   bool // the publisher made its id
+	resent  bool
+	stuck   int  // how many answers in a row were errOnlyIDKnown
+	ignored bool // a try has had no answer, so something takes the subject
+	foreign bool // something other than a stream has answered
 }
 
-func newPublisher(js natsjs.JetStream, failRun func(error)) (_ *publisher, err error) {
+func newPublisher(js natsjs.JetStream, log *slog.Logger, failRun func(error)) (_ *publisher, err error) {
 	p := &publisher{
-		js: js, failRun: failRun, inbox: js.Conn().NewInbox() + ".", idStem: rand.Text() + "-",
+		js: js, streams: newStreamFinder(js, log), failRun: failRun, inbox: js.Conn().NewInbox() + ".", idStem: rand.Text() + "-",
 		busy: make(chan struct{}, 1), pending: map[string]*outgoing{}, reconnects: js.Conn().Stats().Reconnects,
 	}
 	if p.replies, err = js.Conn().Subscribe(p.inbox+"*", p.onReply); err != nil {
@@ -79,8 +79,9 @@ func (p *publisher) close() {
 	p.watcher.Wait()
 	_ = p.replies.Unsubscribe() // fails only on a closed connection
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	clear(p.pending) // a late reply must not fail the run
+	p.mu.Unlock()
+	p.streams.close()
 }
 
 // await returns when done, which is called under the lock, is true.
@@ -116,7 +117,7 @@ func (p *publisher) flush(ctx context.Context) error {
 }
 
 func (p *publisher) publish(ctx context.Context, message *nats.Msg) error {
-	o := &outgoing{Msg: message, size: message.Size(), wait: ackWait, cause: nats.ErrTimeout}
+	o := &outgoing{Msg: message, size: message.Size(), wait: ackWait}
 	if err := p.await(ctx, func() bool { return p.admitLocked(o) }); err != nil {
 		return err
 	}
@@ -124,7 +125,7 @@ func (p *publisher) publish(ctx context.Context, message *nats.Msg) error {
 	case p.busy <- struct{}{}:
 	default:
 	}
-	return p.send(o)
+	return p.send(o, message)
 }
 
 // admitLocked adds o to the window if it fits, or if the window is empty.
@@ -136,7 +137,7 @@ func (p *publisher) admitLocked(o *outgoing) bool {
 	number := strconv.FormatUint(p.count, 10)
 	o.number, o.Reply, o.written = p.count, p.inbox+number, time.Now()
 	o.due = o.written.Add(o.wait)
-	if o.Header.Get(natsjs.MsgIDHeader) == "" {
+	if o.ownID = o.Header.Get(natsjs.MsgIDHeader) == ""; o.ownID {
 		o.Header.Set(natsjs.MsgIDHeader, p.idStem+number) // so that sending it again stores no copy
 	}
 	p.pending[o.Reply] = o
@@ -145,10 +146,10 @@ func (p *publisher) admitLocked(o *outgoing) bool {
 }
 
 // send keeps out of the client's reconnect buffer, where each try would add a copy.
-func (p *publisher) send(o *outgoing) error {
+func (p *publisher) send(o *outgoing, message *nats.Msg) error {
 	conn, err := p.js.Conn(), nats.ErrDisconnected
 	if conn.IsConnected() || conn.IsClosed() {
-		err = conn.PublishMsg(o.Msg)
+		err = conn.PublishMsg(message)
 	}
 	if errors.Is(err, nats.ErrMaxPayload) {
 		err = fmt.Errorf("a message of %d bytes and its headers are over the server's max_payload of %d: %w", len(o.Data), conn.MaxPayload(), err)
@@ -156,109 +157,56 @@ func (p *publisher) send(o *outgoing) error {
 	if err == nil {
 		return nil
 	}
-	return p.settle(o.Reply, err)
+	return p.fail(o, err)
 }
 
 func (p *publisher) onReply(reply *nats.Msg) {
 	var ack struct {
-		Stream string           `json:"stream"`
-		Error  *natsjs.APIError `json:"error"`
+		natsjs.PubAck
+		Error *natsjs.APIError `json:"error"`
 	}
-	var err error
-	switch malformed := json.Unmarshal(reply.Data, &ack); {
-	case len(reply.Data) == 0 && reply.Header.Get("Status") == "503":
-		err = nats.ErrNoResponders
-	case ack.Error != nil:
-		err = ack.Error
-	case malformed != nil || ack.Stream == "":
-		return // from a plain subscriber to the subject
-	}
-	_ = p.settle(reply.Subject, err) // it has failed the run
-}
-
-// settle records the outcome of a try, and returns the publisher's final error.
-func (p *publisher) settle(reply string, outcome error) error {
+	malformed := json.Unmarshal(reply.Data, &ack)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch o := p.pending[reply]; {
-	case o == nil || p.err != nil:
-	case outcome == nil:
-		delete(p.pending, reply)
+	switch o := p.pending[reply.Subject]; {
+	case o == nil:
+	case len(reply.Data) == 0 && reply.Header.Get("Status") == "503":
+		p.failLocked(o, nats.ErrNoResponders)
+	case ack.Error != nil:
+		p.failLocked(o, ack.Error)
+	case malformed != nil || ack.Stream == "":
+		o.foreign = true // a plain subscriber to the subject
+	case ack.Sequence == 0:
+		// A 2.10 cluster notes an id before it stores the message, and calls a second
+		// try a duplicate whether or not the first has been stored, or ever will be.
+		p.failLocked(o, errOnlyIDKnown)
+	default:
+		p.streams.acknowledged(ack.PubAck, !o.ownID || o.resent)
+		delete(p.pending, o.Reply)
 		p.bytes -= o.size
 		p.notifyLocked()
-	case isTransient(outcome):
-		o.due, o.cause = time.Now(), outcome
-	default:
-		p.err = cannotPublish(o.Subject, outcome)
-		p.failRun(p.err)
-		p.notifyLocked()
 	}
+}
+
+// fail records that a try has failed, and returns the publisher's final error.
+func (p *publisher) fail(o *outgoing, cause error) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.failLocked(o, cause)
 	return p.err
 }
 
-// watch sends overdue messages again, and sleeps while none is pending.
-func (p *publisher) watch(ctx context.Context) {
-	for {
-		select {
-		case <-p.busy:
-		case <-ctx.Done():
-			return
+func (p *publisher) failLocked(o *outgoing, cause error) {
+	switch {
+	case p.pending[o.Reply] == nil || p.err != nil:
+	case isTransient(cause):
+		o.due, o.cause = time.Now(), cause
+		if o.stuck++; !errors.Is(cause, errOnlyIDKnown) {
+			o.stuck = 0
 		}
-		for more := true; more && pause(ctx, retryPause); {
-			var overdue []*outgoing
-			if overdue, more = p.overdue(); len(overdue) > 0 && p.resend(ctx, overdue) != nil {
-				return
-			}
-		}
+	default:
+		p.err = cannotPublish(o.Subject, cause)
+		p.failRun(p.err)
+		p.notifyLocked()
 	}
-}
-
-// overdue returns the messages to send again, oldest first, and whether any is pending.
-func (p *publisher) overdue() (overdue []*outgoing, pending bool) {
-	now, reconnects := time.Now(), p.js.Conn().Stats().Reconnects
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, o := range p.pending {
-		if reconnects != p.reconnects || !now.Before(o.due) {
-			o.wait = min(2*o.wait, longestAckWait)
-			o.due = now.Add(o.wait)
-			overdue = append(overdue, o)
-		}
-	}
-	p.reconnects = reconnects
-	slices.SortFunc(overdue, func(a, b *outgoing) int { return cmp.Compare(a.number, b.number) })
-	return overdue, len(p.pending) > 0
-}
-
-func (p *publisher) resend(ctx context.Context, overdue []*outgoing) error {
-	if err := p.hopeless(ctx, overdue[0]); err != nil {
-		if err := p.settle(overdue[0].Reply, err); err != nil {
-			return err
-		}
-	}
-	for _, o := range overdue {
-		if err := cmp.Or(ctx.Err(), p.send(o)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// hopeless returns why o is not worth another try, or nil. To a publish, a
-// stream without a leader looks the same as no stream.
-func (p *publisher) hopeless(ctx context.Context, o *outgoing) error {
-	if time.Since(o.written) > ackPatience {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		return fmt.Errorf("no acknowledgement in %s; check that the stream is up and the subject permitted (%s)", ackPatience, o.cause.Error())
-	}
-	if !p.js.Conn().IsConnected() {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	if _, err := p.js.StreamNameBySubject(ctx, o.Subject); errors.Is(err, natsjs.ErrStreamNotFound) {
-		return fmt.Errorf("no stream takes this subject: %w", err)
-	}
-	return nil
 }

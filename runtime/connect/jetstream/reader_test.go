@@ -2,10 +2,12 @@ package jetstream
 
 import (
 	"log/slog"
+	"slices"
 	"testing"
 
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/runtime/connect"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
@@ -22,11 +24,35 @@ func TestALostDeliveryIsFetchedAgain(t *testing.T) {
 	for range 3 {
 		must(js.Publish(t.Context(), "IN", nil))
 	}
-	r := reader{js: js, stream: "IN", log: slog.Default(), maxBytes: fetchBytes}
-	defer r.discard()
-	must(r.next(t.Context()))
-	<-r.fetch.messages
-	if e, err := r.next(t.Context()); err != nil || e.sequence != 2 || e.message == nil {
-		t.Errorf("got %+v and %v, want message 2", e, err)
+	s := &source{stream: stream{js, "IN"}, tasks: 1, log: slog.Default()}
+	var got []uint64
+	s.emit = func(m Message) error { got = append(got, m.Sequence); return nil }
+	listing, err := s.List(t.Context(), nil)
+	must(listing, err)
+	r, err := s.Open(t.Context(), listing.Splits[0])
+	must(r, err)
+	defer r.Close()
+	for len(got) < 3 {
+		must(nil, r.Fetch(t.Context()))
+		must(r.Emit())
+		if len(got) == 1 {
+			<-r.(*reader).consumer.arrivals
+		}
+	}
+	if !slices.Equal(got, []uint64{1, 2, 3}) {
+		t.Errorf("got the messages %v", got)
+	}
+}
+
+// A checkpoint may come while the splits of a late listing are on their way to the tasks.
+func TestAShareThatACheckpointLacksStartsAtTheBeginning(t *testing.T) {
+	start := &beginning{Through: 4, Holes: holeCount{Count: 2, Last: 20}}
+	known := []connect.Known[position]{{Split: connect.Split[position]{ID: "1 of 2", Position: position{Through: 9, Start: start}}}}
+	listing, err := (&source{tasks: 2}).List(t.Context(), known)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p := listing.Splits[0].Position; p.Through != 4 || p.Unlisted != start.Holes || listing.Splits[1].Position.Through != 9 {
+		t.Errorf("got %+v", listing.Splits)
 	}
 }

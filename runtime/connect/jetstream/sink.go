@@ -9,8 +9,8 @@ import (
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/runtime/connect"
 	"github.com/topoc-dev/topoc/runtime/connect/record"
-	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -22,32 +22,25 @@ import (
 //
 // So with checkpoints each tuple is stored at least once. Those written since the
 // last checkpoint come again after a crash, unless they have a [MessageID].
-type Sink[T any] struct {
-	task      *engine.Task
-	subject   string
-	encode    func(T) ([]byte, error)
-	id        func(T) string
-	tokens    func(T) []string
-	publisher *publisher
-	drained   bool
-}
+type Sink[T any] struct{ writer *connect.Writer[T] }
 
 // A SinkOption changes how a [Sink] publishes.
-type SinkOption[T any] struct{ apply func(*Sink[T]) }
+type SinkOption[T any] struct{ apply func(*subjectSink[T]) }
 
 // MessageID gives each message the id that id returns, which must not be empty.
 // A stream stores an id once within its duplicate window, so a tuple that is
 // written again after a crash is stored exactly once if the restart comes in
-// time. The id is escaped as in [SubjectTokens].
+// time. A stream that has no window gets a warning. The id is escaped as in
+// [SubjectTokens].
 func MessageID[T any](id func(T) string) SinkOption[T] {
-	return SinkOption[T]{func(s *Sink[T]) { s.id = id }}
+	return SinkOption[T]{func(s *subjectSink[T]) { s.id = id }}
 }
 
 // SubjectTokens appends a token to the sink's subject for each string that tokens
 // returns. Each stays one literal token: the characters . * > and %, spaces, and
 // bytes that are not printable ASCII become %XX, and the empty string becomes %.
 func SubjectTokens[T any](tokens func(T) []string) SinkOption[T] {
-	return SinkOption[T]{func(s *Sink[T]) { s.tokens = tokens }}
+	return SinkOption[T]{func(s *subjectSink[T]) { s.tokens = tokens }}
 }
 
 // NewJSONSink returns a sink that publishes each tuple to subject as a JSON
@@ -67,50 +60,38 @@ func NewBinarySink[T encoding.BinaryMarshaler](t *topo.Task, js natsjs.JetStream
 }
 
 func newSink[T any](t *topo.Task, js natsjs.JetStream, subject string, opts []SinkOption[T], encode func(T) ([]byte, error)) (*Sink[T], error) {
-	s := &Sink[T]{task: (*engine.Task)(t), subject: subject, encode: encode}
+	if js == nil {
+		return nil, cannotPublish(subject, errNoJetStream)
+	}
+	if err := checkSubject(subject, false); err != nil {
+		return nil, cannotPublish(subject, err)
+	}
+	warnIfOld(t, js)
+	s := &subjectSink[T]{task: t, subject: subject, encode: encode}
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(s)
 		}
 	}
-	if err := s.open(js); err != nil {
+	writer, err := connect.NewWriter(t, connect.SinkConfig[T, struct{}]{
+		Name: "jetstream sink " + subject, AtLeastOnce: true,
+		Open: func(_ context.Context, start connect.Start[struct{}]) (_ connect.Sink[T, struct{}], err error) {
+			s.publisher, err = newPublisher(js, t.Logger(), start.Fail)
+			return s, err
+		},
+	})
+	if err != nil {
 		return nil, cannotPublish(subject, err)
 	}
-	return s, nil
+	t.OnDrain(func(context.Context) error {
+		s.draining = true
+		return nil
+	})
+	return &Sink[T]{writer}, nil
 }
 
 func cannotPublish(subject string, err error) error {
 	return fmt.Errorf("cannot publish to %s: %w", subject, err)
-}
-
-func (s *Sink[T]) open(js natsjs.JetStream) (err error) {
-	if js == nil {
-		return errNoJetStream
-	}
-	if err := checkSubject(s.subject, false); err != nil {
-		return err
-	}
-	if s.publisher, err = newPublisher(js, s.task.Fail); err != nil {
-		return err
-	}
-	s.task.OnClose(s.close)
-	// A hook that is added during the drain runs after all the others.
-	s.task.OnDrain(func(context.Context) error {
-		s.task.OnDrain(func(ctx context.Context) error {
-			err := s.publisher.flush(ctx)
-			s.drained = err == nil
-			return err
-		})
-		return nil
-	})
-	// There is nothing to keep, but state is saved after every OnCheckpoint hook.
-	_, err = engine.KeepState(s.task, "jetstream sink "+s.subject, func() struct{} {
-		if err := s.publisher.flush(s.task.Context()); err != nil {
-			s.task.Fail(err)
-		}
-		return struct{}{}
-	})
-	return err
 }
 
 // Write publishes a message. It does not wait for the acknowledgement, but
@@ -121,20 +102,43 @@ func (s *Sink[T]) open(js natsjs.JetStream) (err error) {
 // A tuple that has no encoding, an empty id or too long a subject is refused, and
 // the sink goes on. A message that is too large, that the stream refuses or that
 // no stream takes ends the run, whatever the bolt's retry and on_error say.
-func (s *Sink[T]) Write(_ context.Context, t T) error {
-	s.task.BeginStep()
+func (s *Sink[T]) Write(ctx context.Context, t T) error { return s.writer.Write(ctx, t) }
+
+// A subjectSink publishes each tuple at once, so it has nothing to prepare or commit.
+type subjectSink[T any] struct {
+	task              *topo.Task
+	subject           string
+	encode            func(T) ([]byte, error)
+	id                func(T) string
+	tokens            func(T) []string
+	publisher         *publisher
+	draining, drained bool
+}
+
+func (s *subjectSink[T]) Write(ctx context.Context, t T) error {
 	if s.task.Context().Err() != nil {
-		return cannotPublish(s.subject, errors.New("the task has closed; write from OnDrain instead"))
+		return connect.Rejected(cannotPublish(s.subject, errors.New("the task has closed; write from OnDrain instead")))
 	}
 	message, err := s.message(t)
 	if err != nil {
-		return cannotPublish(s.subject, err)
+		return connect.Rejected(cannotPublish(s.subject, err))
 	}
-	// Next's context would drop the tuple on a stop.
-	return s.publisher.publish(s.task.Context(), message)
+	return s.publisher.publish(ctx, message)
 }
 
-func (s *Sink[T]) message(t T) (message *nats.Msg, err error) {
+func (*subjectSink[T]) Prepare(context.Context, connect.BatchID) (struct{}, error) {
+	return struct{}{}, nil
+}
+
+func (*subjectSink[T]) Commit(context.Context, connect.Batch[struct{}]) error { return nil }
+
+func (s *subjectSink[T]) Sync(ctx context.Context) error {
+	err := s.publisher.flush(ctx)
+	s.drained = s.draining && err == nil
+	return err
+}
+
+func (s *subjectSink[T]) message(t T) (message *nats.Msg, err error) {
 	message = nats.NewMsg(s.subject)
 	if s.tokens != nil {
 		for _, token := range s.tokens(t) {
@@ -155,12 +159,16 @@ func (s *Sink[T]) message(t T) (message *nats.Msg, err error) {
 	return message, err
 }
 
-// close waits for what the last commit wrote. Without a drain the run has aborted,
-// which must be prompt, or has stopped, and will repeat that commit.
-func (s *Sink[T]) close() error {
+// Close waits for what the last OnCommit hooks wrote. Without a drain the run has
+// aborted, which must be prompt, or has stopped, and will repeat those hooks.
+func (s *subjectSink[T]) Close() error {
 	defer s.publisher.close()
 	if s.drained {
-		return s.publisher.flush(context.Background())
+		err := s.publisher.flush(context.Background())
+		if err == nil {
+			s.publisher.streams.checks.Wait() // or a short run would miss its warning
+		}
+		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()

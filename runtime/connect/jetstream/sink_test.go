@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
@@ -39,35 +38,36 @@ func TestSubjectsAndIDsStayText(t *testing.T) {
 }
 
 func TestWhatCannotBeStoredEndsTheRun(t *testing.T) {
-	s := newSite(t, natstest.MaxPayload(8<<10))
-	s.configure(natsjs.StreamConfig{Name: "FULL", MaxMsgs: 1, Discard: natsjs.DiscardNew})
-	s.configure(natsjs.StreamConfig{Name: "SMALL", MaxMsgSize: 100})
-	_, err := s.js.Conn().Subscribe("chat", func(m *nats.Msg) { _ = m.Respond([]byte("hello")) })
-	s.must(err)
-	for _, c := range []struct {
-		subject string
-		size    int
-		words   string
-	}{
-		{"nowhere", 1, "cannot publish to nowhere: no stream takes this subject"},
-		{"chat", 1, "cannot publish to chat: no stream takes this subject"},
-		{"full", 1, "maximum messages exceeded"},
-		{"small", 200, "message size exceeds maximum"},
-		{"out", 9 << 10, "max_payload of 8192"},
-		{"out.*", 1, "has a wildcard"},
-	} {
-		order := shipping.Order{Town: strings.Repeat("x", c.size)}
-		s.refused(s.run(app{emitting(order, order), func(t *shipping.ShipTask) (shipping.ShipFunc, error) {
-			write, err := s.publishing(c.subject)(t)
-			return func(ctx context.Context, o shipping.Order) error {
-				_ = write(ctx, o) // as on_error skip would
-				return nil
-			}, err
-		}}), c.words)
-	}
-	s.refused(s.run(app{emitting(shipping.Order{Town: strings.Repeat(".", 2000)}), s.publishing("out", byTown)}), "the subject has 6004 bytes")
-	noID := jetstream.MessageID(func(shipping.Order) string { return "" })
-	s.refused(s.run(app{emitting(shipping.Order{}), s.publishing("out", noID)}), "the message id is empty")
+	eachSite(t, func(s site) {
+		s.configure(natsjs.StreamConfig{Name: "FULL", MaxMsgs: 1, Discard: natsjs.DiscardNew})
+		s.configure(natsjs.StreamConfig{Name: "SMALL", MaxMsgSize: 100})
+		_, err := s.js.Conn().Subscribe("chat", func(m *nats.Msg) { _ = m.Respond([]byte("hello")) })
+		s.must(err)
+		for _, c := range []struct {
+			subject string
+			size    int
+			words   string
+		}{
+			{"nowhere", 1, "cannot publish to nowhere: no stream takes this subject"},
+			{"chat", 1, "cannot publish to chat: no stream takes this subject"},
+			{"full", 1, "maximum messages exceeded"},
+			{"small", 200, "message size exceeds maximum"},
+			{"out", 9 << 10, "max_payload of 8192"},
+			{"out.*", 1, "has a wildcard"},
+		} {
+			order := shipping.Order{Town: strings.Repeat("x", c.size)}
+			s.refused(s.run(app{emitting(order, order), func(t *shipping.ShipTask) (shipping.ShipFunc, error) {
+				write, err := s.publishing(c.subject)(t)
+				return func(ctx context.Context, o shipping.Order) error {
+					_ = write(ctx, o) // as on_error skip would
+					return nil
+				}, err
+			}}), c.words)
+		}
+		s.refused(s.run(app{emitting(shipping.Order{Town: strings.Repeat(".", 2000)}), s.publishing("out", byTown)}), "the subject has 6004 bytes")
+		noID := jetstream.MessageID(func(shipping.Order) string { return "" })
+		s.refused(s.run(app{emitting(shipping.Order{}), s.publishing("out", noID)}), "the message id is empty")
+	}, "max_payload: 8192")
 }
 
 // Each hook is added after the sink's, and writes while the connection is cut.
@@ -111,51 +111,57 @@ func TestWhatHooksWriteIsAwaited(t *testing.T) {
 }
 
 func TestAFullWindowBlocksAndLostAcknowledgementsStoreNoCopies(t *testing.T) {
-	s := newSite(t)
-	const window, all = 1024, 1500
-	relay := natstest.Proxy(t, s.node.Addr())
-	far := s.through(natstest.Connect(t, relay.URL()))
-	s.fill(1, all)
-	relay.DropReplies()
+	eachSite(t, func(s site) {
+		const window, all = 1024, 1500
+		relay := natstest.Proxy(t, s.node.Addr())
+		far := s.through(natstest.Connect(t, relay.URL()))
+		s.fill(1, all)
+		relay.DropReplies()
 
-	// The first message comes a second time when its acknowledgement is overdue.
-	var written, writtenWhenOverdue atomic.Int64
-	arrivals := 0
-	_, err := s.js.Conn().Subscribe("out", func(*nats.Msg) {
-		if arrivals++; arrivals == window+1 {
-			writtenWhenOverdue.Store(written.Load())
-			relay.Restore()
+		// The first message comes a second time when its acknowledgement is overdue.
+		var written, writtenWhenOverdue atomic.Int64
+		arrivals := 0
+		_, err := s.js.Conn().Subscribe("out", func(*nats.Msg) {
+			if arrivals++; arrivals == window+1 {
+				writtenWhenOverdue.Store(written.Load())
+				relay.Restore()
+			}
+		})
+		s.must(err)
+		s.must(s.run(app{s.reading("IN", jetstream.UntilEnd()), func(t *shipping.ShipTask) (shipping.ShipFunc, error) {
+			write, err := far.publishing("out")(t)
+			return func(ctx context.Context, o shipping.Order) error {
+				defer written.Add(1)
+				return write(ctx, o)
+			}, err
+		}}))
+		if n := writtenWhenOverdue.Load(); n != window {
+			s.Errorf("%d writes returned with no acknowledgement", n)
 		}
+		s.holds("OUT", all)
 	})
-	s.must(err)
-	s.must(s.run(app{s.reading("IN", jetstream.UntilEnd()), func(t *shipping.ShipTask) (shipping.ShipFunc, error) {
-		write, err := far.publishing("out")(t)
-		return func(ctx context.Context, o shipping.Order) error {
-			defer written.Add(1)
-			return write(ctx, o)
-		}, err
-	}}))
-	if n := writtenWhenOverdue.Load(); n != window {
-		t.Errorf("%d writes returned with no acknowledgement", n)
-	}
-	s.holds("OUT", all)
 }
 
+const documentedPermissions = `no_auth_user: admin
+authorization { users: [{user: admin, password: admin}, {user: job, password: job, permissions: {
+	subscribe: ["_INBOX.>"]
+	publish: ["$JS.API.STREAM.INFO.IN", "$JS.API.CONSUMER.CREATE.IN.*", "$JS.API.CONSUMER.MSG.NEXT.IN.*", "$JS.API.CONSUMER.DELETE.IN.*",
+		"out", "nowhere", "$JS.API.STREAM.NAMES"]
+}}]}`
+
 func TestTheDocumentedPermissionsSuffice(t *testing.T) {
-	s := newSite(t, func(o *server.Options) {
-		o.NoAuthUser = "admin"
-		o.Users = []*server.User{{Username: "admin"}, {Username: "job", Password: "job", Permissions: &server.Permissions{
-			Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>"}},
-			Publish: &server.SubjectPermission{Allow: []string{
-				"$JS.API.STREAM.INFO.IN", "$JS.API.CONSUMER.CREATE.IN.*", "$JS.API.CONSUMER.MSG.NEXT.IN.*", "$JS.API.CONSUMER.DELETE.IN.*",
-				"out", "nowhere", "$JS.API.STREAM.NAMES",
-			}},
-		}}}
-	})
-	s.fill(1, 3)
-	job := s.through(s.node.Connect(nats.UserInfo("job", "job")))
-	s.must(s.run(app{job.reading("IN", jetstream.UntilEnd()), job.publishing("out")}, topo.SimulateWorkers(2)))
-	s.holds("OUT", 3)
-	s.refused(s.run(app{emitting(shipping.Order{}), job.publishing("nowhere")}), "no stream takes")
-	s.must(job.js.Conn().LastError())
+	eachSite(t, func(s site) {
+		s.fill(1, 3)
+		job := s.through(s.node.Connect(nats.UserInfo("job", "job")))
+		s.must(s.run(app{job.reading("IN", jetstream.UntilEnd()), job.publishing("out")}, topo.SimulateWorkers(2)))
+		s.holds("OUT", 3)
+		s.refused(s.run(app{emitting(shipping.Order{}), job.publishing("nowhere")}), "no stream takes")
+		s.must(job.js.Conn().LastError())
+
+		s.must(s.run(app{emitting(shipping.Order{ID: 4}), job.publishing("out", byID)}))
+		s.holds("OUT", 4)
+		if !s.log.has("cannot check a stream's duplicate window") {
+			s.Error("the check that is not permitted was not mentioned")
+		}
+	}, documentedPermissions)
 }

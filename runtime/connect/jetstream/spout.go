@@ -1,29 +1,21 @@
 package jetstream
 
 import (
-	"context"
 	"encoding"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/runtime/connect"
 	"github.com/topoc-dev/topoc/runtime/connect/record"
-	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-const (
-	// startPatience is how long a first start waits for the stream, which outlasts an election.
-	startPatience = 20 * time.Second
-	// entriesPerStep bounds how long a checkpoint or a stop waits for Next.
-	entriesPerStep = 64
-)
-
 // JSON returns a spout that emits a tuple for the JSON object in each message of
-// a stream, from the oldest on. It skips keys that name no field.
+// a stream, from the oldest on. It skips keys that name no field, and the markers
+// that stand for deleted messages.
 //
 // The component's tasks share the messages, each in the stream's order. With
 // checkpoints they resume after the last message that the checkpoint holds, even
@@ -36,7 +28,7 @@ func JSON[T any](t *topo.Task, out *topo.Emitter[T], js natsjs.JetStream, stream
 	if err != nil {
 		return nil, err
 	}
-	return newSpout(t, js, stream, options, emitDecoded(out, codec.Decode))
+	return newSpout(t, js, stream, options, emitDecoded(out, options, codec.Decode))
 }
 
 // Binary is like [JSON], for messages in T's generated binary format. P is inferred.
@@ -45,7 +37,8 @@ func Binary[T any, P interface {
 	encoding.BinaryUnmarshaler
 }](t *topo.Task, out *topo.Emitter[T], js natsjs.JetStream, stream string, opts ...Option) (topo.Spout, error) {
 	decode := func(data []byte, tuple *T) error { return P(tuple).UnmarshalBinary(data) }
-	return newSpout(t, js, stream, newReadOptions(opts), emitDecoded(out, decode))
+	options := newReadOptions(opts)
+	return newSpout(t, js, stream, options, emitDecoded(out, options, decode))
 }
 
 // Messages is like [JSON], but gives each message to emit as it is. It is for
@@ -55,9 +48,14 @@ func Messages(t *topo.Task, js natsjs.JetStream, stream string, emit func(Messag
 	return newSpout(t, js, stream, newReadOptions(opts), emit)
 }
 
-func emitDecoded[T any](out *topo.Emitter[T], decode func([]byte, *T) error) func(Message) error {
+// emitDecoded passes over the markers that stand for no tuple. A key-value bucket's
+// are written by its users, who may want them, so a handler still gets those.
+func emitDecoded[T any](out *topo.Emitter[T], options readOptions, decode func([]byte, *T) error) func(Message) error {
 	var tuple T
 	return func(m Message) error {
+		if isServerMarker(m) || options.onBad == nil && isKeyValueMarker(m) {
+			return nil
+		}
 		tuple = *new(T)
 		err := decode(m.Data, &tuple)
 		if err == nil {
@@ -67,151 +65,36 @@ func emitDecoded[T any](out *topo.Emitter[T], decode func([]byte, *T) error) fun
 	}
 }
 
-type spout struct {
-	readOptions
-	task     *engine.Task
-	reader   reader
-	emit     func(Message) error
-	position position
-	first    *entry // read by the constructor
-}
-
-func newSpout(t *topo.Task, js natsjs.JetStream, stream string, options readOptions, emit func(Message) error) (topo.Spout, error) {
-	s := &spout{
-		readOptions: options, task: (*engine.Task)(t), emit: emit,
-		reader: reader{js: js, stream: stream, log: t.Logger(), maxBytes: fetchBytes},
+func newSpout(t *topo.Task, js natsjs.JetStream, name string, options readOptions, emit func(Message) error) (topo.Spout, error) {
+	s := &source{
+		stream: stream{js, name}, readOptions: options, emit: emit,
+		tasks: len(t.Tasks(t.Component())), log: t.Logger(), origins: originWatch{log: t.Logger()},
 	}
-	if err := s.open(); err != nil {
-		return nil, s.describe(err)
-	}
-	return s, nil
-}
-
-func (s *spout) describe(err error) error {
-	return fmt.Errorf("cannot read stream %s: %w", s.reader.stream, err)
-}
-
-func (s *spout) open() error {
-	if s.reader.js == nil {
-		return errNoJetStream
+	if js == nil {
+		return nil, s.describe(errNoJetStream)
 	}
 	for _, filter := range s.subjects {
 		if err := checkSubject(filter, true); err != nil {
-			return err
+			return nil, s.describe(err)
 		}
 	}
-	s.task.OnClose(func() error {
-		s.reader.discard()
-		return nil
-	})
-	saved, err := engine.KeepState(s.task, "jetstream spout "+s.reader.stream, func() position { return s.position })
-	if err != nil {
-		return err
-	}
-	index, tasks := s.task.Index(), len(s.task.Tasks(s.task.Component()))
-	if len(saved) == 0 {
-		s.position = position{index: uint64(index), tasks: uint64(tasks)}
-		return s.start()
-	}
-	if s.position, err = resume(saved, index, tasks); err != nil {
-		return err
-	}
-	if s.untilEnd != (s.position.End != nil) {
-		return errors.New("UntilEnd was added or removed since the first start")
-	}
-	s.reader.created, s.reader.through = s.position.Created, s.position.Through
-	return nil
+	warnIfOld(t, js)
+	return connect.NewSpout(t, s, connect.SourceConfig{Name: "jetstream spout " + name, Unit: connect.Messages})
 }
 
-// start finds where the stream begins and ends on a first start.
-func (s *spout) start() error {
-	ctx, cancel := context.WithTimeout(s.task.Context(), startPatience)
-	defer cancel()
-	var info *natsjs.StreamInfo
-	err := s.reader.retry(ctx, func() (err error) {
-		info, err = s.reader.inspect(ctx, true)
-		return err
-	})
-	if err != nil {
-		return explainSilence(err)
+func warnIfOld(t *topo.Task, js natsjs.JetStream) {
+	if t.Index() == 0 {
+		natserr.WarnIfOld(t.Logger(), js.Conn())
 	}
-	p, state := &s.position, info.State
-	p.Created, p.Through, p.Holes = info.Created, state.LastSeq, spansOf(state.Deleted)
-	if s.untilEnd {
-		p.End = &state.LastSeq
-	}
-	s.reader.created, s.reader.through = p.Created, p.Through
-	if state.Msgs == 0 {
+}
+
+// deliver emits a message of the task's share, if its subject is wanted.
+func (s *source) deliver(e entry) error {
+	subject := e.message.Subject
+	if len(s.subjects) > 0 && !slices.ContainsFunc(s.subjects, func(filter string) bool { return matches(filter, subject) }) {
 		return nil
 	}
-	// A stream at its limits drops its oldest message all the time, so the input
-	// begins with the first that can really be had.
-	s.reader.through = state.FirstSeq - 1
-	first, err := s.reader.next(ctx)
-	if p.Through = first.sequence; first.message != nil {
-		p.Through, s.first = first.sequence-1, &first
-	}
-	return explainSilence(err)
-}
-
-func explainSilence(err error) error {
-	if isTransient(err) {
-		return fmt.Errorf("no answer in %s; check that the server is up, has JetStream on, and permits the requests: %w", startPatience, err)
-	}
-	return err
-}
-
-func (s *spout) Next(ctx context.Context) error {
-	if s.position.atEnd() {
-		return topo.ErrDone
-	}
-	e, err := s.await(ctx)
-	if err != nil {
-		return s.describe(err)
-	}
-	s.task.BeginStep()
-	defer s.position.forgetPassed()
-	for taken, ok := 1, true; ok; taken++ {
-		if err := s.take(e); err != nil {
-			// An error from Next passes for a stop if one is under way, or for
-			// the end of the input if a handler returned that.
-			s.task.Fail(err)
-			return err
-		}
-		if taken == entriesPerStep || s.position.atEnd() || ctx.Err() != nil {
-			break
-		}
-		e, ok = s.reader.ready()
-	}
-	return nil
-}
-
-func (s *spout) await(ctx context.Context) (entry, error) {
-	if first := s.first; first != nil {
-		s.first = nil
-		return *first, nil
-	}
-	return s.reader.next(ctx)
-}
-
-func (s *spout) take(e entry) error {
-	lastRemoved := e.sequence
-	if e.message != nil {
-		lastRemoved--
-	}
-	if s.position.loses(lastRemoved) {
-		if err := s.removed(s.position.Through+1, lastRemoved); err != nil {
-			return err
-		}
-	}
-	s.position.Through = e.sequence
-	if e.message == nil || !s.position.wants(e.sequence) || !s.selects(e.message.Subject()) {
-		return nil
-	}
-	message := Message{
-		Stream: s.reader.stream, Sequence: e.sequence, Time: e.stored,
-		Subject: e.message.Subject(), Header: e.message.Headers(), Data: e.message.Data(),
-	}
+	message := Message{Stream: s.name, Sequence: e.sequence, Time: e.stored, Subject: subject, Header: e.message.Header, Data: e.message.Data}
 	err := s.emit(message)
 	if err == nil {
 		return nil
@@ -226,16 +109,16 @@ func (s *spout) take(e entry) error {
 	return nil
 }
 
-func (s *spout) selects(subject string) bool {
-	return len(s.subjects) == 0 || slices.ContainsFunc(s.subjects, func(filter string) bool { return matches(filter, subject) })
-}
-
-func (s *spout) removed(first, last uint64) error {
+func (s *source) removed(lost loss) error {
 	if s.onRemoved == nil {
-		return s.describe(fmt.Errorf("messages %d to %d were removed before they were read; keep messages longer, or accept the loss with OnRemoved", first, last))
+		which := fmt.Sprintf("messages %d to %d", lost.First, lost.Last)
+		if lost.counted {
+			which = fmt.Sprintf("%d of the messages up to %d", lost.Last-lost.First+1, lost.Last)
+		}
+		return s.describe(fmt.Errorf("%s were removed before they were read; keep messages longer, or accept the loss with OnRemoved", which))
 	}
-	if err := s.onRemoved(first, last); err != nil {
-		return fmt.Errorf("handling the removal of messages %d to %d of stream %s: %w", first, last, s.reader.stream, err)
+	if err := s.onRemoved(lost.First, lost.Last); err != nil {
+		return fmt.Errorf("handling the removal of messages %d to %d of stream %s: %w", lost.First, lost.Last, s.name, err)
 	}
 	return nil
 }

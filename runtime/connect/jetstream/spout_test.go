@@ -10,7 +10,6 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
@@ -30,35 +29,36 @@ func limited(orders newOrders, steps func(index int) int) newOrders {
 }
 
 func TestTasksShareAStreamThroughChangesOfTheirNumber(t *testing.T) {
-	s := newSite(t)
-	s.fill(1, 2000)
-	orders := s.reading("IN", jetstream.UntilEnd())
-	seen := map[int64]int{}
-	for run, tasks := range []int{3, 2, 2, 5, 1, 4} {
-		spout, count := limited(orders, func(index int) int { return 2 + 2*index }), 1
-		if tasks == 4 {
-			spout, count = orders, 0
+	eachSite(t, func(s site) {
+		s.fill(1, 2000)
+		orders := s.reading("IN", jetstream.UntilEnd())
+		seen := map[int64]int{}
+		for run, tasks := range []int{3, 2, 2, 5, 1, 4} {
+			spout, count := limited(orders, func(index int) int { return 2 + 2*index }), 1
+			if tasks == 4 {
+				spout, count = orders, 0
+			}
+			if tasks == 1 {
+				spout = orders
+			}
+			ids, err := s.collect(spout, count, s.checkpoints, topo.Parallelism("orders", tasks))
+			s.must(err)
+			for _, id := range ids {
+				seen[id]++
+			}
+			if run == 0 {
+				s.fill(2001, 2010) // beyond the end
+			}
 		}
-		if tasks == 1 {
-			spout = orders
+		for _, id := range idRange(1, 2000) {
+			if seen[id] != 1 {
+				s.Fatalf("order %d came %d times", id, seen[id])
+			}
 		}
-		ids, err := s.collect(spout, count, s.checkpoints, topo.Parallelism("orders", tasks))
-		s.must(err)
-		for _, id := range ids {
-			seen[id]++
+		if len(seen) != 2000 {
+			s.Errorf("%d orders came", len(seen))
 		}
-		if run == 0 {
-			s.fill(2001, 2010) // beyond the end
-		}
-	}
-	for _, id := range idRange(1, 2000) {
-		if seen[id] != 1 {
-			t.Fatalf("order %d came %d times", id, seen[id])
-		}
-	}
-	if len(seen) != 2000 {
-		t.Errorf("%d orders came", len(seen))
-	}
+	})
 }
 
 func TestSubjectsAndOptionalFields(t *testing.T) {
@@ -107,79 +107,66 @@ func TestRemovedMessagesAreNamed(t *testing.T) {
 		"the last":      {deleting(6), "6 to 6", []int64{4, 5, 7}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t)
-			s.fill(1, 3)
-			s.yields(s.reading("IN"), 3, idRange(1, 3), s.checkpoints)
-			s.fill(4, 6)
-			s.must(c.remove(s))
-			// No checkpoint comes before the refusal, so the next run starts where this one does.
-			_, err := s.collect(s.reading("IN"), 0, topo.Checkpoints(s.folder, hangLimit))
-			s.refused(err, "stream IN: messages "+c.gap+" were removed")
+			eachSite(t, func(s site) {
+				s.fill(1, 3)
+				s.yields(s.reading("IN"), 3, idRange(1, 3), s.checkpoints)
+				s.fill(4, 6)
+				s.must(c.remove(s))
+				// No checkpoint comes before the refusal, so the next run starts where this one does.
+				_, err := s.collect(s.reading("IN"), 0, topo.Checkpoints(s.folder, hangLimit))
+				s.refused(err, "stream IN: messages "+c.gap+" were removed")
 
-			var gap string
-			s.yields(s.reading("IN", jetstream.OnRemoved(func(first, last uint64) error {
-				gap = fmt.Sprint(first, " to ", last)
-				_, err := s.js.Publish(s.Context(), "in", []byte(`{"id":7,"town":""}`))
-				return err
-			})), len(c.left), c.left, s.checkpoints)
-			if gap != c.gap {
-				t.Errorf("the handler got %q", gap)
-			}
+				var gap string
+				s.yields(s.reading("IN", jetstream.OnRemoved(func(first, last uint64) error {
+					gap = fmt.Sprint(first, " to ", last)
+					_, err := s.js.Publish(s.Context(), "in", []byte(`{"id":7,"town":""}`))
+					return err
+				})), len(c.left), c.left, s.checkpoints)
+				if gap != c.gap {
+					s.Errorf("the handler got %q", gap)
+				}
+			})
 		})
 	}
 }
 
 func TestWhatWasGoneAtTheFirstStartIsNoLoss(t *testing.T) {
-	s := newSite(t)
-	s.yields(s.reading("IN", jetstream.UntilEnd()), 0, nil)
-	s.fill(1, 6)
-	for _, sequence := range []uint64{1, 3, 4, 6} {
-		s.must(s.stream("IN").DeleteMsg(s.Context(), sequence))
-	}
-	s.yields(s.reading("IN", jetstream.UntilEnd()), 0, []int64{2, 5})
+	eachSite(t, func(s site) {
+		s.yields(s.reading("IN", jetstream.UntilEnd()), 0, nil)
+		s.fill(1, 6)
+		for _, sequence := range []uint64{1, 3, 4, 6} {
+			s.must(s.stream("IN").DeleteMsg(s.Context(), sequence))
+		}
+		s.yields(s.reading("IN", jetstream.UntilEnd()), 0, []int64{2, 5})
+	})
 }
 
 func TestStreamsThatCannotBeResumedAreRefused(t *testing.T) {
-	s := newSite(t)
-	fails := func(orders newOrders, words string, opts ...topo.Option) {
-		t.Helper()
-		_, err := s.collect(orders, 0, opts...)
-		s.refused(err, words)
-	}
-	fails(s.reading("NONE"), "stream not found")
-	fails(site{}.reading("IN"), "the JetStream is nil")
-	s.configure(natsjs.StreamConfig{Name: "WORK", Retention: natsjs.WorkQueuePolicy})
-	fails(s.reading("WORK"), "stream WORK: its retention policy is workqueue")
-	s.configure(natsjs.StreamConfig{Name: "NEWS", Retention: natsjs.InterestPolicy})
-	fails(s.reading("NEWS"), "stream NEWS: its retention policy is interest")
+	eachSite(t, func(s site) {
+		s.fails(s.reading("NONE"), "stream not found")
+		s.fails(site{}.reading("IN"), "the JetStream is nil")
+		s.configure(natsjs.StreamConfig{Name: "WORK", Retention: natsjs.WorkQueuePolicy})
+		s.fails(s.reading("WORK"), "stream WORK: its retention policy is workqueue")
+		s.configure(natsjs.StreamConfig{Name: "NEWS", Retention: natsjs.InterestPolicy})
+		s.fails(s.reading("NEWS"), "stream NEWS: its retention policy is interest")
 
-	s.fill(1, 2)
-	s.yields(s.reading("IN"), 2, idRange(1, 2), s.checkpoints)
-	fails(s.reading("IN", jetstream.UntilEnd()), "UntilEnd was added or removed", s.checkpoints)
-	s.must(s.js.DeleteStream(s.Context(), "IN"))
-	s.configure(natsjs.StreamConfig{Name: "IN"})
-	s.fill(1, 5)
-	fails(s.reading("IN"), "stream IN: it was deleted and made again", s.checkpoints)
-}
-
-func TestAChangedStreamIsStillTheSameAfterARestart(t *testing.T) {
-	s := newSite(t)
-	s.fill(1, 4)
-	s.yields(s.reading("IN"), 4, idRange(1, 4), s.checkpoints)
-	for id := range int64(2) {
-		s.configure(natsjs.StreamConfig{Name: "IN", MaxMsgs: 100 + id})
-		s.fill(5+id, 5+id)
-		s.node.Restart()
-		s.yields(s.reading("IN"), 1, []int64{5 + id}, s.checkpoints)
-	}
+		s.fill(1, 2)
+		s.yields(s.reading("IN"), 2, idRange(1, 2), s.checkpoints)
+		s.fails(s.reading("IN", jetstream.UntilEnd()), "UntilEnd was added or removed", s.checkpoints)
+		s.must(s.js.DeleteStream(s.Context(), "IN"))
+		s.configure(natsjs.StreamConfig{Name: "IN"})
+		s.fill(1, 5)
+		s.fails(s.reading("IN"), "stream IN: it was deleted and made again", s.checkpoints)
+	})
 }
 
 func TestAMessageLargerThanThePrefetch(t *testing.T) {
-	s := newSite(t, natstest.MaxPayload(6<<20))
-	s.fill(1, 1)
-	s.put("in", `{"id":2,"town":"`+strings.Repeat("x", 5<<20)+`"}`)
-	s.fill(3, 3)
-	s.holds("IN", 3)
+	eachSite(t, func(s site) {
+		s.fill(1, 1)
+		s.put("in", `{"id":2,"town":"`+strings.Repeat("x", 5<<20)+`"}`)
+		s.fill(3, 3)
+		s.holds("IN", 3)
+	}, "max_payload: 6MB")
 }
 
 func TestThePrefetchIsBoundedInBytes(t *testing.T) {
@@ -187,20 +174,15 @@ func TestThePrefetchIsBoundedInBytes(t *testing.T) {
 	for range 20 {
 		s.put("in", `{"id":1,"town":"`+strings.Repeat("x", 512<<10)+`"}`)
 	}
-	s.yields(func(t *shipping.OrdersTask) (topo.Spout, error) {
-		_, err := s.reading("IN")(t)
-		return topo.SpoutFunc(func(ctx context.Context) error {
-			for consumer := range s.stream("IN").ListConsumers(ctx).Info() {
-				switch {
-				case consumer.Delivered.Stream > 8:
-					return fmt.Errorf("%d messages were sent", consumer.Delivered.Stream)
-				case consumer.NumWaiting == 0:
-					return topo.ErrDone
+	s.fails(func(t *shipping.OrdersTask) (topo.Spout, error) {
+		return jetstream.Messages(t.Task, s.js, "IN", func(jetstream.Message) error {
+			for {
+				if c := <-s.stream("IN").ListConsumers(s.Context()).Info(); c.NumWaiting == 0 {
+					return fmt.Errorf("%d messages were sent", c.Delivered.Stream)
 				}
 			}
-			return topo.ErrIdle
-		}), err
-	}, 0, nil)
+		})
+	}, ": 7 messages were sent")
 	if n := s.stream("IN").CachedInfo().State.Consumers; n != 0 {
 		t.Errorf("%d consumers are left", n)
 	}

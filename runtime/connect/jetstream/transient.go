@@ -3,7 +3,10 @@ package jetstream
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
+
+	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 )
@@ -17,14 +20,23 @@ const (
 )
 
 var (
-	errNoJetStream = errors.New("the JetStream is nil")
-	errNoLeader    = errors.New("the stream has no leader")
-	errUndelivered = errors.New("the stream has messages that its consumer does not deliver")
+	errNoJetStream    = errors.New("the JetStream is nil")
+	errNoLeader       = errors.New("the stream has no leader")
+	errUndelivered    = errors.New("the stream has messages that its consumer does not deliver")
+	errLostDelivery   = errors.New("a delivery was lost or came out of order")
+	errLostConsumer   = errors.New("the server has dropped the consumer")
+	errSilentConsumer = errors.New("the consumer does not answer")
+	errOnlyIDKnown    = errors.New("the stream knows the message's id, but has not stored the message")
 )
 
-// isTransient reports whether a reconnect or an election may cure err.
+var transient = []error{
+	errNoLeader, errUndelivered, errLostDelivery, errLostConsumer, errSilentConsumer, errOnlyIDKnown,
+	natsjs.ErrMaximumConsumersLimit, // those of a killed run count until the server finds them idle
+}
+
+// isTransient reports whether a reconnect, an election or a pause may cure err.
 func isTransient(err error) bool {
-	return natserr.IsTransient(err) || errors.Is(err, errNoLeader) || errors.Is(err, errUndelivered)
+	return natserr.IsTransient(err) || slices.ContainsFunc(transient, func(target error) bool { return errors.Is(err, target) })
 }
 
 // pause returns false if ctx ends first.

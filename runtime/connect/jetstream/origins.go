@@ -1,0 +1,84 @@
+package jetstream
+
+import (
+	"log/slog"
+	"time"
+
+	natsjs "github.com/nats-io/nats.go/jetstream"
+)
+
+// originPatience is how long an origin may be out of reach before it is passed over.
+const originPatience = 10 * time.Second
+
+// An originWatch finds out, from a series of inspections, when a mirror or a stream
+// with sources has copied all that its origins have.
+//
+// A lag of 0 does not show that. It is 0 until the first message comes, and again
+// while the last ones are being stored. So each origin must have been heard from
+// since the watch began, which its heartbeat brings about within a second, and a
+// later inspection must show that the storing is over.
+type originWatch struct {
+	log *slog.Logger
+
+	// Times are by the server's clock.
+	began, warned time.Time
+	level         time.Time // since when no origin has had a lag, or zero
+	last          uint64    // the stream's last sequence at the latest inspection
+	caughtUp      bool
+	unheard       bool // an origin has been passed over
+}
+
+func originsOf(info *natsjs.StreamInfo) []*natsjs.StreamSourceInfo {
+	if info.Mirror != nil {
+		return []*natsjs.StreamSourceInfo{info.Mirror}
+	}
+	return info.Sources
+}
+
+func isCopy(info *natsjs.StreamInfo) bool {
+	return info.Config.Mirror != nil || len(info.Config.Sources) > 0
+}
+
+// observe updates caughtUp. Inspections should be at least retryPause apart.
+func (w *originWatch) observe(info *natsjs.StreamInfo) {
+	now, state := info.TimeStamp, info.State
+	if w.began.IsZero() {
+		w.began, w.warned = now, now
+	}
+	switch {
+	case !isCopy(info):
+		w.caughtUp = true
+	case w.lags(info):
+		w.level, w.caughtUp = time.Time{}, false
+	case w.level.IsZero():
+		w.level = now
+	case state.LastSeq == w.last || state.LastTime.After(w.level):
+		w.caughtUp = true
+	}
+	w.last = state.LastSeq
+}
+
+func (w *originWatch) lags(info *natsjs.StreamInfo) bool {
+	now, origins := info.TimeStamp, originsOf(info)
+	watched, passedOver := now.Sub(w.began), w.unheard
+	lags := len(origins) == 0 && watched < originPatience // a new leader has yet to set them up
+	mayWarn := now.Sub(w.warned) >= originPatience
+	w.unheard = false
+	for _, origin := range origins {
+		unheard := origin.Error != nil || origin.Active < 0 || origin.Active >= min(watched, originPatience)
+		switch {
+		case origin.Lag > 0:
+			if lags = true; mayWarn {
+				w.warned = now
+				w.log.Warn("a stream is still catching up with its source", "stream", info.Config.Name, "source", origin.Name, "lag", origin.Lag)
+			}
+		case unheard && watched < originPatience:
+			lags = true
+		case unheard:
+			if w.unheard = true; !passedOver {
+				w.log.Warn("a stream cannot reach its source, and may lack messages of it", "stream", info.Config.Name, "source", origin.Name, "error", origin.Error)
+			}
+		}
+	}
+	return lags
+}
