@@ -27,6 +27,7 @@ const (
 	invariants  = "runtime/internal/invariants"
 	link        = "runtime/internal/link"
 	natserr     = "runtime/internal/natserr"
+	rehearsal   = "runtime/internal/rehearsal"
 	remote      = "runtime/internal/remote"
 	state       = "runtime/internal/state"
 	stats       = "runtime/stats"
@@ -89,7 +90,11 @@ var mayImport = map[string][]string{
 	"runtime/cluster":       {topo, engine, settings, worker, nats},
 	"runtime/cluster/local": {topo, engine, checkpoint, bucket, natsstore, settings, worker, nats, natsServer},
 
-	"runtime/connect":           {topo, engine, stats},
+	"runtime/connect": {topo, engine, stats},
+
+	rehearsal:                     {topo, engine, checkpoint},
+	"runtime/connect/connecttest": {topo, rehearsal},
+
 	record:                      {jsontext},
 	cells:                       {},
 	fileText:                    {xText, "github.com/klauspost/compress"},
