@@ -1,6 +1,6 @@
 // Package connecttest checks that a source or a sink loses and repeats nothing.
 //
-// [TestSource] and [TestSink] each run about 45 scenarios as subtests. A scenario
+// [TestSource] and [TestSink] each run about 40 scenarios as subtests. A scenario
 // steps the connector's tasks by hand through records, snapshots and commits. It
 // kills them at one of those steps, and starts others from the last complete
 // checkpoint, perhaps more or fewer. A failure names the records and lists the steps.
