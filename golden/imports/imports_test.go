@@ -90,7 +90,7 @@ var mayImport = map[string][]string{
 	"runtime/cluster":       {topo, engine, settings, worker, nats},
 	"runtime/cluster/local": {topo, engine, checkpoint, bucket, natsstore, settings, worker, nats, natsServer},
 
-	"runtime/connect": {topo, engine, stats},
+	"runtime/connect": {topo, engine, stats, "github.com/go-json-experiment/json"},
 
 	rehearsal:                     {topo, engine, checkpoint},
 	"runtime/connect/connecttest": {topo, rehearsal},

@@ -2,7 +2,6 @@ package connect
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -45,7 +44,7 @@ func decodeBatches[T, C any](config SinkConfig[T, C], origin engine.Origin, stor
 		var own []Batch[C]
 		switch {
 		case !isOwnFormat(stored[task]):
-			err = json.Unmarshal(stored[task], &own)
+			err = unmarshal(stored[task], &own)
 		case config.Migrate != nil:
 			own = []Batch[C]{{BatchID: BatchID{Lineage: origin.Lineage, Task: task, Checkpoint: origin.Checkpoint}}}
 			own[0].Value, err = config.Migrate(stored[task])
@@ -113,7 +112,7 @@ func (b *batches[T, C]) sync(ctx context.Context) error {
 }
 
 func (b *batches[T, C]) marshal() ([]byte, error) {
-	stored, err := marshalArray(b.pending)
+	stored, err := marshal(append([]Batch[C]{}, b.pending...)) // an array even if it is empty
 	if err != nil {
 		return nil, fmt.Errorf("a batch of %s does not go to JSON: %w", b.retrier.name, err)
 	}

@@ -24,7 +24,7 @@ const noTask = -1
 // that it lacks has not been read, and is listed as new.
 type catalog[P any] struct {
 	entries []*entry[P] // by serial
-	byID    map[verbatim]*entry[P]
+	byID    map[string]*entry[P]
 	serial  uint64
 
 	readers []int // the tasks that can be given splits
@@ -45,11 +45,11 @@ type entry[P any] struct {
 // unsent is what one task has yet to be told.
 type unsent[P any] struct {
 	entries []*entry[P]
-	forget  []verbatim
+	forget  []string
 }
 
 func newCatalog[P any](tasks int, readers []int) *catalog[P] {
-	return &catalog[P]{byID: map[verbatim]*entry[P]{}, readers: readers, unsent: make([]unsent[P], tasks)}
+	return &catalog[P]{byID: map[string]*entry[P]{}, readers: readers, unsent: make([]unsent[P], tasks)}
 }
 
 // restore takes the splits that each task had stored, by its index.
@@ -94,7 +94,7 @@ func (c *catalog[P]) apply(listing Listing[P]) error {
 		if listed[id] {
 			return fmt.Errorf("the split %q is both listed and forgotten", id)
 		}
-		c.forget(verbatim(id))
+		c.forget(id)
 	}
 	c.entries = slices.DeleteFunc(c.entries, c.isForgotten)
 
@@ -105,7 +105,7 @@ func (c *catalog[P]) apply(listing Listing[P]) error {
 		}
 	}
 	for _, e := range c.entries {
-		if !listed[string(e.Split.ID)] && (e.Listed || e.task == noTask) {
+		if !listed[e.Split.ID] && (e.Listed || e.task == noTask) {
 			e.Listed, changed = false, append(changed, e)
 		}
 	}
@@ -120,7 +120,7 @@ func (c *catalog[P]) apply(listing Listing[P]) error {
 
 func (c *catalog[P]) isForgotten(e *entry[P]) bool { return c.byID[e.Split.ID] != e }
 
-func (c *catalog[P]) forget(id verbatim) {
+func (c *catalog[P]) forget(id string) {
 	if e := c.byID[id]; e != nil && e.task != noTask {
 		c.unsent[e.task].forget = append(c.unsent[e.task].forget, id)
 	}
@@ -128,14 +128,14 @@ func (c *catalog[P]) forget(id verbatim) {
 }
 
 func (c *catalog[P]) list(s Split[P]) (e *entry[P], changed bool) {
-	if e = c.byID[verbatim(s.ID)]; e == nil {
+	if e = c.byID[s.ID]; e == nil {
 		c.serial++
 		e = &entry[P]{assignment: assignment[P]{Split: storedOf(s, c.serial), Version: 1}, task: noTask, formerTask: noTask}
 		c.byID[e.Split.ID], c.entries = e, append(c.entries, e)
 	}
-	moved := e.Split.Location != verbatim(s.Location) || e.Split.Revision != verbatim(s.Revision)
+	moved := e.Split.Location != s.Location || e.Split.Revision != s.Revision
 	if moved {
-		e.Split.Location, e.Split.Revision = verbatim(s.Location), verbatim(s.Revision)
+		e.Split.Location, e.Split.Revision = s.Location, s.Revision
 		e.Version, e.caughtUp, e.Split.Ended = e.Version+1, false, false
 	}
 	if changed = moved || !e.Listed || e.Extent != s.Extent; changed {

@@ -2,7 +2,6 @@ package connect
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -65,7 +64,7 @@ func decodeSplits[P any](source Source[P], stored map[int][]byte) (map[int][]sto
 		var splits []storedSplit[P]
 		switch {
 		case !isOwnFormat(stored[task]):
-			if err := json.Unmarshal(stored[task], &splits); err != nil {
+			if err := unmarshal(stored[task], &splits); err != nil {
 				return nil, err
 			}
 		case !migrates:
@@ -169,7 +168,7 @@ func (e *enumerator[P]) run(ctx context.Context) error {
 func (e *enumerator[P]) read(letters []engine.Letter) error {
 	for _, letter := range letters {
 		var r report[P]
-		if err := json.Unmarshal(letter.Data, &r); err != nil {
+		if err := unmarshal(letter.Data, &r); err != nil {
 			return positionError(e.name, err)
 		}
 		if r.Updated {
@@ -195,7 +194,7 @@ func (e *enumerator[P]) send() error {
 		if now == before && len(u.Splits)+len(u.Forget) == 0 {
 			continue
 		}
-		data, err := json.Marshal(u)
+		data, err := marshal(u)
 		if err != nil {
 			return positionError(e.name, err)
 		}

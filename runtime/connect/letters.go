@@ -11,7 +11,7 @@ func reportBox(source string) string { return "reports of " + source }
 
 // An update goes from the enumerator to a task. The next one waits for a report.
 type update[P any] struct {
-	Forget   []verbatim      `json:",omitempty"`
+	Forget   []string        `json:",omitempty"`
 	Splits   []assignment[P] `json:",omitempty"` // those that are new or have changed
 	Last     bool            `json:",omitempty"`
 	CaughtUp bool            `json:",omitempty"` // the source is, on all tasks
@@ -35,7 +35,7 @@ type report[P any] struct {
 
 // A status is how far a task has got in a split.
 type status[P any] struct {
-	ID       verbatim
+	ID       string
 	Serial   uint64
 	Position P
 	Extent   Extent `json:",omitzero"`

@@ -44,7 +44,7 @@ func (m *meter[P]) Splits() (splits []stats.Split) {
 		if ended || extent.Size < 0 || m.config.Unit == "" {
 			continue
 		}
-		figure := stats.Split{Source: verbatim(m.config.Name).String(), ID: s.stored.ID.String(), Unit: string(m.config.Unit)}
+		figure := stats.Split{Source: escape(m.config.Name), ID: escape(s.stored.ID), Unit: string(m.config.Unit)}
 		if backlog := max(extent.Size-extent.Read, 0); m.config.Unit == Bytes {
 			figure.Backlog.Bytes = backlog
 		} else {

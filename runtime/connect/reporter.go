@@ -1,7 +1,6 @@
 package connect
 
 import (
-	"encoding/json"
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
@@ -69,7 +68,7 @@ func (r *reporter[P]) send() error {
 		})
 	}
 	r.changed, r.updated, r.timer = nil, false, nil
-	data, err := json.Marshal(message)
+	data, err := marshal(message)
 	if err != nil {
 		return positionError(r.name, err)
 	}

@@ -85,7 +85,7 @@ func (q *scheduler[P]) advance(s *split[P]) {
 		s.isQueued, q.queued = true, append(q.queued, s)
 	default:
 		if moved {
-			relocator.Relocate(string(s.stored.Location))
+			relocator.Relocate(s.stored.Location)
 		}
 		q.fetch(s)
 	}

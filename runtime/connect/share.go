@@ -2,7 +2,6 @@ package connect
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -14,7 +13,7 @@ import (
 // a step, so a checkpoint can read it between two.
 type share[P any] struct {
 	name   string
-	splits map[verbatim]*split[P]
+	splits map[string]*split[P]
 	// Of the listed splits, those that have not ended, and those that have never been caught up.
 	unended, unreached int
 	last, caughtUp     bool // as in the latest update
@@ -25,7 +24,7 @@ type share[P any] struct {
 }
 
 func newShare[P any](t *engine.Task, source Source[P], config SourceConfig, retrier *retrier) *share[P] {
-	s := &share[P]{name: config.Name, splits: map[verbatim]*split[P]{}, meter: meter[P]{config: config}}
+	s := &share[P]{name: config.Name, splits: map[string]*split[P]{}, meter: meter[P]{config: config}}
 	s.reports.init(t, config.Name)
 	if to, ok := source.(Acknowledger[P]); ok && t.Checkpointing() {
 		s.acks = &acknowledgements[P]{to: to, retrier: retrier, restored: t.Origin().Checkpoint, moved: map[*split[P]]bool{}}
@@ -41,7 +40,7 @@ func (s *share[P]) save(checkpoint uint64) ([]byte, error) {
 		stored = append(stored, &split.stored)
 	}
 	slices.SortFunc(stored, func(a, b *storedSplit[P]) int { return cmp.Compare(a.Serial, b.Serial) })
-	return marshalArray(stored)
+	return marshal(stored)
 }
 
 func (s *share[P]) hasEnded() bool { return s.last && s.unended == 0 }
@@ -50,7 +49,7 @@ func (s *share[P]) hasEnded() bool { return s.last && s.unended == 0 }
 func (s *share[P]) apply(letters []engine.Letter, q *scheduler[P]) error {
 	for _, letter := range letters {
 		var u update[P]
-		if err := json.Unmarshal(letter.Data, &u); err != nil {
+		if err := unmarshal(letter.Data, &u); err != nil {
 			return positionError(s.name, err)
 		}
 		for _, id := range u.Forget {

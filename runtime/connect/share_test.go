@@ -108,7 +108,7 @@ func TestASplitKeepsItsPositionUntilItIsForgotten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var got journal
 		b, checkpoints := newBroker().following(), topo.Checkpoints(t.TempDir(), time.Second)
-		const log = "\"\xff" // which JSON alone would not keep
+		const log = "\ufffd\xff" // which JSON alone would not keep
 		runWith := func(change func(*connect.Listing[int])) {
 			b.add(log, 1)
 			b.onList = func(_ []connect.Known[int], l *connect.Listing[int]) error { change(l); return nil }

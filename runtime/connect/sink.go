@@ -6,8 +6,8 @@ import (
 )
 
 // A Sink publishes tuples in two phases. C describes a batch that is prepared: the
-// name of a staged file, say, or the rows themselves. It is stored as JSON, so
-// what matters in it must be in exported fields.
+// name of a staged file, say, or the rows themselves. It is stored as the
+// position of a [Source] is.
 //
 // Each task has a Sink of its own, whose methods are never called concurrently. A
 // call that returns a [Transient] error is repeated. Any other error ends the run,

@@ -7,7 +7,8 @@ import (
 )
 
 // A Source is an input that is made of splits. P is a position in one split. It
-// is stored as JSON, so what matters in it must be in exported fields.
+// is stored as encoding/json would, except that a string keeps every byte. So what
+// matters in it must be in exported fields.
 //
 // Each task has a Source of its own. Its methods may be called concurrently,
 // though List never twice at once, and their errors may be [Transient].
@@ -23,7 +24,8 @@ type Source[P any] interface {
 
 	// Open returns a reader that goes on from split.Position. A split may be
 	// closed and opened again at any position that its reader has given, on the
-	// same task or, after a restart, on another. ctx is for the call alone.
+	// same task or, after a restart, on another. The split's other fields are the
+	// latest known. ctx is for the call alone.
 	Open(ctx context.Context, split Split[P]) (Reader[P], error)
 }
 
@@ -86,7 +88,8 @@ type Listing[P any] struct {
 // A Reader may also be a [Waiter], a [Measurer] and a [Relocator].
 type Reader[P any] interface {
 	// Fetch gets records for Emit. It runs on a goroutine of its own, so it must not
-	// emit. It may block, but returns when ctx ends.
+	// emit. It may block, but returns when ctx ends. A split is not caught up meanwhile,
+	// so a long wait for new records belongs in a [Waiter].
 	//
 	// It returns [ErrCaughtUp] if the split has nothing now, and [io.EOF] if it has
 	// ended; with those, Emit is not called. After a [Transient] error the reader is

@@ -19,7 +19,7 @@ type split[P any] struct {
 	// While there is a call, its goroutine alone may touch the reader.
 	call     *call[P]
 	reader   Reader[P]
-	location verbatim // as the reader knows it
+	location string // as the reader knows it
 
 	isOpen   bool // it counts against MaxOpen
 	isBusy   bool // it is thought to have records, and so takes turns
