@@ -28,7 +28,8 @@ func Subjects(filters ...string) Option {
 }
 
 // UntilEnd ends the input at the last message that the stream had at the first
-// start. Checkpoints keep that end. By default the spout waits for more.
+// start, or, if it is a mirror or has sources, once it had caught up with those.
+// Checkpoints keep that end. By default the spout waits for more.
 func UntilEnd() Option {
 	return Option{func(o *readOptions) { o.untilEnd = true }}
 }

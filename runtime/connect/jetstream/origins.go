@@ -20,9 +20,9 @@ const originPatience = 10 * time.Second
 type originWatch struct {
 	log *slog.Logger
 
-	// Times are by the server's clock.
 	began, warned time.Time
-	level         time.Time // since when no origin has had a lag, or zero
+	level         bool      // no origin had a lag at the latest inspection
+	levelSince    time.Time // by the server's clock
 	last          uint64    // the stream's last sequence at the latest inspection
 	caughtUp      bool
 	unheard       bool // an origin has been passed over
@@ -41,25 +41,25 @@ func isCopy(info *natsjs.StreamInfo) bool {
 
 // observe updates caughtUp. Inspections should be at least retryPause apart.
 func (w *originWatch) observe(info *natsjs.StreamInfo) {
-	now, state := info.TimeStamp, info.State
+	now, state := time.Now(), info.State
 	if w.began.IsZero() {
 		w.began, w.warned = now, now
 	}
 	switch {
 	case !isCopy(info):
 		w.caughtUp = true
-	case w.lags(info):
-		w.level, w.caughtUp = time.Time{}, false
-	case w.level.IsZero():
-		w.level = now
-	case state.LastSeq == w.last || state.LastTime.After(w.level):
+	case w.lags(now, info):
+		w.level, w.caughtUp = false, false
+	case !w.level:
+		w.level, w.levelSince = true, info.TimeStamp
+	case state.LastSeq == w.last || state.LastTime.After(w.levelSince):
 		w.caughtUp = true
 	}
 	w.last = state.LastSeq
 }
 
-func (w *originWatch) lags(info *natsjs.StreamInfo) bool {
-	now, origins := info.TimeStamp, originsOf(info)
+func (w *originWatch) lags(now time.Time, info *natsjs.StreamInfo) bool {
+	origins := originsOf(info)
 	watched, passedOver := now.Sub(w.began), w.unheard
 	lags := len(origins) == 0 && watched < originPatience // a new leader has yet to set them up
 	mayWarn := now.Sub(w.warned) >= originPatience
@@ -79,6 +79,9 @@ func (w *originWatch) lags(info *natsjs.StreamInfo) bool {
 				w.log.Warn("a stream cannot reach its source, and may lack messages of it", "stream", info.Config.Name, "source", origin.Name, "error", origin.Error)
 			}
 		}
+	}
+	if passedOver && !w.unheard { // it is back, and its lag is not known yet
+		w.began, lags = now, true
 	}
 	return lags
 }

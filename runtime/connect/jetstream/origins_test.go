@@ -78,6 +78,15 @@ func TestAnEmptyMirrorBeginsWithItsFirstMessage(t *testing.T) {
 	}
 }
 
+func TestAMirrorWaitsForAnOriginThatComesLater(t *testing.T) {
+	s := newSite(t)
+	s.create(copiesOf("LATE")["mirror"])
+	s.yields(s.reading("COPY"), 0, nil, s.checkpoints, topo.UntilCaughtUp())
+	s.configure(natsjs.StreamConfig{Name: "LATE", FirstSeq: 100})
+	s.put("late", `{"id":1,"town":""}`)
+	s.yields(s.reading("COPY"), 1, []int64{1}, s.checkpoints)
+}
+
 func TestUntilCaughtUpReadsWhatIsNew(t *testing.T) {
 	eachSite(t, func(s site) {
 		opts := []topo.Option{s.checkpoints, topo.UntilCaughtUp(), topo.Parallelism("orders", 2)}

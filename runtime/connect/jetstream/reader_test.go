@@ -1,10 +1,13 @@
 package jetstream
 
 import (
+	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/runtime/connect"
@@ -36,6 +39,9 @@ func TestALostDeliveryIsFetchedAgain(t *testing.T) {
 		must(nil, r.Fetch(t.Context()))
 		must(r.Emit())
 		if len(got) == 1 {
+			if extent := r.(connect.Measurer).Extent(); extent != (connect.Extent{Read: 1, Size: 3}) {
+				t.Errorf("the extent is %+v", extent)
+			}
 			<-r.(*reader).consumer.arrivals
 		}
 	}
@@ -54,5 +60,12 @@ func TestAShareThatACheckpointLacksStartsAtTheBeginning(t *testing.T) {
 	}
 	if p := listing.Splits[0].Position; p.Through != 4 || p.Unlisted != start.Holes || listing.Splits[1].Position.Through != 9 {
 		t.Errorf("got %+v", listing.Splits)
+	}
+}
+
+func TestARefusedPullGivesTheServersReason(t *testing.T) {
+	err := new(consumer).onStatus(nats.Header{"Status": {"409"}, "Description": {"Exceeded MaxRequestExpires of 1s"}})
+	if isTransient(err) || !strings.Contains(fmt.Sprint(err), "Exceeded MaxRequestExpires of 1s") {
+		t.Errorf("got %v", err)
 	}
 }

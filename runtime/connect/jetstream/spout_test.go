@@ -61,6 +61,23 @@ func TestTasksShareAStreamThroughChangesOfTheirNumber(t *testing.T) {
 	})
 }
 
+func TestATaskEmitsTheSequencesOfItsIndex(t *testing.T) {
+	s := newSite(t)
+	for run, tasks := range []int{3, 3, 4} {
+		first := int64(run*12 + 1)
+		s.fill(first, first+11)
+		s.yields(func(t *shipping.OrdersTask) (topo.Spout, error) {
+			return jetstream.Messages(t.Task, s.js, "IN", func(m jetstream.Message) error {
+				if int(m.Sequence)%tasks != t.Index() {
+					return fmt.Errorf("it came to task %d of %d", t.Index(), tasks)
+				}
+				t.Out.Order.Emit(shipping.Order{ID: int64(m.Sequence)})
+				return nil
+			})
+		}, 12, idRange(first, first+11), s.checkpoints, topo.Parallelism("orders", tasks))
+	}
+}
+
 func TestSubjectsAndOptionalFields(t *testing.T) {
 	s := newSite(t)
 	for id, subject := range []string{"in", "in.a", "in.a.b", "in.b", "in.b.c.d", "in.c"} {
