@@ -60,6 +60,7 @@ func TestAKilledRunsConsumerIsOutwaited(t *testing.T) {
 }
 
 func TestAFirstStartNamesALimitThatLasts(t *testing.T) {
+	waitsOutATimeout(t)
 	s := newSite(t)
 	s.must(s.js.DeleteStream(s.Context(), "IN"))
 	s.configure(natsjs.StreamConfig{Name: "IN", MaxConsumers: 1})

@@ -90,6 +90,12 @@ func eachSite(t *testing.T, test func(s site), config ...string) {
 	natstest.EachRelease(t, func(t *testing.T, r natstest.Release) { test(siteAt(t, r.Server(t, config...))) })
 }
 
+func waitsOutATimeout(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out the tests that wait out a timeout")
+	}
+}
+
 func siteAt(t *testing.T, node *natstest.Node) site {
 	s := siteOn(t, node.Connect(), 1)
 	s.node = node

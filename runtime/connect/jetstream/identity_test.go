@@ -15,17 +15,32 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
+func (s site) restart() {
+	s.node.Restart()
+	s.await(func() bool { return s.js.Conn().FlushTimeout(time.Second) == nil })
+}
+
 // shiftCreated makes a server up to 2.12 give a later time of creation for IN.
 func (s site) shiftCreated() {
-	restart := func() {
-		s.node.Restart()
-		s.await(func() bool { return s.js.Conn().FlushTimeout(time.Second) == nil })
-	}
-	restart()
+	s.restart()
+	s.editAndRestart()
+}
+
+func (s site) editAndRestart() {
 	config := s.stream("IN").CachedInfo().Config
 	config.Description += "edited"
 	s.configure(config)
-	restart()
+	s.restart()
+}
+
+func TestAnEmptyStreamThatWasSeenBetweenTheRestartsIsTheSame(t *testing.T) {
+	eachSite(t, func(s site) {
+		s.restart()
+		s.yields(s.reading("IN"), 0, nil, s.checkpoints, topo.UntilCaughtUp())
+		s.editAndRestart()
+		s.fill(1, 1)
+		s.yields(s.reading("IN"), 1, []int64{1}, s.checkpoints)
+	})
 }
 
 func TestAStreamIsTheSameAfterRestartEditRestart(t *testing.T) {

@@ -33,6 +33,7 @@ func TestACopyIsReadToTheEndOfItsOrigin(t *testing.T) {
 }
 
 func TestACopyWhoseOriginIsGoneEndsWithAWarning(t *testing.T) {
+	waitsOutATimeout(t)
 	eachSite(t, func(s site) {
 		s.create(natsjs.StreamConfig{Name: "COPY", Subjects: []string{"copy"}, Sources: []*natsjs.StreamSource{{Name: "GONE"}}})
 		s.put("copy", `{"id":1,"town":""}`)
@@ -79,6 +80,7 @@ func TestAnEmptyMirrorBeginsWithItsFirstMessage(t *testing.T) {
 }
 
 func TestAMirrorWaitsForAnOriginThatComesLater(t *testing.T) {
+	waitsOutATimeout(t)
 	s := newSite(t)
 	s.create(copiesOf("LATE")["mirror"])
 	s.yields(s.reading("COPY"), 0, nil, s.checkpoints, topo.UntilCaughtUp())

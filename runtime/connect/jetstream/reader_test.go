@@ -34,7 +34,7 @@ func TestALostDeliveryIsFetchedAgain(t *testing.T) {
 	must(listing, err)
 	r, err := s.Open(t.Context(), listing.Splits[0])
 	must(r, err)
-	defer r.Close()
+	defer func() { _ = r.Close() }()
 	for len(got) < 3 {
 		must(nil, r.Fetch(t.Context()))
 		must(r.Emit())

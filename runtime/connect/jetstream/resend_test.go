@@ -33,6 +33,7 @@ func TestAnIDWithoutItsMessageIsNotStored(t *testing.T) {
 }
 
 func TestAnIDThatStaysWithoutItsMessage(t *testing.T) {
+	waitsOutATimeout(t)
 	// The first id that comes is answered as such a cluster does, and others as stored.
 	stuck := func(t *testing.T) site {
 		s, first := newSite(t), ""
