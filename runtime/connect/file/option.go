@@ -50,7 +50,8 @@ func setting(set func(*readOptions)) Option {
 }
 
 // Follow keeps reading files as they grow, through rotation and truncation, and
-// reads new matches of a glob. A last line waits for its line end.
+// reads new matches of a glob. A last line waits for its line end, unless it is a
+// whole JSON object.
 func Follow() Option { return setting(func(o *readOptions) { o.text.Follow = true }) }
 
 // OnBadRecord gives handle each record that cannot be read, instead of ending the

@@ -222,16 +222,18 @@ func (d *decoder) object(s *shape, v reflect.Value) *fault {
 	}
 	for i, present := range seen {
 		if !present && !s.fields[i].mayBeMissing {
-			return faultAt(start, d.missingKey(s.names.list[i])).under(s.fields[i].name)
+			return faultAt(start, d.missingKey(s.names.list[i], s.fields[i].renamed)).under(s.fields[i].name)
 		}
 	}
 	return d.bracket()
 }
 
-func (d *decoder) missingKey(key string) error {
-	rename := d.options.Names.Columns
-	if d.tokens.StackDepth() > 1 {
-		rename = "" // it has no effect on nested fields
+func (d *decoder) missingKey(key string, renamed bool) error {
+	key, rename := quote(key), advice("name another with %s", d.options.Names.Columns)
+	if renamed {
+		key, rename = key+", which was given,", ""
+	} else if d.tokens.StackDepth() > 1 {
+		rename = "" // the option has no effect on nested fields
 	}
-	return fmt.Errorf("the key %s is missing%s", quote(key), either(advice("name another with %s", rename), advice("allow that with %s", d.options.Names.Optional)))
+	return fmt.Errorf("the key %s is missing%s", key, either(rename, advice("allow that with %s", d.options.Names.Optional)))
 }

@@ -49,6 +49,36 @@ func TestHeaders(t *testing.T) {
 	}
 }
 
+func TestErrorsAskForNoOptionThatWasGiven(t *testing.T) {
+	renamed := named(Options{Columns: map[string]string{"user_id": "ID"}})
+	header := func(o Options, cells ...string) error { return must(NewRows[order](o)).SetHeader(cells) }
+	when := func(o Options, cell string) error {
+		return must(NewRows[one[time.Time]](named(o))).Decode([]string{cell}, new(one[time.Time]))
+	}
+	_, clash := NewRows[order](named(Options{Columns: map[string]string{"note": "item"}}))
+	zone := time.FixedZone("CET", 3600)
+	for _, c := range []struct {
+		err    error
+		ending string
+	}{
+		{header(renamed, "item"), `no column "ID", the header that was given, among "item"; allow that with file.Optional("user_id")`},
+		{header(renamed, "ID"), `name its header with file.Column("item", …), or allow that with file.Optional("item")`},
+		{header(renamed, "id", "Id"), "rename one, or spell the header that was given exactly as one of them"},
+		{header(renamed, "ID", "ID"), "rename one"},
+		{header(named(Options{}), "item", "item"), "rename one"},
+		{header(named(Options{}), "item", "Item"), "rename one, or pick one by its exact header with file.Column"},
+		{must(NewJSON[order](renamed)).Decode([]byte(`{"item":""}`), new(order)), `the key "ID", which was given, is missing; allow that with file.Optional`},
+		{clash, "each needs a header of its own"},
+		{when(Options{Location: zone}, "2024-02-13 10:00 EST"), "CET, the place that was given, does not have at that time; give its form with file.TimeLayout"},
+		{when(Options{TimeLayout: "2006 MST"}, "2024 EST"), "unknown zone; name the place with file.TimeZone"},
+		{when(Options{TimeLayout: "2006 MST", Location: zone}, "2024 EST"), "does not have at that time"},
+	} {
+		if c.err == nil || !strings.HasSuffix(c.err.Error(), c.ending) {
+			t.Errorf("got %v, want an error that ends in %q", c.err, c.ending)
+		}
+	}
+}
+
 func TestNamesThatFoldAlike(t *testing.T) {
 	type pair struct {
 		A int32 `json:"a_b"`

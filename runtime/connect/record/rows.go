@@ -68,24 +68,42 @@ func (r *Rows[T]) SetHeader(cells []string) error {
 			}
 			continue
 		}
-		f := r.shape.fields[i]
 		if first := plan[i].cell; first != noCell {
-			return cellError(at, "field %s has two columns, %s and %s; rename one%s",
-				f.name, quote(cells[first]), quote(cell), advice(", or pick one by its exact header with %s", r.options.Names.Columns))
+			return r.twoColumns(i, cells, first, at)
 		}
-		if plan[i].cell = at; !f.mayBeMissing {
+		if plan[i].cell = at; !r.shape.fields[i].mayBeMissing {
 			needed = at + 1
 		}
 	}
 	for i, f := range r.shape.fields {
 		if plan[i].cell == noCell && !f.mayBeMissing {
-			names, quoted := &r.options.Names, strconv.Quote(f.name)
-			return cellError(-1, "field %s has no column %s among %s%s", f.name, quote(r.shape.names.list[i]), quoteAll(cells),
-				either(advice("name its header with %s(%s, …)", names.Columns, quoted), advice("allow that with %s(%s)", names.Optional, quoted)))
+			return r.noColumn(i, cells)
 		}
 	}
 	r.plan, r.width, r.needed = plan, len(cells), needed
 	return nil
+}
+
+func (r *Rows[T]) twoColumns(field int, header []string, first, second int) error {
+	f, pick := &r.shape.fields[field], ""
+	switch {
+	case strings.TrimSpace(header[first]) == strings.TrimSpace(header[second]):
+	case f.renamed:
+		pick = ", or spell the header that was given exactly as one of them"
+	default:
+		pick = advice(", or pick one by its exact header with %s", r.options.Names.Columns)
+	}
+	return cellError(second, "field %s has two columns, %s and %s; rename one%s", f.name, quote(header[first]), quote(header[second]), pick)
+}
+
+func (r *Rows[T]) noColumn(field int, header []string) error {
+	f, names := &r.shape.fields[field], &r.options.Names
+	column, rename := quote(r.shape.names.list[field]), advice("name its header with %s(%s, …)", names.Columns, strconv.Quote(f.name))
+	if f.renamed {
+		column, rename = column+", the header that was given,", ""
+	}
+	return cellError(-1, "field %s has no column %s among %s%s", f.name, column, quoteAll(header),
+		either(rename, advice("allow that with %s(%s)", names.Optional, strconv.Quote(f.name))))
 }
 
 // fieldOf passes over a look-alike of a header that the options name exactly.

@@ -245,8 +245,8 @@ func (s *shape) rename(columns map[string]string, option string) error {
 	}
 	for i, header := range list {
 		if first := slices.Index(list, header); first < i {
-			return fmt.Errorf("fields %s and %s would both be read from %s%s",
-				s.fields[first].name, s.fields[i].name, quote(header), advice("; give each its own with %s", option))
+			return fmt.Errorf("%s: fields %s and %s would both be read from %s; each needs a header of its own",
+				cmp.Or(option, "Columns"), s.fields[first].name, s.fields[i].name, quote(header))
 		}
 	}
 	s.names = newNames(list)

@@ -108,7 +108,19 @@ func nanoseconds(fraction string) int { return number((fraction + "000000000")[:
 
 var errNoSuchTime = errors.New("is not a date and time that exists")
 
-func (o *Options) layoutAdvice() string { return advice("give its form with %s", o.Names.TimeLayout) }
+func (o *Options) layoutAdvice() string {
+	if o.TimeLayout != "" {
+		return ""
+	}
+	return advice("give its form with %s", o.Names.TimeLayout)
+}
+
+func unknownZone(o *Options) error {
+	if o.Location != nil {
+		return fmt.Errorf("ends in a zone that %v, the place that was given, does not have at that time%s", o.Location, advice("; %s", o.layoutAdvice()))
+	}
+	return errors.New("ends in an unknown zone" + either(advice("name the place with %s", o.Names.Location), o.layoutAdvice()))
+}
 
 func notTime(o *Options) error {
 	return errors.New("is not a time such as 2024-12-31 23:59:59" + advice("; %s", o.layoutAdvice()))
@@ -217,7 +229,7 @@ func inZone(wall time.Time, zone string, o *Options) (time.Time, error) {
 	}
 	switch {
 	case len(found) == 0 && zone != "":
-		return wall, errors.New("ends in an unknown zone" + either(advice("name the place with %s", o.Names.Location), o.layoutAdvice()))
+		return wall, unknownZone(o)
 	case len(found) == 0:
 		return wall, fmt.Errorf("does not exist in %v, where the clocks skip it%s", location, advice("; check %s", o.Names.Location))
 	case !found[0].Equal(found[len(found)-1]):
