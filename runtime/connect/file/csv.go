@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topoc-dev/topoc/runtime/connect/file/internal/cells"
 	"github.com/topoc-dev/topoc/runtime/connect/record"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
@@ -29,7 +28,7 @@ func CSV[T any](t *topo.Task, out *topo.Emitter[T], paths []string, opts ...Opti
 		return nil, errors.New("file.NoHeader() and file.Column exclude each other: with no header, the columns are the fields in their declared order")
 	}
 	return newSpout(t, paths, options, func(in *input) (parser, error) {
-		p := &csvParser[T]{input: in, layout: &in.at.CSV, rows: *rows, out: out}
+		p := &csvParser[T]{csvReader: csvReader{input: in, layout: &in.at.CSV}, rows: *rows, out: out}
 		header := p.layout.Header
 		if header == nil {
 			header = rows.Header()
@@ -63,17 +62,10 @@ func (l *csvLayout) lineBreak(ending []byte) string {
 }
 
 type csvParser[T any] struct {
-	*input
-	layout *csvLayout
-	rows   csvRows[T]
-	out    *topo.Emitter[T]
-	tuple  T
-
-	splitter cells.Splitter
-	lines    int  // of the row so far
-	endsInCR bool // its last line does
-	endsInLF bool
-	strays   []strayQuote
+	csvReader
+	rows  csvRows[T]
+	out   *topo.Emitter[T]
+	tuple T
 
 	names  []string // of the columns, trimmed
 	ends   nameEnds
@@ -94,14 +86,17 @@ func (p *csvParser[T]) next() error {
 }
 
 func (p *csvParser[T]) nextRow(delimiter string) error {
-	row, err := p.readRow(delimiter, anyLines)
-	if err != nil {
-		return p.rejectUnsplit(err)
+	var err error
+	row := p.readPlainRow(delimiter)
+	if row == nil {
+		if row, err = p.readRow(delimiter, anyLines); err != nil {
+			return p.rejectUnsplit(err)
+		}
+		if offset, err := p.text.CheckPending(); err != nil {
+			return p.reject(offset, err)
+		}
 	}
-	if offset, err := p.text.CheckPending(); err != nil {
-		return p.reject(offset, err)
-	}
-	if p.isBlank(row) {
+	if !startsVisibly(row[0]) && p.isBlank(row) {
 		p.text.Accept()
 		return nil
 	}
@@ -128,6 +123,9 @@ func (p *csvParser[T]) deliver(row []string, fault error) error {
 	return nil
 }
 
+// startsVisibly spares most rows the call of isBlank.
+func startsVisibly(cell string) bool { return cell != "" && cell[0] > ' ' && cell[0] <= '~' }
+
 func isBlankCell(cell string) bool { return strings.TrimSpace(cell) == "" }
 
 func countFilled(row []string) (n int) {
@@ -148,7 +146,7 @@ func (p *csvParser[T]) isBlank(row []string) bool {
 	if len(row) != len(p.names) || !bytes.Contains(p.text.Pending(), []byte{'"'}) {
 		return true
 	}
-	return len(row) > 1 && p.rows.Decode(row, &p.tuple) != nil
+	return len(row) > 1 && p.rows.Decode(&p.splitter, &p.tuple) != nil
 }
 
 var errApostrophe = errors.New("an apostrophe before a formula is dropped, here and in the rest of the file; settle that with file.DropApostrophes() or file.KeepApostrophes()")
@@ -167,7 +165,7 @@ func (p *csvParser[T]) decode(row []string) error {
 	if len(row) > len(p.names) && p.layout.Width != 0 && len(row) != p.layout.Width {
 		return p.tooManyCells(row)
 	}
-	err := p.rows.Decode(row, &p.tuple)
+	err := p.rows.Decode(&p.splitter, &p.tuple)
 	if err == nil {
 		return nil
 	}

@@ -2,8 +2,8 @@ package file
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/topoc-dev/topoc/runtime/connect/file/internal/cells"
 	"github.com/topoc-dev/topoc/runtime/connect/record"
 )
 
@@ -23,28 +23,35 @@ type csvRows[T any] struct {
 }
 
 func newCSVRows[T any](o *readOptions) (*csvRows[T], error) {
-	rows, err := record.NewRows[T](o.cells)
+	options := o.cells
+	options.CheckedUTF8 = true // by the text.Reader
+	rows, err := record.NewRows[T](options)
 	if err != nil {
 		return nil, err
 	}
 	return &csvRows[T]{Rows: *rows, keepApostrophes: o.keepApostrophes}, nil
 }
 
-// Decode first drops the apostrophes that guard formulas. It leaves cells unchanged.
-func (r *csvRows[T]) Decode(cells []string, t *T) error {
-	r.unguarded = -1
-	for at, cell := range cells {
-		if r.keepApostrophes || !strings.HasPrefix(cell, "'") || !r.Reads(at) {
-			continue
-		}
-		if bare := record.UnguardFormula(cell); bare != cell {
+// Decode reads the splitter's row, without the apostrophes that guard formulas.
+func (r *csvRows[T]) Decode(s *cells.Splitter, t *T) error {
+	row := s.Cells()
+	if r.unguarded = -1; s.HasApostrophe() && !r.keepApostrophes {
+		row = r.unguard(row)
+	}
+	return r.Rows.Decode(row, t)
+}
+
+// unguard leaves row unchanged.
+func (r *csvRows[T]) unguard(row []string) []string {
+	for at, cell := range row {
+		if bare := record.UnguardFormula(cell); bare != cell && r.Reads(at) {
 			if r.unguarded < 0 {
-				cells, r.unguarded = slices.Clone(cells), at
+				row, r.unguarded = slices.Clone(row), at
 			}
-			cells[at] = bare
+			row[at] = bare
 		}
 	}
-	return r.Rows.Decode(cells, t)
+	return row
 }
 
 // Unguarded returns the first cell from which the last Decode took an apostrophe, or -1.

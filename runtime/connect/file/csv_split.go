@@ -27,13 +27,40 @@ type strayQuote struct {
 	cause     error
 }
 
-func (p *csvParser[T]) dialect(delimiter string) cells.Dialect {
+// A csvReader splits an input into rows. It is apart from the generic [csvParser],
+// in which calls to other packages are not inlined.
+type csvReader struct {
+	*input
+	layout *csvLayout
+
+	splitter cells.Splitter
+	lines    int  // of the row so far
+	endsInCR bool // its last line does
+	endsInLF bool
+	strays   []strayQuote
+}
+
+func (p *csvReader) dialect(delimiter string) cells.Dialect {
 	return cells.Dialect{Delimiter: delimiter, Padded: p.layout.Padded, NoQuotes: p.options.noQuotes}
+}
+
+// readPlainRow reads the usual row, which is known to be text. It returns nil for
+// any other, and leaves it to readRow.
+func (p *csvReader) readPlainRow(delimiter string) []string {
+	line := p.text.PeekLine()
+	if line == "" {
+		return nil
+	}
+	if p.splitter.Reset(p.dialect(delimiter)); !p.splitter.SplitPlain(line) {
+		return nil
+	}
+	p.text.TakeLine()
+	return p.splitter.Cells()
 }
 
 // readRow goes on with the pending row. Its errors are those of
 // [text.Reader.Line], and quoteError.
-func (p *csvParser[T]) readRow(delimiter string, maxLines int) ([]string, error) {
+func (p *csvReader) readRow(delimiter string, maxLines int) ([]string, error) {
 	if p.lines == 0 {
 		p.splitter.Reset(p.dialect(delimiter))
 	}
@@ -61,7 +88,7 @@ func (p *csvParser[T]) readRow(delimiter string, maxLines int) ([]string, error)
 }
 
 // failRow gives up on the pending row, whose first p.lines lines end in an open quote.
-func (p *csvParser[T]) failRow(delimiter string, cause error) error {
+func (p *csvReader) failRow(delimiter string, cause error) error {
 	if p.lines > 0 || !errors.Is(cause, cells.ErrTooMany) {
 		cause = fmt.Errorf("%w; if quotes are only text in this file, use file.NoQuotes()", cause)
 	}
@@ -73,18 +100,18 @@ func (p *csvParser[T]) failRow(delimiter string, cause error) error {
 }
 
 // rewindToFirstLine leaves only the row's first line pending.
-func (p *csvParser[T]) rewindToFirstLine() {
+func (p *csvReader) rewindToFirstLine() {
 	p.rewind()
 	_, _, _ = p.text.Line() // it was there before
 }
 
-func (p *csvParser[T]) rewind() {
+func (p *csvReader) rewind() {
 	p.text.Rewind()
 	p.lines = 0
 }
 
 // rejectUnsplit handles an error of readRow.
-func (p *csvParser[T]) rejectUnsplit(err error) error {
+func (p *csvReader) rejectUnsplit(err error) error {
 	if quote, ok := errors.AsType[quoteError](err); ok {
 		// The lines that the quote swallowed are rows in their own right.
 		bad := p.fault(p.splitter.LastStart(), quote.error)

@@ -202,10 +202,11 @@ func (p *csvParser[T]) checkTitles(delimiter string, header []string) error {
 		t := p.layout.Titles[0]
 		p.splitter.Reset(p.dialect(delimiter))
 		var row []string
-		if p.splitter.Add([]byte(t.Text), nil, "\n") == nil {
+		// A long title may have been cut inside a character.
+		if p.splitter.Add([]byte(strings.ToValidUTF8(t.Text, "")), nil, "\n") == nil {
 			row = p.splitter.Cells()
 		}
-		if countFilled(row) < max(countFilled(header), 2) || p.rows.Decode(row, &p.tuple) != nil {
+		if countFilled(row) < max(countFilled(header), 2) || p.rows.Decode(&p.splitter, &p.tuple) != nil {
 			skipped++
 			continue
 		}

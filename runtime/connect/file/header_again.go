@@ -77,7 +77,7 @@ func (p *csvParser[T]) handleHeaderAgain(row []string, fault error) error {
 			p.warnOnce(wholeRecord, errUnwantedNames)
 		}
 		return p.deliver(row, nil)
-	case p.rows.Decode(row, &p.tuple) != nil || p.text.StartsFile():
+	case p.rows.Decode(&p.splitter, &p.tuple) != nil || p.text.StartsFile():
 		if p.rows.SetHeader(row) != nil {
 			return p.deliver(row, fault)
 		}

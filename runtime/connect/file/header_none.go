@@ -29,7 +29,7 @@ func (p *csvParser[T]) findDelimiter() error {
 		if g := (guess{delimiter: delimiter, cells: p.splitter.Len()}); g.beats(s.best) {
 			s.best = g
 		}
-		if err == nil && (len(delimiters) == 1 || len(row) > 1 && !p.isBlank(row) && p.decode(row) == nil) {
+		if err == nil && (len(delimiters) == 1 || p.makesTuple(row)) {
 			s.fits = append(s.fits, p.layoutOf(delimiter, row))
 		}
 		p.rewind()
@@ -45,6 +45,11 @@ func (p *csvParser[T]) findDelimiter() error {
 	}
 	p.rewindToFirstLine()
 	return p.fault(wholeRecord, fmt.Errorf("both %q and %q could be the delimiter; set file.Delimiter", fits[0].Delimiter, fits[1].Delimiter))
+}
+
+func (p *csvParser[T]) makesTuple(row []string) bool {
+	_, notText := p.text.CheckPending()
+	return notText == nil && len(row) > 1 && !p.isBlank(row) && p.decode(row) == nil
 }
 
 func (p *csvParser[T]) tooFewCells(row []string) error {

@@ -55,7 +55,7 @@ func (d *decoder) leaf(raw []byte, s *shape, v reflect.Value) error {
 	}
 	var err error
 	switch inner, value := s.fill(v); {
-	case inner.plain != notPlain && d.plain(raw, inner.plain, value.Addr().UnsafePointer()):
+	case inner.isScalar() && d.plain(raw, inner, value.Addr().UnsafePointer()):
 	case inner.ownJSON:
 		err = d.custom(raw, inner, value)
 	case inner.isScalar():
@@ -72,18 +72,18 @@ func (d *decoder) leaf(raw []byte, s *shape, v reflect.Value) error {
 }
 
 // plain sets the value at to, if raw is in the usual form for it.
-func (d *decoder) plain(raw []byte, p plainType, to unsafe.Pointer) bool {
+func (d *decoder) plain(raw []byte, s *shape, to unsafe.Pointer) bool {
 	switch quoted := raw[0] == '"'; {
-	case quoted && p == plainString:
+	case quoted && s.kind == kindString:
 		*(*string)(to) = string(d.unquote(raw))
 		return true
 	case quoted:
 		raw = raw[1 : len(raw)-1]
-	case p == plainString:
+	case s.kind == kindString:
 		return false
 	}
 	// Only a string would keep the text.
-	return p.set(unsafe.String(unsafe.SliceData(raw), len(raw)), to)
+	return s.shortCut(unsafe.String(unsafe.SliceData(raw), len(raw)), to)
 }
 
 func decodeNull(raw []byte, s *shape, v reflect.Value) error {

@@ -24,6 +24,9 @@ type Options struct {
 	Columns map[string]string
 	// Optional lists the fields that may be missing, nested ones as "a.b".
 	Optional []string
+	// CheckedUTF8 says that the caller gives [Rows] only cells that are UTF-8.
+	// Checking a whole input is quicker than checking each cell.
+	CheckedUTF8 bool
 
 	// Names lets errors advise the options that would settle them.
 	Names OptionNames

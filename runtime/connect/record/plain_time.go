@@ -1,48 +1,65 @@
 package record
 
-import "time"
+import (
+	"encoding/binary"
+	"strings"
+	"time"
+	"unsafe"
+)
 
 // daysBefore gives, by month, the days of a common year before it.
 var daysBefore = [...]int{1: 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365}
 
-// plainUTC reads 2024-02-13T10:00:00.5Z, with a space for the T too, and with no
+// setZonedUTC is [setUTC] where a time with no zone is not in UTC.
+func setZonedUTC(text string, to unsafe.Pointer) bool {
+	return strings.HasSuffix(text, "Z") && setUTC(text, to)
+}
+
+// setUTC reads 2024-02-13T10:00:00.5Z, with a space for the T too, and with no
 // fraction or no Z.
-func plainUTC(text string, needsZone bool) (time.Time, bool) {
+func setUTC(text string, to unsafe.Pointer) bool {
 	const clockEnd = len(time.DateTime)
-	if len(text) < clockEnd || text[4] != '-' || text[7] != '-' || text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' {
-		return time.Time{}, false
+	if len(text) < clockEnd || text[:2] != "20" && text[:2] != "19" || text[10] != 'T' && text[10] != ' ' {
+		return false
 	}
-	century, year, month, day := twoDigits(text[0:2]), twoDigits(text[2:4]), twoDigits(text[5:7]), twoDigits(text[8:10])
-	hour, minute, second := twoDigits(text[11:13]), twoDigits(text[14:16]), twoDigits(text[17:19])
+	date, isDate := readPairs(text[2:10], '-')
+	clock, isClock := readPairs(text[11:clockEnd], ':')
+	year, month, day := 1900+int(text[0]-'1')*100+date.at(0), date.at(1), date.at(2)
+	hour, minute, second := clock.at(0), clock.at(1), clock.at(2)
 	// From 1901 to 2099, every fourth year is a leap year. Its extra day is declined.
-	if year += century * 100; year < 1901 || year > 2099 || month < 1 || month > 12 || day < 1 || day > daysBefore[month+1]-daysBefore[month] ||
+	if !isDate || !isClock || year == 1900 || month < 1 || month > 12 || day < 1 || day > daysBefore[month+1]-daysBefore[month] ||
 		hour > 23 || minute > 59 || second > 59 {
-		return time.Time{}, false
+		return false
 	}
 	rest, nanos := text[clockEnd:], int64(0)
 	if len(rest) > 0 && rest[0] == '.' {
 		n, places := addDigits(0, rest[1:])
 		if places == 0 || places > 9 {
-			return time.Time{}, false
+			return false
 		}
 		rest, nanos = rest[1+places:], n*int64(powersOfTen[9-places])
 	}
-	if rest != "Z" && (rest != "" || needsZone) {
-		return time.Time{}, false
+	if rest != "Z" && rest != "" {
+		return false
 	}
 	leapDays := (year-1)>>2 - 1969>>2
 	if month > 2 && year&3 == 0 {
 		leapDays++
 	}
 	days := (year-1970)*365 + leapDays + daysBefore[month] + day - 1
-	return time.Unix(int64(days)*24*3600+int64(hour*3600+minute*60+second), nanos).UTC(), true
+	return store(to, time.Unix(int64(days)*24*3600+int64(hour*3600+minute*60+second), nanos).UTC(), true)
 }
 
-// twoDigits returns a number that is too large for any part of a time, if pair is not one.
-func twoDigits(pair string) int {
-	tens, ones := pair[0]-'0', pair[1]-'0'
-	if tens > 9 || ones > 9 {
-		return 1 << 16
-	}
-	return int(tens)*10 + int(ones)
+// pairs holds three numbers of two digits, in every third byte.
+type pairs uint64
+
+func (p pairs) at(i int) int { return int(byte(p >> (24 * i))) }
+
+// readPairs reads eight bytes such as 12:34:56 at once.
+func readPairs(text string, separator uint64) (pairs, bool) {
+	const separators = 1<<16 | 1<<40
+	const digits = ones - separators
+	// Digits become 0 to 9 and separators 0. Anything more reaches a byte's top bit.
+	d := binary.LittleEndian.Uint64([]byte(text)) ^ (digits*'0' + separators*separator)
+	return pairs(d*10 + d>>8), (d|(d+(ones*0x7f-digits*9)))&tops == 0
 }

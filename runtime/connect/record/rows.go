@@ -18,9 +18,16 @@ type Rows[T any] struct {
 	shape   *shape
 	options Options
 
-	plan   []plainCell // by field
+	plan   []placement // by field
 	width  int         // of the header
 	needed int         // how many cells a row must have
+}
+
+// A placement says which cell goes to which place in T.
+type placement struct {
+	shortCut shortCut
+	cell     int
+	offset   uintptr
 }
 
 // noCell is the index of a missing column, which every row ends before.
@@ -55,9 +62,9 @@ func (r *Rows[T]) Matches(cells []string) int {
 // SetHeader finds each field's column for Decode. An error is an [*Error], and
 // leaves the columns as they were.
 func (r *Rows[T]) SetHeader(cells []string) error {
-	plan := make([]plainCell, len(r.shape.fields))
+	plan := make([]placement, len(r.shape.fields))
 	for i, f := range r.shape.fields {
-		plan[i] = plainCell{f.plain, noCell, f.offset}
+		plan[i] = placement{f.shortCut, noCell, f.offset}
 	}
 	needed := 0
 	for at, cell := range cells {
@@ -134,28 +141,31 @@ func (r *Rows[T]) Decode(cells []string, t *T) error {
 		}
 	}
 	*t = *new(T)
-	for i := 0; ; i++ {
-		if i += setPlain(r.plan[i:], cells, unsafe.Pointer(t)); i == len(r.plan) {
-			return nil
-		}
-		at := r.plan[i].cell
-		if at >= len(cells) {
-			continue
-		}
-		field := &r.shape.fields[i]
-		if f := field.decodeCell(cells[at], reflect.ValueOf(t).Elem().Field(i), &r.options); f != nil {
-			return &Error{Cell: at, Offset: -1, Err: f.under(field.name).cause()}
+	for i, p := range r.plan {
+		if uint(p.cell) < uint(len(cells)) && !p.shortCut(cells[p.cell], unsafe.Add(unsafe.Pointer(t), p.offset)) {
+			if err := r.decodeField(i, cells, t); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
+}
+
+func (r *Rows[T]) decodeField(i int, cells []string, t *T) error {
+	field, at := &r.shape.fields[i], r.plan[i].cell
+	if f := field.decodeCell(cells[at], reflect.ValueOf(t).Elem().Field(i), &r.options); f != nil {
+		return &Error{Cell: at, Offset: -1, Err: f.under(field.name).cause()}
+	}
+	return nil
 }
 
 // Reads reports whether Decode reads a field from the cell at an index.
 func (r *Rows[T]) Reads(cell int) bool {
-	return slices.ContainsFunc(r.plan, func(c plainCell) bool { return c.cell == cell })
+	return slices.ContainsFunc(r.plan, func(c placement) bool { return c.cell == cell })
 }
 
 func (s *shape) decodeCell(cell string, v reflect.Value, o *Options) *fault {
-	if !utf8.ValidString(cell) {
+	if !o.CheckedUTF8 && !utf8.ValidString(cell) {
 		return faultOf(badValue(cell, "is not UTF-8"))
 	}
 	if s.mayBeEmpty() && s.innermost().isAbsent(cell) {
@@ -171,7 +181,7 @@ func (s *shape) decodeCell(cell string, v reflect.Value, o *Options) *fault {
 
 func (s *shape) parseCell(cell string, v reflect.Value, o *Options) *fault {
 	switch {
-	case s.plain.set(cell, v.Addr().UnsafePointer()):
+	case s.shortCut(cell, v.Addr().UnsafePointer()):
 		return nil
 	case s.isScalar():
 		return faultOf(s.parse(cell, v, o))

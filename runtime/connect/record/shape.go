@@ -36,7 +36,7 @@ const (
 type shape struct {
 	kind     kind
 	typ      reflect.Type
-	plain    plainType
+	shortCut shortCut
 	ownJSON  bool                   // the type has JSON marshalling
 	bareMark atomic.Pointer[string] // a custom type's decimal mark, once it is known
 
@@ -89,17 +89,17 @@ func plan[T any](o *Options) (*shape, error) {
 	if err := s.rename(o.Columns, o.Names.Columns); err != nil {
 		return nil, err
 	}
-	s.findPlainTypes(o)
+	s.addShortCuts(o)
 	return s, nil
 }
 
-func (s *shape) findPlainTypes(o *Options) {
-	s.plain = s.plainType(o)
+func (s *shape) addShortCuts(o *Options) {
+	s.shortCut = s.findShortCut(o)
 	if s.elem != nil {
-		s.elem.findPlainTypes(o)
+		s.elem.addShortCuts(o)
 	}
 	for _, f := range s.fields {
-		f.findPlainTypes(o)
+		f.addShortCuts(o)
 	}
 }
 

@@ -1,54 +1,73 @@
 package cells
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
-// maxPlainSize keeps plainStart cheap, and a plain row below maxCells.
-const maxPlainSize = 8 << 10
-
-// splitPlain is the quick way to split the usual row: one line, whose quotes, if
-// it has any, are only around whole cells. It returns false for any other.
-func (s *Splitter) splitPlain(line []byte) bool {
+// SplitPlain is the quick way to split the usual row: one line, with no more cells
+// than an earlier row, whose quoted cells have no quote inside and no space around
+// them. The cells are parts of line. For any other row it returns false, and that
+// is for [Splitter.Add] after a Reset.
+func (s *Splitter) SplitPlain(line string) bool {
 	d := &s.dialect
-	if len(d.Delimiter) > 1 || d.Padded || len(line) > maxPlainSize {
+	if len(d.Delimiter) != 1 || d.Padded {
 		return false
 	}
-	quotes := 0 // those not yet found around a cell
-	if !d.NoQuotes && bytes.IndexByte(line, '"') >= 0 {
-		if quotes = bytes.Count(line, []byte{'"'}); quotes > 2 && bytes.Contains(line, []byte(`""`)) {
-			return false // that is nearly always a quote inside a cell
-		}
-	}
-	// The copy has a delimiter after the last cell, and fills up its last word.
-	delimiter := d.Delimiter[0]
-	s.text = append(append(s.text, line...), delimiter, 0, 0, 0, 0, 0, 0, 0)
-	words, text, cells, from := s.text, string(line), s.cells, 0
-	s.text = s.text[:0]
-
-	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	for at := 0; at <= len(text); at += 8 {
-		// found has the top bit of each of eight bytes that is the delimiter.
-		diff := binary.LittleEndian.Uint64(words[at:]) ^ ones*uint64(delimiter)
-		for found := ^(diff&lows + lows | diff | lows); found != 0; found &= found - 1 {
-			to := at + bits.TrailingZeros64(found)/8
-			cell := text[from:to]
-			if quotes > 0 && cell != "" && cell[0] == '"' {
-				if len(cell) == 1 || cell[len(cell)-1] != '"' {
-					continue // the delimiter is in the cell
-				}
-				cell, quotes = cell[1:len(cell)-1], quotes-2
+	// The loop makes no calls, not even to append, so its variables stay in registers.
+	cells, delimiters, at := s.cells[:min(cap(s.cells), maxCells)], ones*uint64(d.Delimiter[0]), 0
+	for i := range cells {
+		from, stop := at, delimiters
+		// One test passes most cells, since a space and a quote sort before an apostrophe.
+		if uint(at) < uint(len(line)) && line[at] <= '\'' {
+			if line[at] == '"' && !d.NoQuotes {
+				from, stop = at+1, ones*'"'
+			} else if byte(delimiters) != ' ' && hasPaddedQuote(line[at:]) {
+				return false
 			}
-			cells, from = append(cells, cell), to+1
+			s.apostrophe = s.apostrophe || from < len(line) && line[from] == '\'' && byte(stop) != '\''
+		}
+		end := index(line, from, stop)
+		cells[i] = line[from:end]
+		if from > at { // the closing quote must end the cell
+			if end++; end > len(line) || end < len(line) && line[end] != byte(delimiters) {
+				return false
+			}
+		}
+		if at = end + 1; at > len(line) {
+			s.plain, s.cells = line, s.cells[:i+1]
+			return true
 		}
 	}
-	if quotes > 0 {
-		return false
+	return false
+}
+
+func hasPaddedQuote(text string) bool {
+	at := 0
+	for at < len(text) && text[at] == ' ' {
+		at++
 	}
-	s.plain, s.cells = text, cells
-	return true
+	return at > 0 && at < len(text) && text[at] == '"'
+}
+
+// ones and tops have the lowest and the highest bit of each byte in a word.
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
+// index returns the offset of the next byte that is the one that fills pattern, or
+// else the length of text.
+func index(text string, at int, pattern uint64) int {
+	for ; at < len(text)-7; at += 8 {
+		// The load has no bounds check of its own, which would cost as much as the search.
+		diff := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), at))[:]) ^ pattern
+		if found := (diff - ones) &^ diff & tops; found != 0 {
+			return at + bits.TrailingZeros64(found)>>3
+		}
+	}
+	for at < len(text) && text[at] != byte(pattern) {
+		at++
+	}
+	return at
 }
 
 // plainStart returns the byte offset of a cell in a plain row.

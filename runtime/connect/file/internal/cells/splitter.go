@@ -10,6 +10,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
+	"unsafe"
 )
 
 // maxCells bounds the memory that a line of nothing but delimiters takes.
@@ -39,13 +41,14 @@ type span struct {
 
 // A Splitter splits one row after another.
 type Splitter struct {
-	dialect Dialect
-	text    []byte // the row's lines, with quoted cells unescaped in place
-	spans   []span // none if the row is plain
-	plain   string // the row, if it is
-	offset  int    // of the next line in the row
-	inQuote bool
-	cells   []string
+	dialect    Dialect
+	text       []byte // the row's lines, with quoted cells unescaped in place
+	spans      []span // none if the row is plain
+	plain      string // the row, if it is
+	offset     int    // of the next line in the row
+	inQuote    bool
+	cells      []string
+	apostrophe bool // starts one of them
 }
 
 // Reset begins a row.
@@ -54,20 +57,13 @@ func (s *Splitter) Reset(dialect Dialect) {
 		s.text = nil
 	}
 	s.text, s.spans, s.cells = s.text[:0], s.spans[:0], s.cells[:0]
-	s.dialect, s.offset, s.inQuote = dialect, 0, false
+	s.dialect, s.offset, s.inQuote, s.apostrophe = dialect, 0, false, false
 }
 
 // Add splits the row's next line. If that ends inside a quoted cell, the cell
 // gets lineBreak for the line's ending, and Add returns [ErrOpenQuote]. An error
 // is about the cell at [Splitter.LastStart].
 func (s *Splitter) Add(line, ending []byte, lineBreak string) error {
-	if s.offset == 0 && s.splitPlain(line) {
-		return nil
-	}
-	return s.split(line, ending, lineBreak)
-}
-
-func (s *Splitter) split(line, ending []byte, lineBreak string) error {
 	at := len(s.text)
 	shift := s.offset - at
 	s.offset += len(line) + len(ending)
@@ -100,21 +96,22 @@ func (s *Splitter) split(line, ending []byte, lineBreak string) error {
 		}
 	}
 	text := string(s.text)
-	for _, cell := range s.spans {
-		s.cells = append(s.cells, text[cell.from:cell.to])
+	for _, span := range s.spans {
+		cell := text[span.from:span.to]
+		s.cells, s.apostrophe = append(s.cells, cell), s.apostrophe || strings.HasPrefix(cell, "'")
 	}
 	return nil
 }
 
 // nextDelimiter returns the length of the text if there is none.
 func (s *Splitter) nextDelimiter(at int) int {
-	text, delimiter := s.text, s.dialect.Delimiter
-	for first := delimiter[0]; at < len(text); at++ {
-		if text[at] == first && (len(delimiter) == 1 || string(text[at:min(at+len(delimiter), len(text))]) == delimiter) {
-			break
+	text, delimiter := unsafe.String(unsafe.SliceData(s.text), len(s.text)), s.dialect.Delimiter
+	for ; ; at++ {
+		at = index(text, at, ones*uint64(delimiter[0]))
+		if len(delimiter) == 1 || at == len(text) || strings.HasPrefix(text[at:], delimiter) {
+			return at
 		}
 	}
-	return at
 }
 
 // openCell returns where the text of the cell at an index begins.
@@ -156,6 +153,9 @@ func (s *Splitter) addQuoted(cell *span, at int) int {
 
 // Cells returns the cells of a whole row. The slice is valid until the next Reset.
 func (s *Splitter) Cells() []string { return s.cells }
+
+// HasApostrophe reports whether a cell of a whole row starts with one.
+func (s *Splitter) HasApostrophe() bool { return s.apostrophe }
 
 // Len returns how many cells have been begun.
 func (s *Splitter) Len() int { return max(len(s.spans), len(s.cells)) }

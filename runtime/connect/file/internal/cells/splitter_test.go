@@ -44,21 +44,28 @@ func TestDialects(t *testing.T) {
 
 func TestPlainRowsSplitAsAnyOther(t *testing.T) {
 	random, plain := rand.New(rand.NewPCG(1, 2)), 0
-	for range 20_000 {
-		var line []byte
+	pieces := []string{",", ",", ",", "-", "abc", "longer than a word", "¬", " ", "'", `"`, `,"a,b",`, `,"",`, `,"'",`}
+	var quick, general Splitter
+	for range 50_000 {
+		var line string
 		for range random.IntN(12) {
-			line = append(line, []string{",", ",", ",", "-", "abc", "¬", " ", `"`, `,"a,b",`, `,"",`}[random.IntN(10)]...)
+			line += pieces[random.IntN(len(pieces))]
 		}
-		var quick, general Splitter
-		dialect := Dialect{Delimiter: ",", NoQuotes: random.IntN(4) == 0}
-		quick.Reset(dialect)
-		if !quick.splitPlain(line) {
+		dialect := Dialect{Delimiter: []string{",", ",", "\t", " ", "'"}[random.IntN(5)], NoQuotes: random.IntN(4) == 0}
+		line = strings.ReplaceAll(line, ",", dialect.Delimiter)
+		general.Reset(dialect)
+		err := general.Add([]byte(line), nil, "\n")
+		if quick.Reset(dialect); !quick.SplitPlain(line) {
+			quick.Reset(dialect)
+			_ = quick.Add([]byte(line), nil, "\n") // which makes room for its cells
 			continue
 		}
 		plain++
-		general.Reset(dialect)
-		if err := general.split(line, nil, "\n"); err != nil || !slices.Equal(quick.Cells(), general.Cells()) {
+		if err != nil || !slices.Equal(quick.Cells(), general.Cells()) {
 			t.Fatalf("%q: got %q, want %q and %v", line, quick.Cells(), general.Cells(), err)
+		}
+		if quick.HasApostrophe() != general.HasApostrophe() {
+			t.Fatalf("%q in %+v: HasApostrophe is %t", line, dialect, quick.HasApostrophe())
 		}
 		for cell := range general.Len() {
 			if got, want := quick.Start(cell), general.Start(cell); got != want {
@@ -66,8 +73,23 @@ func TestPlainRowsSplitAsAnyOther(t *testing.T) {
 			}
 		}
 	}
-	if plain < 5_000 {
+	if plain < 20_000 {
 		t.Errorf("only %d rows were plain", plain)
+	}
+}
+
+func TestIndexTellsAByteFromAnyOther(t *testing.T) {
+	for other := range 256 {
+		for at := range 20 {
+			filler := strings.Repeat(string([]byte{byte(other)}), 20)
+			text := filler[:at] + "," + filler[at:]
+			if got, want := index(text, 0, ones*','), strings.IndexByte(text, ','); got != want {
+				t.Fatalf("%q: got %d, want %d", text, got, want)
+			}
+			if got := index(text[:at], 0, ones*','); got != at && other != ',' {
+				t.Fatalf("%q: got %d, want its length", text[:at], got)
+			}
+		}
 	}
 }
 

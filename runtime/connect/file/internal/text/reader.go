@@ -92,6 +92,8 @@ type Reader struct {
 	lf, cr  int // no LF is in buf[cursor:lf], and no CR in buf[cursor:cr]
 	checked int // all of buf[start:checked] is text
 
+	window window
+
 	pendingLines int64
 	pendingSeam  seam
 }
@@ -160,7 +162,7 @@ func (r *Reader) moveTo(buf []byte, pooled *buffer) {
 	r.pooled = pooled
 	r.cursor, r.scanned, r.lf, r.cr = r.cursor-r.start, r.scanned-r.start, r.lf-r.start, r.cr-r.start
 	r.checked = max(r.checked-r.start, 0)
-	r.start, r.summed = 0, 0
+	r.start, r.summed, r.window = 0, 0, window{}
 }
 
 func (r *Reader) sum() {
