@@ -38,6 +38,7 @@ const (
 	transport   = "runtime/cluster/internal/transport"
 	worker      = "runtime/cluster/internal/worker"
 	cells       = "runtime/connect/file/internal/cells"
+	fileGlob    = "runtime/connect/file/internal/glob"
 	fileText    = "runtime/connect/file/internal/text"
 	record      = "runtime/connect/record"
 )
@@ -97,8 +98,9 @@ var mayImport = map[string][]string{
 
 	record:                      {jsontext},
 	cells:                       {},
-	fileText:                    {xText, "github.com/klauspost/compress"},
-	"runtime/connect/file":      {topo, engine, "runtime/connect", record, cells, fileText, "internal/filelock"},
+	fileText:                    {xText, "github.com/klauspost/compress", "golang.org/x/sys"},
+	fileGlob:                    {"github.com/bmatcuk/doublestar/v4"},
+	"runtime/connect/file":      {topo, "runtime/connect", record, cells, fileGlob, fileText, "internal/filelock"},
 	"runtime/connect/jetstream": {topo, "runtime/connect", record, natserr, nats},
 }
 

@@ -1,210 +1,218 @@
 package file
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io/fs"
+	"hash/crc32"
+	"io"
 	"maps"
-	"math"
 	"slices"
+	"strconv"
 	"time"
 
-	"github.com/topoc-dev/topoc/runtime/connect/file/internal/text"
-	"github.com/topoc-dev/topoc/runtime/topo"
+	"github.com/topoc-dev/topoc/runtime/connect"
 )
 
 const (
-	// scanInterval is the time between two looks at the folders.
-	scanInterval = 250 * time.Millisecond
+	// The time between two listings. It grows so that they take a twentieth of a core.
+	scanInterval, longestScanInterval = 250 * time.Millisecond, 2 * time.Second
+	// graceTime is how long a file that is gone is looked for, in case it is being replaced.
+	graceTime = time.Second
 	// settleTime is how long a file must rest before its writer is taken to be done.
 	settleTime = 5 * time.Second
-	// stepsPerTurn keeps a busy file from starving the others.
-	stepsPerTurn = 4096
 )
 
-// A follower is the spout that reads its inputs as they grow.
-type follower struct {
-	*reading
-	patterns []pattern
-	share    share
-
-	tails    []*tail
-	turn     int // the tail being read
-	steps    int // in this turn
-	arrivals map[string]arrival
-	lastScan time.Time
+// A scan is one listing of a spout that follows.
+type scan struct {
+	*ledger
+	survey   *survey
+	now      time.Time
+	orphans  orphans
+	families map[string]*family // by origin
+	waiting  map[arrivalKey]*arrival
+	pending  bool
+	isStart  bool // the job has not followed these paths before
 }
 
-// A tail is a followed input. It stays with its file when that is rotated.
-type tail struct {
-	*input
-	lastRead time.Time
-	nameless bool // it is open, but has been deleted or moved out of sight
+// follow brings the splits into line with the folders.
+func (l *ledger) follow(ctx context.Context, known []connect.Known[position]) (listing connect.Listing[position], err error) {
+	c := &scan{ledger: l, now: time.Now(), orphans: orphans{}, waiting: map[arrivalKey]*arrival{}}
+	if c.survey, err = newSurvey(ctx, l.source); err != nil {
+		return listing, err
+	}
+	if l.listings == 0 {
+		c.noteStart()
+		l.warnOfRepeats(c.survey)
+		for _, err := range c.survey.absent {
+			l.log().Warn("waiting for an input that is not there yet", "cause", err)
+		}
+	}
+	c.takeReports(known)
+	c.findOwnFiles()
+	old := len(l.tracks)
+	c.admitArrivals()
+	// A pass over a file that was cut short proves nothing.
+	if ctx.Err() != nil {
+		return listing, ctx.Err()
+	}
+	for _, t := range l.tracks[:old] {
+		c.review(t)
+	}
+	// Older lines come first.
+	slices.SortStableFunc(l.tracks[old:], func(a, b *track) int { return compareBool(a.where.phase == live, b.where.phase == live) })
+	listing = c.listing()
+	if spent := time.Since(c.now) - c.survey.reading; !listing.Pending {
+		listing.Again = min(max(20*spent, scanInterval), longestScanInterval)
+	}
+	return listing, nil
 }
 
-func newFollower(r *reading, patterns []pattern, s share) (topo.Spout, error) {
-	f := &follower{reading: r, patterns: patterns, share: s}
-	for _, p := range s.positions {
-		if f.owns(p.firstPath()) {
-			f.add(match{name: p.Path, path: p.Path}, p)
+func (c *scan) takeReports(known []connect.Known[position]) {
+	for i := range known {
+		k := &known[i]
+		t := c.byID[k.ID]
+		if k.Position.Offset != t.at.Offset {
+			t.stirred = c.now
+		}
+		t.file, t.fresh = nil, false
+		if t.at, t.caughtUp, t.ended = k.Position, k.CaughtUp, k.Ended; c.listings > 0 {
+			t.read = k.Extent.Read
 		}
 	}
-	for _, m := range expand(patterns) {
-		if m.pipe && f.owns(m.path) {
-			f.add(m, position{})
+}
+
+// findOwnFiles gives each track the file that it had, or else makes it an orphan.
+func (c *scan) findOwnFiles() {
+	s := c.survey
+	var sound []*track
+	for _, t := range c.tracks {
+		if t.at.Missing && t.at.Round == t.where.round {
+			t.where.phase = gone
+		} else if t.where.phase != gone {
+			sound = append(sound, t)
 		}
 	}
-	f.publish()
-	r.task.OnClose(func() error {
-		for _, t := range f.tails {
-			t.close()
-		}
-		return nil
+	anywhere := func(t *track) []*sighting {
+		s.scan(t.where.path)
+		s.scan(t.where.target)
+		return s.byInode[t.where.id.Inode]
+	}
+	var inPlace [1]*sighting
+	s.claim(sound, func(t *track) []*sighting {
+		inPlace[0] = s.look(t.where.path)
+		return inPlace[:]
 	})
-	return f, nil
-}
-
-// owns keeps a file with the same task under all the names that rotation gives it.
-func (f *follower) owns(path string) bool { return f.share.hasName(familyOf(path)) }
-
-func (f *follower) add(m match, at position) *tail {
-	t := &tail{input: f.newInput(m, at), lastRead: time.Now()}
-	f.tails = append(f.tails, t)
-	return t
-}
-
-// publish shows the tails to checkpoints.
-func (f *follower) publish() {
-	f.saved = f.saved[:0]
-	for _, t := range f.tails {
-		if !t.pipe {
-			t.saved = t.at
-			f.saved = append(f.saved, &t.saved)
+	s.claim(sound, anywhere)
+	// A reader may have come just as its file was renamed, or written anew with the same text.
+	s.claim(c.tracks, func(t *track) []*sighting {
+		if !t.isAtRest() && t.named {
+			return nil
 		}
-	}
-}
-
-func (f *follower) Next(ctx context.Context) error {
-	if time.Since(f.lastScan) >= scanInterval {
-		if err := f.scan(ctx); err != nil {
-			return err
-		}
-		f.lastScan = time.Now()
-		f.task.BeginStep()
-		f.publish()
-		return nil
-	}
-	for range f.tails {
-		f.turn %= len(f.tails)
-		t := f.tails[f.turn]
-		err := t.advance(ctx)
-		if errors.Is(err, text.ErrWait) {
-			f.turn, f.steps = f.turn+1, 0
+		return slices.DeleteFunc(slices.Clone(anywhere(t)), func(f *sighting) bool {
+			return f.owner != nil || !t.where.id.MayBe(f.id()) || !s.read(f, t.at.Offset).starts[t.at.Prefix()]
+		})
+	})
+	for _, t := range c.tracks {
+		if t.file != nil {
 			continue
 		}
-		if f.steps++; f.steps == stepsPerTurn {
-			f.turn, f.steps = f.turn+1, 0
+		if t.where.phase != gone {
+			t.where.phase, t.where.rested, t.stirred = gone, false, c.now
+			t.where.round++
 		}
-		return t.explain(err)
+		if !t.named { // it has no reader to wait for
+			t.at.Round = t.where.round
+		}
+		if t.missed.IsZero() {
+			t.missed = c.now
+		}
+		c.orphans.add(t, true)
 	}
-	f.turn, f.steps = 0, 0
-	return topo.ErrIdle
 }
 
-// advance takes a step, or returns [text.ErrWait] without having begun one.
-func (t *tail) advance(ctx context.Context) error {
-	if t.text == nil {
-		return text.ErrWait
+// review lets a file that is not live come to its end, and gives up on one that is lost.
+func (c *scan) review(t *track) {
+	if t.file == nil && t.isAtRest() && !c.isAwaited(t) {
+		c.inheritCopy(t)
 	}
-	fills := t.starved
-	err := t.step(ctx)
+	if t.where.phase != live && c.now.Sub(t.stirred) >= settleTime {
+		t.where.rested = true
+	}
+	isOpen := t.named && !t.at.Missing && !t.ended
 	switch {
-	case errors.Is(err, text.ErrChanged):
-		t.close() // the next scan looks for a copy
-		return text.ErrWait
-	case errors.Is(err, text.ErrWait):
-		if t.at.Origin != "" && time.Since(t.lastRead) >= settleTime {
-			t.file.StopFollowing()
+	case t.dropped:
+	case t.file != nil && !t.named:
+		if c.listings == 0 && t.at.Offset < t.stamp.Size {
+			c.warnOfUnnamed(t)
 		}
-	case fills:
-		t.lastRead = time.Now()
+	case t.file != nil, t.isAtRest() && isOpen:
+		c.pending = c.pending || t.where.phase != live && !t.where.rested && t.caughtUp && t.at.Partial
+	case !t.isAtRest() || c.now.Sub(t.missed) < graceTime || c.isAwaited(t):
+		c.pending = true
+	default:
+		c.drop(t)
+		c.reportLoss(t)
 	}
-	return err
 }
 
-// scan brings the tails into line with the folders.
-func (f *follower) scan(ctx context.Context) error {
-	matches := slices.DeleteFunc(expand(f.patterns), func(m match) bool { return m.pipe || !f.owns(m.path) })
-	f.tails = slices.DeleteFunc(f.tails, func(t *tail) bool { return t.nameless && t.text == nil })
-	s := &survey{follower: f, matches: matches, taken: map[string]*tail{}, folders: map[string][]string{}}
-	var doubtful []*tail
-	for _, t := range f.tails {
-		switch {
-		case t.nameless:
-		case t.pipe:
-			if t.text == nil && !t.at.Finished {
-				if err := t.open(ctx); err != nil {
-					return t.explain(err)
-				}
-			}
-		case t.isInPlace():
-			s.taken[t.at.Path] = t
-		default:
-			doubtful = append(doubtful, t)
+func (c *scan) isAwaited(t *track) bool {
+	for _, tie := range t.ties(true) {
+		if c.orphans[tie].awaited {
+			return true
 		}
 	}
-	// Files can start alike, so those with the best evidence choose first.
-	slices.SortStableFunc(doubtful, func(a, b *tail) int { return cmp.Compare(b.evidence(), a.evidence()) })
-	unwatched := s.unwatched()
-	for _, t := range doubtful {
-		if err := s.relocate(ctx, t); err != nil {
-			return t.explain(err)
+	// A copy may have been written over an older rotation, whose reader has yet to notice.
+	return c.now.Sub(t.missed) < settleTime && slices.ContainsFunc(c.familiesOf(t), func(f *family) bool { return f.busy })
+}
+
+func (c *scan) reportLoss(t *track) {
+	switch {
+	case t.at.Copy || t.at.Skipped || t.at.Finished && t.at.Size >= t.stamp.Size:
+	case t.at.Offset == 0:
+		c.log().Warn("a file was replaced or removed before anything was read from it; what it held is lost, unless it was rotated",
+			"file", t.where.name)
+	default:
+		c.log().Warn("a file was truncated, replaced or removed, and no copy was found; anything it held after this line is lost",
+			"file", t.where.name, "line", t.at.Lines)
+	}
+}
+
+// noteStart records since when the job has followed these very paths.
+func (c *scan) noteStart() {
+	sum := crc32.NewIEEE()
+	for _, p := range c.paths.patterns {
+		_, _ = io.WriteString(sum, c.paths.absolute(p.name)+"\x00")
+	}
+	if c.start == nil {
+		c.start = &track{id: "start", where: location{phase: noFile}}
+		c.byID[c.start.id] = c.start
+	}
+	if paths := strconv.Itoa(int(sum.Sum32() >> 1)); c.start.where.target != paths {
+		c.start.where.target, c.start.where.since, c.isStart = paths, c.now.UnixNano(), true
+	}
+}
+
+func (c *scan) listing() connect.Listing[position] {
+	listing := connect.Listing[position]{Forget: c.forget, Pending: c.pending, Again: scanInterval}
+	for _, id := range c.forget {
+		delete(c.byID, id)
+	}
+	c.tracks = slices.DeleteFunc(c.tracks, func(t *track) bool { return t.dropped })
+	listing.Splits = make([]connect.Split[position], 0, len(c.tracks)+1)
+	for _, t := range c.tracks {
+		if t.named {
+			listing.Splits = append(listing.Splits, t.split())
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(unwatched)) {
-		if err := s.addMissedRotations(ctx, path, unwatched[path]); err != nil {
-			return err
+	for _, f := range c.survey.matches {
+		if f.pipe {
+			c.pipe(f)
 		}
 	}
-	return s.addArrivals(ctx)
-}
-
-// isSurely reports whether m is the tail's file, as far as is known without reading.
-func (t *tail) isSurely(m match) bool {
-	if t.file != nil {
-		return t.file.Is(m.info)
+	// A pipe may have lost its name, and still be open.
+	for _, path := range slices.Sorted(maps.Keys(c.pipes)) {
+		listing.Splits = append(listing.Splits, c.pipes[path].split())
 	}
-	return t.at.Finished && t.at.Stamp == m.stamp()
-}
-
-func (t *tail) isInPlace() bool {
-	m, exists := matchOf(t.at.Path)
-	return exists && t.isSurely(m)
-}
-
-// evidence says how well the tail can tell its file from others.
-func (t *tail) evidence() int64 {
-	if t.file != nil {
-		return math.MaxInt64
-	}
-	return t.at.Offset
-}
-
-// tryAt moves a closed tail to a file, if that starts with what the tail has read.
-func (t *tail) tryAt(ctx context.Context, m match) (bool, error) {
-	name, path := t.name, t.at.Path
-	if m.path != path {
-		t.name, t.at.Path = m.name, m.path
-	}
-	if t.isSurely(m) {
-		return true, nil
-	}
-	err := t.open(ctx)
-	if errors.Is(err, text.ErrChanged) || errors.Is(err, fs.ErrNotExist) {
-		t.name, t.at.Path = name, path
-		return false, nil
-	}
-	t.lastRead = time.Now()
-	return err == nil, err
+	listing.Splits = append(listing.Splits, c.start.split())
+	c.arrivals, c.forget, c.listings = c.waiting, nil, c.listings+1
+	return listing
 }

@@ -18,6 +18,9 @@ const maxTitleLines = 100
 
 var usualDelimiters = []string{",", ";", "\t", "|"}
 
+// maxTitleSize is how much of a title a checkpoint holds.
+const maxTitleSize = 4 << 10
+
 // A title is a line above the header.
 type title struct {
 	Line int64  `json:"line"`
@@ -182,7 +185,7 @@ func (p *csvParser[T]) skipTitle(g guess, why BadRecord) error {
 	if offset, err := p.text.Check(line); err != nil {
 		return p.reject(offset, err)
 	}
-	p.layout.Titles = append(p.layout.Titles, title{p.text.LineNumber(), string(line[:min(len(line), headSize)])})
+	p.layout.Titles = append(p.layout.Titles, title{p.text.LineNumber(), string(line[:min(len(line), maxTitleSize)])})
 	p.text.Accept()
 	return nil
 }

@@ -7,24 +7,22 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/topoc-dev/topoc/runtime/connect/file/internal/glob"
 	"github.com/topoc-dev/topoc/runtime/connect/file/internal/text"
 )
 
-// A pattern is one of a spout's paths.
-type pattern struct {
-	name       string
-	glob, pipe bool
+// paths is what a spout was given to read.
+type paths struct {
+	patterns []pattern
+	literal  map[string]bool // each of them as an absolute path
+	folder   string          // the working one
 }
 
-// A match is an input that a pattern names.
-type match struct {
-	name    string // as the user would write it
-	path    string // absolute
-	pipe    bool
-	info    fs.FileInfo // nil for standard input
-	literal int         // its place among the patterns that are no globs, or -1
+// A pattern is one of a spout's paths. It is a glob only while no file has its name.
+type pattern struct {
+	name string
+	glob *glob.Glob // nil if it cannot be one
 }
 
 func displayName(name string) string {
@@ -34,123 +32,113 @@ func displayName(name string) string {
 	return name
 }
 
-// parsePatterns checks that each path names something, unless mayBeMissing.
-func parsePatterns(paths []string, mayBeMissing bool) ([]pattern, error) {
-	if len(paths) == 0 {
-		paths = []string{text.Stdin}
+func parsePaths(names []string) (*paths, error) {
+	if len(names) == 0 {
+		names = []string{text.Stdin}
 	}
-	patterns := make([]pattern, len(paths))
-	for i, name := range paths {
-		var err error
-		if patterns[i], err = parsePattern(name); err != nil && (!mayBeMissing || !errors.Is(err, fs.ErrNotExist)) {
-			return nil, err
+	p := &paths{literal: make(map[string]bool, len(names))}
+	p.folder, _ = os.Getwd() // without one, relative names name nothing
+	for _, name := range names {
+		var g *glob.Glob
+		if glob.HasWildcard(name) {
+			var err error
+			if g, err = glob.Parse(name); err != nil && !exists(name) {
+				return nil, err
+			}
 		}
-	}
-	return patterns, nil
-}
-
-func parsePattern(name string) (pattern, error) {
-	p := pattern{name: name, pipe: name == text.Stdin}
-	if p.pipe {
-		return p, nil
-	}
-	info, err := os.Stat(name)
-	switch {
-	case err == nil && info.IsDir():
-		return p, fmt.Errorf("%s is a folder; name its files, as in %s", name, filepath.Join(name, "*"))
-	case err == nil:
-		p.pipe = !info.Mode().IsRegular()
-		return p, nil
-	case !strings.ContainsAny(name, "*?["):
-		return p, err
-	}
-	p.glob = true
-	if _, err := filepath.Match(name, ""); err != nil {
-		return p, fmt.Errorf("%s: %w", name, err)
-	}
-	if len(p.matches()) == 0 {
-		return p, fmt.Errorf("no file matches %s: %w", name, fs.ErrNotExist)
+		p.patterns, p.literal[p.absolute(name)] = append(p.patterns, pattern{name, g}), true
 	}
 	return p, nil
 }
 
-func onlyPipes(patterns []pattern) bool {
-	return !slices.ContainsFunc(patterns, func(p pattern) bool { return !p.pipe })
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
-// matches returns what the pattern names now, sorted by name.
-func (p pattern) matches() (found []match) {
-	if p.name == text.Stdin {
-		return []match{{name: p.name, path: p.name, pipe: true}}
+func (p pattern) isGlob() bool { return p.glob != nil && !exists(p.name) }
+
+// absolute spares most names the system calls of [filepath.Abs].
+func (p *paths) absolute(name string) string {
+	if filepath.IsLocal(name) {
+		return filepath.Join(p.folder, name)
 	}
-	names := []string{p.name}
-	if p.glob {
-		names, _ = filepath.Glob(p.name) // a malformed pattern matches nothing
+	if path, err := filepath.Abs(name); err == nil {
+		return path
+	}
+	return name
+}
+
+func (p *paths) named() (names []string) {
+	for _, pattern := range p.patterns {
+		if !pattern.isGlob() {
+			names = append(names, pattern.name)
+		}
+	}
+	return names
+}
+
+func (p *paths) globbed() (names []string) {
+	for _, pattern := range p.patterns {
+		if pattern.isGlob() {
+			matches, _ := pattern.glob.Expand() // the listing reports it
+			names = append(names, matches...)
+		}
+	}
+	return names
+}
+
+func (p *paths) onlyPipes() bool {
+	return !slices.ContainsFunc(p.patterns, func(p pattern) bool {
+		info, err := os.Stat(p.name)
+		return p.name != text.Stdin && (err != nil || info.Mode().IsRegular())
+	})
+}
+
+// include reports whether a file at an absolute path would be an input.
+func (p *paths) include(path string) bool {
+	return p.literal[path] || slices.ContainsFunc(p.patterns, func(p pattern) bool { return p.glob != nil && p.glob.Matches(path) })
+}
+
+// expand returns the files and pipes that a pattern names now. If there are none, its
+// error is [fs.ErrNotExist].
+func (p *paths) expand(pattern pattern) (found []*sighting, err error) {
+	if pattern.name == text.Stdin {
+		return []*sighting{{name: text.Stdin, path: text.Stdin, pipe: true}}, nil
+	}
+	if !pattern.isGlob() {
+		f, err := sight(pattern.name, p.absolute(pattern.name))
+		if err == nil && f.IsDir() {
+			err = fmt.Errorf("%s is a folder; name its files, as in %s", f.name, filepath.Join(f.name, "*"))
+		}
+		return []*sighting{f}, err
+	}
+	names, err := pattern.glob.Expand()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", pattern.name, err)
 	}
 	for _, name := range names {
-		// As in a shell, so that the hidden files of editors and other tools stay out.
-		if p.glob && strings.HasPrefix(filepath.Base(name), ".") && !strings.HasPrefix(filepath.Base(p.name), ".") {
-			continue
-		}
 		if name == text.Stdin {
 			name = "." + string(filepath.Separator) + name
 		}
-		if m, ok := matchOf(name); ok {
-			found = append(found, m)
+		switch f, err := sight(name, p.absolute(name)); {
+		case errors.Is(glob.Missing(err), fs.ErrNotExist):
+		case err != nil:
+			return nil, err
+		case !f.IsDir():
+			f.globbed, found = true, append(found, f)
 		}
 	}
-	return found
+	if len(found) == 0 {
+		return nil, fmt.Errorf("no file matches %s: %w", pattern.name, fs.ErrNotExist)
+	}
+	return found, nil
 }
 
-// matchOf returns false for a folder and for a file that is gone. Any other
-// fault is left for opening the file to report.
-func matchOf(name string) (match, bool) {
-	info, err := os.Stat(name)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
-		return match{}, false
+// linkTarget returns where a symbolic link leads, and "" for anything else.
+func linkTarget(path string) (target string) {
+	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		target, _ = filepath.EvalSymlinks(path)
 	}
-	m := match{name: name, path: name, info: info, pipe: err == nil && !info.Mode().IsRegular(), literal: -1}
-	if path, err := filepath.Abs(name); err == nil {
-		m.path = path
-	}
-	return m, true
-}
-
-// stamp is zero for a file that cannot be examined.
-func (m match) stamp() text.Stamp {
-	if m.info == nil {
-		return text.Stamp{}
-	}
-	return text.StampOf(m.info)
-}
-
-// expand returns the matches of all patterns, each file once.
-func expand(patterns []pattern) []match {
-	all, _ := expandWithRepeats(patterns)
-	return all
-}
-
-// expandWithRepeats also returns the matches that name a file again.
-func expandWithRepeats(patterns []pattern) (all, repeats []match) {
-	seen := map[string]bool{}
-	literals := 0
-	for _, p := range patterns {
-		for _, m := range p.matches() {
-			target, err := filepath.EvalSymlinks(m.path)
-			if err != nil {
-				target = m.path
-			}
-			if seen[target] {
-				repeats = append(repeats, m)
-				continue
-			}
-			seen[target] = true
-			if !p.glob {
-				m.literal = literals
-				literals++
-			}
-			all = append(all, m)
-		}
-	}
-	return all, repeats
+	return target
 }

@@ -22,8 +22,8 @@ func numberedLines(prefix string, n int) (lines []string, content string) {
 
 func TestCSVResumesAtEveryStep(t *testing.T) {
 	content, want := "Report\nname;id\n", []person{}
-	for i := range int64(150) {
-		want = append(want, person{i, strings.Repeat("é", 400) + "\n😀"})
+	for i := range int64(700) {
+		want = append(want, person{i, strings.Repeat("é", 100) + "\n😀"})
 		content += fmt.Sprintf("\"%s\";%d\n", want[i].Name, i)
 	}
 	content += "last;x\n"
@@ -43,7 +43,7 @@ func TestCSVResumesAtEveryStep(t *testing.T) {
 			}
 			job.mustRun(t, 0)
 			sameTuples(t, job.got, want...)
-			if runs < 10 || len(bad) != 1 || bad[0].Line != 303 {
+			if runs < 10 || len(bad) != 1 || bad[0].Line != 1403 {
 				t.Errorf("%d runs, bad records %v", runs, bad)
 			}
 		})

@@ -2,132 +2,81 @@ package file
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"slices"
 
-	"github.com/topoc-dev/topoc/runtime/internal/engine"
-	"github.com/topoc-dev/topoc/runtime/topo"
+	"github.com/topoc-dev/topoc/runtime/connect"
 )
 
-// A sequence is the spout that reads its inputs to their ends, one after another.
-type sequence struct {
-	*reading
-	inputs []*input // those left
+// listOnce lists the inputs of a spout that does not follow, in the order given.
+func (l *ledger) listOnce(ctx context.Context) (listing connect.Listing[position], err error) {
+	s, err := newSurvey(ctx, l.source)
+	if err != nil {
+		return listing, err
+	}
+	if len(s.absent) > 0 {
+		return listing, s.absent[0]
+	}
+	l.warnOfRepeats(s)
+	l.pair(s)
+	// A pass over a file that was cut short proves nothing.
+	if ctx.Err() != nil {
+		return listing, ctx.Err()
+	}
+	for _, t := range l.tracks {
+		switch {
+		case t.file != nil:
+		case t.at.Offset == 0 || t.at.Copy:
+			l.drop(t)
+		case !t.at.Finished && s.look(t.where.path) == nil:
+			return listing, fmt.Errorf("%s is gone, and the checkpoint has read it only up to line %d", t.where.path, t.at.Lines)
+		default:
+			l.warnOfUnnamed(t) // and keep its position, in case it comes back
+		}
+	}
+	for _, f := range s.matches {
+		t := f.owner
+		if f.pipe {
+			t = l.pipe(f)
+		} else if t == nil {
+			t = l.add(f, location{phase: live, since: f.Stamp.Modified, origin: f.path, target: linkTarget(f.path)})
+		}
+		listing.Splits = append(listing.Splits, t.split())
+	}
+	listing.Forget = l.forget
+	return listing, nil
 }
 
-func newSequence(r *reading, patterns []pattern, s share) (topo.Spout, error) {
-	matches := expand(patterns)
-	positions, unnamed := pairPositions(matches, s.positions)
-	q := &sequence{reading: r}
-	var total int64
-	for _, m := range matches {
-		if !s.has(m) {
-			continue
+// pair finds the inputs that continue the stored positions.
+func (l *ledger) pair(s *survey) {
+	inPlace := func(t *track) *sighting {
+		if f := s.look(t.where.path); f != nil && f.matched && f.owner == nil {
+			return f
 		}
-		in := r.newInput(m, positions[m.path])
-		total += m.stamp().Size
-		if !m.pipe {
-			r.saved = append(r.saved, &in.saved)
-		}
-		if in.at.Finished && in.at.Stamp == m.stamp() {
-			r.progress.Add(in.at.Size)
-		} else {
-			q.inputs = append(q.inputs, in)
-		}
+		return nil
 	}
-	if s.hasTurn(0) {
-		if err := q.keepUnnamed(unnamed); err != nil {
-			return nil, err
-		}
-	}
-	if slices.ContainsFunc(q.inputs, func(in *input) bool { return in.pipe }) {
-		total = -1
-	}
-	r.task.SetProgress(func() engine.Progress { return engine.Progress{Done: r.progress.Load(), Total: total} })
-	r.task.OnClose(func() error {
-		for _, in := range q.inputs {
-			in.close()
+	s.claim(l.tracks, func(t *track) []*sighting { return []*sighting{inPlace(t)} })
+	s.claim(l.tracks, func(t *track) []*sighting {
+		if same := s.byInode[t.where.id.Inode]; len(same) > 0 && same[0].matched {
+			return same[:1]
 		}
 		return nil
 	})
-	return q, nil
-}
-
-// pairPositions finds the positions of the matches, by path, and returns the
-// others too. A file that was only moved is known by its size and time.
-func pairPositions(matches []match, all []position) (paired map[string]position, unnamed []position) {
-	known := map[string]bool{}
-	for _, p := range all {
-		known[p.Path] = true
-	}
-	named := map[string]bool{}
-	var fresh []match
-	for _, m := range matches {
-		named[m.path] = !m.pipe
-		if !known[m.path] && !m.pipe {
-			fresh = append(fresh, m)
-		}
-	}
-	paired = map[string]position{}
-	for _, p := range all {
-		if named[p.Path] {
-			paired[p.Path] = p
+	moved := orphans{}
+	for _, t := range l.tracks {
+		if t.file != nil || t.at.Copy {
 			continue
 		}
-		if p.Offset == 0 {
-			continue
+		if f := inPlace(t); f != nil {
+			t.take(f) // for its reader to refuse, if it is not the text that was read
+		} else if f := s.look(t.where.path); f == nil || f.matched {
+			moved.add(t, false)
 		}
-		i := slices.IndexFunc(fresh, func(m match) bool { return m.stamp() == p.Stamp })
-		if i < 0 || !isGoneOr(p.Path, fresh[i].info) {
-			unnamed = append(unnamed, p)
-			continue
-		}
-		p.Modified = 0 // so that its text is checked
-		paired[fresh[i].path] = p
-		fresh = slices.Delete(fresh, i, i+1)
 	}
-	return paired, unnamed
-}
-
-// isGoneOr reports whether path names nothing, or else the given file.
-func isGoneOr(path string, file fs.FileInfo) bool {
-	info, err := os.Stat(path)
-	return errors.Is(err, fs.ErrNotExist) || err == nil && os.SameFile(info, file)
-}
-
-// keepUnnamed keeps the positions of files that are no longer among the inputs,
-// in case they come back.
-func (q *sequence) keepUnnamed(positions []position) error {
-	for _, p := range positions {
-		if !p.Finished {
-			if isGoneOr(p.Path, nil) {
-				return fmt.Errorf("%s is gone, and the checkpoint has read it only up to line %d", p.Path, p.Lines)
+	for _, f := range s.matches {
+		if f.owner == nil && !f.pipe {
+			if t, _ := s.heirOf(f, moved.kinOf(f)); t != nil {
+				t.take(f)
 			}
-			q.log().Warn("a file that was partly read is no longer among the inputs", "file", p.Path, "lines", p.Lines)
-		}
-		q.saved = append(q.saved, &p)
-	}
-	return nil
-}
-
-func (q *sequence) Next(ctx context.Context) error {
-	if len(q.inputs) == 0 {
-		q.task.BeginStep()
-		q.ended = true
-		return topo.ErrDone
-	}
-	in := q.inputs[0]
-	if in.text == nil {
-		if err := in.open(ctx); err != nil {
-			return in.explain(err)
 		}
 	}
-	err := in.step(ctx)
-	if in.at.Finished {
-		q.inputs = q.inputs[1:]
-	}
-	return in.explain(err)
 }

@@ -4,47 +4,41 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"hash/crc32"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"sync/atomic"
 )
 
 // recentSize is how much is read again after each read, to notice a rewrite.
 const recentSize = 1024
 
-// A Stamp tells whether a file has been written to.
-type Stamp struct {
-	Size     int64 `json:"size"`
-	Modified int64 `json:"modified"` // in Unix nanoseconds
-}
-
-// StampOf returns the stamp of a file.
-func StampOf(info fs.FileInfo) Stamp { return Stamp{info.Size(), info.ModTime().UnixNano()} }
-
 // A File is the reader of a regular file.
 type File struct {
 	*Reader
+	// Info is of the moment when it was opened.
+	Info   Info
 	source *fileSource
-	info   fs.FileInfo
+	begun  bool // some text other than NULs has been read
 }
 
-// Open opens a regular file at a mark, or returns [ErrChanged]. It adds the
-// bytes of the file that it passes to progress.
-func Open(ctx context.Context, path string, at Mark, config Config, progress *atomic.Int64) (*File, error) {
+// Open opens a regular file at its start.
+func Open(path string, config Config) (*File, error) {
 	handle, err := openShared(path)
 	if err != nil {
 		return nil, err
 	}
-	s := &fileSource{file: handle, growing: config.Follow, progress: progress}
-	s.decoder = newDecoder(s, config.Encoding)
-	f := &File{Reader: &Reader{config: config, source: s}, source: s}
-	if err := f.resume(ctx, at); err != nil {
+	f := &File{Reader: new(Reader)}
+	info, err := handle.Stat()
+	if err == nil {
+		f.Info, err = describe(path, info)
+	}
+	if err != nil {
 		_ = handle.Close()
 		return nil, err
 	}
+	f.rewind(handle, config)
 	return f, nil
 }
 
@@ -59,52 +53,116 @@ func openShared(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
-func (f *File) resume(ctx context.Context, at Mark) (err error) {
-	if f.info, err = f.source.file.Stat(); err != nil {
-		return err
-	}
-	f.mark.Stamp = StampOf(f.info)
+func (f *File) rewind(handle *os.File, config Config) {
+	f.source = &fileSource{file: handle, growing: config.Follow}
+	f.source.decoder = newDecoder(f.source, config.Encoding)
+	f.Release()
+	*f.Reader = Reader{config: config, source: f.source, mark: Mark{Stamp: f.Info.Stamp}}
+}
+
+// A Trace is the last bytes that were read from a file. It lets a reader that was
+// closed go on with the same check as one that stayed open. The zero value fits no file.
+type Trace struct {
+	end int64
+	sum uint32
+}
+
+// Trace returns the trace of all that has been read, accepted or not.
+func (f *File) Trace() Trace { return f.source.trace }
+
+// IsIntact reports whether the file still has its trace.
+func (f *File) IsIntact() bool { return f.source.has(f.source.trace) }
+
+// Resume goes to a mark, or returns [ErrChanged]. Unless the file is untouched or
+// still has the trace, it reads all the text before the mark to check it.
+func (f *File) Resume(ctx context.Context, at Mark, trace Trace) error {
 	if at.Offset == 0 {
 		return nil
 	}
-	if at.Stamp == f.mark.Stamp && at.Encoding == "" && f.source.decoder.isPlain() {
-		f.mark = at
-		return f.source.seek(at.Offset)
+	if at.Encoding == "" && f.source.decoder.isPlain() {
+		if at.Holds(f.Info.Stamp) || trace.end >= at.Offset && f.source.has(trace) {
+			f.mark, f.begun = at, true
+			f.mark.Stamp = f.Info.Stamp
+			return f.source.seek(at.Offset)
+		}
 	}
-	return f.replay(ctx, at)
+	switch read, err := f.ReadTo(ctx, at.Offset); {
+	case err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, ErrWait):
+		return err
+	case read != at.Prefix():
+		return ErrChanged
+	}
+	f.mark.Lines, f.mark.Seam = at.Lines, at.Seam
+	return nil
 }
 
-// Is reports whether info is of the open file.
-func (f *File) Is(info fs.FileInfo) bool { return os.SameFile(f.info, info) }
+// Fill is [Reader.Fill], but passes the NULs at the start of a followed file. A writer
+// that does not append leaves them when its file is truncated.
+func (f *File) Fill(ctx context.Context) error {
+	if f.begun || !f.config.Follow {
+		return f.Reader.Fill(ctx)
+	}
+	err := f.skipHole(maxOffset)
+	for err == nil && !f.begun {
+		if err = f.Reader.Fill(ctx); err == nil {
+			rest := bytes.TrimLeft(f.buf[f.start:], "\x00")
+			f.dropTo(len(f.buf) - len(rest))
+			f.begun = len(rest) > 0 || f.eof
+		}
+	}
+	// A file of nothing but NULs may have been allocated ahead, and be filled from its start.
+	if errors.Is(err, ErrWait) && f.Mark().Offset > 0 {
+		f.rewind(f.source.file, f.config)
+	}
+	return err
+}
+
+// skipHole passes the unwritten start of a sparse file without reading it, but not
+// beyond limit. It may be gigabytes long.
+func (f *File) skipHole(limit int64) error {
+	stamp, err := f.Stamp()
+	if err != nil {
+		return err
+	}
+	hole := min(leadingHole(f.source.file, stamp.Size), limit)
+	if hole == 0 || !f.source.decoder.isPlain() {
+		return nil
+	}
+	f.mark.Offset, f.mark.Sum = hole, sumOfZeros(hole)
+	return f.source.seek(hole)
+}
+
+// Stamp returns the stamp that the file has now.
+func (f *File) Stamp() (Stamp, error) {
+	info, err := f.source.file.Stat()
+	if err != nil {
+		return Stamp{}, err
+	}
+	return stampOf(info), nil
+}
+
+// Passed returns how many of the file's bytes have been dealt with. Of a file that
+// has to be decoded, it counts those that are buffered too.
+func (f *File) Passed() int64 {
+	if d := f.source.decoder; d.compressed || d.transcoder != nil {
+		return f.source.offset
+	}
+	return f.Mark().Offset
+}
+
+// IsCompressed reports whether the file has turned out to be.
+func (f *File) IsCompressed() bool { return f.source.decoder.compressed }
 
 // StopFollowing makes the end of the file the end of the text.
-func (f *File) StopFollowing() {
-	f.source.growing = false
-	if info, err := f.source.file.Stat(); err == nil {
-		f.mark.Stamp = StampOf(info)
-	}
-}
-
-// Head returns the first n bytes of a file's text, or as many as can be read,
-// and whether the file is compressed.
-func Head(path string, encoding Encoding, n int) (head []byte, compressed bool) {
-	f, err := openShared(path)
-	if err != nil {
-		return nil, false
-	}
-	defer func() { _ = f.Close() }()
-	d := newDecoder(f, encoding)
-	head, _ = io.ReadAll(io.LimitReader(d, int64(n)))
-	return head, d.compressed
-}
+func (f *File) StopFollowing() { f.source.growing = false }
 
 type fileSource struct {
-	file     *os.File
-	decoder  *decoder
-	growing  bool
-	offset   int64
-	recent   []byte // the bytes before offset
-	progress *atomic.Int64
+	file    *os.File
+	decoder *decoder
+	growing bool
+	offset  int64
+	trace   Trace
+	window  [2 * recentSize]byte
 }
 
 func (s *fileSource) Close() error { return s.file.Close() }
@@ -118,11 +176,10 @@ func (s *fileSource) read(ctx context.Context, p []byte) (int, error) {
 	return s.decoder.Read(p)
 }
 
-func (s *fileSource) seek(offset int64) error {
-	s.progress.Add(offset - s.offset)
-	s.offset, s.recent = offset, make([]byte, min(offset, recentSize))
+func (s *fileSource) seek(offset int64) (err error) {
+	s.offset = offset
 	s.decoder.dropBuffered()
-	_, err := s.file.ReadAt(s.recent, offset-int64(len(s.recent)))
+	s.trace, err = s.traceAt(offset)
 	return err
 }
 
@@ -133,15 +190,17 @@ func (s *fileSource) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	// Checking after the read leaves no moment for a truncation to go unseen.
-	if err := s.checkRecent(); err != nil {
+	recent := s.window[:min(s.offset, recentSize)]
+	if err := s.readBefore(s.offset, recent); err != nil {
 		return 0, err
+	} else if crc32.Checksum(recent, castagnoli) != s.trace.sum {
+		return 0, ErrChanged
 	}
 	switch {
 	case n > 0:
 		s.offset += int64(n)
-		s.progress.Add(int64(n))
-		s.recent = append(s.recent, p[max(n-recentSize, 0):n]...)
-		s.recent = append(s.recent[:0], s.recent[max(len(s.recent)-recentSize, 0):]...)
+		recent = append(recent, p[max(n-recentSize, 0):n]...)
+		s.trace = Trace{s.offset, crc32.Checksum(recent[max(len(recent)-recentSize, 0):], castagnoli)}
 		return n, nil
 	case s.growing && !s.decoder.compressed:
 		return 0, ErrWait
@@ -149,14 +208,21 @@ func (s *fileSource) Read(p []byte) (int, error) {
 	return 0, io.EOF
 }
 
-func (s *fileSource) checkRecent() error {
-	var now [recentSize]byte
-	n, err := s.file.ReadAt(now[:len(s.recent)], s.offset-int64(len(s.recent)))
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	if !bytes.Equal(now[:n], s.recent) {
+func (s *fileSource) has(trace Trace) bool {
+	now, err := s.traceAt(trace.end)
+	return err == nil && now == trace
+}
+
+func (s *fileSource) traceAt(end int64) (Trace, error) {
+	recent := make([]byte, min(end, recentSize))
+	err := s.readBefore(end, recent)
+	return Trace{end, crc32.Checksum(recent, castagnoli)}, err
+}
+
+func (s *fileSource) readBefore(end int64, p []byte) error {
+	_, err := s.file.ReadAt(p, end-int64(len(p)))
+	if errors.Is(err, io.EOF) {
 		return ErrChanged
 	}
-	return nil
+	return err
 }

@@ -1,7 +1,7 @@
 // Package text reads the lines of a file or a pipe as UTF-8, whatever its
 // compression, encoding and line ends, and resumes from a [Mark].
 //
-// Only [Open] and [Reader.Fill] do I/O, so the caller decides when to block.
+// Of a [Reader], only Fill does I/O, so the caller decides when to block.
 package text
 
 import (
@@ -227,24 +227,4 @@ func (r *Reader) SkipLine() {
 	r.pendingLines++
 	r.pendingSeam = seamSkip
 	r.Accept()
-}
-
-// replay reads up to the mark, and checks that the text is the same.
-func (r *Reader) replay(ctx context.Context, to Mark) error {
-	for r.Mark().Offset < to.Offset {
-		if r.eof {
-			return ErrChanged
-		}
-		if err := r.Fill(ctx); errors.Is(err, ErrWait) {
-			return ErrChanged
-		} else if err != nil {
-			return err
-		}
-		r.dropTo(int(min(int64(len(r.buf)), to.Offset-r.mark.Offset)))
-	}
-	if r.mark.Sum != to.Sum {
-		return ErrChanged
-	}
-	r.mark.Lines, r.mark.Seam = to.Lines, to.Seam
-	return nil
 }
