@@ -39,7 +39,7 @@ func absolutePath(path string) (string, error) {
 
 // begin needs no fence, since a job without checkpoints ends with any of its workers.
 func (f *directFile) begin() error {
-	if f.output.claim.empties {
+	if f.output.discards {
 		if err := f.target.disk.empty(f.path); err != nil {
 			return err
 		}

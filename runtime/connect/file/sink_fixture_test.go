@@ -30,36 +30,41 @@ type sinkJob struct {
 	atSpout func(n int64) error
 }
 
-func (j sinkJob) topology() *topo.Topology {
-	stream := topoimpl.Stream[numbered]{
-		Name: "Numbered",
-		Append: func(t numbered, b []byte) ([]byte, error) {
-			return binary.LittleEndian.AppendUint64(b, uint64(t.N)), nil
+var numberStream = topoimpl.Stream[numbered]{
+	Name: "Numbered",
+	Append: func(t numbered, b []byte) ([]byte, error) {
+		return binary.LittleEndian.AppendUint64(b, uint64(t.N)), nil
+	},
+	Decode: func(t *numbered, d *topoimpl.Decoder) { t.N = int64(d.Uint64()) },
+}
+
+func numberBolt(name, from string, tasks int, by topoimpl.Grouping[numbered], construct func(*topo.Task) (numberHandler, error)) topoimpl.Declaration {
+	type bolt struct{ handle numberHandler }
+	return topoimpl.Bolt[*bolt]{
+		Name: name, Parallelism: tasks,
+		Inputs: []topoimpl.Input[*bolt]{topoimpl.Subscription[*bolt, numbered]{
+			Stream: numberStream, From: []string{from}, By: by,
+			Handler: func(b *bolt) numberHandler { return b.handle },
+		}},
+		New: func(t *topo.Task) (*bolt, error) {
+			handle, err := construct(t)
+			return &bolt{handle}, err
 		},
-		Decode: func(t *numbered, d *topoimpl.Decoder) { t.N = int64(d.Uint64()) },
 	}
+}
+
+func (j sinkJob) topology() *topo.Topology {
 	by := topoimpl.Shuffle[numbered]()
 	if j.fused {
 		by = topoimpl.Fused[numbered]()
 	}
 	position := topoimpl.ValueState[int64]{Name: "next", Type: "int64", Codec: topoimpl.Codec[int64]{
-		Append: func(n int64, b []byte) ([]byte, error) { return stream.Append(numbered{n}, b) },
+		Append: func(n int64, b []byte) ([]byte, error) { return numberStream.Append(numbered{n}, b) },
 		Decode: func(n *int64, d *topoimpl.Decoder) { *n = int64(d.Uint64()) },
 	}}
-	type bolt struct{ handle numberHandler }
 	return topoimpl.NewTopology("job",
-		topoimpl.Spout{Name: "numbers", Parallelism: 1, Outputs: []topoimpl.Output{stream}, States: []topoimpl.State{position}, New: j.newSpout},
-		topoimpl.Bolt[*bolt]{
-			Name: "report", Parallelism: max(j.tasks, 1),
-			Inputs: []topoimpl.Input[*bolt]{topoimpl.Subscription[*bolt, numbered]{
-				Stream: stream, From: []string{"numbers"}, By: by,
-				Handler: func(b *bolt) numberHandler { return b.handle },
-			}},
-			New: func(t *topo.Task) (*bolt, error) {
-				handle, err := j.bolt(t)
-				return &bolt{handle}, err
-			},
-		})
+		topoimpl.Spout{Name: "numbers", Parallelism: 1, Outputs: []topoimpl.Output{numberStream}, States: []topoimpl.State{position}, New: j.newSpout},
+		numberBolt("report", "numbers", max(j.tasks, 1), by, j.bolt))
 }
 
 func (j sinkJob) newSpout(t *topo.Task) (topo.Spout, error) {

@@ -61,7 +61,7 @@ func (t sinkTarget) startStaged() (*stagedFile, error) {
 	}
 	f := t.newStagedFile(output)
 	f.next = outputState{Part: t.ownPart(), Header: t.header}
-	if output.claim.empties {
+	if output.discards {
 		f.next.Gate = f.epoch
 		return f, nil
 	}

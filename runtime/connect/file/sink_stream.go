@@ -53,17 +53,18 @@ func (t sinkTarget) openStream() (_ *outputStream, err error) {
 		}
 		s.to, s.opened, stat = handle, handle, handle.Stat
 	}
-	if info, err := stat(); err == nil && info.Mode().IsRegular() {
-		s.claim.file = info
-	}
 	if s.claim.stream = t.path; t.path != os.DevNull {
 		err = s.claim.take()
+	}
+	holdsData := false
+	if info, statErr := stat(); err == nil && statErr == nil && info.Mode().IsRegular() {
+		holdsData, err = info.Size() > 0, keepFromInputs(t.task, t.path, info, false)
 	}
 	if err == nil && t.task.Index() == 0 {
 		s.turn.Lock()
 		s.turn.header = t.header
 		s.turn.Unlock()
-		if s.claim.file == nil || s.claim.file.Size() == 0 {
+		if !holdsData {
 			err = s.write(nil)
 		}
 	}

@@ -53,27 +53,12 @@ func (t sinkTarget) pathOf(part sinkPart) string {
 	return strings.TrimSuffix(t.path, extension) + "-" + strconv.Itoa(int(part)) + extension
 }
 
-// ownPaths returns the files of all the component's tasks.
-func (t sinkTarget) ownPaths() []string {
-	if t.ownPart() == onlyPart {
-		return []string{t.path}
-	}
-	paths := make([]string, t.taskCount())
-	for i := range paths {
-		paths[i] = t.pathOf(sinkPart(i))
-	}
-	return paths
-}
-
-func (t sinkTarget) newClaim() *outputClaim {
-	return &outputClaim{task: t.task, epoch: t.start.Epoch, succeeds: t.start.MayHavePredecessor}
-}
-
 // An outputFile is a regular file that a sink has open, locked and claimed.
 type outputFile struct {
 	sinkHandle
-	path  string
-	claim *outputClaim
+	path     string
+	claim    *outputClaim
+	discards bool // it holds data that is to be overwritten
 }
 
 // openFile changes nothing, but for making a missing file under O_CREATE.
@@ -91,8 +76,11 @@ func (t sinkTarget) openFile(path string, flags int, overwrite bool) (*outputFil
 	// A file system that has no locks is still of use.
 	inUse := errors.Is(handle.Lock(), filelock.ErrLocked)
 	if f.claim.file, err = handle.Stat(); err == nil {
-		f.claim.parts, f.claim.empties = t.ownPaths(), overwrite && f.sizeAtOpen() > 0
+		f.discards = overwrite && f.sizeAtOpen() > 0
 		err = f.claim.take()
+	}
+	if err == nil {
+		err = keepFromInputs(t.task, path, f.claim.file, f.discards)
 	}
 	if err == nil && inUse && t.start.MayHavePredecessor {
 		t.task.Logger().Warn("the output is locked, presumably by a frozen worker that this one replaces", "path", path)

@@ -34,7 +34,7 @@ func newSpout(t *topo.Task, names []string, options *readOptions, f format) (top
 		return nil, err
 	}
 	s := &source{task: t, options: options, format: f, paths: paths, pipes: map[string]*pipeReader{}}
-	if s.claim, err = claimInputs(t, paths.named(), paths.globbed); err != nil {
+	if s.claim, err = claimInputs(t, paths); err != nil {
 		return nil, err
 	}
 	t.OnClose(s.closePipes)

@@ -108,9 +108,6 @@ func (t *Task) Worker() int { return t.worker }
 // Source returns the sender of the tuple being handled, or 0.
 func (t *Task) Source() TaskID { return t.current.source }
 
-// SameRun reports whether two tasks were started together.
-func (t *Task) SameRun(other *Task) bool { return t.life == other.life }
-
 // Logger returns a logger that names the task.
 func (t *Task) Logger() *slog.Logger { return t.failures.logger() }
 
