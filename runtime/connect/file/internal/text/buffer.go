@@ -9,6 +9,8 @@ import (
 
 const (
 	chunkSize = 64 << 10
+	// longChunkSize spreads the cost of a Fill, which spouts run on another goroutine.
+	longChunkSize = 4 * chunkSize
 	// restSize is the room that a pooled buffer has for an unfinished record.
 	restSize = chunkSize / 8
 )
@@ -30,8 +32,13 @@ func (r *Reader) Fill(ctx context.Context) error {
 	if r.err != nil || r.eof {
 		return r.err
 	}
-	r.makeRoom()
-	n, err := r.source.read(ctx, r.buf[len(r.buf):len(r.buf)+chunkSize])
+	chunk := chunkSize
+	// Many followed files are open at once, so those keep to the pooled buffers.
+	if !r.config.Follow && r.mark.Offset >= 4*longChunkSize {
+		chunk = longChunkSize
+	}
+	r.makeRoom(chunk)
+	n, err := r.source.read(ctx, r.buf[len(r.buf):len(r.buf)+chunk])
 	r.buf = r.buf[:len(r.buf)+n]
 	r.encoding, r.mark.Encoding = r.source.encoding(), ""
 	if r.encoding != namedUTF8.name {
@@ -50,14 +57,14 @@ func (r *Reader) Fill(ctx context.Context) error {
 }
 
 // makeRoom drops the accepted text, and fits the buffer to the rest and a chunk.
-func (r *Reader) makeRoom() {
+func (r *Reader) makeRoom(chunk int) {
 	rest := len(r.buf) - r.start
-	switch need := rest + chunkSize; {
+	switch need := rest + chunk; {
 	case need <= cap(r.buf) && need >= cap(r.buf)/4:
 		if r.start > 0 {
 			r.moveTo(r.buf[:0], r.pooled)
 		}
-	case rest <= restSize:
+	case need <= len(buffer{}):
 		pooled := bufferPool.Get().(*buffer)
 		r.moveTo(pooled[:0], pooled)
 	default:

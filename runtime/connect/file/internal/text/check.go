@@ -11,7 +11,7 @@ import (
 // by one. It leaves long records, and chunks with a fault, to [Reader.Check].
 func (r *Reader) checkAhead() {
 	fresh := r.buf[r.checked:]
-	if len(fresh) > len(buffer{}) {
+	if len(fresh) > restSize+longChunkSize {
 		return
 	}
 	if lines := fresh[:bytes.LastIndexAny(fresh, "\r\n")+1]; r.indexNotText(lines) < 0 {

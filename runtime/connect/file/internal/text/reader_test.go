@@ -123,3 +123,22 @@ func TestReleasedReaderHoldsOnlyItsUnfinishedLine(t *testing.T) {
 		t.Errorf("got %q", lines)
 	}
 }
+
+func TestOnlyLongInputsThatAreNotFollowedGetLongChunks(t *testing.T) {
+	const line = "a line of a long input"
+	for _, test := range []struct {
+		lines        int
+		follow, long bool
+	}{{lines: 20_000}, {lines: 100_000, follow: true}, {lines: 100_000, long: true}} {
+		text := strings.Repeat(line+"\n", test.lines)
+		r := readerOf(strings.NewReader(text))
+		r.config.Follow = test.follow
+		lines, _ := readLines(t, r)
+		if !slices.Equal(lines, slices.Repeat([]string{line}, test.lines)) || r.Mark().Sum != crc32.Checksum([]byte(text), castagnoli) {
+			t.Errorf("%+v: got %d lines up to %+v", test, len(lines), r.Mark())
+		}
+		if long := cap(r.buf) > len(buffer{}); long != test.long {
+			t.Errorf("%+v: the buffer has %d bytes", test, cap(r.buf))
+		}
+	}
+}
