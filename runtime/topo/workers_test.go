@@ -67,7 +67,7 @@ func TestNoticesCrossWorkersBeforeTheStart(t *testing.T) {
 				construct(t)
 				return func(context.Context, item) error { return nil }
 			})
-			err := topology(src, dst).Run(t.Context(), (&mesh{workers: 2}).option())
+			err := topology(src, dst).Run(t.Context(), (&mesh.Mesh{Workers: 2}).Option())
 			if !errors.Is(err, refusal) || started.Load() != (refusal == nil) || !slices.Equal(heard, []string{"a\xff"}) {
 				t.Errorf("%s heard %q and started=%v, with the error %v; want %v", listening, heard, started.Load(), err, refusal)
 			}

@@ -90,7 +90,7 @@ func makeFolders(disk sinkDisk, folder string) error {
 
 // folderOf is [filepath.Dir], but keeps a "..", which may follow a symbolic link.
 func folderOf(path string) string {
-	folder, _ := filepath.Split(strings.TrimRight(path, "/"+pathSeparator))
+	folder, _ := filepath.Split(strings.TrimRight(filepath.FromSlash(path), pathSeparator))
 	return cmp.Or(folder, ".")
 }
 
