@@ -25,7 +25,7 @@ type inbox struct {
 	out *topo.Emitter[Line]
 }
 
-func (in inbox) List(context.Context, []connect.Known[int64]) (connect.Listing[int64], error) {
+func (in inbox) List(context.Context, connect.State[int64]) (connect.Listing[int64], error) {
 	listing := connect.Listing[int64]{Again: 250 * time.Millisecond}
 	entries, err := os.ReadDir(in.dir)
 	if err != nil {

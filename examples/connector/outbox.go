@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -43,8 +42,7 @@ func (o *outbox) Commit(_ context.Context, batch connect.Batch[[]byte]) error {
 	if len(batch.Value) == 0 {
 		return nil
 	}
-	name := fmt.Sprintf("%s-%d-%06d.txt", batch.Lineage, batch.Task, batch.Checkpoint)
-	return writeAtomically(o.dir, name, batch.Value)
+	return writeAtomically(o.dir, batch.Key()+".txt", batch.Value)
 }
 
 // writeAtomically makes a file appear whole, and returns once it is on the disk.

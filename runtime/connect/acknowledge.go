@@ -19,14 +19,20 @@ type acknowledgements[P any] struct {
 
 type heldPosition[P any] struct {
 	checkpoint uint64
-	split      Split[P]
+	split      Known[P]
 }
 
 // add is for a split that is new to the task.
 func (a *acknowledgements[P]) add(s *split[P], restored bool) {
 	if a != nil && restored {
-		a.held = append(a.held, heldPosition[P]{a.restored, s.stored.split(Extent{})})
+		a.holdFor(a.restored, s)
+	} else {
+		a.note(s)
 	}
+}
+
+func (a *acknowledgements[P]) holdFor(checkpoint uint64, s *split[P]) {
+	a.held = append(a.held, heldPosition[P]{checkpoint, Known[P]{Split: s.stored.split(s.extent()), Ended: s.stored.Ended}})
 }
 
 func (a *acknowledgements[P]) note(s *split[P]) {
@@ -38,21 +44,21 @@ func (a *acknowledgements[P]) note(s *split[P]) {
 func (a *acknowledgements[P]) hold(checkpoint uint64) {
 	if a != nil {
 		for s := range a.moved {
-			a.held = append(a.held, heldPosition[P]{checkpoint, s.stored.split(s.extent())})
+			a.holdFor(checkpoint, s)
 		}
 		clear(a.moved)
 	}
 }
 
 func (a *acknowledgements[P]) commit(ctx context.Context, checkpoint uint64) error {
-	latest := map[string]Split[P]{}
+	latest := map[string]Known[P]{}
 	for ; len(a.held) > 0 && a.held[0].checkpoint <= checkpoint; a.held = a.held[1:] {
 		latest[a.held[0].split.ID] = a.held[0].split
 	}
 	if len(latest) == 0 {
 		return nil
 	}
-	splits := slices.SortedFunc(maps.Values(latest), func(a, b Split[P]) int { return cmp.Compare(a.ID, b.ID) })
+	splits := slices.SortedFunc(maps.Values(latest), func(a, b Known[P]) int { return cmp.Compare(a.ID, b.ID) })
 	err := a.to.Acknowledge(ctx, splits)
 	if !isTransient(err) {
 		return err

@@ -2,6 +2,8 @@ package connect
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"maps"
@@ -29,7 +31,7 @@ type batches[T, C any] struct {
 }
 
 func newBatches[T, C any](t *engine.Task, retrier *retrier, start Start[C]) *batches[T, C] {
-	b := &batches[T, C]{retrier: retrier, next: BatchID{Lineage: start.Lineage, Task: t.Index()}}
+	b := &batches[T, C]{retrier: retrier, next: BatchID{Lineage: start.Lineage, Epoch: start.Epoch, Task: t.Index()}}
 	tasks := len(t.Tasks(t.Component()))
 	for _, batch := range start.Restored {
 		if batch.Task%tasks == t.Index() {
@@ -39,14 +41,20 @@ func newBatches[T, C any](t *engine.Task, retrier *retrier, start Start[C]) *bat
 	return b
 }
 
-func decodeBatches[T, C any](config SinkConfig[T, C], origin engine.Origin, stored map[int][]byte) (all []Batch[C], err error) {
+// lineageOf keeps the ids of a job's sinks apart, since they may share an output.
+func lineageOf(t *engine.Task, sink string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q", t.Origin().Lineage, t.Component(), sink))
+	return hex.EncodeToString(sum[:12])
+}
+
+func decodeBatches[T, C any](config SinkConfig[T, C], start Start[C], stored map[int][]byte) (all []Batch[C], err error) {
 	for _, task := range slices.Sorted(maps.Keys(stored)) {
 		var own []Batch[C]
 		switch {
 		case !isOwnFormat(stored[task]):
 			err = unmarshal(stored[task], &own)
 		case config.Migrate != nil:
-			own = []Batch[C]{{BatchID: BatchID{Lineage: origin.Lineage, Task: task, Checkpoint: origin.Checkpoint}}}
+			own = []Batch[C]{{BatchID: BatchID{Lineage: start.Lineage, Task: task, Checkpoint: start.Checkpoint}}}
 			own[0].Value, err = config.Migrate(stored[task])
 		case string(stored[task]) != "{}":
 			err = errOwnFormat

@@ -29,6 +29,7 @@ type broker struct {
 
 	mu             sync.Mutex
 	names          []string
+	fresh          []bool // of each listing
 	sizes          map[string]int
 	readers        map[string]int // the index of the task that last opened each
 	lists, opens   int
@@ -98,10 +99,11 @@ type logSource struct {
 	emit func(string)
 }
 
-func (s *logSource) List(_ context.Context, known []connect.Known[int]) (listing connect.Listing[int], err error) {
+func (s *logSource) List(_ context.Context, state connect.State[int]) (listing connect.Listing[int], err error) {
+	known := state.Known
 	listing.Again = s.again
 	s.locked(func() {
-		s.lists++
+		s.lists, s.fresh = s.lists+1, append(s.fresh, state.Fresh)
 		read := map[string]int{}
 		for _, k := range known {
 			read[k.ID] = k.Position

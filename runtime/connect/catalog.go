@@ -44,8 +44,9 @@ type entry[P any] struct {
 
 // unsent is what one task has yet to be told.
 type unsent[P any] struct {
-	entries []*entry[P]
-	forget  []string
+	entries    []*entry[P]
+	forget     []string
+	checkpoint bool
 }
 
 func newCatalog[P any](tasks int, readers []int) *catalog[P] {
@@ -109,8 +110,11 @@ func (c *catalog[P]) apply(listing Listing[P]) error {
 			e.Listed, changed = false, append(changed, e)
 		}
 	}
-	c.assign(changed)
+	// Those with nothing to read are shared evenly too, since they may have later.
+	c.assign(changed, true)
+	c.assign(changed, false)
 	for _, e := range changed {
+		c.unsent[e.task].checkpoint = c.unsent[e.task].checkpoint || listing.Checkpoint
 		if !e.isUnsent {
 			e.isUnsent, c.unsent[e.task].entries = true, append(c.unsent[e.task].entries, e)
 		}
@@ -146,26 +150,24 @@ func (c *catalog[P]) list(s Split[P]) (e *entry[P], changed bool) {
 
 func (e *entry[P]) isWork() bool { return e.Listed && !e.Split.Ended }
 
-// assign gives out those of the entries that have no task. Each stays with the task
-// that it had before the restart, as far as that leaves the shares even.
-func (c *catalog[P]) assign(entries []*entry[P]) {
-	if !slices.ContainsFunc(entries, func(e *entry[P]) bool { return e.task == noTask }) {
+// assign gives out those of the entries that have no task and are work, or are not. Each
+// stays with the task that it had before the restart, as far as that leaves the shares even.
+func (c *catalog[P]) assign(entries []*entry[P], work bool) {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry[P]) bool { return e.task != noTask || e.isWork() != work })
+	if len(entries) == 0 {
 		return
 	}
-	load, work := make([]int, len(c.unsent)), 0
+	load, total := make([]int, len(c.unsent)), len(entries)
 	for _, e := range c.entries {
-		if e.isWork() {
-			if work++; e.task != noTask {
-				load[e.task]++
-			}
+		if e.task != noTask && e.isWork() == work {
+			load[e.task]++
+			total++
 		}
 	}
-	share, extras := work/len(c.readers), work%len(c.readers)
+	share, extras := total/len(c.readers), total%len(c.readers)
 	for _, e := range entries {
 		switch _, reads := slices.BinarySearch(c.readers, e.formerTask); {
-		case e.task != noTask || !reads:
-		case !e.isWork():
-			e.task = e.formerTask
+		case !reads:
 		case load[e.formerTask] == share && extras > 0:
 			extras--
 			fallthrough
@@ -176,9 +178,8 @@ func (c *catalog[P]) assign(entries []*entry[P]) {
 	}
 	for _, e := range entries {
 		if e.task == noTask {
-			if e.task = c.leastLoaded(load); e.isWork() {
-				load[e.task]++
-			}
+			e.task = c.leastLoaded(load)
+			load[e.task]++
 		}
 	}
 }
@@ -196,7 +197,7 @@ func (c *catalog[P]) leastLoaded(load []int) int {
 
 // takeUpdate returns what a task has not been told.
 func (c *catalog[P]) takeUpdate(task int) update[P] {
-	u := update[P]{Forget: c.unsent[task].forget}
+	u := update[P]{Forget: c.unsent[task].forget, Checkpoint: c.unsent[task].checkpoint}
 	for _, e := range c.unsent[task].entries {
 		if e.isUnsent = false; !c.isForgotten(e) {
 			u.Splits = append(u.Splits, e.assignment)

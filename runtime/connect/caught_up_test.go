@@ -127,3 +127,20 @@ func TestAPlainSpoutIsCaughtUpWhenItIsIdleOrBlocks(t *testing.T) {
 		equal(t, r.hasEnded(), false)
 	})
 }
+
+func TestWhatTheLastListingAddsIsWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var got journal
+		b := newBroker(1).following()
+		b.revisions = true
+		b.onList = func(known []connect.Known[int], l *connect.Listing[int]) error {
+			if l.Pending = len(known) == 0; !l.Pending {
+				b.add("a", 99)
+				l.Again, l.Splits[0].Revision = 0, "longer"
+			}
+			return nil
+		}
+		noError(t, job{spout: b.spout, bolt: got.slowBolt(5 * time.Millisecond), fused: true}.start(t, topo.UntilCaughtUp()).wait(t))
+		equal(t, len(got.take()), 100)
+	})
+}

@@ -23,6 +23,7 @@ type enumerator[P any] struct {
 	retrier *retrier
 	catalog *catalog[P]
 	known   []Known[P] // reused
+	fresh   bool
 	again   time.Duration
 
 	peers []peer // by task index
@@ -47,7 +48,7 @@ func newEnumerator[P any](t *engine.Task, source Source[P], retrier *retrier, st
 	}
 	e := &enumerator[P]{
 		task: t, name: retrier.name, source: source, retrier: retrier,
-		catalog: newCatalog[P](tasks, readers), peers: make([]peer, tasks),
+		catalog: newCatalog[P](tasks, readers), peers: make([]peer, tasks), fresh: len(stored) == 0,
 	}
 	splits, err := decodeSplits(source, stored)
 	if err != nil {
@@ -100,10 +101,11 @@ func (e *enumerator[P]) listFirst(ctx context.Context) error {
 
 func (e *enumerator[P]) list(ctx context.Context) error {
 	e.known = e.catalog.appendKnown(e.known[:0])
-	listing, err := e.source.List(ctx, e.known)
+	listing, err := e.source.List(ctx, State[P]{Known: e.known, Fresh: e.fresh})
 	if err != nil {
 		return err
 	}
+	e.fresh = false
 	return e.take(listing)
 }
 

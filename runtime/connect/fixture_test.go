@@ -152,6 +152,16 @@ func (j *journal) bolt(*topo.Task) (handler, error) {
 	}, nil
 }
 
+func (j *journal) slowBolt(delay time.Duration) func(*topo.Task) (handler, error) {
+	return func(*topo.Task) (handler, error) {
+		return func(_ context.Context, s string) error {
+			time.Sleep(delay)
+			j.add(s)
+			return nil
+		}, nil
+	}
+}
+
 // expect takes the entries. want has a space between two.
 func (j *journal) expect(t *testing.T, want string) {
 	t.Helper()

@@ -1,7 +1,10 @@
 package connect
 
 import (
+	"encoding"
 	"errors"
+	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -49,4 +52,48 @@ func unescape(s string) (string, error) {
 		return strconv.Unquote(literal)
 	}
 	return s, nil
+}
+
+// checkStorable refuses a type whose values would be other ones after a restore. That
+// would not show before the first crash.
+func checkStorable(t reflect.Type) error { return storableCheck{}.check(t) }
+
+// A storableCheck has the types that it has been to.
+type storableCheck map[reflect.Type]bool
+
+func (seen storableCheck) check(t reflect.Type) error {
+	pointer := reflect.PointerTo(t)
+	if seen[t] || pointer.Implements(reflect.TypeFor[json.Unmarshaler]()) || pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {
+		return nil
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Interface:
+		return fmt.Errorf("JSON does not say which type a value of %v had", t)
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return seen.check(t.Elem())
+	case reflect.Struct:
+		return seen.checkFields(t)
+	default:
+		return nil
+	}
+}
+
+func (seen storableCheck) checkFields(t reflect.Type) error {
+	exported := 0
+	for field := range t.Fields() {
+		if !field.IsExported() && !field.Anonymous {
+			continue
+		}
+		if exported++; field.Tag.Get("json") == "-" {
+			continue
+		}
+		if err := seen.check(field.Type); err != nil {
+			return fmt.Errorf("field %s: %w", field.Name, err)
+		}
+	}
+	if exported == 0 && t.NumField() > 0 {
+		return fmt.Errorf("%v has no exported field", t)
+	}
+	return nil
 }

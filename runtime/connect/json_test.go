@@ -1,6 +1,9 @@
 package connect
 
 import (
+	"encoding/json"
+	"fmt"
+	"reflect"
 	"testing"
 	"time"
 
@@ -28,5 +31,24 @@ func TestStoredValuesKeepEveryByte(t *testing.T) {
 	}
 	if data, err := marshal(value{Name: "\xff"}); err == nil {
 		t.Errorf("a name that is not UTF-8 was stored as %s", data)
+	}
+}
+
+func TestTypesThatARestoreWouldChangeAreRefused(t *testing.T) {
+	type node struct {
+		Next    *node
+		At      time.Time
+		Raw     json.RawMessage
+		Skipped error `json:"-"`
+	}
+	for typ, want := range map[reflect.Type]string{
+		reflect.TypeFor[node]():                                  "<nil>",
+		reflect.TypeFor[struct{}]():                              "<nil>",
+		reflect.TypeFor[struct{ Rows map[int][]fmt.Stringer }](): "field Rows: JSON does not say which type a value of fmt.Stringer had",
+		reflect.TypeFor[[]struct{ offset int }]():                "struct { offset int } has no exported field",
+	} {
+		if got := fmt.Sprint(checkStorable(typ)); got != want {
+			t.Errorf("%v: got %s, want %s", typ, got, want)
+		}
 	}
 }

@@ -11,10 +11,11 @@ func reportBox(source string) string { return "reports of " + source }
 
 // An update goes from the enumerator to a task. The next one waits for a report.
 type update[P any] struct {
-	Forget   []string        `json:",omitempty"`
-	Splits   []assignment[P] `json:",omitempty"` // those that are new or have changed
-	Last     bool            `json:",omitempty"`
-	CaughtUp bool            `json:",omitempty"` // the source is, on all tasks
+	Forget     []string        `json:",omitempty"`
+	Splits     []assignment[P] `json:",omitempty"` // those that are new or have changed
+	Checkpoint bool            `json:",omitempty"` // is wanted, once the task has the splits
+	Last       bool            `json:",omitempty"`
+	CaughtUp   bool            `json:",omitempty"` // the source is, on all tasks
 }
 
 // An assignment is a split as it was last listed. Its position and Ended are only

@@ -13,9 +13,17 @@ const (
 	// A split's turn ends after so many records, or so much time.
 	turnRecords = 16 << 10
 	turnTime    = time.Second
-	// fetchPatience is how long a split keeps its turn while it fetches, so that the
-	// order of splits does not depend on which of two quick fetches ends first.
-	fetchPatience = 250 * time.Millisecond
+
+	// Ready splits wait for the first fetch of one before them, so that their order does
+	// not depend on which fetch ends first. Later they wait only for one whose fetches are
+	// quick, as a file's are: waiting for a server would leave the task idle.
+	firstPatience = 250 * time.Millisecond
+	laterPatience = 10 * time.Millisecond
+	quickFetch    = time.Millisecond
+
+	// A fetch that keeps other splits out is ended after turnTime. That doubles up to
+	// longestBlock, so that one which is only slow gets through.
+	longestBlock = time.Minute
 
 	// The pause between two polls doubles up to pollPause. It goes on to slowPollPause
 	// where a listing will tell of a change, or a poll has to open the split.
@@ -31,19 +39,13 @@ type scheduler[P any] struct {
 	source  Source[P]
 	ctx     context.Context
 	maxOpen int
-	// preempts says that a busy split makes room too, since the input has no end.
-	preempts bool
+	// keepsOrder says that only a split that is caught up makes room.
+	keepsOrder bool
 
 	open   []*split[P]
 	busy   []*split[P] // the open ones that take turns, in order
 	queued []*split[P]
 	rests  uint64
-
-	turn struct {
-		of      *split[P]
-		began   time.Time
-		records int
-	}
 
 	calls    sync.WaitGroup
 	returned chan *call[P]
@@ -51,12 +53,13 @@ type scheduler[P any] struct {
 
 // start runs work, and hands the call back when that has returned.
 func (q *scheduler[P]) start(s *split[P], kind callKind, work func(context.Context, *call[P])) {
-	ctx, c := q.ctx, &call[P]{split: s, kind: kind, version: s.version, began: time.Now()}
-	if s.call = c; kind == restCall {
-		ctx, c.cancel = context.WithCancel(ctx)
-	}
+	ctx, cancel := context.WithCancel(q.ctx)
+	c := &call[P]{split: s, kind: kind, version: s.version, began: time.Now(), cancel: cancel}
+	s.call = c
 	q.calls.Go(func() {
 		q.task.Guard(func() { work(ctx, c) })
+		cancel()
+		c.took = time.Since(c.began)
 		select {
 		case q.returned <- c:
 			q.task.Wake()
@@ -125,8 +128,9 @@ func (q *scheduler[P]) closeReader(s *split[P]) {
 
 // rouse is for a split whose needs have changed.
 func (q *scheduler[P]) rouse(s *split[P]) {
-	if s.call != nil && s.call.kind == restCall {
-		s.call.cancel()
+	mustClose := !s.listed || s.location != s.stored.Location && s.reopensToMove.Load()
+	if s.call != nil && (s.call.kind == restCall || mustClose) {
+		s.call.interrupt()
 	}
 	q.advance(s)
 }
@@ -138,21 +142,25 @@ func (q *scheduler[P]) setBusy(s *split[P], busy bool) {
 		q.rests++
 		q.busy, s.restingSince, s.allowedTurns = without(q.busy, s), q.rests, 0
 	case s.isOpen:
-		q.busy = append(q.busy, s)
+		q.join(s)
 	}
 	s.isBusy = busy
 }
+
+func (q *scheduler[P]) join(s *split[P]) { q.busy, s.patience = append(q.busy, s), firstPatience }
 
 // finish takes a call back. The caller has dealt with what a fetch has found.
 func (q *scheduler[P]) finish(c *call[P]) {
 	s := c.split
 	switch s.call = nil; c.kind {
 	case restCall:
-		c.cancel()
 		s.isPolled = !s.yields
 	case retryCall:
 		s.awaitsRetry = false
 	case closeCall, fetchCall:
+		if s.patience = 0; c.took < quickFetch {
+			s.patience = laterPatience
+		}
 		if s.reader == nil {
 			q.open, q.busy, s.isOpen, s.yields = without(q.open, s), without(q.busy, s), false, false
 		}
@@ -168,26 +176,41 @@ func (q *scheduler[P]) admit() {
 			continue
 		}
 		if q.open, s.isOpen, s.turns = append(q.open, s), true, 0; s.isBusy {
-			q.busy = append(q.busy, s)
+			q.join(s)
 		}
 		q.fetch(s)
 	}
 	for q.needsRoom() {
 		var oldest *split[P]
 		for _, s := range q.open {
-			if !s.isBusy && !s.isPolling() && (oldest == nil || s.restingSince < oldest.restingSince) && q.mayYield(s) {
+			if !s.isBusy && !s.isFetching() && (oldest == nil || s.restingSince < oldest.restingSince) && q.mayYield(s) {
 				oldest = s
 			}
 		}
-		if oldest == nil {
+		if oldest != nil {
+			oldest.yields = true
+			q.rouse(oldest)
+		} else if !q.unblock() {
 			return
 		}
-		oldest.yields = true
-		q.rouse(oldest)
 	}
 }
 
-func (s *split[P]) isPolling() bool { return s.call != nil && s.call.kind == fetchCall }
+// unblock ends a fetch that has kept other splits out for too long. It spares a split
+// with a revision, which has no need to wait for records, and so is at work.
+func (q *scheduler[P]) unblock() bool {
+	for _, s := range q.open {
+		limit := max(s.blockLimit, turnTime)
+		if s.isFetching() && !s.yields && s.stored.Revision == "" && !q.keepsOrder && time.Since(s.call.began) >= limit {
+			s.yields, s.blockLimit = true, min(2*limit, longestBlock)
+			s.call.interrupt()
+			return true
+		}
+	}
+	return false
+}
+
+func (s *split[P]) isFetching() bool { return s.call != nil && s.call.kind == fetchCall }
 
 func (q *scheduler[P]) needsRoom() bool {
 	lack := len(q.queued)
@@ -205,35 +228,35 @@ func (q *scheduler[P]) mayYield(s *split[P]) bool {
 	return !s.yields && (hasRevision(s) || !slices.ContainsFunc(q.open, hasRevision))
 }
 
-// next returns the split to emit from. Without one, it may say how long to wait
-// before another that is ready gets the turn.
+// next returns the split to emit from. Without one, it may say when to ask again.
 func (q *scheduler[P]) next() (_ *split[P], patience time.Duration) {
 	ready := slices.IndexFunc(q.busy, func(s *split[P]) bool { return s.isReady })
-	if ready < 0 {
+	switch {
+	case ready < 0 && len(q.queued) > 0 && !q.keepsOrder:
+		return nil, turnTime // a fetch may have to be ended by then
+	case ready < 0:
 		return nil, 0
 	}
 	for _, s := range q.busy[:ready] {
-		if patience := fetchPatience - time.Since(s.call.began); patience > 0 {
+		if patience := s.patience - time.Since(s.call.began); patience > 0 {
 			return nil, patience
 		}
 	}
 	return q.busy[ready], 0
 }
 
+// hasRivals reports whether splits take turns.
+func (q *scheduler[P]) hasRivals() bool { return len(q.busy) > 1 || len(q.queued) > 0 && !q.keepsOrder }
+
 // charge counts a step against a split's turn.
-func (q *scheduler[P]) charge(s *split[P], records int) {
-	if len(q.busy) == 1 && (len(q.queued) == 0 || !q.preempts) {
+func (q *scheduler[P]) charge(s *split[P], records int, took time.Duration) {
+	s.turn.records += records
+	if s.turn.time += took; s.turn.records < turnRecords && s.turn.time < turnTime {
 		return
 	}
-	if q.turn.of != s {
-		q.turn.of, q.turn.began, q.turn.records = s, time.Now(), 0
-	}
-	if q.turn.records += records; q.turn.records < turnRecords && time.Since(q.turn.began) < turnTime {
-		return
-	}
-	q.turn.of, q.busy = nil, append(without(q.busy, s), s)
+	s.turn.records, s.turn.time, q.busy = 0, 0, append(without(q.busy, s), s)
 	// The allowance doubles, since opening a split again may mean reading up to its position.
-	if s.turns++; s.turns > s.allowedTurns && q.preempts && q.needsRoom() && q.mayYield(s) {
+	if s.turns++; s.turns > s.allowedTurns && q.needsRoom() && q.mayYield(s) {
 		s.yields, s.allowedTurns = true, 2*s.turns
 	}
 }

@@ -24,7 +24,7 @@ func TestSplitsKeepTheirOrderUnlessOneIsSlow(t *testing.T) {
 		maxOpen int
 		delay   time.Duration
 		want    string
-	}{{0, 100 * time.Millisecond, "a0 a1 b0"}, {0, time.Minute, "b0 a0 a1"}, {1, time.Minute, "a0 a1 b0"}} {
+	}{{0, 0, "a0 a1 b0"}, {0, 100 * time.Millisecond, "a0 b0 a1"}, {0, time.Minute, "b0 a0 a1"}, {1, time.Minute, "a0 a1 b0"}} {
 		bubble(t, fmt.Sprint(test), func(t *testing.T) {
 			var got journal
 			b := newBroker(2, 1)
@@ -140,13 +140,7 @@ func TestASlowBoltHoldsUpNeitherACheckpointNorAStop(t *testing.T) {
 			var got journal
 			b, checkpoints := newBroker(1000), topo.Checkpoints(t.TempDir(), time.Second)
 			b.batch = 1000
-			r := job{spout: b.spout, fused: fused, bolt: func(*topo.Task) (handler, error) {
-				return func(_ context.Context, s string) error {
-					time.Sleep(1200 * time.Millisecond)
-					got.add(s)
-					return nil
-				}, nil
-			}}.start(t, checkpoints)
+			r := job{spout: b.spout, fused: fused, bolt: got.slowBolt(1200 * time.Millisecond)}.start(t, checkpoints)
 			pass(time.Minute)
 			if taken := r.Stats().Checkpoints; taken.Completed < 3 || taken.Abandoned > 1 {
 				t.Errorf("checkpoints: %+v", taken)
@@ -250,5 +244,14 @@ func TestBacklogIsReportedForEachSplit(t *testing.T) {
 		equal(t, figures.Splits[:3], []stats.Split{split("a", 15), split("b", 7), split("small0", 1)})
 		task := figures.Components[0].Tasks[0]
 		equal(t, []int{len(figures.Splits), task.SplitCount, int(task.Backlog.Messages)}, []int{100, 203, 222})
+	})
+}
+
+func TestASplitThatIsCaughtUpHasNoBacklog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var got journal
+		b := newBroker(10).following()
+		b.dressUp = func(r *logReader) connect.Reader[int] { return struct{ connect.Reader[int] }{r} }
+		equal(t, job{spout: b.spout, bolt: got.bolt}.start(t).Stats().Splits[0].Backlog, stats.Backlog{})
 	})
 }

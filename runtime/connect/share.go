@@ -14,7 +14,7 @@ import (
 type share[P any] struct {
 	name   string
 	splits map[string]*split[P]
-	// Of the listed splits, those that have not ended, and those that have never been caught up.
+	// Of the listed splits, those that have not ended, and those not yet caught up as last listed.
 	unended, unreached int
 	last, caughtUp     bool // as in the latest update
 
@@ -63,7 +63,10 @@ func (s *share[P]) apply(letters []engine.Letter, q *scheduler[P]) error {
 		for _, a := range u.Splits {
 			s.assign(a, q)
 		}
-		s.last, s.caughtUp, q.preempts = u.Last, u.CaughtUp, !u.Last
+		if u.Checkpoint {
+			q.task.AskForCheckpoint()
+		}
+		s.last, s.caughtUp, q.keepsOrder = u.Last, u.CaughtUp, u.Last && q.maxOpen == 1
 		s.showPace()
 		s.reports.answer(u.Last)
 	}
@@ -102,7 +105,7 @@ func (s *share[P]) change(split *split[P], change func()) {
 		if split.listed && !split.stored.Ended {
 			s.unended += by
 		}
-		if split.listed && split.reached == 0 {
+		if split.listed && split.reached < split.version {
 			s.unreached += by
 		}
 	}
@@ -125,6 +128,11 @@ func (s *share[P]) reach(split *split[P], c *call[P]) {
 	isEnd := c.outcome == ended && c.version == split.version
 	if split.measure(c.place); !reflect.DeepEqual(split.stored.Position, c.place.position) {
 		s.move(split, c.place)
+	}
+	if isEnd {
+		s.acks.note(split)
+	} else if !split.isMeasured && c.version == split.version {
+		split.read.Store(split.size.Load())
 	}
 	if isEnd || split.reached != c.version || !split.isReportedCaughtUp {
 		s.change(split, func() { split.reached, split.stored.Ended = c.version, isEnd })

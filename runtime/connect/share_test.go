@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -187,10 +188,10 @@ type acknowledgingSource struct {
 	acknowledge func(string) error
 }
 
-func (s acknowledgingSource) Acknowledge(_ context.Context, splits []connect.Split[int]) error {
+func (s acknowledgingSource) Acknowledge(_ context.Context, splits []connect.Known[int]) error {
 	var all []string
 	for _, split := range splits {
-		all = append(all, fmt.Sprint(split.ID, "@", split.Position))
+		all = append(all, fmt.Sprint(split.ID, "@", split.Position, map[bool]string{true: "(ended)"}[split.Ended]))
 	}
 	return s.acknowledge(strings.Join(all, ","))
 }
@@ -250,5 +251,66 @@ func TestMistakesOfASourceAreNamed(t *testing.T) {
 			return newBroker(1).spout(t, emit)
 		}}
 		errorSays(t, j.start(t, topo.Parallelism("read", 2), (&mesh.Mesh{Workers: 2}).Option()).wait(t), "logs: every task of the component must make it")
+	})
+}
+
+func TestASourceHearsOfSplitsThatAreNewOrHaveEnded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var got, acks journal
+		b := newBroker(0, 0)
+		b.onFetch = func(ctx context.Context, log string, _ int) error {
+			return map[string]error{"b": connect.ErrCaughtUp}[log]
+		}
+		b.dress = func(s *logSource) connect.Source[int] {
+			return acknowledgingSource{s, func(positions string) error { acks.add(positions); return nil }}
+		}
+		noError(t, job{spout: b.spout, bolt: got.bolt}.start(t, topo.Checkpoints(t.TempDir(), time.Second)).stop())
+		acks.expect(t, "a@0(ended),b@0")
+	})
+}
+
+func TestAListingCanBeCheckpointedAtOnceAndOnlyTheFirstIsFresh(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var got journal
+		b, m := newBroker().following(), mesh.WithStore(t, 2)
+		b.again = 100 * time.Millisecond
+		b.onList = func(known []connect.Known[int], l *connect.Listing[int]) error {
+			for i := range l.Splits {
+				l.Splits[i].Position = int(l.Splits[i].Extent.Size) // the latest
+			}
+			l.Checkpoint = len(l.Splits) > len(known)
+			return nil
+		}
+		for _, logs := range []string{"ab", "cd", ""} {
+			r := job{spout: b.spout, bolt: got.bolt}.start(t, m.Option(), topo.Parallelism("read", 2))
+			for _, log := range logs {
+				b.add(string(log), 5)
+			}
+			pass(250 * time.Millisecond)
+			m.Epochs[0].Abort(errAway)
+			errorSays(t, r.wait(t), errAway.Error())
+			for _, log := range logs {
+				b.add(string(log), 1)
+			}
+		}
+		equal(t, slices.Compact(sorted(got.take())), []string{"a5", "b5", "c5", "d5"})
+		equal(t, slices.Compact(b.fresh), []bool{true, false})
+	})
+}
+
+func TestSplitsThatAreSetAsideAtARescaleAreSharedToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var got journal
+		b, checkpoints := newBroker(1, 1, 1).following(), topo.Checkpoints(t.TempDir(), time.Second)
+		j := job{spout: b.spout, bolt: got.bolt}
+		noError(t, j.start(t, checkpoints).stop())
+		b.onList = func(_ []connect.Known[int], l *connect.Listing[int]) error {
+			if b.count(&b.lists) == 2 {
+				l.Splits = nil
+			}
+			return nil
+		}
+		noError(t, j.start(t, checkpoints, topo.Parallelism("read", 3), topo.UntilCaughtUp()).wait(t))
+		equal(t, b.readers, map[string]int{"a": 0, "b": 1, "c": 2})
 	})
 }

@@ -2,6 +2,7 @@ package connect
 
 import (
 	"context"
+	"fmt"
 	"time"
 )
 
@@ -12,6 +13,9 @@ import (
 // Each task has a Sink of its own, whose methods are never called concurrently. A
 // call that returns a [Transient] error is repeated. Any other error ends the run,
 // whatever the bolt's retry and on_error say, unless it is a [Rejected] tuple.
+//
+// Prepare and Commit may run on another goroutine than the task's, while that handles
+// a tuple. So they must not emit, nor touch the task's state.
 //
 // A Sink may also be a [Beginner], a [Syncer], and an [io.Closer], which is closed with the
 // task. Closing must keep what was prepared, since its checkpoint may be complete.
@@ -29,16 +33,23 @@ type Sink[T, C any] interface {
 	Commit(ctx context.Context, batch Batch[C]) error
 }
 
-// A BatchID is unique among the batches that one sink of one component ever
-// commits. An id that was prepared and never committed may be used again.
+// A BatchID is unique among all batches of all sinks, even if the job starts afresh
+// or goes back to an older checkpoint. It takes all of its fields to be so.
 type BatchID struct {
-	// Lineage is as in [Start].
+	// Lineage and Epoch are as in the [Start] of the sink that prepared the batch.
 	Lineage string `json:"lineage"`
-	// Task is the index of the task that prepared the batch.
+	Epoch   uint64 `json:"epoch,omitempty"`
+	// Task is the index of that sink's task.
 	Task int `json:"task"`
-	// Checkpoint rises with each batch of a task. It is the id of the first checkpoint
+	// Checkpoint rises with each batch of that sink. It is the id of the first checkpoint
 	// to hold the batch or, where commits do not wait for checkpoints, a count.
 	Checkpoint uint64 `json:"checkpoint"`
+}
+
+// Key returns the id as one text of letters, digits and dashes, for a file's name or
+// a table of commits. The keys of one sink sort in the order of its batches.
+func (id BatchID) Key() string {
+	return fmt.Sprintf("%s-%d-%d-%010d", id.Lineage, id.Epoch, id.Task, id.Checkpoint)
 }
 
 // A Batch is what one call of Prepare returned.
@@ -54,8 +65,9 @@ type Start[C any] struct {
 	// Checkpoint is the id of the restored checkpoint, or 0 if the job starts afresh.
 	Checkpoint uint64
 	// Lineage names the history that checkpoint ids belong to, since they are used
-	// again after a fresh start. It is made of letters and digits. Where commits do
-	// not wait for checkpoints, each start of a sink has a new one.
+	// again after a fresh start. It is made of letters and digits, and differs from
+	// that of any other sink. Where commits do not wait for checkpoints, each start of
+	// each task has a new one.
 	Lineage string
 	// Epoch is the same on all tasks, and higher than that of any earlier start or
 	// rollback of the job. A sink that records it where it writes can refuse a

@@ -8,7 +8,7 @@ import (
 
 // A Source is an input that is made of splits. P is a position in one split. It
 // is stored as encoding/json would, except that a string keeps every byte. So what
-// matters in it must be in exported fields.
+// matters in it must be in exported fields, and none of those may be an interface.
 //
 // Each task has a Source of its own. Its methods may be called concurrently,
 // though List never twice at once, and their errors may be [Transient].
@@ -17,10 +17,7 @@ import (
 type Source[P any] interface {
 	// List says what there is to read. Only the first task's is called: from
 	// [NewSpout], and then as often as it asks to be.
-	//
-	// known has the splits of the restored checkpoint and of earlier listings, in
-	// the order in which they became known. It is valid until List returns.
-	List(ctx context.Context, known []Known[P]) (Listing[P], error)
+	List(ctx context.Context, state State[P]) (Listing[P], error)
 
 	// Open returns a reader that goes on from split.Position. A split may be
 	// closed and opened again at any position that its reader has given, on the
@@ -53,6 +50,16 @@ type Split[P any] struct {
 // source's [Unit]. The difference is the backlog. A negative Size is unknown.
 type Extent struct{ Read, Size int64 }
 
+// State is what a source is told when it lists.
+type State[P any] struct {
+	// Known has the splits of the restored checkpoint and of earlier listings, in the
+	// order in which they became known. It is valid until List returns.
+	Known []Known[P]
+	// Fresh says that this is the first listing ever: no checkpoint has this source.
+	// A split that is new in any other listing has appeared since the job began.
+	Fresh bool
+}
+
 // A Known is a split as its task last reported it. Its Position may be a moment
 // behind its reader's, unless it is CaughtUp or Ended.
 type Known[P any] struct {
@@ -78,6 +85,9 @@ type Listing[P any] struct {
 	// Pending says that the source has seen input which it will list soon. A job
 	// is not caught up meanwhile.
 	Pending bool
+	// Checkpoint asks for a checkpoint as soon as the tasks have the new splits. It is
+	// for positions that a listing after a crash would not give again, such as "the latest".
+	Checkpoint bool
 }
 
 // A Reader reads one split. Its methods are never called concurrently.
@@ -88,12 +98,12 @@ type Listing[P any] struct {
 // A Reader may also be a [Waiter], a [Measurer] and a [Relocator].
 type Reader[P any] interface {
 	// Fetch gets records for Emit. It runs on a goroutine of its own, so it must not
-	// emit. It may block, but returns when ctx ends. A split is not caught up meanwhile,
-	// so a long wait for new records belongs in a [Waiter].
+	// emit. It may block, but returns when ctx ends, which is for the call alone. A split
+	// is not caught up meanwhile, so a long wait for new records belongs in a [Waiter].
 	//
 	// It returns [ErrCaughtUp] if the split has nothing now, and [io.EOF] if it has
-	// ended; with those, Emit is not called. After a [Transient] error the reader is
-	// closed, and the split opened again. Any other error ends the run.
+	// ended; with those, Emit is not called. After a [Transient] error, or any once ctx
+	// has ended, the reader is closed and the split opened again. Others end the run.
 	Fetch(ctx context.Context) error
 
 	// Emit handles the next fetched record, if there is one, and does no I/O. It
@@ -110,6 +120,9 @@ type Reader[P any] interface {
 
 // ErrCaughtUp is how Fetch says that a split has nothing to read now, though it
 // may later. It is asked again after a pause, or when a [Waiter] returns.
+//
+// A reader whose last records were all that there was should say so without asking
+// again. Under steady input it would otherwise never be caught up.
 var ErrCaughtUp = errors.New("the split has nothing to read now")
 
 // A Waiter is a [Reader] that can be told of new records, and need not be polled.
@@ -134,10 +147,10 @@ type Relocator interface {
 // An Acknowledger is a [Source] that tells the outside how far the job has got.
 // It is not called in a run without checkpoints.
 type Acknowledger[P any] interface {
-	// Acknowledge is given those of the task's splits that have moved, as a complete
-	// checkpoint holds them, and all of them after a restore. The task waits for it.
-	// After a [Transient] error they are given again with the next checkpoint.
-	Acknowledge(ctx context.Context, splits []Split[P]) error
+	// Acknowledge is given those of the task's splits that are new, have moved or have
+	// ended, as a complete checkpoint holds them, and all of them after a restore. The task
+	// waits for it. After a [Transient] error they come again with the next checkpoint or start.
+	Acknowledge(ctx context.Context, splits []Known[P]) error
 }
 
 // A SourceMigrator is a [Source] that opens the checkpoints of a connector which
@@ -163,8 +176,8 @@ type SourceConfig struct {
 	Name string
 	// Unit is that of every [Extent]. Without one, no backlog is reported.
 	Unit Unit
-	// MaxOpen is the most readers that a task has open, 64 by default. Those that
-	// are caught up make room for others, and so do busy ones after their turn,
-	// until the last listing. So with 1, a last listing is read strictly in order.
+	// MaxOpen is the most readers that a task has open, 64 by default. Those that are
+	// caught up make room for others, and so do those that have had their turn or are
+	// blocked. But with 1, the splits of a last listing are read strictly in order.
 	MaxOpen int
 }

@@ -34,6 +34,14 @@ type split[P any] struct {
 	awaitsRetry           bool
 	restingSince          uint64 // for finding the longest rest
 	turns, allowedTurns   int    // since it was opened
+	turn                  struct {
+		records int
+		time    time.Duration
+	}
+	// patience is how long others wait for its next fetch, and blockLimit how long that may keep them out.
+	patience, blockLimit time.Duration
+	// reopensToMove is set by a call, and says that the reader is no Relocator.
+	reopensToMove atomic.Bool
 }
 
 func (s *split[P]) extent() Extent { return Extent{s.read.Load(), s.size.Load()} }
@@ -66,11 +74,13 @@ func placeOf[P any](r Reader[P]) place[P] {
 
 // A call is work on a split that may block, and so has a goroutine of its own.
 type call[P any] struct {
-	split   *split[P]
-	kind    callKind
-	version uint64 // of the split, when the call began
-	began   time.Time
-	cancel  context.CancelFunc // ends a rest
+	split         *split[P]
+	kind          callKind
+	version       uint64 // of the split, when the call began
+	began         time.Time
+	cancel        context.CancelFunc
+	isInterrupted bool
+	took          time.Duration
 
 	// For a fetch.
 	outcome outcome
@@ -104,7 +114,9 @@ func (c *call[P]) fetch(ctx context.Context, source Source[P], at Split[P]) {
 		if c.err = err; err != nil {
 			return
 		}
+		_, relocates := reader.(Relocator)
 		s.reader = reader
+		s.reopensToMove.Store(!relocates)
 	}
 	switch c.err = s.reader.Fetch(ctx); {
 	case c.err == nil:
@@ -117,6 +129,11 @@ func (c *call[P]) fetch(ctx context.Context, source Source[P], at Split[P]) {
 		return
 	}
 	c.place = placeOf(s.reader)
+}
+
+func (c *call[P]) interrupt() {
+	c.isInterrupted = true
+	c.cancel()
 }
 
 func (c *call[P]) rest(ctx context.Context, pause time.Duration) {

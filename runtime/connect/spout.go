@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
@@ -20,11 +21,14 @@ const (
 // constructor of every task of the component, each with the same input and name.
 //
 // The first task lists the source before NewSpout returns, so an error of that
-// listing refuses the start.
+// listing refuses the start, unless it is [Transient].
 func NewSpout[P any](t *topo.Task, source Source[P], config SourceConfig) (topo.Spout, error) {
 	if config.MaxOpen < 0 || config.Unit != "" && config.Unit != Bytes && config.Unit != Messages {
 		return nil, fmt.Errorf("%s: MaxOpen is %d and Unit is %q; want no negative number, and connect.Bytes, connect.Messages or no unit",
 			config.Name, config.MaxOpen, config.Unit)
+	}
+	if err := checkStorable(reflect.TypeFor[P]()); err != nil {
+		return nil, fmt.Errorf("a position of %s cannot be stored: %w", config.Name, err)
 	}
 	task := (*engine.Task)(t)
 	retrier := &retrier{log: t.Logger(), name: config.Name}
@@ -137,6 +141,10 @@ func (s *spout[P]) beginStep() {
 
 func (s *spout[P]) emit(from *split[P]) (err error) {
 	s.beginStep()
+	var began time.Time
+	if s.scheduler.hasRivals() {
+		began = time.Now()
+	}
 	reader, records, more := from.reader, 0, true
 	for more && err == nil {
 		more, err = reader.Emit()
@@ -146,7 +154,9 @@ func (s *spout[P]) emit(from *split[P]) (err error) {
 		}
 	}
 	s.share.move(from, placeOf(reader))
-	s.scheduler.charge(from, records)
+	if !began.IsZero() {
+		s.scheduler.charge(from, records, time.Since(began))
+	}
 	if from.isReady = more; !more && err == nil {
 		s.scheduler.advance(from)
 	}
@@ -214,7 +224,10 @@ func (s *spout[P]) onFetch(c *call[P]) error {
 	split := c.split
 	switch c.outcome {
 	case failed:
-		if !isTransient(c.err) {
+		if c.isInterrupted {
+			s.scheduler.setBusy(split, true)
+			return nil
+		} else if !isTransient(c.err) {
 			return c.err
 		}
 		s.retrier.warn(c.err)
@@ -224,6 +237,7 @@ func (s *spout[P]) onFetch(c *call[P]) error {
 		return nil
 	case fetched:
 		split.isReady, split.restPause = true, 0
+		split.turn.time += c.took
 		s.scheduler.setBusy(split, true)
 		split.measure(c.place)
 	case caughtUp, ended:
@@ -232,6 +246,6 @@ func (s *spout[P]) onFetch(c *call[P]) error {
 		s.scheduler.setBusy(split, c.version != split.version)
 		s.share.reach(split, c)
 	}
-	split.retryPause = 0
+	split.retryPause, split.blockLimit = 0, 0
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
@@ -51,6 +52,9 @@ func NewWriter[T, C any](t *topo.Task, config SinkConfig[T, C]) (*Writer[T], err
 	if config.Name == "" || config.Open == nil || config.CommitDelay < 0 || config.CommitDelay > longestCommitDelay {
 		return nil, fmt.Errorf("the sink %q needs a name, a function to open it, and a commit delay from 0 to %v", config.Name, longestCommitDelay)
 	}
+	if err := checkStorable(reflect.TypeFor[C]()); err != nil {
+		return nil, fmt.Errorf("a batch of %s cannot be stored: %w", config.Name, err)
+	}
 	task := (*engine.Task)(t)
 	w := &Writer[T]{
 		task: task, name: config.Name, retrier: &retrier{log: t.Logger(), name: config.Name},
@@ -59,7 +63,7 @@ func NewWriter[T, C any](t *topo.Task, config SinkConfig[T, C]) (*Writer[T], err
 	}
 	origin := task.Origin()
 	start := Start[C]{
-		Checkpointing: w.staged, Checkpoint: origin.Checkpoint, Lineage: origin.Lineage,
+		Checkpointing: w.staged, Checkpoint: origin.Checkpoint, Lineage: lineageOf(task, config.Name),
 		Epoch: origin.Epoch, MayHavePredecessor: origin.MayHavePredecessor, Fail: task.Fail,
 	}
 	if t.Checkpointing() {
@@ -67,7 +71,7 @@ func NewWriter[T, C any](t *topo.Task, config SinkConfig[T, C]) (*Writer[T], err
 		if err != nil {
 			return nil, err
 		}
-		if start.Restored, err = decodeBatches(config, origin, stored); err != nil {
+		if start.Restored, err = decodeBatches(config, start, stored); err != nil {
 			return nil, fmt.Errorf("restoring state %s: %w", config.Name, err)
 		}
 	}

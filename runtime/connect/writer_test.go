@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -288,5 +289,36 @@ func TestASinksOwnFormatIsMigratedOrRefused(t *testing.T) {
 		tb.config.Migrate = func(stored []byte) ([]string, error) { return []string{string(stored)}, nil }
 		noError(t, j.start(t, checkpoints).stop())
 		tb.rows.expect(t, `{"row":1}`)
+	})
+}
+
+func TestTwoSinksCanShareATableOfCommits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tb := newTable()
+		noError(t, job{spout: newBroker(1).spout, bolt: func(t *topo.Task) (handler, error) {
+			first, firstErr := tb.bolt(t)
+			tb.config.Name = "another"
+			second, err := tb.bolt(t)
+			return func(ctx context.Context, row string) error {
+				return errors.Join(first(ctx, row), second(ctx, row+"too"))
+			}, errors.Join(firstErr, err)
+		}}.start(t, topo.Checkpoints(t.TempDir(), time.Second)).wait(t))
+		tb.rows.expect(t, "a0 a0too")
+	})
+}
+
+func TestGoingBackToAnOlderCheckpointRepeatsNoBatchID(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, tb, dir, backup := newBroker().following(), newTable(), t.TempDir(), t.TempDir()
+		runIn := func(dir string) {
+			b.add("a", 1)
+			pass(time.Second)
+			noError(t, job{spout: b.spout, bolt: tb.bolt}.start(t, topo.Checkpoints(dir, time.Hour), topo.UntilCaughtUp()).wait(t))
+		}
+		runIn(dir)
+		noError(t, os.CopyFS(backup, os.DirFS(dir)))
+		runIn(dir)
+		runIn(backup)
+		tb.rows.expect(t, "a0 a1 a1 a2")
 	})
 }

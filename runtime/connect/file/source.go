@@ -48,7 +48,8 @@ func newSpout(t *topo.Task, names []string, options *readOptions, f format) (top
 
 func (s *source) log() *slog.Logger { return s.task.Logger() }
 
-func (s *source) List(ctx context.Context, known []connect.Known[position]) (listing connect.Listing[position], err error) {
+func (s *source) List(ctx context.Context, state connect.State[position]) (listing connect.Listing[position], err error) {
+	known := state.Known
 	if s.ledger == nil {
 		if s.ledger, err = newLedger(s, known); err != nil {
 			return listing, err

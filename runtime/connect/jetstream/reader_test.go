@@ -30,7 +30,7 @@ func TestALostDeliveryIsFetchedAgain(t *testing.T) {
 	s := &source{stream: stream{js, "IN"}, tasks: 1, log: slog.Default()}
 	var got []uint64
 	s.emit = func(m Message) error { got = append(got, m.Sequence); return nil }
-	listing, err := s.List(t.Context(), nil)
+	listing, err := s.List(t.Context(), connect.State[position]{})
 	must(listing, err)
 	r, err := s.Open(t.Context(), listing.Splits[0])
 	must(r, err)
@@ -54,7 +54,7 @@ func TestALostDeliveryIsFetchedAgain(t *testing.T) {
 func TestAShareThatACheckpointLacksStartsAtTheBeginning(t *testing.T) {
 	start := &beginning{Through: 4, Holes: holeCount{Count: 2, Last: 20}}
 	known := []connect.Known[position]{{Split: connect.Split[position]{ID: "1 of 2", Position: position{Through: 9, Start: start}}}}
-	listing, err := (&source{tasks: 2}).List(t.Context(), known)
+	listing, err := (&source{tasks: 2}).List(t.Context(), connect.State[position]{Known: known})
 	if err != nil {
 		t.Fatal(err)
 	}

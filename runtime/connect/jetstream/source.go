@@ -68,9 +68,9 @@ func (s *source) beginPatience() {
 	}
 }
 
-func (s *source) List(ctx context.Context, known []connect.Known[position]) (connect.Listing[position], error) {
-	if len(known) > 0 {
-		listing, err := s.resume(known)
+func (s *source) List(ctx context.Context, state connect.State[position]) (connect.Listing[position], error) {
+	if len(state.Known) > 0 {
+		listing, err := s.resume(state.Known)
 		if err != nil {
 			err = s.describe(err)
 		}

@@ -58,6 +58,7 @@ type Coordinator struct {
 	stopped   bool // some of those before the end of their input
 
 	round       round
+	wanted      bool // a checkpoint, at once
 	nextID      uint64
 	committed   uint64
 	timeout     time.Duration // for the next periodic checkpoint
@@ -115,6 +116,10 @@ func (c *Coordinator) OnReport(ctx context.Context, r Report) error {
 	case r.Kind == ReportCaughtUp:
 		if c.caughtUp++; c.caughtUp == c.config.Workers && c.ended < c.config.Workers && !c.stopAsked {
 			c.config.Broadcast(Command{Kind: CommandCaughtUp})
+		}
+	case r.Kind == ReportCheckpointWanted:
+		if c.wanted = true; c.phase == flowing {
+			c.flow()
 		}
 	case r.Kind == ReportInputEnded:
 		c.ended++
@@ -180,6 +185,8 @@ func (c *Coordinator) flow() {
 	switch {
 	case c.ended == c.config.Workers:
 		c.beginTheEnd()
+	case c.config.Store != nil && c.wanted:
+		c.deadline = c.config.Now()
 	case c.config.Store != nil:
 		c.deadline = c.config.Now().Add(c.config.Interval)
 	}
@@ -197,7 +204,7 @@ func (c *Coordinator) beginTheEnd() {
 }
 
 func (c *Coordinator) beginCheckpoint(p phase, do Action) {
-	c.nextID++
+	c.nextID, c.wanted = c.nextID+1, false
 	c.begin(p, do, c.nextID-1)
 }
 

@@ -77,14 +77,15 @@ type ReportKind uint8
 
 // The kinds of report.
 const (
-	ReportReady      ReportKind = iota // its constructors have run
-	ReportStopAsked                    // it wants the whole job to stop
-	ReportInputEnded                   // all of its spouts have ended
-	ReportPassed                       // the round has passed all of its tasks
-	ReportSaved                        // its part of the round's checkpoint is stored
-	ReportDeclined                     // it has no sound part to store
-	ReportStragglers                   // the answer to CommandAbandon
-	ReportCaughtUp                     // each of its spouts has had nothing to read, and it is to stop then
+	ReportReady            ReportKind = iota // its constructors have run
+	ReportStopAsked                          // it wants the whole job to stop
+	ReportInputEnded                         // all of its spouts have ended
+	ReportPassed                             // the round has passed all of its tasks
+	ReportSaved                              // its part of the round's checkpoint is stored
+	ReportDeclined                           // it has no sound part to store
+	ReportStragglers                         // the answer to CommandAbandon
+	ReportCaughtUp                           // each of its spouts has had nothing to read, and it is to stop then
+	ReportCheckpointWanted                   // sooner than the interval would bring one
 )
 
 // A StateName files state: never by task id, which changes with the topology.

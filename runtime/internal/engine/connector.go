@@ -71,6 +71,13 @@ func (t *Task) Wake() {
 	}
 }
 
+// AskForCheckpoint has the next checkpoint begin as soon as it can, if the run takes any.
+func (t *Task) AskForCheckpoint() {
+	if t.Checkpointing() && t.chain.rounds.asked.CompareAndSwap(false, true) {
+		t.workers.report(coordinator.Report{Kind: coordinator.ReportCheckpointWanted})
+	}
+}
+
 // Fail ends the run with err, whatever the task's policy. It may be called from
 // any goroutine, and is for a connector that can no longer keep its promise.
 func (t *Task) Fail(err error) { t.failures.fail("", err) }

@@ -23,6 +23,7 @@ type rounds struct {
 	// Written by the chains.
 	acks          coordinator.PendingAcks
 	runningSpouts atomic.Int64
+	asked         atomic.Bool // for a checkpoint, since the latest barrier
 	stoppedEarly  atomic.Bool
 }
 

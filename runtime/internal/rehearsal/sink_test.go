@@ -92,6 +92,14 @@ var errFenced = errors.New("a successor has taken over")
 
 func (s *memorySink) isFenced() bool { return s.start.Epoch < s.epoch }
 
+// nameOf returns what a batch is staged under.
+func (s *memorySink) nameOf(id connect.BatchID) connect.BatchID {
+	if s.fault == stagesUnfenced {
+		id.Epoch = 0
+	}
+	return id
+}
+
 func (s *memorySink) Begin(context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -101,7 +109,7 @@ func (s *memorySink) Begin(context.Context) error {
 	}
 	if isFirst || s.task == 0 && s.fault == cleansUnfenced {
 		for id := range s.staged {
-			if !slices.Contains(s.start.Restored, connect.Batch[struct{}]{BatchID: id}) {
+			if !slices.ContainsFunc(s.start.Restored, func(b connect.Batch[struct{}]) bool { return s.nameOf(b.BatchID) == id }) {
 				delete(s.staged, id)
 			}
 		}
@@ -133,6 +141,7 @@ func (s *memorySink) Prepare(_ context.Context, id connect.BatchID) (none struct
 	if s.isFenced() && s.fault != stagesUnfenced {
 		return none, errFenced
 	}
+	id = s.nameOf(id)
 	switch s.own[id] = s.rows; s.fault {
 	case preparesInMemory, stagesAtClose:
 	case publishesAtPrepare:
@@ -147,10 +156,10 @@ func (s *memorySink) Prepare(_ context.Context, id connect.BatchID) (none struct
 func (s *memorySink) Commit(_ context.Context, batch connect.Batch[struct{}]) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	id, key := batch.BatchID, batch.BatchID
+	id, key := s.nameOf(batch.BatchID), batch.BatchID
 	switch s.fault {
 	case ignoresLineage:
-		key.Lineage = ""
+		key.Lineage, key.Epoch = "", 0
 	case ignoresTask:
 		key.Task = 0
 	case commitsOwnTask:

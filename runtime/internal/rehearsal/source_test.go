@@ -83,7 +83,7 @@ type memorySource struct {
 	run, tasks int
 }
 
-func (s *memorySource) List(context.Context, []connect.Known[position]) (l connect.Listing[position], _ error) {
+func (s *memorySource) List(context.Context, connect.State[position]) (l connect.Listing[position], _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, part := range slices.Sorted(maps.Keys(s.parts)) {
@@ -129,7 +129,7 @@ func (s *memorySource) Open(_ context.Context, split connect.Split[position]) (c
 	return r, nil
 }
 
-func (s *memorySource) Acknowledge(_ context.Context, splits []connect.Split[position]) error {
+func (s *memorySource) Acknowledge(_ context.Context, splits []connect.Known[position]) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, split := range splits {
