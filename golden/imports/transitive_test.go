@@ -36,6 +36,17 @@ func TestCompilerAndRuntimeAreApart(t *testing.T) {
 	}
 }
 
+// Anyone must be able to write a connector as good as ours.
+func TestConnectorsAndTheirTestsDoNotImportTheEngine(t *testing.T) {
+	const imports = `{{.ImportPath}} {{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}`
+	for line := range strings.Lines(goList(t, "-f", imports, "./runtime/connect/...")) {
+		fields := strings.Fields(line)
+		if fields[0] != modulePath+"/runtime/connect" && slices.Contains(fields, modulePath+"/"+engine) {
+			t.Errorf("%s imports the engine", fields[0])
+		}
+	}
+}
+
 // dependencies maps all that the packages under some folders need to whether
 // it is in the standard library.
 func dependencies(t *testing.T, folders ...string) map[string]bool {
