@@ -63,7 +63,7 @@ func (c *scan) admitArrivals() {
 			cmp.Compare(a.Stamp.Modified, b.Stamp.Modified), strings.Compare(a.path, b.path))
 	})
 	for _, f := range rotations {
-		if f.Stamp.Size > 0 { // or it is yet to show what it is
+		if f.Stamp.Size > 1 || f.Stamp.Size == 1 && unpacked(f.path) == f.path { // or it is yet to show what it is
 			c.decide(f, c.admitRotation)
 		}
 	}
@@ -137,29 +137,28 @@ func (c *scan) admitRotation(f *sighting, related []*kin) bool {
 		return false
 	case heir == nil && isOld:
 		return true
-	case heir == nil && isStranger && !f.matched:
+	}
+	if !a.distinct {
+		if isDecided, isCopy := c.checkCopy(f, a, r, len(related) > 0); isCopy {
+			return isDecided
+		}
+	}
+	// It may differ from the live file only because that has just been truncated, and perhaps renamed too.
+	if h := a.holder; h != nil && h.file != nil && (h.at.Round < a.round || h.at.Missing) || family != nil && family.moving {
+		return false
+	}
+	switch {
+	case isShortCopy(e, related) && (heir == nil || heir.at.Prefix() != e.reached):
+		c.addCopy(f, r, e.reached)
+	case heir != nil:
+		c.inherit(heir, f)
+	case isStranger && f.matched:
+		c.addLive(f, r.origin)
+	case isStranger:
 		if len(related) == 0 && !a.reported {
 			a.reported = true
 			c.log().Warn("a file is named like a rotation of a followed one, but nothing shows that it is one; it is read only if the paths match it", "file", f.name)
 		}
-		return true
-	}
-	if !a.distinct {
-		if isDecided, isCopy := c.checkCopy(f, a, r, isStranger, len(related) > 0); isCopy {
-			return isDecided
-		}
-	}
-	// It may differ from the live file only because that has just been truncated.
-	if h := a.holder; h != nil && h.file != nil && (h.at.Round < a.round || h.at.Missing) {
-		return false
-	}
-	switch {
-	case heir != nil:
-		c.inherit(heir, f)
-	case isShortCopy(e, related):
-		c.addCopy(f, r, e.reached)
-	case isStranger:
-		c.addLive(f, r.origin)
 	default:
 		c.join(c.add(f, c.rotatedFrom(f, r)))
 	}

@@ -18,7 +18,7 @@ const (
 
 // checkCopy holds back a file for as long as it may be the copy that rotation is
 // making, and records it as one if it stays.
-func (c *scan) checkCopy(f *sighting, a *arrival, r rotation, isStranger, hasKin bool) (isDecided, isCopy bool) {
+func (c *scan) checkCopy(f *sighting, a *arrival, r rotation, hasKin bool) (isDecided, isCopy bool) {
 	hasRested := c.now.Sub(a.stirred) >= settleTime
 	// Comparing at each listing would take quadratic time.
 	if !hasKin && f.Stamp.Size < 2*a.compared && c.now.Sub(a.comparedAt) < settleTime {
@@ -26,14 +26,14 @@ func (c *scan) checkCopy(f *sighting, a *arrival, r rotation, isStranger, hasKin
 	}
 	original, e := c.originalOf(f, r)
 	switch a.compared, a.comparedAt = f.Stamp.Size, c.now; {
-	case original == nil && (!e.isUnsure() || hasRested || errors.Is(e.err, text.ErrTruncated)), hasRested && isStranger && f.matched:
+	case original == nil && (!e.isUnsure() || hasRested || errors.Is(e.err, text.ErrTruncated)):
 		a.distinct = true
 		if live := c.survey.look(r.origin); live != nil && live.owner != nil && !live.owner.fresh {
 			live.owner.where.round++
 			a.holder, a.round = live.owner, live.owner.where.round
 		}
 		return false, false
-	case !hasRested:
+	case !hasRested && (!e.isWhole() || e.reached.Length > 0):
 		return false, true
 	case !e.isWhole(): // its writer has given up
 		return true, true
@@ -87,24 +87,17 @@ func (c *scan) originalOf(f *sighting, r rotation) (*sighting, excerpt) {
 }
 
 // isShortCopy reports whether a file is the copy of an orphan's, made before the last
-// lines that were read. No checksum was taken at its very end, so the trail has to do.
+// lines that were read.
 func isShortCopy(e excerpt, related []*kin) bool {
-	for _, k := range related {
-		for _, t := range k.tracks {
-			place := t.at.Trail[1]
-			if place.Length > e.reached.Length {
-				place = t.at.Trail[0]
-			}
-			if t.file == nil && e.isWhole() && e.reached.Length < t.at.Offset && e.starts[place] && 4*place.Length > e.reached.Length {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(related, func(k *kin) bool {
+		return slices.ContainsFunc(k.tracks, func(t *track) bool { return t.file == nil && t.at.Trail.covers(e) })
+	})
 }
 
 func (c *scan) addCopy(f *sighting, r rotation, whole text.Prefix) {
-	c.log().Warn("a file is not read, since it is a copy of what was read from another", "file", f.name, "of", r.origin)
+	if whole.Length > 0 {
+		c.log().Warn("a file is not read, since it is a copy of what was read from another", "file", f.name, "of", r.origin)
+	}
 	t := c.add(f, c.rotatedFrom(f, r))
 	t.at = position{Mark: text.Mark{Offset: whole.Length, Sum: whole.Sum, Stamp: f.Stamp}, Copy: true, Finished: true}
 	c.join(t)
@@ -114,10 +107,7 @@ func (c *scan) addCopy(f *sighting, r rotation, whole text.Prefix) {
 func (c *scan) inheritCopy(t *track) {
 	for _, family := range c.familiesOf(t) {
 		for _, copied := range family.copies {
-			if t.at.Copy || t.at.Offset == 0 || copied.dropped || copied.fresh || copied.at.Offset < t.at.Offset {
-				continue
-			}
-			if c.survey.read(copied.file, t.at.Offset).starts[t.at.Prefix()] {
+			if !t.at.Copy && !copied.dropped && !copied.fresh && copied.at.Prefix() == t.at.Prefix() {
 				t.take(copied.file)
 				c.drop(copied)
 				return

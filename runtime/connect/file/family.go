@@ -11,6 +11,7 @@ type family struct {
 	since    int64    // as in a location
 	numbered bool     // one was rotated to an ambiguous name, so that is how this log is rotated
 	busy     bool     // the reader of a rotated one has yet to see how that has changed
+	moving   bool     // the reader of a rotated one has yet to find its text there
 	plain    []*track // those that are rotated and not compressed, oldest first
 	copies   []*track
 }
@@ -40,6 +41,7 @@ func (c *scan) join(t *track) {
 		}
 		r, _ := t.where.rotationIn(t.where.path)
 		f.numbered = f.numbered || r.ambiguous && !t.at.Copy
+		f.moving = f.moving || t.at.Round != t.where.round
 		f.busy = f.busy || !t.caughtUp && !t.ended || t.stamp != t.encoded.stamp
 		if t.at.Copy {
 			f.copies = append(f.copies, t)

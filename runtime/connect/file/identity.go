@@ -170,7 +170,10 @@ func (s *survey) heirOf(f *sighting, related []*kin) (heir *track, e excerpt) {
 func (s *survey) longestIn(f *sighting, tracks []*track) (longest *track, e excerpt) {
 	var lengths []int64
 	for _, t := range tracks {
-		lengths = append(lengths, t.at.Offset, t.at.Offset+1, t.at.Trail[0].Length, t.at.Trail[1].Length)
+		lengths = append(lengths, t.at.Offset, t.at.Offset+1)
+		for _, f := range t.at.Trail {
+			lengths = append(lengths, f.Length)
+		}
 	}
 	e = s.read(f, lengths...)
 	for _, t := range tracks {

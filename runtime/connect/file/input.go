@@ -122,7 +122,6 @@ func (r *fileReader) Position() position {
 		stamp := r.at.Stamp
 		r.at.Mark, r.at.trace, r.extent.Read = r.file.Mark(), r.file.Trace(), r.file.Passed()
 		r.at.Stamp = stamp
-		r.at.extendTrail()
 	}
 	return r.at
 }

@@ -15,11 +15,9 @@ import (
 // A position is what a reader knows of its file. It is stored in checkpoints.
 type position struct {
 	text.Mark
-	CSV  csvLayout  `json:"csv,omitzero"`
-	JSON jsonLayout `json:"json,omitzero"`
-	// Trail has two earlier places, the later one last. They identify a copy that was
-	// made just before the last lines were written.
-	Trail [2]text.Prefix `json:"trail,omitzero"`
+	CSV   csvLayout  `json:"csv,omitzero"`
+	JSON  jsonLayout `json:"json,omitzero"`
+	Trail trail      `json:"trail,omitempty"` // of a followed file, until it is rotated and finished
 
 	Finished bool `json:"finished,omitempty"` // at the end of a file that is not expected to grow
 	Partial  bool `json:"partial,omitempty"`  // before an unfinished record
@@ -35,14 +33,6 @@ type position struct {
 	trace     text.Trace
 	traced    text.ID
 	notBefore time.Time
-}
-
-// extendTrail keeps one place in the last half of the text, and one before it.
-func (p *position) extendTrail() {
-	onlyHeader := p.CSV.Header != nil && p.CSV.Width == 0
-	if p.Offset >= 2*p.Trail[1].Length && !onlyHeader {
-		p.Trail = [2]text.Prefix{p.Trail[1], p.Prefix()}
-	}
 }
 
 // A phase says what has become of a file.

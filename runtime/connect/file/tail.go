@@ -25,6 +25,16 @@ func (r *tail) Relocate(location string) {
 	r.name = r.where.name
 }
 
+func (r *tail) Position() position {
+	switch r.fileReader.Position(); {
+	case r.at.Finished && r.where.phase == rotated:
+		r.at.Trail = nil
+	case r.file != nil:
+		r.at.Trail = r.at.Trail.with(r.at.Mark)
+	}
+	return r.at
+}
+
 func (r *tail) Fetch(ctx context.Context) error {
 	err := r.fetch(ctx)
 	switch {

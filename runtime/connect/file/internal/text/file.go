@@ -20,7 +20,8 @@ type File struct {
 	// Info is of the moment when it was opened.
 	Info   Info
 	source *fileSource
-	begun  bool // some text other than NULs has been read
+	nuls   int64 // how many the text starts with, if it is followed
+	begun  bool  // some text other than NULs has been read
 }
 
 // Open opens a regular file at its start.
@@ -57,6 +58,7 @@ func (f *File) rewind(handle *os.File, config Config) {
 	f.source = &fileSource{file: handle, growing: config.Follow}
 	f.source.decoder = newDecoder(f.source, config.Encoding)
 	f.Release()
+	f.nuls = 0
 	*f.Reader = Reader{config: config, source: f.source, mark: Mark{Stamp: f.Info.Stamp}}
 }
 
@@ -111,10 +113,20 @@ func (f *File) Fill(ctx context.Context) error {
 		}
 	}
 	// A file of nothing but NULs may have been allocated ahead, and be filled from its start.
-	if errors.Is(err, ErrWait) && f.Mark().Offset > 0 {
+	if f.nuls = f.Reader.Mark().Offset; errors.Is(err, ErrWait) && f.nuls > 0 {
 		f.rewind(f.source.file, f.config)
 	}
 	return err
+}
+
+// Mark is [Reader.Mark], but stays before the NULs until a record follows, since
+// they say nothing of which file it is.
+func (f *File) Mark() Mark {
+	mark := f.Reader.Mark()
+	if mark.Offset == f.nuls {
+		mark.Offset, mark.Sum = 0, 0
+	}
+	return mark
 }
 
 // skipHole passes the unwritten start of a sparse file without reading it, but not
@@ -147,7 +159,7 @@ func (f *File) Passed() int64 {
 	if d := f.source.decoder; d.compressed || d.transcoder != nil {
 		return f.source.offset
 	}
-	return f.Mark().Offset
+	return f.Reader.Mark().Offset
 }
 
 // IsCompressed reports whether the file has turned out to be.
