@@ -52,16 +52,16 @@ func drawStatus(w io.Writer, m engine.Monitor) (hide func()) {
 				return
 			case <-ticker.C:
 			}
-			totals, now := m.Totals(), time.Now()
-			input := totals.Input
+			input, backlog := m.Input()
+			now := time.Now()
 			line := fmt.Sprintf("%s tuples, %s/s", abbreviate(float64(input)), abbreviate(float64(input-before)/now.Sub(then).Seconds()))
 			if share, known := m.Progress(); known {
 				line += fmt.Sprintf(", %d%%", int(100*share))
 			}
-			if bytes := totals.Backlog.Bytes; bytes > 0 {
+			if bytes := backlog.Bytes; bytes > 0 {
 				line += fmt.Sprintf(", backlog %sB", abbreviate(float64(bytes)))
 			}
-			if messages := totals.Backlog.Messages; messages > 0 {
+			if messages := backlog.Messages; messages > 0 {
 				line += fmt.Sprintf(", backlog %s messages", abbreviate(float64(messages)))
 			}
 			// A job that waits for its user to type is left in peace.

@@ -37,7 +37,7 @@ func (f *figures) ownShare() *share {
 
 func (f *figures) taskShare(t *Task) taskShare {
 	now := f.life.clock.Now()
-	s := taskShare{Task: t.failures.log.read()}
+	s := taskShare{Task: t.failures.log.read(), IsSpout: t.stage.isSpout()}
 	s.ID, s.Worker, s.Out = int(t.id), t.worker, t.outputs.emitted()
 	s.Blocked = t.meter.blockedShown.raise(t.outputs.sender.Blocked.Read(now))
 	s.addSplits(t)

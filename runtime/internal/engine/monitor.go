@@ -42,6 +42,27 @@ func (m Monitor) Totals() (totals Totals) {
 	return totals
 }
 
+// Input returns the tuples that the spouts of all workers have emitted, and their
+// backlog. It waits a while for the other workers, and then takes their last figures.
+func (m Monitor) Input() (tuples uint64, backlog stats.Backlog) {
+	m.figures.workers.askForShares()
+	own := m.Totals()
+	tuples, backlog = own.Input, own.Backlog
+	for p := range m.figures.workers.others() {
+		latest := p.share.read()
+		if latest == nil {
+			continue
+		}
+		for _, t := range latest.Tasks {
+			if t.IsSpout {
+				tuples += t.Out
+				backlog.Bytes, backlog.Messages = backlog.Bytes+t.Backlog.Bytes, backlog.Messages+t.Backlog.Messages
+			}
+		}
+	}
+	return tuples, backlog
+}
+
 // Progress returns the share of the input that has been read, if every spout knows its size.
 func (m Monitor) Progress() (share float64, known bool) {
 	var sum Progress
