@@ -22,6 +22,8 @@ const (
 	heartbeat      = pullTime / 4
 	// pullStatuses is room for the heartbeats and the last words of a pull.
 	pullStatuses = 16
+	// idleTime is how long the server keeps the consumer of a run that was killed.
+	idleTime = 5 * time.Second
 )
 
 // An entry is the next thing in a stream. The sequences since the entry before
@@ -65,22 +67,24 @@ type pull struct {
 }
 
 // newConsumer makes a consumer of what follows a sequence.
-func newConsumer(ctx context.Context, js natsjs.JetStream, stream string, through uint64) (*consumer, error) {
+func newConsumer(ctx context.Context, js natsjs.JetStream, stream natsjs.StreamConfig, through uint64) (*consumer, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	made, err := js.CreateConsumer(ctx, stream, natsjs.ConsumerConfig{
+	made, err := js.CreateConsumer(ctx, stream.Name, natsjs.ConsumerConfig{
 		DeliverPolicy: natsjs.DeliverByStartSequencePolicy,
 		OptStartSeq:   through + 1,
 		AckPolicy:     natsjs.AckNonePolicy,
 		Replicas:      1,
 		MemoryStorage: true,
+		// The stream's limit would be the default too, and may be days.
+		InactiveThreshold: min(idleTime, cmp.Or(stream.ConsumerLimits.InactiveThreshold, idleTime)),
 	})
 	if err != nil {
 		return nil, err
 	}
 	info := made.CachedInfo()
 	c := &consumer{
-		js: js, stream: stream, name: info.Name, through: through, pending: info.NumPending,
+		js: js, stream: stream.Name, name: info.Name, through: through, pending: info.NumPending,
 		// The server writes its max_request_batch into the configuration.
 		batch: min(pullMessages, cmp.Or(info.Config.MaxRequestBatch, pullMessages)), maxBytes: pullBytes,
 		arrivals: make(chan *nats.Msg, pullMessages+pullStatuses),

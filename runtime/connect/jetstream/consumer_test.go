@@ -59,6 +59,19 @@ func TestAKilledRunsConsumerIsOutwaited(t *testing.T) {
 	})
 }
 
+func TestAConsumerDoesNotLingerAsLongAsItsStreamAllows(t *testing.T) {
+	eachSite(t, func(s site) {
+		s.configure(natsjs.StreamConfig{Name: "IN", ConsumerLimits: natsjs.StreamConsumerLimits{InactiveThreshold: time.Hour}})
+		s.fill(1, 1)
+		s.fails(func(t *shipping.OrdersTask) (topo.Spout, error) {
+			return jetstream.Messages(t.Task, s.js, "IN", func(jetstream.Message) error {
+				c := <-s.stream("IN").ListConsumers(s.Context()).Info()
+				return fmt.Errorf("kept for %s", c.Config.InactiveThreshold)
+			})
+		}, "kept for 5s")
+	})
+}
+
 func TestAFirstStartNamesALimitThatLasts(t *testing.T) {
 	waitsOutATimeout(t)
 	s := newSite(t)

@@ -16,7 +16,8 @@ const originPatience = 10 * time.Second
 // A lag of 0 does not show that. It is 0 until the first message comes, and again
 // while the last ones are being stored. So each origin must have been heard from
 // since the watch began, which its heartbeat brings about within a second, and a
-// later inspection must show that the storing is over.
+// later inspection must show that the storing is over. The making of the link to an
+// origin counts as hearing from it, but shows no lag, so the watch then begins again.
 type originWatch struct {
 	log *slog.Logger
 
@@ -26,6 +27,7 @@ type originWatch struct {
 	last          uint64    // the stream's last sequence at the latest inspection
 	caughtUp      bool
 	unheard       bool // an origin has been passed over
+	unlinked      int  // origins that had never been heard from
 }
 
 func originsOf(info *natsjs.StreamInfo) []*natsjs.StreamSourceInfo {
@@ -60,11 +62,14 @@ func (w *originWatch) observe(info *natsjs.StreamInfo) {
 
 func (w *originWatch) lags(now time.Time, info *natsjs.StreamInfo) bool {
 	origins := originsOf(info)
-	watched, passedOver := now.Sub(w.began), w.unheard
+	watched, passedOver, unlinked := now.Sub(w.began), w.unheard, w.unlinked
 	lags := len(origins) == 0 && watched < originPatience // a new leader has yet to set them up
 	mayWarn := now.Sub(w.warned) >= originPatience
-	w.unheard = false
+	w.unheard, w.unlinked = false, 0
 	for _, origin := range origins {
+		if origin.Active < 0 {
+			w.unlinked++
+		}
 		unheard := origin.Error != nil || origin.Active < 0 || origin.Active >= min(watched, originPatience)
 		switch {
 		case origin.Lag > 0:
@@ -80,7 +85,7 @@ func (w *originWatch) lags(now time.Time, info *natsjs.StreamInfo) bool {
 			}
 		}
 	}
-	if passedOver && !w.unheard { // it is back, and its lag is not known yet
+	if passedOver && !w.unheard || w.unlinked < unlinked { // one is new or back, and its lag is not known yet
 		w.began, lags = now, true
 	}
 	return lags

@@ -21,6 +21,7 @@ type reader struct {
 	owed      uint64 // what last was when the latest pull was made
 	inspected time.Time
 	origins   originWatch
+	lookout   *lookout
 	isCopy    bool
 }
 
@@ -75,6 +76,7 @@ func (r *reader) request(ctx context.Context) error {
 	}
 	if !r.consumer.pull.open {
 		r.owed = r.last
+		r.lookout.postpone()
 	}
 	return r.consumer.request()
 }
@@ -82,10 +84,11 @@ func (r *reader) request(ctx context.Context) error {
 // open inspects the stream twice: first so as to take nothing from a work queue,
 // and then in case it was replaced in between.
 func (r *reader) open(ctx context.Context) error {
-	if _, err := r.source.verify(ctx, &r.position); err != nil {
+	info, err := r.source.verify(ctx, &r.position)
+	if err != nil {
 		return err
 	}
-	c, err := newConsumer(ctx, r.source.js, r.source.name, r.position.Through)
+	c, err := newConsumer(ctx, r.source.js, info.Config, r.position.Through)
 	if err != nil {
 		return err
 	}
@@ -143,7 +146,10 @@ func (r *reader) Extent() connect.Extent {
 	p := &r.position
 	last := p.Through
 	if r.consumer != nil {
-		last = r.consumer.through + r.consumer.pending
+		if len(r.consumer.arrivals) > 0 {
+			r.lookout.lookIfDue()
+		}
+		last = max(r.consumer.through+r.consumer.pending, r.lookout.end.Load())
 	} else if !p.atEnd() {
 		return connect.Extent{Size: -1}
 	}
@@ -154,6 +160,7 @@ func (r *reader) Extent() connect.Extent {
 }
 
 func (r *reader) Close() error {
+	r.lookout.close()
 	r.discard()
 	return nil
 }

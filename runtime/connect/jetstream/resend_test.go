@@ -61,6 +61,19 @@ func TestAnIDThatStaysWithoutItsMessage(t *testing.T) {
 	})
 }
 
+// lateInfo is a server that tells of a stream only when the task is closing.
+type lateInfo struct {
+	natsjs.JetStream
+	stream  natsjs.Stream
+	closing <-chan struct{}
+}
+
+func (l lateInfo) Stream(context.Context, string) (natsjs.Stream, error) {
+	<-l.closing
+	time.Sleep(5 * time.Millisecond)
+	return l.stream, nil
+}
+
 func TestAStreamWithoutADuplicateWindowGetsAWarning(t *testing.T) {
 	const warning = "has no duplicate window"
 	windowless := func(t *testing.T) site {
@@ -81,6 +94,18 @@ func TestAStreamWithoutADuplicateWindowGetsAWarning(t *testing.T) {
 	t.Run("for the program's ids", func(t *testing.T) {
 		s := windowless(t)
 		s.must(s.run(app{emitting(shipping.Order{}), s.publishing("mixed", byID, byTown)}))
+	})
+	t.Run("in a short run that stops", func(t *testing.T) {
+		s := windowless(t)
+		s.fill(1, 1)
+		closing := make(chan struct{})
+		far := s
+		far.js = lateInfo{s.js, s.stream("MIXED"), closing}
+		ship := func(t *shipping.ShipTask) (shipping.ShipFunc, error) {
+			defer t.OnClose(func() error { close(closing); return nil })
+			return far.publishing("mixed", byID)(t)
+		}
+		s.must(s.run(app{s.reading("IN"), ship}, s.checkpoints, topo.UntilCaughtUp()))
 	})
 	t.Run("for a second try", func(t *testing.T) {
 		s := windowless(t)

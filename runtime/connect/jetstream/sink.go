@@ -172,6 +172,9 @@ func (s *subjectSink[T]) Close() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	_ = s.publisher.flush(ctx)
+	if s.publisher.flush(ctx) == nil {
+		defer context.AfterFunc(ctx, s.publisher.streams.stop)()
+		s.publisher.streams.checks.Wait()
+	}
 	return nil
 }

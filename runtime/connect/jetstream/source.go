@@ -184,7 +184,7 @@ func parseShare(id string) (s share, err error) {
 }
 
 func (s *source) Open(_ context.Context, split connect.Split[position]) (_ connect.Reader[position], err error) {
-	r := &reader{source: s, position: split.Position, origins: originWatch{log: s.log}}
+	r := &reader{source: s, position: split.Position, origins: originWatch{log: s.log}, lookout: newLookout(s.stream)}
 	if r.fresh = split.Location == oldestMessage && r.position.Latest.Sequence == 0; r.fresh {
 		s.beginPatience()
 	}

@@ -87,7 +87,7 @@ func (s stream) recognize(ctx context.Context, p *position, info *natsjs.StreamI
 		return errRecreated
 	}
 	if state.Msgs > 0 && state.FirstSeq <= latest.Sequence {
-		found, err := s.entryFrom(ctx, latest.Sequence)
+		found, err := s.entryFrom(ctx, info.Config, latest.Sequence)
 		if err != nil {
 			return err
 		}
@@ -112,8 +112,8 @@ func (s stream) recognize(ctx context.Context, p *position, info *natsjs.StreamI
 }
 
 // entryFrom returns the first entry at or after a sequence, with no need for a permission to get messages.
-func (s stream) entryFrom(ctx context.Context, sequence uint64) (entry, error) {
-	c, err := newConsumer(ctx, s.js, s.name, sequence-1)
+func (s stream) entryFrom(ctx context.Context, config natsjs.StreamConfig, sequence uint64) (entry, error) {
+	c, err := newConsumer(ctx, s.js, config, sequence-1)
 	if err != nil {
 		return entry{}, err
 	}
