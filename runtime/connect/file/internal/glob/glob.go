@@ -44,14 +44,17 @@ func Parse(pattern string) (*Glob, error) {
 }
 
 // translate escapes what is special to doublestar alone: braces, and ! in a class.
-// It drops the escapes that doublestar would leave in the name of a folder.
+// It avoids the escapes that doublestar would leave in the name of a folder.
 func translate(pattern string) string {
 	var out []byte
 	inClass := false
 	for i := 0; i < len(pattern); i++ {
 		switch c := pattern[i]; {
+		case !inClass && strings.HasPrefix(pattern[i:], `\\`):
+			out, i = append(out, `[\\]`...), i+1
+			continue
 		case c == '\\' && i+1 < len(pattern):
-			if i++; inClass || strings.IndexByte(`*?[]{}\`, pattern[i]) >= 0 {
+			if i++; inClass || strings.IndexByte(`*?[]{}`, pattern[i]) >= 0 {
 				out = append(out, '\\')
 			}
 		case c == '{' || c == '}' || c == '!' && inClass:
@@ -68,13 +71,26 @@ func translate(pattern string) string {
 
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") }
 
+// hides keeps out the hidden files of editors and other tools, as a shell does.
+func (g *Glob) hides(name string) bool {
+	return isHidden(path.Base(name)) && !isHidden(path.Base(g.pattern))
+}
+
+// skips reports whether an entry of a folder is hidden from a pattern with **.
+func (g *Glob) skips(entry string) bool {
+	return g.deep && isHidden(entry) && !slices.ContainsFunc(g.hidden, func(p string) bool { return doublestar.MatchUnvalidated(p, entry) })
+}
+
 // Expand returns the names of the matches, folders among them, each folder's in
 // order. A folder that it has to enter and cannot is an error.
 func (g *Glob) Expand() (names []string, err error) {
+	seen := map[string]bool{} // two ** can reach a name in several ways
 	err = doublestar.GlobWalk(tree{g}, g.pattern, func(name string, _ fs.DirEntry) error {
-		// As in a shell, so that the hidden files of editors and other tools stay out.
-		if !isHidden(path.Base(name)) || isHidden(path.Base(g.pattern)) {
+		if !seen[name] && !g.hides(name) {
 			names = append(names, filepath.Join(g.base, name))
+		}
+		if g.deep {
+			seen[name] = true
 		}
 		return nil
 	}, doublestar.WithFailOnIOErrors())
@@ -85,7 +101,11 @@ func (g *Glob) Expand() (names []string, err error) {
 func (g *Glob) Matches(absolute string) bool {
 	base, _ := filepath.Abs(g.base)
 	name, err := filepath.Rel(base, absolute)
-	return err == nil && filepath.IsLocal(name) && doublestar.MatchUnvalidated(g.pattern, filepath.ToSlash(name))
+	if err != nil || !filepath.IsLocal(name) {
+		return false
+	}
+	name = filepath.ToSlash(name)
+	return doublestar.MatchUnvalidated(g.pattern, name) && !g.hides(name) && !slices.ContainsFunc(strings.Split(name, "/"), g.skips)
 }
 
 // A tree is the folders under a glob's base. Unlike [os.DirFS], it takes names that
@@ -104,12 +124,7 @@ func (t tree) ReadDir(name string) ([]fs.DirEntry, error) {
 		return nil, nil
 	}
 	entries, err := os.ReadDir(filepath.Join(t.base, name))
-	if t.deep {
-		entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-			return isHidden(e.Name()) && !slices.ContainsFunc(t.hidden, func(p string) bool { return doublestar.MatchUnvalidated(p, e.Name()) })
-		})
-	}
-	return entries, Missing(err)
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return t.skips(e.Name()) }), Missing(err)
 }
 
 // isLoop reports whether a link has led back to a folder that is being walked.
