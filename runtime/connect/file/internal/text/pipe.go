@@ -135,12 +135,14 @@ func (s *pipeSource) serve(r *request, done chan<- struct{}) {
 			return
 		}
 	}
-	// Standard input cannot be closed to end a read, so none begins until it has input.
-	for s.path == Stdin && !isReadable(f, pollTime) && !r.cancelled.Load() {
-	}
-	if !r.cancelled.Load() {
-		n, err := f.Read(s.buffer[:])
-		r.data, r.err = s.buffer[:n], err
+	for ready := s.path != Stdin; !r.cancelled.Load(); {
+		if ready {
+			n, err := f.Read(s.buffer[:])
+			r.data, r.err = s.buffer[:n], err
+			return
+		}
+		// Standard input cannot be closed to end a read, so none begins until it has input.
+		ready = isReadable(f, pollTime)
 	}
 }
 

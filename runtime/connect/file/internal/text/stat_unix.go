@@ -3,6 +3,7 @@
 package text
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"syscall"
@@ -29,7 +30,7 @@ func isReadable(f *os.File, patience time.Duration) bool {
 	if conn, err := f.SyscallConn(); err == nil {
 		_ = conn.Control(func(fd uintptr) {
 			n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, int(patience.Milliseconds()))
-			ready = n > 0 || err != nil && err != unix.EINTR //nolint:errorlint // A system call's error is not wrapped.
+			ready = n > 0 || err != nil && !errors.Is(err, unix.EINTR)
 		})
 	}
 	return ready
