@@ -103,6 +103,10 @@ func (s *source) Migrate(task, _ int, stored []byte) (known []connect.Known[posi
 		return nil, err
 	}
 	for i, f := range state.Files {
+		// A finished file is not opened again, so nothing else would give it the time of its inode.
+		if info, err := text.Stat(f.Path); err == nil && f.Resembles(info.Stamp) {
+			f.Stamp = info.Stamp
+		}
 		where := location{phase: live, since: f.Modified, name: f.Path, path: f.Path, origin: cmp.Or(f.Origin, f.Path)}
 		if where.target = linkTarget(where.origin); f.Origin != "" {
 			where.phase = rotated
