@@ -14,8 +14,9 @@ const timeSlack = int64(2 * time.Second)
 
 // An arrival is a file that has no split yet, as earlier listings have seen it.
 type arrival struct {
-	stamp   text.Stamp
-	stirred time.Time
+	stamp         text.Stamp
+	seen, stirred time.Time
+	input         string // its name, if it is no rotation and has text
 	// compared is its size when it was last found to be a copy, and at is when.
 	compared   int64
 	comparedAt time.Time
@@ -32,7 +33,11 @@ type arrivalKey struct {
 
 func (c *scan) arrivalOf(f *sighting) *arrival {
 	key := arrivalKey{f.Node, f.id().Born}
-	a := cmp.Or(c.arrivals[key], new(arrival))
+	a := cmp.Or(c.waiting[key], c.arrivals[key], &arrival{seen: c.now})
+	if a.input != "" && f.Stamp.Size < a.stamp.Size {
+		c.reportUnread(a.input)
+		a.input = ""
+	}
 	if a.stirred.IsZero() || !a.stamp.Resembles(f.Stamp) {
 		a.stamp, a.stirred = f.Stamp, c.now
 	}
@@ -51,7 +56,7 @@ func (c *scan) admitArrivals() {
 		}
 		if _, ok := c.rotationOf(f.path); ok {
 			rotations = append(rotations, f)
-		} else if len(c.orphans.kinOf(f)) > 0 {
+		} else if len(c.kinOf(f)) > 0 {
 			successors = append(successors, f)
 		} else {
 			c.addLive(f, "")
@@ -59,22 +64,35 @@ func (c *scan) admitArrivals() {
 	}
 	// A file that is being compressed comes before the result.
 	slices.SortFunc(rotations, func(a, b *sighting) int {
-		return cmp.Or(compareBool(unpacked(a.path) != a.path, unpacked(b.path) != b.path),
+		return cmp.Or(compareBool(isCompressed(a.path), isCompressed(b.path)),
 			cmp.Compare(a.Stamp.Modified, b.Stamp.Modified), strings.Compare(a.path, b.path))
 	})
 	for _, f := range rotations {
-		if f.Stamp.Size > 1 || f.Stamp.Size == 1 && unpacked(f.path) == f.path { // or it is yet to show what it is
+		if f.Stamp.Size > 1 || f.Stamp.Size == 1 && !isCompressed(f.path) { // or it is yet to show what it is
 			c.decide(f, c.admitRotation)
 		}
 	}
 	for _, f := range successors {
-		c.decide(f, c.admitSuccessor)
+		if c.decide(f, c.admitSuccessor); f.Stamp.Size > 0 && f.owner == nil {
+			c.arrivalOf(f).input = f.name
+		}
+	}
+}
+
+// reportVanished is for the inputs that went while they were being held back.
+func (c *scan) reportVanished() {
+	for key, a := range c.arrivals {
+		f := c.survey.byNode[key.node]
+		isAdmitted := f != nil && f.owner != nil && f.id().Born == key.born && f.Stamp.Size >= a.stamp.Size
+		if a.input != "" && c.waiting[key] == nil && !isAdmitted {
+			c.reportUnread(a.input)
+		}
 	}
 }
 
 // decide has admit judge a file once its kin are at rest. That returns false to put it off.
 func (c *scan) decide(f *sighting, admit func(*sighting, []*kin) bool) {
-	related := c.orphans.kinOf(f)
+	related := c.kinOf(f)
 	if slices.ContainsFunc(related, func(k *kin) bool { return k.restless }) || !admit(f, related) {
 		c.arrivalOf(f)
 		c.pending = true
@@ -102,7 +120,7 @@ func (c *scan) admitSuccessor(f *sighting, related []*kin) bool {
 	}
 	// A file that is being written anew in place may yet come to have the text.
 	isAhead := func(t *track) bool {
-		return t.file == nil && t.at.Offset > e.reached.Length && c.now.Sub(t.missed) < settleTime
+		return t.file == nil && t.at.mayStart(e) && c.now.Sub(t.missed) < settleTime
 	}
 	if e.isWhole() && quiet < graceTime && slices.ContainsFunc(related[0].tracks, isAhead) {
 		return false
@@ -123,19 +141,27 @@ func (c *scan) admitRotation(f *sighting, related []*kin) bool {
 	r, _ := c.rotationOf(f.path)
 	family := c.families[r.origin]
 	isOld := !f.matched && (family == nil || f.Stamp.Modified <= family.since)
-	isStranger := r.ambiguous && (family == nil || !family.numbered)
+	isStranger := c.isStranger(f, r)
 	if isOld && !slices.ContainsFunc(related, func(k *kin) bool { return k.mayBeIn(f) }) {
 		return true
 	}
 	a := c.arrivalOf(f)
 	heir, e := c.survey.heirOf(f, related)
 	switch {
-	case heir != nil && e.isWhole() && e.reached == heir.at.Prefix() && unpacked(f.path) != f.path:
+	case heir != nil && e.isWhole() && e.reached == heir.at.Prefix() && isCompressed(f.path):
 		c.inherit(heir, f)
 		return true
 	case heir == nil && e.isUnsure() && c.now.Sub(a.stirred) < settleTime:
 		return false
 	case heir == nil && isOld:
+		return true
+	case isStranger && f.matched && (heir != nil || isShortCopy(e, related)) && c.survey.look(r.origin) == nil:
+		// Rotation would put a new file in the origin's place.
+		if c.now.Sub(a.seen) < graceTime {
+			return false
+		}
+		c.warnOfLookalike(f, r)
+		c.addLive(f, r.origin)
 		return true
 	}
 	if !a.distinct {
@@ -155,7 +181,8 @@ func (c *scan) admitRotation(f *sighting, related []*kin) bool {
 	case isStranger && f.matched:
 		c.addLive(f, r.origin)
 	case isStranger:
-		if len(related) == 0 && !a.reported {
+		// An orphan may yet show how the log is rotated.
+		if c.pending = c.pending || len(related) > 0; len(related) == 0 && !a.reported {
 			a.reported = true
 			c.log().Warn("a file is named like a rotation of a followed one, but nothing shows that it is one; it is read only if the paths match it", "file", f.name)
 		}

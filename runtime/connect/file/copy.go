@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/topoc-dev/topoc/runtime/connect/file/internal/text"
 )
@@ -33,6 +34,11 @@ func (c *scan) checkCopy(f *sighting, a *arrival, r rotation, hasKin bool) (isDe
 			a.holder, a.round = live.owner, live.owner.where.round
 		}
 		return false, false
+	case original != nil && f.matched && c.isStranger(f, r) && (c.isStart || hasRested && !r.scheme.dated):
+		if a.distinct = true; !c.isStart {
+			c.warnOfLookalike(f, r)
+		}
+		return false, false
 	case !hasRested && (!e.isWhole() || e.reached.Length > 0):
 		return false, true
 	case !e.isWhole(): // its writer has given up
@@ -46,6 +52,10 @@ func (c *scan) checkCopy(f *sighting, a *arrival, r rotation, hasKin bool) (isDe
 	return true, true
 }
 
+func (c *scan) warnOfLookalike(f *sighting, r rotation) {
+	c.log().Warn("a file has the start of another and is named after it, but nothing shows a rotation; it is read as a new file", "file", f.name, "other", r.origin)
+}
+
 // originalOf returns a file that starts with all the text of f, among those that
 // rotation would copy it from.
 func (c *scan) originalOf(f *sighting, r rotation) (*sighting, excerpt) {
@@ -53,8 +63,12 @@ func (c *scan) originalOf(f *sighting, r rotation) (*sighting, excerpt) {
 		return nil, excerpt{}
 	}
 	originals := []*sighting{c.survey.look(r.origin)}
-	if plain := unpacked(f.path); plain != f.path {
-		originals = append(originals, c.survey.look(plain))
+	if final, isDraft := strings.CutSuffix(f.path, draftSuffix); isDraft {
+		originals = append(originals, c.survey.look(unpacked(final)))
+	} else if !isCompressed(f.path) {
+		originals = append(originals, c.survey.look(f.path+draftSuffix))
+	} else {
+		originals = append(originals, c.survey.look(unpacked(f.path)))
 		if family := c.families[r.origin]; family != nil {
 			for _, t := range family.plain[max(len(family.plain)-recentRotations, 0):] {
 				originals = append(originals, t.file)

@@ -28,9 +28,11 @@ type scan struct {
 	now      time.Time
 	orphans  orphans
 	families map[string]*family // by origin
-	waiting  map[arrivalKey]*arrival
-	pending  bool
-	isStart  bool // the job has not followed these paths before
+	// namesakes has those origins by their last elements.
+	namesakes map[string][]string
+	waiting   map[arrivalKey]*arrival
+	pending   bool
+	isStart   bool // the job has not followed these paths before
 }
 
 // follow brings the splits into line with the folders.
@@ -54,6 +56,7 @@ func (l *ledger) follow(ctx context.Context, known []connect.Known[position]) (l
 	if ctx.Err() != nil {
 		return listing, ctx.Err()
 	}
+	c.reportVanished()
 	for _, t := range l.tracks[:old] {
 		c.review(t)
 	}
@@ -83,12 +86,15 @@ func (c *scan) takeReports(known []connect.Known[position]) {
 // findOwnFiles gives each track the file that it had, or else makes it an orphan.
 func (c *scan) findOwnFiles() {
 	s := c.survey
-	var sound []*track
+	var sound, wereLive []*track
 	for _, t := range c.tracks {
 		if t.at.Missing && t.at.Round == t.where.round {
 			t.where.phase = gone
 		} else if t.where.phase != gone {
 			sound = append(sound, t)
+		}
+		if c.listings == 0 && t.named && t.where.phase == live {
+			wereLive = append(wereLive, t)
 		}
 	}
 	anywhere := func(t *track) []*sighting {
@@ -102,6 +108,7 @@ func (c *scan) findOwnFiles() {
 		return inPlace[:]
 	})
 	s.claim(sound, anywhere)
+	c.warnOfOddMoves(wereLive)
 	// A reader may have come just as its file was renamed, or written anew with the same text.
 	s.claim(c.tracks, func(t *track) []*sighting {
 		if !t.isAtRest() && t.named {
@@ -126,6 +133,18 @@ func (c *scan) findOwnFiles() {
 			t.missed = c.now
 		}
 		c.orphans.add(t, true)
+	}
+}
+
+// warnOfOddMoves is for a restart. A file that was renamed once may have been followed by others.
+func (c *scan) warnOfOddMoves(tracks []*track) {
+	for _, t := range tracks {
+		if t.where.phase == rotated {
+			if _, ok := t.where.rotationIn(t.where.path); !ok {
+				c.log().Warn("a file got a name that is not known as a rotation's; if others came and went while the job was down, their lines are lost",
+					"file", t.where.origin, "name", t.where.name)
+			}
+		}
 	}
 }
 
@@ -168,12 +187,15 @@ func (c *scan) reportLoss(t *track) {
 	switch {
 	case t.at.Copy || t.at.Skipped || t.at.Finished && t.at.Size >= t.stamp.Size:
 	case t.at.Offset == 0:
-		c.log().Warn("a file was replaced or removed before anything was read from it; what it held is lost, unless it was rotated",
-			"file", t.where.name)
+		c.reportUnread(t.where.name)
 	default:
 		c.log().Warn("a file was truncated, replaced or removed, and no copy was found; anything it held after this line is lost",
 			"file", t.where.name, "line", t.at.Lines)
 	}
+}
+
+func (c *scan) reportUnread(name string) {
+	c.log().Warn("a file was replaced or removed before anything was read from it; what it held is lost, unless it was rotated", "file", name)
 }
 
 // noteStart records since when the job has followed these very paths.

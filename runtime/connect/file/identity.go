@@ -15,8 +15,9 @@ import (
 //     length and CRC-32C. A reader checks that whenever it opens a file which has been
 //     touched, except that within a run the last KiB vouches for a file that it has read.
 //  2. The file must also be related to the position. It is the same file, by inode and
-//     time of birth; or else it has the same path, or a name that rotation gives it. To a
-//     reader that does not follow, so is a file that was moved with its size and time.
+//     time of birth; or else it has the same path, or a name that rotation gives it. A
+//     reader that does not follow takes such a name only if the file is compressed, but
+//     also takes a file that was moved with its size and time.
 //  3. A position has at most one file, and a file at most one position. The same file
 //     comes first, then the longest text. If a checkpoint has caught two positions in
 //     one file, the later split has it.
@@ -24,11 +25,15 @@ import (
 //     its own file gone or changed. Until then, no related file is taken for new.
 //  5. Every other file is new, unless it has a rotated name and is a copy of the file
 //     that it is named after. A copy is reported, and is not read.
-//  6. A position that no file continues is reported, unless it was surely finished.
+//  6. A name such as app-1.log may be a file's own. Until the log has been rotated so, a
+//     match counts as rotated only if the log was truncated or replaced; else it is new,
+//     and is reported if it starts alike.
+//  7. A position that no file continues is reported, unless it was surely finished.
 //
 // By 1 and 3 no line is skipped that was not read, and by 2 no file is taken for another
-// that merely starts alike. By 3 to 5 no line is read twice. All that the rule needs is in
-// the splits and the files, so a restart comes to the same answers from any checkpoint.
+// that merely starts alike. By 3 to 6 no line is read twice in silence. All that the rule
+// needs is in the splits and the files, so a restart comes to the same answers from any
+// checkpoint.
 
 // claim gives each track its own file, wherever find shows that to be.
 func (s *survey) claim(tracks []*track, find func(*track) []*sighting) {
@@ -78,7 +83,7 @@ type tieKind uint8
 const (
 	samePath   tieKind = iota
 	rotatedOff         // the file is named as a rotation of the path
-	sameSeries         // both are counted rotations of the path, and the file is compressed
+	sameSeries         // both are counted rotations of the path, and only the file is compressed
 	sameStamp
 )
 
@@ -94,7 +99,7 @@ func (t *track) ties(follows bool) []tie {
 		}
 	}
 	for _, r := range rotationsOf(t.where.path) {
-		if r.counted {
+		if r.scheme.isCounted() && !isCompressed(t.where.path) {
 			ties = append(ties, tie{kind: sameSeries, path: r.origin})
 		}
 	}
@@ -105,10 +110,13 @@ func (t *track) ties(follows bool) []tie {
 }
 
 // ties has the closest first.
-func (f *sighting) ties() []tie {
-	ties := []tie{{kind: samePath, path: f.path}}
+func (f *sighting) ties(follows bool) []tie {
+	ties, compressed := []tie{{kind: samePath, path: f.path}}, isCompressed(f.path)
 	for _, r := range slices.Backward(rotationsOf(f.path)) {
-		if ties = append(ties, tie{kind: rotatedOff, path: r.origin}); r.counted && unpacked(f.path) != f.path {
+		if follows || compressed {
+			ties = append(ties, tie{kind: rotatedOff, path: r.origin})
+		}
+		if r.scheme.isCounted() && compressed {
 			ties = append(ties, tie{kind: sameSeries, path: r.origin})
 		}
 	}
@@ -134,12 +142,10 @@ func (o orphans) add(t *track, follows bool) {
 	}
 }
 
-func (o orphans) kinOf(f *sighting) (all []*kin) {
-	if len(o) > 0 {
-		for _, tie := range f.ties() {
-			if k := o[tie]; k != nil {
-				all = append(all, k)
-			}
+func (o orphans) tiedBy(ties []tie) (all []*kin) {
+	for _, tie := range ties {
+		if k := o[tie]; k != nil {
+			all = append(all, k)
 		}
 	}
 	return all
@@ -170,7 +176,7 @@ func (s *survey) heirOf(f *sighting, related []*kin) (heir *track, e excerpt) {
 func (s *survey) longestIn(f *sighting, tracks []*track) (longest *track, e excerpt) {
 	var lengths []int64
 	for _, t := range tracks {
-		lengths = append(lengths, t.at.Offset, t.at.Offset+1)
+		lengths = append(lengths, t.at.Offset, t.at.Offset+1, t.at.Head.Length)
 		for _, f := range t.at.Trail {
 			lengths = append(lengths, f.Length)
 		}

@@ -239,16 +239,19 @@ func (l *modelLog) check() {
 		_, path, _ := strings.Cut(entry, " file=")
 		return strings.Contains(entry, "lost") && strings.Contains(path, string(filepath.Separator)+l.name)
 	}
-	// With no sign of a rotation to a name such as app-1.log, the job only warns of it.
-	doubtsName := slices.ContainsFunc(l.history, func(entry string) bool {
-		return strings.Contains(entry, "nothing shows") && strings.Contains(entry, string(filepath.Separator)+l.name)
-	})
+	hasSaid := func(words string) bool {
+		return slices.ContainsFunc(l.history, func(entry string) bool {
+			return strings.Contains(entry, words) && strings.Contains(entry, string(filepath.Separator)+l.name)
+		})
+	}
+	// With no sign of a rotation to a name such as app-1.log, the job goes by its paths, and warns.
+	leftOut, tookForNew := hasSaid("read only if the paths match it"), hasSaid("it is read as a new file")
 	for _, line := range l.lines {
 		since, isDestroyed := l.destroyed[line]
 		switch n := l.published[line]; {
-		case n > 1:
+		case n > 1 && !tookForNew:
 			l.Errorf("%s was published %d times", line, n)
-		case doubtsName:
+		case leftOut:
 			continue
 		case n == 0 && !isDestroyed:
 			l.Errorf("%s is missing, though a file has it", line)

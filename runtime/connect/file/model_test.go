@@ -23,8 +23,8 @@ import (
 var modelSeeds = flag.Int("model-seeds", 30, "how many histories TestEveryLineArrivesOnce plays")
 
 // TestEveryLineArrivesOnce plays random histories of logs and of the job that follows them.
-// No line may be published twice. One may be missing only if it was destroyed, and the
-// job has warned of that log since.
+// A line may be missing only if it was destroyed, and the job has warned of that log since.
+// The one other excuse is a warning that a name may or may not be a rotation's.
 func TestEveryLineArrivesOnce(t *testing.T) {
 	for seed := range *modelSeeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

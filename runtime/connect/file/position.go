@@ -15,9 +15,11 @@ import (
 // A position is what a reader knows of its file. It is stored in checkpoints.
 type position struct {
 	text.Mark
-	CSV   csvLayout  `json:"csv,omitzero"`
-	JSON  jsonLayout `json:"json,omitzero"`
-	Trail trail      `json:"trail,omitempty"` // of a followed file, until it is rotated and finished
+	CSV  csvLayout  `json:"csv,omitzero"`
+	JSON jsonLayout `json:"json,omitzero"`
+	// A followed file has these until it is rotated and finished.
+	Head  text.Prefix `json:"head,omitzero"` // its first lines, which soon tell most other files from it
+	Trail trail       `json:"trail,omitempty"`
 
 	Finished bool `json:"finished,omitempty"` // at the end of a file that is not expected to grow
 	Partial  bool `json:"partial,omitempty"`  // before an unfinished record

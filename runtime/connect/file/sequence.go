@@ -73,8 +73,8 @@ func (l *ledger) pair(s *survey) {
 		}
 	}
 	for _, f := range s.matches {
-		if f.owner == nil && !f.pipe {
-			if t, _ := s.heirOf(f, moved.kinOf(f)); t != nil {
+		if f.owner == nil && !f.pipe && len(moved) > 0 {
+			if t, _ := s.heirOf(f, moved.tiedBy(f.ties(false))); t != nil {
 				t.take(f)
 			}
 		}

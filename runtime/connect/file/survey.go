@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/connect/file/internal/text"
@@ -140,12 +141,15 @@ func (s *survey) namesIn(folder string) []string {
 	return names
 }
 
-// scan looks at every file beside a path.
+// scan looks at every file beside a path, except backups.
 func (s *survey) scan(path string) {
 	if folder := filepath.Dir(path); path != "" && !s.scanned[folder] {
 		s.scanned[folder] = true
 		for _, name := range s.namesIn(folder) {
-			s.look(filepath.Join(folder, name))
+			// Editors and rsync keep a file under such a name, and go on with a copy at its path.
+			if !strings.HasSuffix(name, "~") {
+				s.look(filepath.Join(folder, name))
+			}
 		}
 	}
 }

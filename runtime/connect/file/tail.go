@@ -25,10 +25,18 @@ func (r *tail) Relocate(location string) {
 	r.name = r.where.name
 }
 
+func (r *tail) Emit() (more bool, err error) {
+	// The first line may be a header.
+	if more, err = r.fileReader.Emit(); r.at.Head.Length == 0 && r.text.LineNumber() > 2 {
+		r.at.Head = r.file.Mark().Prefix()
+	}
+	return more, err
+}
+
 func (r *tail) Position() position {
 	switch r.fileReader.Position(); {
 	case r.at.Finished && r.where.phase == rotated:
-		r.at.Trail = nil
+		r.at.Head, r.at.Trail = text.Prefix{}, nil
 	case r.file != nil:
 		r.at.Trail = r.at.Trail.with(r.at.Mark)
 	}

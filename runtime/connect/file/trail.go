@@ -40,6 +40,12 @@ func (t trail) with(m text.Mark) trail {
 	return slices.Delete(t, least, least+1)
 }
 
+// mayStart reports whether a file that is shorter than the text may be its start.
+func (p *position) mayStart(e excerpt) bool {
+	fits := func(prefix text.Prefix) bool { return prefix.Length > e.reached.Length || e.starts[prefix] }
+	return p.Offset > e.reached.Length && fits(p.Head) && !slices.ContainsFunc(p.Trail, func(f footprint) bool { return !fits(f.Prefix) })
+}
+
 // covers reports whether the whole text of a file is a part of what was read. One that
 // ends between two footprints must match up to the first, and have few lines after it,
 // so that a header is never enough.
