@@ -100,7 +100,9 @@ func (j *readJob[T]) start(t *testing.T) (stop func()) {
 	go func() { result <- j.run(ctx, 0) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
-		succeeds(t, <-result)
+		if err := <-result; err != nil {
+			t.Error(err)
+		}
 	})
 	t.Cleanup(stop)
 	return stop

@@ -143,10 +143,12 @@ func (r *tail) open(ctx context.Context) error {
 	if r.where.phase == rotated && isPacked(r.where.path) {
 		return text.ErrNotText
 	}
-	select {
-	case <-time.After(time.Until(r.at.notBefore)):
-	case <-ctx.Done():
-		return ctx.Err()
+	if wait := time.Until(r.at.notBefore); wait > 0 {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 	f, err := text.Open(r.where.path, r.options.text)
 	if err != nil {
