@@ -258,7 +258,7 @@ func TestASourceHearsOfSplitsThatAreNewOrHaveEnded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var got, acks journal
 		b := newBroker(0, 0)
-		b.onFetch = func(ctx context.Context, log string, _ int) error {
+		b.onFetch = func(_ context.Context, log string, _ int) error {
 			return map[string]error{"b": connect.ErrCaughtUp}[log]
 		}
 		b.dress = func(s *logSource) connect.Source[int] {
