@@ -8,8 +8,9 @@ import (
 
 // A comparison finds out whether one state can be carried over, and how.
 type comparison struct {
-	state StateID
-	path  []string // to the place being compared
+	subject string   // what a refusal is about
+	name    string   // of the state, where a path starts
+	path    []string // to the place being compared
 	// done keeps the work linear when many fields share a type. A problem in
 	// such a type is reported at the first of them.
 	done     map[[2]*Type]*conversion
@@ -21,7 +22,7 @@ func (c *comparison) refuse(format string, args ...any) {
 	if len(c.path) > 0 {
 		place = ", at " + strings.Join(c.path, "")
 	}
-	c.problems = append(c.problems, fmt.Errorf("state %s of %s%s: %s", c.state.State, c.state.Component, place, fmt.Sprintf(format, args...)))
+	c.problems = append(c.problems, fmt.Errorf("%s%s: %s", c.subject, place, fmt.Sprintf(format, args...)))
 }
 
 func (c *comparison) layouts(from, to Layout) (change stateChange) {
@@ -33,7 +34,7 @@ func (c *comparison) layouts(from, to Layout) (change stateChange) {
 	case from.Key != nil:
 		change.key = c.keys(from.Key, to.Key)
 	}
-	change.value = c.types(c.state.State, from.Value, to.Value)
+	change.value = c.types(c.name, from.Value, to.Value)
 	return change
 }
 

@@ -112,7 +112,7 @@ func FuzzManifest(f *testing.F) {
 		}
 		if _, err := m.Schema.Resolve(); err == nil {
 			must(t, (&Checkpoint{Manifest: m}).Migrate(m.Schema))
-			_, _ = compareSchemas(m.Schema, fixtureSchema) // may refuse, but not panic
+			_, _ = compareSchemas(m.Schema, fixtureSchema, nil) // may refuse, but not panic
 		}
 	})
 }

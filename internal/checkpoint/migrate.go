@@ -12,14 +12,14 @@ import (
 // indexes that they were saved with. If some state cannot be carried over, the
 // error names every reason, and c is unchanged.
 func (c *Checkpoint) Migrate(to Schema) error {
-	changes, err := compareSchemas(c.Schema, to)
+	changes, err := compareSchemas(c.Schema, to, c.entryCounts())
 	if err != nil {
 		return err
 	}
-	sections := slices.Clone(c.Sections)
+	sections := slices.DeleteFunc(slices.Clone(c.Sections), func(s Section) bool { return s.Kind == Keyed && changes[s.StateID()].isDropped })
 	for i, s := range sections {
 		change, ok := changes[s.StateID()]
-		if !ok || s.Kind != Value && s.Kind != Keyed {
+		if !ok || change.isDropped || s.Kind != Value && s.Kind != Keyed {
 			continue
 		}
 		if sections[i].Data, err = change.rewrite(s); err != nil {
@@ -30,11 +30,25 @@ func (c *Checkpoint) Migrate(to Schema) error {
 	return nil
 }
 
-// A stateChange converts the sections of one state.
-type stateChange struct{ key, value *conversion }
+// entryCounts returns the number of entries of each keyed state.
+func (c *Checkpoint) entryCounts() map[StateID]int {
+	counts := map[StateID]int{}
+	for _, s := range c.Sections {
+		if s.Kind == Keyed {
+			counts[s.StateID()] += s.Count
+		}
+	}
+	return counts
+}
 
-// compareSchemas returns a change for each state whose bytes must be rewritten.
-func compareSchemas(from, to Schema) (map[StateID]stateChange, error) {
+// A stateChange converts the sections of one state, or drops them.
+type stateChange struct {
+	key, value *conversion
+	isDropped  bool
+}
+
+// compareSchemas returns a change for each state whose sections cannot stay as they are.
+func compareSchemas(from, to Schema, entries map[StateID]int) (map[StateID]stateChange, error) {
 	stored, err := from.Resolve()
 	if err != nil {
 		return nil, err
@@ -48,16 +62,20 @@ func compareSchemas(from, to Schema) (map[StateID]stateChange, error) {
 	for _, component := range from.Components {
 		for _, state := range component.States {
 			id := StateID{component.Name, state.Name}
-			c := comparison{state: id, done: map[[2]*Type]*conversion{}}
+			c := comparison{subject: state.subject(component.Name, entries[id]), name: state.declaredName(), done: map[[2]*Type]*conversion{}}
 			if layout, ok := wanted[id]; !ok {
-				c.refuse("it was removed or renamed")
+				c.refuse("%s", state.removal())
 			} else if change := c.layouts(stored[id], layout); change.grows() {
 				changes[id] = change
 			}
 			if now, ok := tasks[component.Name]; ok && now != component.Tasks && len(state.Key) == 0 {
 				c.refuse("it is not keyed, so the parallelism of %s must stay %d, and is now %d", component.Name, component.Tasks, now)
 			}
-			problems = append(problems, c.problems...)
+			if state.Role != "" && entries[id] == 0 || state.Role == RoleRenewals && len(c.problems) > 0 {
+				changes[id] = stateChange{isDropped: true}
+			} else {
+				problems = append(problems, c.problems...)
+			}
 		}
 	}
 	return changes, errors.Join(problems...)

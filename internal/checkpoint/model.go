@@ -49,11 +49,14 @@ type Component struct {
 	States []State `json:"states,omitempty"`
 }
 
-// A State is one `state` line.
+// A State is one `state` line, or something that the runtime keeps for a bolt.
 type State struct {
 	Name string  `json:"name"`
 	Type string  `json:"type"`
 	Key  []Field `json:"key,omitempty"` // only for keyed state
+	Role Role    `json:"role,omitempty"`
+	// Grouping is that of an input whose tuples are held, such as "fields" or "all". Migrate ignores it.
+	Grouping string `json:"grouping,omitempty"`
 }
 
 // A Section is some state of one task.
