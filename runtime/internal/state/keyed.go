@@ -21,14 +21,20 @@ type Spec[K, V any] struct {
 	AppendKey func([]byte, K) ([]byte, error)
 	// NewIndex is [NativeIndex] where that applies, and otherwise nil.
 	NewIndex func(size int) Index[K, V]
+	// TTL is how long a key outlives the last call of Current for it, by the clock
+	// Now. That is nil without a ttl, and says [math.MinInt64] while it has no time.
+	TTL int64
+	Now func() int64
 }
 
 // Keyed is one task's share of a keyed state.
 type Keyed[K, V any] struct {
+	current   Index[K, V] // for Current: index, but with a ttl it also renews
 	index     Index[K, V]
 	scope     *Scope[K]
 	entries   slabs[K, V]
-	removedIn uint64 // the call that last removed an entry
+	removedIn uint64    // the call that last removed an entry
+	renewals  *renewals // nil without a ttl
 	spec      Spec[K, V]
 	fail      func(error)
 	buffer    []byte
@@ -39,6 +45,9 @@ type Keyed[K, V any] struct {
 // NewKeyed returns an empty state. fail gets the errors of a key's serializer.
 func NewKeyed[K, V any](spec Spec[K, V], scope *Scope[K], fail func(error)) *Keyed[K, V] {
 	k := &Keyed[K, V]{spec: spec, scope: scope, fail: fail}
+	if spec.Now != nil {
+		k.renewals = newRenewals(spec.TTL, spec.Now)
+	}
 	k.buildIndex()
 	return k
 }
@@ -50,6 +59,9 @@ func (k *Keyed[K, V]) buildIndex() {
 		k.index = &encodedIndex[K, V]{fail: k.fail, appendKey: k.spec.AppendKey}
 	}
 	k.index.Fill(&k.entries)
+	if k.current = k.index; k.renewals != nil {
+		k.current = &renewingIndex[K, V]{k.index, &k.entries, k.renewals}
+	}
 }
 
 // Current returns the value for the key of the tuple being handled.
@@ -60,11 +72,11 @@ func (k *Keyed[K, V]) Current() *V {
 	if len(k.entries.removed) > 0 {
 		k.sweepEarlierCalls()
 	}
-	if value, _ := k.index.Find(k.scope.key); value != nil {
+	if value, _ := k.current.Find(k.scope.key); value != nil {
 		return value
 	}
 	p := k.entries.add(k.detach(k.scope.key))
-	k.index.Add(p)
+	k.current.Add(p)
 	return k.entries.value(p)
 }
 
@@ -114,6 +126,9 @@ func (k *Keyed[K, V]) Delete(key K) {
 		return
 	}
 	k.sweepEarlierCalls()
+	if k.renewals != nil {
+		k.renewals.unlink(p)
+	}
 	k.index.Remove(p)
 	k.entries.remove(p)
 	k.removedIn = k.scope.calls

@@ -19,6 +19,9 @@ func (s *Scope[K]) Enter(key K) {
 // Leave ends that call.
 func (s *Scope[K]) Leave() { s.active = false }
 
+// Key returns the current key, if there is one.
+func (s *Scope[K]) Key() (K, bool) { return s.key, s.active }
+
 // Capture returns a function that enters the current key again, or nil if there is none.
 func (s *Scope[K]) Capture() func() {
 	if !s.active {

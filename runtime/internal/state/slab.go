@@ -2,6 +2,7 @@ package state
 
 import (
 	"iter"
+	"slices"
 	"unsafe"
 )
 
@@ -10,6 +11,9 @@ const maxSlabBytes = 128 << 10
 
 // A place says where an entry is in its slabs.
 type place struct{ slab, offset uint32 }
+
+func (p place) ref() uint64    { return uint64(p.slab)<<32 | uint64(p.offset) }
+func placeOf(ref uint64) place { return place{uint32(ref >> 32), uint32(ref)} }
 
 // A slab keeps values apart from keys. Only they are written, and so only they
 // have to follow a task from core to core.
@@ -29,6 +33,8 @@ type slabs[K, V any] struct {
 	// returned, since it may still use their values.
 	removed []place
 	live    int
+	vacant  []uint32 // the slabs that trim has given back
+	freed   int      // entries, since the last trim
 }
 
 func (s *slabs[K, V]) key(p place) K    { return s.slabs[p.slab].keys[p.offset] }
@@ -51,10 +57,25 @@ func (s *slabs[K, V]) extend() place {
 	if last < 0 || len(s.slabs[last].live) == len(s.slabs[last].keys) {
 		entryBytes := int(unsafe.Sizeof(*new(K))+unsafe.Sizeof(*new(V))) + 1
 		size := max(min(max(s.live, 64), maxSlabBytes/entryBytes), 1)
-		s.slabs, last = append(s.slabs, slab[K, V]{make([]V, size), make([]K, size), make([]bool, 0, size)}), last+1
+		fresh := slab[K, V]{make([]V, size), make([]K, size), make([]bool, 0, size)}
+		if len(s.vacant) > 0 {
+			return s.fillVacancy(fresh)
+		}
+		s.slabs, last = append(s.slabs, fresh), last+1
 	}
 	s.slabs[last].live = append(s.slabs[last].live, false)
 	return place{uint32(last), uint32(len(s.slabs[last].live) - 1)}
+}
+
+// fillVacancy returns the first place of a new slab, and makes the others free.
+func (s *slabs[K, V]) fillVacancy(fresh slab[K, V]) place {
+	i := s.vacant[len(s.vacant)-1]
+	fresh.live = fresh.live[:len(fresh.keys)]
+	s.slabs[i], s.vacant = fresh, s.vacant[:len(s.vacant)-1]
+	for j := len(fresh.keys) - 1; j > 0; j-- {
+		s.free = append(s.free, place{i, uint32(j)})
+	}
+	return place{i, 0}
 }
 
 func (s *slabs[K, V]) remove(p place) {
@@ -68,7 +89,39 @@ func (s *slabs[K, V]) sweep() {
 	for _, p := range s.removed {
 		s.slabs[p.slab].keys[p.offset], *s.value(p) = *new(K), *new(V)
 	}
+	s.freed += len(s.removed)
 	s.free, s.removed = append(s.free, s.removed...), s.removed[:0]
+}
+
+// discard removes and frees an entry whose value no call can be using.
+func (s *slabs[K, V]) discard(p place) {
+	slab := &s.slabs[p.slab]
+	slab.live[p.offset], slab.keys[p.offset], slab.values[p.offset] = false, *new(K), *new(V)
+	s.live, s.freed, s.free = s.live-1, s.freed+1, append(s.free, p)
+}
+
+// isWorthTrimming reports whether most places are free, and enough have become so to pay for a trim.
+func (s *slabs[K, V]) isWorthTrimming() bool {
+	const spare = 4096
+	return len(s.free) > 3*s.live+spare && s.freed >= len(s.free)/2
+}
+
+// trim follows a sweep. It gives back the slabs that have no entry, and tells
+// dropped of each. New entries then go to the first slabs, so that others can empty.
+func (s *slabs[K, V]) trim(dropped func(slab int)) {
+	s.free, s.removed, s.vacant, s.freed = nil, nil, nil, 0
+	for i, old := range slices.Backward(s.slabs) {
+		if !slices.Contains(old.live, true) {
+			s.slabs[i], s.vacant = slab[K, V]{}, append(s.vacant, uint32(i))
+			dropped(i)
+			continue
+		}
+		for j, live := range slices.Backward(old.live) {
+			if !live {
+				s.free = append(s.free, place{uint32(i), uint32(j)})
+			}
+		}
+	}
 }
 
 func (s *slabs[K, V]) places() iter.Seq[place] {

@@ -5,30 +5,20 @@ import (
 	"github.com/topoc-dev/topoc/internal/wire"
 )
 
-// sectionBytes is about the size of a section of keyed state. Cutting it up
-// spares a snapshot from growing one huge buffer.
-const sectionBytes = 1 << 20
-
 // Save serializes every entry, and gives add the sections without their names.
-func (k *Keyed[K, V]) Save(add func(checkpoint.Section)) (err error) {
+func (k *Keyed[K, V]) Save(add func(checkpoint.Section)) error {
 	appendKey, appendValue := k.spec.Key.Append, k.spec.Value.Append
-	var data []byte
 	k.entries.sweep()
-	count, left := 0, k.entries.live
+	w := checkpoint.NewKeyedWriter(k.entries.live, add)
 	for p := range k.entries.places() {
-		if data == nil {
-			data = make([]byte, 0, min(sectionBytes+sectionBytes/16, 32*min(left, sectionBytes)))
-		}
-		if data, err = appendKey(k.entries.key(p), data); err != nil {
+		data, err := appendKey(k.entries.key(p), w.Begin())
+		if err != nil {
 			return err
 		}
 		if data, err = appendValue(*k.entries.value(p), data); err != nil {
 			return err
 		}
-		if count, left = count+1, left-1; len(data) >= sectionBytes || left == 0 {
-			add(checkpoint.Section{Kind: checkpoint.Keyed, Count: count, Data: data})
-			data, count = nil, 0
-		}
+		w.End(data)
 	}
 	return nil
 }
@@ -37,10 +27,30 @@ func (k *Keyed[K, V]) Save(add func(checkpoint.Section)) (err error) {
 // Each entry goes to the owner that ownerOf picks by the key's encoding. A nil
 // owner is in another process.
 func (s Spec[K, V]) Restore(sections []checkpoint.Section, owners []*Keyed[K, V], ownerOf func(encodedKey []byte) int) error {
+	elsewhere := new(V)
+	err := s.eachKey(sections, ownerOf, func(key K, i int, d *wire.Decoder) {
+		value := elsewhere
+		if owner := owners[i]; owner != nil {
+			value = owner.entries.value(owner.entries.add(key))
+		}
+		s.Value.Decode(value, d)
+	})
+	if err != nil {
+		return err
+	}
+	for _, owner := range owners {
+		if owner != nil {
+			owner.buildIndex()
+		}
+	}
+	return nil
+}
+
+// eachKey decodes the keys of sections, and leaves what follows each to readValue.
+func (s Spec[K, V]) eachKey(sections []checkpoint.Section, ownerOf func([]byte) int, readValue func(key K, owner int, d *wire.Decoder)) error {
 	var d wire.Decoder
 	var encoded []byte
 	var key K
-	elsewhere := new(V)
 	for _, section := range sections {
 		d.Reset(section.Data)
 		for n := 0; n < section.Count && d.Err() == nil; n++ {
@@ -49,19 +59,10 @@ func (s Spec[K, V]) Restore(sections []checkpoint.Section, owners []*Keyed[K, V]
 			if encoded, err = s.AppendKey(encoded[:0], key); err != nil {
 				return err
 			}
-			value := elsewhere
-			if owner := owners[ownerOf(encoded)]; owner != nil {
-				value = owner.entries.value(owner.entries.add(key))
-			}
-			s.Value.Decode(value, &d)
+			readValue(key, ownerOf(encoded), &d)
 		}
 		if err := d.Finish(); err != nil {
 			return err
-		}
-	}
-	for _, owner := range owners {
-		if owner != nil {
-			owner.buildIndex()
 		}
 	}
 	return nil

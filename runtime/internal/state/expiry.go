@@ -1,0 +1,116 @@
+package state
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/internal/wire"
+)
+
+// Expire removes the keys that were renewed more than the ttl before now, or all of
+// them at [math.MaxInt64]. It is for a state with a ttl, between calls of handlers.
+// Keys that have no time of renewal yet count as renewed now.
+func (k *Keyed[K, V]) Expire(now int64) {
+	if now >= k.renewals.due {
+		k.expire(now)
+	}
+}
+
+func (k *Keyed[K, V]) expire(now int64) {
+	r := k.renewals
+	for p := range r.ring(undated) {
+		r.unlink(p)
+		r.link(p, now)
+	}
+	r.due = math.MaxInt64
+	k.entries.sweep()
+	for p := range r.ring(dated) {
+		if expiry := r.expiry(r.of(p).at); expiry > now {
+			r.due = expiry
+			break
+		}
+		r.unlink(p)
+		k.index.Remove(p)
+		k.entries.discard(p)
+	}
+	if k.entries.isWorthTrimming() {
+		k.entries.trim(func(slab int) { r.slabs[slab+1] = nil })
+		k.buildIndex()
+	}
+}
+
+// NextExpiry returns the least time for which Expire would remove a key.
+func (k *Keyed[K, V]) NextExpiry() (at int64, ok bool) {
+	r := k.renewals
+	if oldest := r.of(dated).next; oldest != dated {
+		return r.expiry(r.of(oldest).at), true
+	}
+	return math.MaxInt64, k.entries.live > 0
+}
+
+// SaveRenewals serializes each key that has a time of renewal, and then that
+// time. It gives add the sections without their names.
+func (k *Keyed[K, V]) SaveRenewals(add func(checkpoint.Section)) error {
+	count := k.entries.live
+	for range k.renewals.ring(undated) {
+		count--
+	}
+	w := checkpoint.NewKeyedWriter(count, add)
+	for p := range k.entries.places() { // a ring would wait on memory for each entry
+		if at := k.renewals.of(p).at; at != noTime {
+			if err := k.saveTime(&w, p, at); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// RestoreRenewals must follow [Spec.Restore] for a state with a ttl, even if
+// there are no sections. The other arguments are the same.
+func (s Spec[K, V]) RestoreRenewals(sections []checkpoint.Section, owners []*Keyed[K, V], ownerOf func(encodedKey []byte) int) error {
+	for _, owner := range owners {
+		if owner != nil {
+			owner.forgetRenewals()
+		}
+	}
+	err := s.eachKey(sections, ownerOf, func(key K, i int, d *wire.Decoder) {
+		if at, owner := d.Time().UnixNano(), owners[i]; owner != nil {
+			if value, p := owner.index.Find(key); value != nil {
+				owner.renewals.of(p).at = at
+			}
+		}
+	})
+	for _, owner := range owners {
+		if owner != nil {
+			owner.linkRenewals()
+		}
+	}
+	return err
+}
+
+func (k *Keyed[K, V]) forgetRenewals() {
+	*k.renewals = *newRenewals(k.renewals.ttl, k.renewals.now)
+	for p := range k.entries.places() {
+		k.renewals.cover(p, len(k.entries.slabs[p.slab].keys))
+		k.renewals.of(p).at = noTime
+	}
+}
+
+// linkRenewals makes the rings from the times alone.
+func (k *Keyed[K, V]) linkRenewals() {
+	type renewed struct {
+		at int64
+		place
+	}
+	all := make([]renewed, 0, k.entries.live)
+	for p := range k.entries.places() {
+		all = append(all, renewed{k.renewals.of(p).at, p})
+	}
+	slices.SortFunc(all, func(a, b renewed) int { return cmp.Compare(a.at, b.at) })
+	for _, entry := range all {
+		k.renewals.link(entry.place, entry.at)
+	}
+}
