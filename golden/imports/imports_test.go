@@ -23,6 +23,7 @@ const (
 	wire        = "internal/wire"
 	coordinator = "runtime/internal/coordinator"
 	engine      = "runtime/internal/engine"
+	eventtime   = "runtime/internal/eventtime"
 	flags       = "runtime/internal/flags"
 	invariants  = "runtime/internal/invariants"
 	link        = "runtime/internal/link"
@@ -32,6 +33,7 @@ const (
 	state       = "runtime/internal/state"
 	stats       = "runtime/stats"
 	topo        = "runtime/topo"
+	wheel       = "runtime/internal/wheel"
 	bucket      = "runtime/cluster/internal/bucket"
 	natsstore   = "runtime/cluster/internal/natsstore"
 	settings    = "runtime/cluster/internal/settings"
@@ -66,11 +68,14 @@ var mayImport = map[string][]string{
 	},
 
 	// The core runtime. None of the engine's parts imports it, and only remote imports another.
+	// The wheel is a container that two of them share.
 	stats:              {},
 	flags:              {},
 	invariants:         {},
 	link:               {invariants},
-	state:              {wire, checkpoint},
+	wheel:              {},
+	state:              {wheel, wire, checkpoint},
+	eventtime:          {wheel, wire, checkpoint},
 	coordinator:        {checkpoint, stats},
 	remote:             {link, wire},
 	engine:             {link, state, coordinator, remote, invariants, wire, checkpoint, stats, xxh3},

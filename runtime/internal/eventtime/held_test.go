@@ -1,0 +1,209 @@
+package eventtime
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+	"weak"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/internal/wire"
+)
+
+// A reading's value is unique, and says nothing of when it arrived.
+type reading struct{ at, value int64 }
+
+func newReadings() *Held[reading] {
+	return NewHeld(func(r reading) time.Time { return time.Unix(0, r.at) }, func(a, b *reading) int { return cmp.Compare(a.value, b.value) })
+}
+
+func appendReading(r reading, b []byte) ([]byte, error) {
+	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(b, uint64(r.at)), uint64(r.value)), nil
+}
+
+func decodeReading(r *reading, d *wire.Decoder) { *r = reading{int64(d.Uint64()), int64(d.Uint64())} }
+
+type arrival struct {
+	reading
+	origin string
+}
+
+func sortArrivals(all []arrival) {
+	slices.SortStableFunc(all, func(a, b arrival) int {
+		switch {
+		case a.at != b.at:
+			return cmp.Compare(a.at, b.at)
+		case a.origin == "" && b.origin == "":
+			return cmp.Compare(a.value, b.value)
+		case a.origin == "":
+			return 1
+		case b.origin == "":
+			return -1
+		}
+		return cmp.Compare(a.origin, b.origin)
+	})
+}
+
+func saveReadings(t *testing.T, h *Held[reading]) (sections []checkpoint.Section) {
+	if err := h.Save(appendReading, func(s checkpoint.Section) { sections = append(sections, s) }); err != nil {
+		t.Fatal(err)
+	}
+	return sections
+}
+
+func restoreReadings(t *testing.T, sections []checkpoint.Section, owners ...*Held[reading]) {
+	for _, section := range sections {
+		err := RestoreHeld(section, decodeReading, func(r reading, origin string) error {
+			owners[r.value%int64(len(owners))].Add([]reading{r}, origin)
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// popLike pops up to most tuples, and returns what is left of the sorted model.
+func popLike(t *testing.T, h *Held[reading], model []arrival, before int64, most int) []arrival {
+	t.Helper()
+	for ; ; most-- {
+		at, ok := h.Next(before)
+		if ok != (len(model) > 0 && model[0].at < before) || ok && at != model[0].at || h.Len() != len(model) {
+			t.Fatalf("before %d: got %d, %t, of %d; want the first of %d: %v", before, at, ok, h.Len(), len(model), model[:min(len(model), 1)])
+		}
+		if !ok || most == 0 {
+			return model
+		}
+		if tuple, origin := h.Pop(); (arrival{tuple, origin}) != model[0] {
+			t.Fatalf("got %v from %q, want %v", tuple, origin, model[0])
+		}
+		model = model[1:]
+	}
+}
+
+func TestHeldActsAsASortedList(t *testing.T) {
+	for seed := range uint64(60) {
+		r, h := rand.New(rand.NewPCG(seed, 1)), newReadings()
+		grain, origins, batch := []int64{1, 1e6, 1e9}[seed%3], 1+r.IntN(1<<r.IntN(6)), 2<<r.IntN(8)
+		earliest := []int64{0, -5e8}[r.IntN(2)] // the second breaks the watermark's promise
+		var model []arrival
+		for now := int64(-3e9); now < 3e9; now += r.Int64N(3e8) {
+			for range r.IntN(600/batch + 2) {
+				tuples, origin := make([]reading, r.IntN(batch)), strconv.Itoa(r.IntN(origins)+int(seed%2))
+				if origin == "0" {
+					origin = ""
+				}
+				for i := range tuples {
+					tuples[i] = reading{((now+earliest+r.Int64N(1e9))/grain + 1) * grain, r.Int64()}
+					model = append(model, arrival{tuples[i], origin})
+				}
+				h.Add(tuples, origin)
+				clear(tuples)
+			}
+			sortArrivals(model)
+			switch r.IntN(8) {
+			case 0:
+				model = popLike(t, h, model, math.MaxInt64, 0)
+			case 1:
+				model = popLike(t, h, model, now, r.IntN(200))
+				sections := saveReadings(t, h)
+				h = newReadings()
+				restoreReadings(t, sections, h)
+			default:
+				model = popLike(t, h, model, now, r.IntN(2000))
+				model = popLike(t, h, model, now-1e8, 5)
+			}
+		}
+		popLike(t, h, model, math.MaxInt64, math.MaxInt)
+		if sections := saveReadings(t, h); sections != nil {
+			t.Errorf("nothing is held, and there are %d sections", len(sections))
+		}
+	}
+}
+
+func TestHeldTuplesKeepTheirOrderThroughARescale(t *testing.T) {
+	r, saved, models := rand.New(rand.NewPCG(1, 2)), newReadings(), make([][]arrival, 3)
+	for i := range 70_000 { // more than one section holds
+		a := arrival{reading{r.Int64N(50) - 25, r.Int64()}, []string{"b", "", "a\x00\xff"}[i/1000%3]}
+		saved.Add([]reading{a.reading}, a.origin)
+		models[a.value%3] = append(models[a.value%3], a)
+	}
+	sections, owners := saveReadings(t, saved), []*Held[reading]{newReadings(), newReadings(), newReadings()}
+	if len(sections) != 2 {
+		t.Fatalf("there are %d sections", len(sections))
+	}
+	restoreReadings(t, sections, owners...)
+	for i, owner := range owners {
+		sortArrivals(models[i])
+		popLike(t, owner, models[i], math.MaxInt64, math.MaxInt)
+	}
+}
+
+func TestAnOriginIsSavedOnlyWhereItChanges(t *testing.T) {
+	h := NewHeld(func(byte) time.Time { return time.Unix(1, 0) }, nil)
+	h.Add([]byte("12"), "")
+	h.Add([]byte("34"), "ab")
+	h.Add([]byte("5"), "ab")
+	var got checkpoint.Section
+	err := h.Save(func(v byte, b []byte) ([]byte, error) { return append(b, v), nil }, func(s checkpoint.Section) { got = s })
+	if want := "\x01\x001\x002\x01\x02ab3\x004\x005"; err != nil || string(got.Data) != want || got.Count != 5 || got.Kind != checkpoint.Keyed {
+		t.Errorf("got %+v, %v; want %q", got, err, want)
+	}
+}
+
+func TestRestoreHeldStopsAtAnError(t *testing.T) {
+	errFull, tuple := errors.New("full"), string(make([]byte, 16))
+	for data, want := range map[string]error{
+		"\x00" + tuple: errNoOrigin, "\x01\x00" + tuple[1:]: wire.ErrShort, "\x01\x00" + tuple + "x": wire.ErrTrailing, "\x01\x01a" + tuple: errFull,
+	} {
+		err := RestoreHeld(checkpoint.Section{Count: 1, Data: []byte(data)}, decodeReading, func(_ reading, origin string) error {
+			return map[string]error{"a": errFull}[origin]
+		})
+		if !errors.Is(err, want) {
+			t.Errorf("%q: got %v, want %v", data, err, want)
+		}
+	}
+}
+
+func TestAFewLateTuplesDoNotKeepABurstsMemory(t *testing.T) {
+	h := newReadings()
+	var model []arrival
+	for i := range int64(200_000) {
+		tuple := reading{i, i}
+		if i%100 == 0 {
+			tuple = reading{1e9, -i}
+			model = append(model, arrival{tuple, "a"})
+		}
+		h.Add([]reading{tuple}, "a")
+	}
+	for _, ok := h.Next(1e9); ok; _, ok = h.Next(1e9) {
+		h.Pop()
+	}
+	if room := len(h.pages.byAge()) * pageTuples; room > 12*len(model) || h.ready != nil {
+		t.Errorf("%d tuples keep room for %d", len(model), room)
+	}
+	popLike(t, h, model, math.MaxInt64, math.MaxInt)
+	if pages := h.pages.byAge(); len(pages) > 0 {
+		t.Errorf("nothing is held, and there are %d pages", len(pages))
+	}
+}
+
+func TestAPoppedTupleCanBeCollected(t *testing.T) {
+	h := NewHeld(func(at *time.Time) time.Time { return *at }, nil)
+	first := new(time.Unix(1, 0))
+	reference := weak.Make(first)
+	h.Add([]*time.Time{first, new(time.Unix(2, 0))}, "")
+	h.Next(2e9)
+	h.Pop()
+	if runtime.GC(); reference.Value() != nil || h.Len() != 1 {
+		t.Error("the tuple is still alive")
+	}
+	runtime.KeepAlive(h)
+}
