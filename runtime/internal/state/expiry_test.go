@@ -161,7 +161,7 @@ func TestMemoryFollowsTheKeysThatHaveNotExpired(t *testing.T) {
 				increment(k, kept)
 			}
 			value, _ := k.Lookup(kept)
-			if room := k.entries.room(); k.Len() != ttl+2 || *value != 30_001 || room > burst/2 || len(k.entries.slabs) > 30 {
+			if room := k.entries.room(); k.Len() != ttl+2 || *value != 30_001 || room > burst/3 || len(k.entries.slabs) > 30 {
 				t.Fatalf("round %d: %d keys keep room for %d in %d slabs, and the old one has %d", round, k.Len(), room, len(k.entries.slabs), *value)
 			}
 		}

@@ -33,8 +33,11 @@ type slabs[K, V any] struct {
 	// returned, since it may still use their values.
 	removed []place
 	live    int
-	vacant  []uint32 // the slabs that trim has given back
-	freed   int      // entries, since the last trim
+	// discarded places are used only once the free ones are. So after a trim, new
+	// entries gather in the first slabs, and the others can empty.
+	discarded []place
+	vacant    []uint32 // the slabs that trim has given back
+	ended     int      // entries, since the last trim
 }
 
 func (s *slabs[K, V]) key(p place) K    { return s.slabs[p.slab].keys[p.offset] }
@@ -42,6 +45,9 @@ func (s *slabs[K, V]) value(p place) *V { return &s.slabs[p.slab].values[p.offse
 
 // add makes an entry with the zero value.
 func (s *slabs[K, V]) add(key K) (p place) {
+	if len(s.free) == 0 && len(s.discarded) > 0 {
+		s.free, s.discarded = s.discarded, s.free
+	}
 	if n := len(s.free); n > 0 {
 		p, s.free = s.free[n-1], s.free[:n-1]
 	} else {
@@ -80,7 +86,7 @@ func (s *slabs[K, V]) fillVacancy(fresh slab[K, V]) place {
 
 func (s *slabs[K, V]) remove(p place) {
 	s.slabs[p.slab].live[p.offset] = false
-	s.live--
+	s.live, s.ended = s.live-1, s.ended+1
 	s.removed = append(s.removed, p)
 }
 
@@ -89,7 +95,6 @@ func (s *slabs[K, V]) sweep() {
 	for _, p := range s.removed {
 		s.slabs[p.slab].keys[p.offset], *s.value(p) = *new(K), *new(V)
 	}
-	s.freed += len(s.removed)
 	s.free, s.removed = append(s.free, s.removed...), s.removed[:0]
 }
 
@@ -97,19 +102,21 @@ func (s *slabs[K, V]) sweep() {
 func (s *slabs[K, V]) discard(p place) {
 	slab := &s.slabs[p.slab]
 	slab.live[p.offset], slab.keys[p.offset], slab.values[p.offset] = false, *new(K), *new(V)
-	s.live, s.freed, s.free = s.live-1, s.freed+1, append(s.free, p)
+	s.live, s.ended, s.discarded = s.live-1, s.ended+1, append(s.discarded, p)
 }
+
+// unused returns the number of places that are ready for new entries.
+func (s *slabs[K, V]) unused() int { return len(s.free) + len(s.discarded) }
 
 // isWorthTrimming reports whether most places are free, and enough have become so to pay for a trim.
 func (s *slabs[K, V]) isWorthTrimming() bool {
 	const spare = 4096
-	return len(s.free) > 3*s.live+spare && s.freed >= len(s.free)/2
+	return s.unused() > 3*s.live+spare && s.ended >= s.unused()/2
 }
 
-// trim follows a sweep. It gives back the slabs that have no entry, and tells
-// dropped of each. New entries then go to the first slabs, so that others can empty.
+// trim follows a sweep. It gives back the slabs that have no entry, and tells dropped of each.
 func (s *slabs[K, V]) trim(dropped func(slab int)) {
-	s.free, s.removed, s.vacant, s.freed = nil, nil, nil, 0
+	s.free, s.removed, s.discarded, s.vacant, s.ended = nil, nil, nil, nil, 0
 	for i, old := range slices.Backward(s.slabs) {
 		if !slices.Contains(old.live, true) {
 			s.slabs[i], s.vacant = slab[K, V]{}, append(s.vacant, uint32(i))

@@ -240,7 +240,7 @@ const spareTimers = 1024
 // reminders or most places are of no use, so the calls that made them so have paid for it.
 func (t *Timers[K]) tidy() {
 	entries := &t.table.entries
-	if len(entries.free) > 7*entries.live+spareTimers {
+	if entries.unused() > 7*entries.live+spareTimers {
 		var dense slabs[K, Deadline]
 		for p := range entries.places() {
 			*dense.value(dense.add(entries.key(p))) = *entries.value(p)
@@ -248,7 +248,7 @@ func (t *Timers[K]) tidy() {
 		*entries = dense
 		t.table.buildIndex()
 		t.fileAll()
-	} else if t.wheel.Len()+len(t.ties)+len(t.laterTies) > 2*entries.live+len(entries.free)+spareTimers {
+	} else if t.wheel.Len()+len(t.ties)+len(t.laterTies) > 2*entries.live+entries.unused()+spareTimers {
 		t.fileAll()
 	}
 }
