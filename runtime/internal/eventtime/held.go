@@ -1,24 +1,26 @@
 package eventtime
 
 import (
-	"math/bits"
-	"sync"
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/wheel"
 )
 
 // readyTuples is how many tuples a [Held] takes from its wheel at a time.
-const readyTuples = 256
+const readyTuples = 512
 
 // Held keeps the tuples of an ordered input, and gives them out by time. Of equal
 // times, those with an origin come first, by its bytes and then as they arrived.
 // The others follow by their values.
+//
+// Tuples stay where they were put. An item in the wheel refers to one by the number
+// of its origin, in the upper half, and its slot in the pages.
 type Held[T any] struct {
 	timeOf  func(T) time.Time
 	compare func(a, b *T) int
 	count   int
 	pages   heldPages[T]
+	origins originTable
 	wheel   wheel.Wheel
 	// ready[next:] are the first tuples, in their final order. The wheel has only later times.
 	ready []wheel.Item
@@ -26,7 +28,8 @@ type Held[T any] struct {
 	ties  *tieSorter // owns the memory of ready
 }
 
-var tieSorterPool = sync.Pool{New: func() any { return new(tieSorter) }}
+func slotOf(item wheel.Item) uint32   { return uint32(item.Ref) }
+func originOf(item wheel.Item) uint32 { return uint32(item.Ref >> 32) }
 
 // NewHeld returns an empty Held. compare orders the tuples of one time that have no origin.
 func NewHeld[T any](timeOf func(T) time.Time, compare func(a, b *T) int) *Held[T] {
@@ -52,10 +55,12 @@ func (h *Held[T]) Add(tuples []T, origin string) {
 
 // addToPage adds as many tuples as fit the open page, and returns their number.
 func (h *Held[T]) addToPage(tuples []T, origin string, items []wheel.Item) int {
-	ref, n := h.pages.add(tuples, origin)
+	number := h.origins.number(origin)
+	slot, n := h.pages.add(tuples, number)
+	ref, timeOf := uint64(number)<<32|uint64(slot), h.timeOf
 	items, tuples = items[:n], tuples[:n]
 	for i := range items {
-		items[i] = wheel.Item{At: h.timeOf(tuples[i]).UnixNano(), Ref: ref + uint64(i)}
+		items[i] = wheel.Item{At: timeOf(tuples[i]).UnixNano(), Ref: ref + uint64(i)}
 	}
 	if h.next < len(h.ready) {
 		h.makeWayFor(items)
@@ -86,48 +91,66 @@ func (h *Held[T]) Next(before int64) (at int64, ok bool) {
 
 // Pop removes the tuple that Next has just found.
 func (h *Held[T]) Pop() (tuple T, origin string) {
-	ref := h.ready[h.next].Ref
+	item := h.ready[h.next]
 	h.next++
 	h.count--
-	page, i := h.pages.table[ref/pageTuples], ref%pageTuples
-	tuple, origin = page.tuples[i], page.origins[page.originOf[i]]
+	page, i := h.pages.table[slotOf(item)/pageTuples], slotOf(item)%pageTuples
+	tuple = page.tuples[i]
 	page.tuples[i] = *new(T)
 	if page.live &^= 1 << i; page.live == 0 {
 		h.pages.release(page)
 	}
-	return tuple, origin
+	return tuple, h.origins.names[originOf(item)]
+}
+
+// Release is a quicker loop of Next and Pop. It reads the bound anew for each tuple,
+// so handle may lower it. The tuple is handle's until it returns, and handle may not use h.
+func (h *Held[T]) Release(before *int64, handle func(at int64, tuple *T, origin string)) {
+	for h.next < len(h.ready) || h.refill(*before) {
+		for _, item := range h.ready[h.next:] {
+			if item.At >= *before {
+				return
+			}
+			h.next++
+			h.count--
+			page, i := h.pages.table[slotOf(item)/pageTuples], slotOf(item)%pageTuples
+			page.live &^= 1 << i
+			handle(item.At, &page.tuples[i], h.origins.names[originOf(item)])
+			if page.tuples[i] = *new(T); page.live == 0 {
+				h.pages.release(page)
+			}
+		}
+	}
 }
 
 func (h *Held[T]) refill(before int64) bool {
-	if h.pages.isSparse(h.count) {
+	if h.pages.isSparse(h.count) || len(h.origins.names) > 2*h.count+spareOrigins {
 		h.compact()
 	}
 	if _, ok := h.wheel.First(before); !ok {
-		if h.ties != nil && cap(h.ready) <= maxPooledTies {
-			h.ties.ready = h.ready
-			tieSorterPool.Put(h.ties)
+		if h.ties != nil {
+			h.ties.release(h.ready)
+			h.ready, h.next, h.ties = nil, 0, nil
 		}
-		h.ready, h.next, h.ties = nil, 0, nil
 		return false
 	}
 	if h.ties == nil {
-		h.ties = tieSorterPool.Get().(*tieSorter)
-		h.ready = h.ties.ready
+		h.ties, h.ready = borrowTieSorter()
 	}
 	h.ready, h.next = h.wheel.Take(h.ready[:0], before, readyTuples), 0
-	h.sortTies(h.ready)
+	if hasTies(h.ready) && h.ties.sortByOrigin(h.ready, h.origins.names) {
+		h.sortByValue(h.ready)
+	}
 	return true
 }
 
-// compact moves the tuples to new pages, so that a few cannot keep many pages alive.
+// compact adds the tuples anew, so that a few cannot keep many pages or origins
+// alive. The tuples that have left since the last time pay for it.
 func (h *Held[T]) compact() {
-	old := h.pages.byAge()
+	tuples, names := h.pages.inOrder(), h.origins.names
 	h.pages.reset()
-	h.wheel, h.count = wheel.Wheel{}, 0
-	for _, page := range old {
-		for live := page.live; live != 0; live &= live - 1 {
-			i := bits.TrailingZeros64(live)
-			h.Add(page.tuples[i:i+1], page.origins[page.originOf[i]])
-		}
+	h.wheel, h.origins, h.count = wheel.Wheel{}, originTable{}, 0
+	for page, i := range tuples {
+		h.Add(page.tuples[i:i+1], names[page.origins[i]])
 	}
 }

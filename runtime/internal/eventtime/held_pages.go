@@ -2,6 +2,8 @@ package eventtime
 
 import (
 	"cmp"
+	"iter"
+	"math/bits"
 	"slices"
 	"sync"
 )
@@ -11,15 +13,14 @@ const pageTuples = 64
 
 // A heldPage has tuples that arrived one after another.
 type heldPage[T any] struct {
-	live     uint64 // a bit for each tuple that is still held
-	origins  []string
-	originOf [pageTuples]uint8 // indexes of origins
-	number   int               // in the table
-	serial   uint64
-	tuples   [pageTuples]T
+	live    uint64 // a bit for each tuple that is still held
+	number  int    // in the table
+	serial  uint64
+	origins [pageTuples]uint32
+	tuples  [pageTuples]T
 }
 
-// heldPages stores tuples in the order that they arrive. A tuple's reference is
+// heldPages stores tuples in the order that they arrive. A tuple's slot is
 // its page's number times pageTuples, plus its index there.
 type heldPages[T any] struct {
 	table  []*heldPage[T]
@@ -30,23 +31,19 @@ type heldPages[T any] struct {
 	spare  sync.Pool
 }
 
-// add copies the first n of some tuples, which get consecutive references.
-func (p *heldPages[T]) add(tuples []T, origin string) (ref uint64, n int) {
+// add copies the first n of some tuples, which get consecutive slots.
+func (p *heldPages[T]) add(tuples []T, origin uint32) (slot uint32, n int) {
 	if p.open == nil || p.filled == pageTuples {
 		p.openPage()
 	}
 	page, start := p.open, p.filled
 	n = copy(page.tuples[start:], tuples)
-	if start == 0 || page.origins[len(page.origins)-1] != origin {
-		page.origins = append(page.origins, origin)
-	}
-	originOf, last := page.originOf[start:start+n], uint8(len(page.origins)-1)
-	for i := range originOf {
-		originOf[i] = last
+	for i := start; i < start+n; i++ {
+		page.origins[i] = origin
 	}
 	page.live |= (1<<n - 1) << start
 	p.filled += n
-	return uint64(page.number)*pageTuples + uint64(start), n
+	return uint32(page.number*pageTuples + start), n
 }
 
 func (p *heldPages[T]) openPage() {
@@ -69,7 +66,6 @@ func (p *heldPages[T]) release(page *heldPage[T]) {
 		p.open = nil
 	}
 	p.table[page.number], p.vacant = nil, append(p.vacant, page.number)
-	page.origins = page.origins[:0]
 	p.spare.Put(page)
 }
 
@@ -82,16 +78,21 @@ func (p *heldPages[T]) isSparse(tuples int) bool {
 	return len(p.table)-len(p.vacant) > enough+sparePages || len(p.table) > 8*enough+spareNumbers
 }
 
-// byAge returns the pages in use, oldest first.
-func (p *heldPages[T]) byAge() []*heldPage[T] {
+// inOrder yields the page and index of each tuple, oldest first. A reset does not affect it.
+func (p *heldPages[T]) inOrder() iter.Seq2[*heldPage[T], int] {
 	pages := slices.DeleteFunc(slices.Clone(p.table), func(page *heldPage[T]) bool { return page == nil })
 	slices.SortFunc(pages, func(a, b *heldPage[T]) int { return cmp.Compare(a.serial, b.serial) })
-	return pages
+	return func(yield func(*heldPage[T], int) bool) {
+		for _, page := range pages {
+			for live := page.live; live != 0; live &= live - 1 {
+				if !yield(page, bits.TrailingZeros64(live)) {
+					return
+				}
+			}
+		}
+	}
 }
 
-func (p *heldPages[T]) tuple(ref uint64) *T { return &p.table[ref/pageTuples].tuples[ref%pageTuples] }
-
-func (p *heldPages[T]) origin(ref uint64) string {
-	page := p.table[ref/pageTuples]
-	return page.origins[page.originOf[ref%pageTuples]]
+func (p *heldPages[T]) tuple(slot uint32) *T {
+	return &p.table[slot/pageTuples].tuples[slot%pageTuples]
 }

@@ -3,7 +3,6 @@ package eventtime
 import (
 	"encoding/binary"
 	"errors"
-	"math/bits"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/wire"
@@ -16,20 +15,20 @@ var errNoOrigin = errors.New("the first held tuple of a section has no origin")
 // the one before it in the section.
 func (h *Held[T]) Save(appendTuple func(T, []byte) ([]byte, error), add func(checkpoint.Section)) (err error) {
 	w := checkpoint.NewKeyedWriter(h.count, add)
-	var previous string
-	for _, page := range h.pages.byAge() {
-		for live := page.live; live != 0; live &= live - 1 {
-			i, data := bits.TrailingZeros64(live), w.Begin()
-			if origin := page.origins[page.originOf[i]]; len(data) == 0 || origin != previous {
-				data, previous = append(binary.AppendUvarint(append(data, 1), uint64(len(origin))), origin...), origin
-			} else {
-				data = append(data, 0)
-			}
-			if data, err = appendTuple(page.tuples[i], data); err != nil {
-				return err
-			}
-			w.End(data)
+	var previous uint32
+	for page, i := range h.pages.inOrder() {
+		data := w.Begin()
+		if len(data) == 0 || page.origins[i] != previous {
+			origin := h.origins.names[page.origins[i]]
+			data = append(binary.AppendUvarint(append(data, 1), uint64(len(origin))), origin...)
+		} else {
+			data = append(data, 0)
 		}
+		if data, err = appendTuple(page.tuples[i], data); err != nil {
+			return err
+		}
+		previous = page.origins[i]
+		w.End(data)
 	}
 	return nil
 }

@@ -88,6 +88,24 @@ func popLike(t *testing.T, h *Held[reading], model []arrival, before int64, most
 	}
 }
 
+// releaseLike is popLike with Release, whose bound it lowers after most tuples.
+func releaseLike(t *testing.T, h *Held[reading], model []arrival, before int64, most int) []arrival {
+	t.Helper()
+	bound := before
+	h.Release(&bound, func(at int64, tuple *reading, origin string) {
+		if (arrival{*tuple, origin}) != model[0] || at != tuple.at || at >= bound {
+			t.Fatalf("before %d: got %v from %q at %d, want %v", bound, *tuple, origin, at, model[0])
+		}
+		if model, most = model[1:], most-1; most == 0 {
+			bound = at
+		}
+	})
+	if len(model) > 0 && model[0].at < bound || h.Len() != len(model) {
+		t.Fatalf("before %d: %d tuples are left, want those of %d that are not due", bound, h.Len(), len(model))
+	}
+	return model
+}
+
 func TestHeldActsAsASortedList(t *testing.T) {
 	for seed := range uint64(60) {
 		r, h := rand.New(rand.NewPCG(seed, 1)), newReadings()
@@ -116,6 +134,8 @@ func TestHeldActsAsASortedList(t *testing.T) {
 				sections := saveReadings(t, h)
 				h = newReadings()
 				restoreReadings(t, sections, h)
+			case 2, 3, 4:
+				model = releaseLike(t, h, model, now, r.IntN(2000))
 			default:
 				model = popLike(t, h, model, now, r.IntN(2000))
 				model = popLike(t, h, model, now-1e8, 5)
@@ -186,13 +206,31 @@ func TestAFewLateTuplesDoNotKeepABurstsMemory(t *testing.T) {
 	for _, ok := h.Next(1e9); ok; _, ok = h.Next(1e9) {
 		h.Pop()
 	}
-	if room := len(h.pages.byAge()) * pageTuples; room > 12*len(model) || h.ready != nil {
+	if room := (len(h.pages.table) - len(h.pages.vacant)) * pageTuples; room > 12*len(model) || h.ready != nil {
 		t.Errorf("%d tuples keep room for %d", len(model), room)
 	}
 	popLike(t, h, model, math.MaxInt64, math.MaxInt)
-	if pages := h.pages.byAge(); len(pages) > 0 {
-		t.Errorf("nothing is held, and there are %d pages", len(pages))
+	if len(h.pages.table) > len(h.pages.vacant) {
+		t.Error("nothing is held, and there are pages")
 	}
+}
+
+func TestOriginsAreForgotten(t *testing.T) {
+	h := newReadings()
+	model := []arrival{{reading{1e9, 0}, "b"}, {reading{1e9, 1}, "a"}}
+	for _, a := range model {
+		h.Add([]reading{a.reading}, a.origin)
+	}
+	sortArrivals(model)
+	for i := range int64(10 * spareOrigins) {
+		a := arrival{reading{i, i}, strconv.Itoa(int(i))}
+		h.Add([]reading{a.reading}, a.origin)
+		popLike(t, h, append([]arrival{a}, model...), 1e9, 1)
+	}
+	if len(h.origins.numbers) > 2*spareOrigins {
+		t.Errorf("%d origins are remembered", len(h.origins.numbers))
+	}
+	popLike(t, h, model, math.MaxInt64, math.MaxInt)
 }
 
 func TestAPoppedTupleCanBeCollected(t *testing.T) {

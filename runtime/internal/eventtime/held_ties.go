@@ -3,45 +3,39 @@ package eventtime
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/topoc-dev/topoc/runtime/internal/wheel"
 )
 
 const (
-	// fewTies is how many tuples, or origins, are quickest to compare one by one.
-	fewTies = 8
+	// spareOrigins is how many origins are worth remembering though they have no tuple.
+	spareOrigins = 256
 	// maxPooledTies keeps the memory for a great many tuples of one time out of the pool.
 	maxPooledTies = 1 << 17
 )
 
-// sortTies orders the tuples of each time, which the wheel gives as they arrived.
-func (h *Held[T]) sortTies(items []wheel.Item) {
-	for end := 1; end < len(items); end++ {
-		start := end - 1
-		if items[start].At != items[end].At {
-			continue
-		}
-		for end < len(items) && items[end].At == items[start].At {
-			end++
-		}
-		if ties := items[start:end]; len(ties) <= fewTies {
-			slices.SortStableFunc(ties, h.compareTies)
-		} else {
-			h.sortManyTies(ties)
-		}
-	}
+// An originTable numbers the origins of held tuples.
+type originTable struct {
+	names   []string
+	numbers map[string]uint32
+	latest  uint32
 }
 
-func (h *Held[T]) compareTies(a, b wheel.Item) int {
-	x, y := h.pages.origin(a.Ref), h.pages.origin(b.Ref)
-	if x == "" && y == "" {
-		return h.compareValues(a, b)
+func (t *originTable) number(origin string) uint32 {
+	if len(t.names) > 0 && t.names[t.latest] == origin {
+		return t.latest
 	}
-	return compareOrigins(x, y)
-}
-
-func (h *Held[T]) compareValues(a, b wheel.Item) int {
-	return h.compare(h.pages.tuple(a.Ref), h.pages.tuple(b.Ref))
+	number, ok := t.numbers[origin]
+	if !ok {
+		if t.numbers == nil {
+			t.numbers = map[string]uint32{}
+		}
+		number, t.names = uint32(len(t.names)), append(t.names, origin)
+		t.numbers[origin] = number
+	}
+	t.latest = number
+	return number
 }
 
 func compareOrigins(a, b string) int {
@@ -51,87 +45,104 @@ func compareOrigins(a, b string) int {
 	return strings.Compare(a, b)
 }
 
-func (h *Held[T]) sortManyTies(ties []wheel.Item) {
-	s := h.ties
-	for start, end := 0, 0; start < len(ties); start = end {
-		origin := h.pages.origin(ties[start].Ref)
-		for end++; end < len(ties) && h.pages.origin(ties[end].Ref) == origin; {
+func hasTies(items []wheel.Item) bool {
+	for i := 1; i < len(items); i++ {
+		if items[i-1].At == items[i].At {
+			return true
+		}
+	}
+	return false
+}
+
+// A tieSorter has the memory that a [Held] needs only while it gives out tuples.
+type tieSorter struct {
+	ready    []wheel.Item
+	counts   []uint32 // by origin; all zero between sorts
+	present  []uint32 // origins
+	byOrigin []tiedRef
+	placed   []uint32 // for the first index of each time, how many are back in place
+}
+
+type tiedRef struct {
+	ref   uint64
+	first int // the first index of its time
+}
+
+var tieSorterPool = sync.Pool{New: func() any { return new(tieSorter) }}
+
+func borrowTieSorter() (s *tieSorter, ready []wheel.Item) {
+	s = tieSorterPool.Get().(*tieSorter)
+	return s, s.ready
+}
+
+func (s *tieSorter) release(ready []wheel.Item) {
+	if s.ready = ready; max(cap(ready), len(s.counts)) <= maxPooledTies {
+		tieSorterPool.Put(s)
+	}
+}
+
+// sortByOrigin orders the items of each time by origin, and is stable. It reports
+// whether some have no origin. Origins are compared, and items only counted.
+func (s *tieSorter) sortByOrigin(items []wheel.Item, names []string) bool {
+	if len(names) == 1 {
+		return names[0] == ""
+	}
+	if len(s.counts) < len(names) {
+		s.counts = make([]uint32, 2*len(names))
+	}
+	counts, present := s.counts, s.present[:0]
+	for _, item := range items {
+		if counts[originOf(item)]++; counts[originOf(item)] == 1 {
+			present = append(present, originOf(item))
+		}
+	}
+	if len(present) > 1 {
+		slices.SortFunc(present, func(a, b uint32) int { return compareOrigins(names[a], names[b]) })
+		var sum uint32
+		for _, origin := range present {
+			counts[origin], sum = sum, sum+counts[origin]
+		}
+		s.deal(items, counts)
+	}
+	for _, origin := range present {
+		counts[origin] = 0
+	}
+	s.present = present
+	return names[present[len(present)-1]] == ""
+}
+
+// deal sorts all items by origin, given where each starts, and deals them back to their times.
+func (s *tieSorter) deal(items []wheel.Item, starts []uint32) {
+	s.byOrigin, s.placed = slices.Grow(s.byOrigin, len(items)), slices.Grow(s.placed, len(items))
+	byOrigin, placed := s.byOrigin[:len(items)], s.placed[:len(items)]
+	first, previous := 0, items[0].At
+	for i, item := range items {
+		if item.At != previous {
+			first = i
+		}
+		start := &starts[originOf(item)]
+		byOrigin[*start], previous = tiedRef{item.Ref, first}, item.At
+		*start++
+	}
+	clear(placed)
+	for _, tied := range byOrigin {
+		items[tied.first+int(placed[tied.first])].Ref = tied.ref
+		placed[tied.first]++
+	}
+}
+
+// sortByValue follows sortByOrigin. It orders the items of each time that have no origin.
+func (h *Held[T]) sortByValue(items []wheel.Item) {
+	none := h.origins.numbers[""]
+	compare := func(a, b wheel.Item) int { return h.compare(h.pages.tuple(slotOf(a)), h.pages.tuple(slotOf(b))) }
+	for end := 1; end < len(items); end++ {
+		start := end - 1
+		if items[start].At != items[end].At || originOf(items[start]) != none {
+			continue
+		}
+		for end < len(items) && items[end].At == items[start].At {
 			end++
 		}
-		s.addStretch(origin, end-start)
+		slices.SortFunc(items[start:end], compare)
 	}
-	slices.SortFunc(s.sortByOrigin(ties), h.compareValues)
-}
-
-// A tieSorter is a counting sort by origin, which compares each origin and not each tuple.
-type tieSorter struct {
-	ready     []wheel.Item
-	unsorted  []wheel.Item
-	stretches []stretch
-	groups    []originGroup
-	numbers   map[string]int // of the groups after the first few
-	ranking   []int
-}
-
-// A stretch is some neighbouring tuples of one group.
-type stretch struct{ group, count int }
-
-type originGroup struct {
-	origin       string
-	count, start int
-}
-
-func (s *tieSorter) addStretch(origin string, count int) {
-	group := s.groupOf(origin)
-	s.groups[group].count += count
-	s.stretches = append(s.stretches, stretch{group, count})
-}
-
-func (s *tieSorter) groupOf(origin string) int {
-	for i := range min(len(s.groups), fewTies) {
-		if s.groups[i].origin == origin {
-			return i
-		}
-	}
-	if len(s.groups) >= fewTies {
-		if i, ok := s.numbers[origin]; ok {
-			return i
-		}
-		if s.numbers == nil {
-			s.numbers = map[string]int{}
-		}
-		s.numbers[origin] = len(s.groups)
-	}
-	s.ranking = append(s.ranking, len(s.groups))
-	s.groups = append(s.groups, originGroup{origin: origin})
-	return len(s.groups) - 1
-}
-
-// sortByOrigin sorts the tuples whose stretches were added, and returns those that have no origin.
-func (s *tieSorter) sortByOrigin(ties []wheel.Item) (rest []wheel.Item) {
-	slices.SortFunc(s.ranking, func(a, b int) int { return compareOrigins(s.groups[a].origin, s.groups[b].origin) })
-	start := 0
-	for _, i := range s.ranking {
-		group := &s.groups[i]
-		if group.origin == "" {
-			rest = ties[start:]
-		}
-		group.start, start = start, start+group.count
-	}
-	if len(s.groups) > 1 {
-		s.unsorted = append(s.unsorted[:0], ties...)
-		from := s.unsorted
-		for _, stretch := range s.stretches {
-			group := &s.groups[stretch.group]
-			group.start += copy(ties[group.start:], from[:stretch.count])
-			from = from[stretch.count:]
-		}
-	}
-	if len(s.groups) > fewTies {
-		for _, group := range s.groups[fewTies:] {
-			delete(s.numbers, group.origin) // clear would take as long as the map has ever been large
-		}
-	}
-	s.stretches, s.groups, s.ranking = s.stretches[:0], s.groups[:0], s.ranking[:0]
-	return rest
 }

@@ -130,17 +130,27 @@ func (w *Wheel) dropFromRun(n int) {
 // dst: all that are before the bound, or enough of them, and never only some of one time.
 func (w *Wheel) Take(dst []Item, before int64, enough int) []Item {
 	if len(w.behind) > 0 {
-		first, _ := w.First(before)
-		for next, ok := first, true; ok && next.At == first.At; next, ok = w.First(first.At + 1) {
-			dst = append(dst, next)
-			w.Drop()
+		at := w.behind[0].At
+		if len(w.run) > 0 && w.run[0].At < at {
+			return w.takeRuns(dst, min(before, at), enough)
+		}
+		dst = w.takeRuns(dst, at+1, min(len(w.run), 1))
+		for ; len(w.behind) > 0 && w.behind[0].At == at; w.count-- {
+			dst = append(dst, w.behind[0].Item)
+			w.behind.Pop(compareStragglers)
 		}
 		return dst
 	}
+	return w.takeRuns(dst, before, enough)
+}
+
+func (w *Wheel) takeRuns(dst []Item, before int64, enough int) []Item {
 	for enough > 0 && (len(w.run) > 0 || w.advance(before, true)) && w.run[0].At < before {
 		n := min(enough, len(w.run))
-		for w.run[n-1].At >= before {
-			n--
+		if w.run[n-1].At >= before {
+			for n = 1; w.run[n].At < before; {
+				n++
+			}
 		}
 		for n < len(w.run) && w.run[n].At == w.run[n-1].At {
 			n++
@@ -151,8 +161,7 @@ func (w *Wheel) Take(dst []Item, before int64, enough int) []Item {
 	return dst
 }
 
-// advance makes a run of the first items, if there are any before the bound. It
-// leaves the cursor before the bound, since later items are still to come.
+// advance makes a run of the first items, if there are any before the bound.
 func (w *Wheel) advance(before int64, maySort bool) bool {
 	for w.occupied != 0 {
 		height := bits.TrailingZeros(w.occupied)
@@ -160,7 +169,7 @@ func (w *Wheel) advance(before int64, maySort bool) bool {
 		if b.earliest >= before {
 			break
 		}
-		if b.earliest == b.latest || maySort && b.latest < before && b.count <= maxSorted {
+		if b.earliest == b.latest || maySort && w.isWorthSorting(b, before) {
 			s := sorterPool.Get().(*sorter)
 			if run, ok := s.sort(b); ok {
 				w.run, w.sorter = run, s
@@ -174,6 +183,13 @@ func (w *Wheel) advance(before int64, maySort bool) bool {
 		w.removeFirst(height).drain(w.file)
 	}
 	return false
+}
+
+// isWorthSorting allows a bucket that reaches past the bound only if it has a small
+// share of the items, since those that come later for its times go to the heap.
+func (w *Wheel) isWorthSorting(b *bucket, before int64) bool {
+	isSmall := int(b.count) <= max(w.count/16, maxInserted)
+	return b.count <= maxSorted && (b.latest < before || isSmall && b.latest < math.MaxInt64)
 }
 
 func (w *Wheel) removeFirst(height int) bucket {
