@@ -11,7 +11,8 @@ type Barrier struct {
 
 type placedBarrier struct {
 	Barrier
-	position uint64 // the number of the first tuple after it
+	position  uint64 // the number of the first tuple after it
+	watermark int64  // of a timed link
 }
 
 // An Alignment pauses each link that has brought a barrier until all have, so

@@ -9,6 +9,9 @@
 // Tuples are numbered from the start of their link. A [Barrier] is stored beside
 // the queue with such a number, so a full queue cannot block it.
 //
+// A timed link also carries its sender's watermark, which the receiver fetches from
+// a [WatermarkSlot], and labels that say which split a run of tuples comes from.
+//
 // An [Inbox] reads all the links into one goroutine. The package starts no
 // goroutine of its own.
 package link

@@ -156,12 +156,17 @@ func (in *Inbox) setTimer() {
 }
 
 func (in *Inbox) read(r *ReceiverState) {
+	var watermark int64
+	if t := r.sender.time; t != nil {
+		watermark = t.slot.Load()
+	}
 	limit := r.sender.sent.Load()
 	b := r.sender.barrier.Load()
 	if b != nil {
-		limit = min(limit, b.position)
+		// The count may be older than the barrier, but the barrier's own is as good.
+		limit, watermark = b.position, b.watermark
 	}
-	now := in.consume(r, limit)
+	now := in.consume(r, limit, watermark)
 	if invariants.Enabled {
 		invariants.Check(r.read <= limit, "no tuple passes a barrier")
 	}
@@ -182,7 +187,7 @@ func (in *Inbox) read(r *ReceiverState) {
 		r.sender.notify()
 	case r.eager > 0:
 		r.eager--
-		r.sender.asked.Store(true)
+		r.ask()
 		if r.hasUnread() {
 			r.sender.notify()
 		}
@@ -191,12 +196,19 @@ func (in *Inbox) read(r *ReceiverState) {
 }
 
 // consume gives the reader its turn, and returns the time when that ended.
-func (in *Inbox) consume(r *ReceiverState, limit uint64) time.Duration {
-	start, tuples := in.clock.Now(), 0
+// What a watermark sets off counts as work on the link's tuples.
+func (in *Inbox) consume(r *ReceiverState, limit uint64, watermark int64) time.Duration {
+	start, tuples, timed := in.clock.Now(), 0, r.sender.time
 	in.Busy.start(start)
 	r.reader.Recycle(in)
-	if r.read < limit {
-		tuples = r.reader.Read(r.read, limit)
+	if end := limit; r.read < limit {
+		if timed != nil {
+			end = timed.sameOrigin(r.read, limit)
+		}
+		tuples = r.reader.Read(r.read, end)
+	}
+	if timed != nil {
+		timed.pass(r.read+uint64(tuples), placedWatermark{watermark, limit})
 	}
 	now := in.clock.Now()
 	r.credit.record(tuples, now-start)
@@ -221,7 +233,7 @@ func (in *Inbox) poll() {
 	for _, r := range in.watched {
 		tuples := r.read - r.readAtPoll
 		r.readAtPoll, r.eager = r.read, 0
-		if tuples <= eagerTuples {
+		if tuples <= eagerTuples && !r.sender.time.hasMoved() {
 			r.eager = eagerTuples
 		}
 		switch {
@@ -233,7 +245,7 @@ func (in *Inbox) poll() {
 			r.watched = false
 		case r.eager > 0:
 			r.askedAtPoll = true
-			r.sender.asked.Store(true)
+			r.ask()
 		}
 		if r.watched {
 			kept = append(kept, r)

@@ -26,9 +26,17 @@ type ReceiverState struct {
 	eager       int // times that the sender may still be asked before the next poll
 }
 
-// hasUnread reports whether the link has a tuple or a barrier.
+// hasUnread reports whether the link has a tuple, a barrier or a watermark.
 func (r *ReceiverState) hasUnread() bool {
-	return r.sender.sent.Load() > r.read || r.sender.barrier.Load() != nil
+	return r.sender.sent.Load() > r.read || r.sender.barrier.Load() != nil || r.sender.time.hasMoved()
+}
+
+// ask has the sender notify the receiver of the next tuple or watermark.
+func (r *ReceiverState) ask() {
+	r.sender.asked.Store(true)
+	if t := r.sender.time; t != nil {
+		t.ask()
+	}
 }
 
 // Pause stops the reading of the link, whose sender blocks once it is full.

@@ -31,6 +31,7 @@ type SenderState struct {
 	barrier  atomic.Pointer[placedBarrier]
 	receiver *ReceiverState
 	ready    chan<- *ReceiverState
+	time     *linkTime // nil unless the link is timed
 }
 
 // notify puts the link in the receiver's ready queue. Either end may call it.
@@ -67,6 +68,10 @@ func (s *SenderState) Publish(tuples int) {
 // PlaceBarrier puts b after the tuples sent so far. It never blocks. A barrier
 // that it replaces belongs to a round that was abandoned.
 func (s *SenderState) PlaceBarrier(b Barrier) {
-	s.barrier.Store(&placedBarrier{Barrier: b, position: s.sent.Own()})
+	placed := &placedBarrier{Barrier: b, position: s.sent.Own()}
+	if s.time != nil {
+		placed.watermark = s.time.slot.Own()
+	}
+	s.barrier.Store(placed)
 	s.notify()
 }

@@ -16,6 +16,8 @@ type Incoming[T any] struct {
 	Sender   link.SenderID
 	Decode   func(*T, *wire.Decoder)
 	Reporter Reporter
+	// Time is nil unless the link is timed.
+	Time link.TimeListener
 }
 
 // Join has inbox read the peer's frames of the link, and decode them for the consumer.
@@ -23,14 +25,19 @@ func (i Incoming[T]) Join(p *Peer, inbox *link.Inbox, to link.Consumer[T]) {
 	d := &decoder[T]{Incoming: i, peer: p, to: to}
 	inbox.Add(&d.queue.sender, i.Shape, &d.receiver, d)
 	p.incoming[i.ID] = &d.queue
+	if i.Time != nil {
+		d.queue.watermark = new(link.WatermarkSlot)
+		d.queue.watermark.Carry(&d.queue.sender, i.Time)
+	}
 }
 
 // A frameQueue takes frames from the goroutine that calls [Peer.Receive] to the
 // receiving task's. Credit bounds it.
 type frameQueue struct {
-	sender link.SenderState
-	mu     sync.Mutex
-	frames []frame
+	sender    link.SenderState
+	watermark *link.WatermarkSlot // of a timed link
+	mu        sync.Mutex
+	frames    []frame
 }
 
 func (q *frameQueue) push(f frame) {
@@ -64,7 +71,7 @@ type decoder[T any] struct {
 	told    int // the grant that the sender has
 }
 
-// Read has no need of its limit: a barrier never stands within a frame.
+// Read has no need of its limit: no barrier and no change of origin stands within a frame.
 func (d *decoder[T]) Read(_, _ uint64) int {
 	if !d.reading && !d.decodeFrame() {
 		return 0

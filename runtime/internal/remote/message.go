@@ -18,10 +18,12 @@ var ErrDamagedMessage = errors.New("damaged message")
 // A message between workers is a series of records, each a kind byte and then
 // little-endian fields. Messages are never stored.
 const (
-	recordFrame   = iota + 1 // link u64, tuples u32, length u64, the tuples
-	recordBarrier            // link u64, round u64, checkpoint u64, actions u8
-	recordCredit             // link u64, tuples u32, bytes u64, grant u32
-	recordControl            // length u64, the host's own bytes
+	recordFrame     = iota + 1 // link u64, tuples u32, length u64, the tuples
+	recordBarrier              // link u64, round u64, checkpoint u64, actions u8
+	recordCredit               // link u64, tuples u32, bytes u64, grant u32
+	recordControl              // length u64, the host's own bytes
+	recordWatermark            // link u64, watermark i64, greatest i64
+	recordOrigin               // link u64, length u64, the origin
 )
 
 const frameHeaderBytes = 1 + 8 + 4 + 8
@@ -50,6 +52,14 @@ func appendBarrier(b []byte, id uint64, barrier link.Barrier) []byte {
 	return append(le.AppendUint64(le.AppendUint64(b, barrier.Round), barrier.Checkpoint), barrier.Actions)
 }
 
+func appendWatermark(b []byte, id uint64, at, greatest int64) []byte {
+	return le.AppendUint64(le.AppendUint64(le.AppendUint64(append(b, recordWatermark), id), uint64(at)), uint64(greatest))
+}
+
+func appendOrigin(b []byte, id uint64, origin string) []byte {
+	return append(le.AppendUint64(le.AppendUint64(append(b, recordOrigin), id), uint64(len(origin))), origin...)
+}
+
 func (c credit) append(b []byte) []byte {
 	b = le.AppendUint32(le.AppendUint64(append(b, recordCredit), c.link), uint32(c.tuples))
 	return le.AppendUint32(le.AppendUint64(b, uint64(c.bytes)), uint32(c.grant))
@@ -73,6 +83,10 @@ func (p *Peer) Receive(message []byte) error {
 			p.receiveBarrier(&d)
 		case recordCredit:
 			p.receiveCredit(&d)
+		case recordWatermark:
+			p.receiveWatermark(&d)
+		case recordOrigin:
+			p.receiveOrigin(&d)
 		case recordControl:
 			if err := p.host.OnControl(d.Next(readLength(&d))); err != nil {
 				d.Fail(err)
@@ -106,6 +120,29 @@ func (p *Peer) receiveBarrier(d *wire.Decoder) {
 	} else if d.Err() == nil {
 		q.sender.PlaceBarrier(b)
 	}
+}
+
+func (p *Peer) receiveWatermark(d *wire.Decoder) {
+	q := p.readTimedLink(d)
+	if at, greatest := int64(d.Uint64()), int64(d.Uint64()); d.Err() == nil {
+		q.watermark.Greatest.Set(greatest)
+		q.watermark.Set(at)
+	}
+}
+
+func (p *Peer) receiveOrigin(d *wire.Decoder) {
+	q := p.readTimedLink(d)
+	if origin := d.Next(readLength(d)); d.Err() == nil {
+		q.sender.SetOrigin(string(origin))
+	}
+}
+
+func (p *Peer) readTimedLink(d *wire.Decoder) *frameQueue {
+	q := readLink(d, p.incoming)
+	if q != nil && q.watermark == nil {
+		d.Fail(errors.New("event time on a link that is not timed"))
+	}
+	return q
 }
 
 func (p *Peer) receiveCredit(d *wire.Decoder) {

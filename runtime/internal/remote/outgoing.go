@@ -14,6 +14,8 @@ type Outgoing[T any] struct {
 	Sender   *link.Sender
 	Append   func(T, []byte) ([]byte, error)
 	Reporter Reporter
+	// Watermark is nil unless the link is timed.
+	Watermark *link.WatermarkSlot
 }
 
 // Join makes out lead to the peer, whose goroutine then encodes the tuples.
@@ -21,6 +23,9 @@ func (o Outgoing[T]) Join(p *Peer, out *link.Outlet[T]) {
 	in := new(link.Inlet[T])
 	e := &encoder[T]{outgoing: outgoing{id: o.ID, shape: o.Shape, receiver: &in.ReceiverState}, peer: p, append: o.Append, reporter: o.Reporter}
 	link.Join(o.Sender, out, o.Shape, &p.inbox, in, e)
+	if o.Watermark != nil {
+		o.Watermark.Carry(&out.SenderState, e)
+	}
 	e.setGrant(link.FirstGrant)
 	p.outgoing[o.ID], p.ids[e.receiver] = &e.outgoing, o.ID
 }
@@ -30,7 +35,7 @@ func (o Outgoing[T]) Join(p *Peer, out *link.Outlet[T]) {
 func (o Outgoing[T]) JoinEncoding(p *Peer) *EncodingOutlet[T] {
 	e := &link.Padded[EncodingOutlet[T]](1)[0]
 	e.append, e.reporter = o.Append, o.Reporter
-	Outgoing[encodedTuple]{o.ID, o.Shape, o.Sender, encodedTuple.appendTo, o.Reporter}.Join(p, &e.out)
+	Outgoing[encodedTuple]{o.ID, o.Shape, o.Sender, encodedTuple.appendTo, o.Reporter, o.Watermark}.Join(p, &e.out)
 	return e
 }
 
@@ -103,6 +108,14 @@ type encoder[T any] struct {
 	peer     *Peer
 	append   func(T, []byte) ([]byte, error)
 	reporter Reporter
+}
+
+func (e *encoder[T]) OnWatermark(at, greatest int64) {
+	e.peer.message = appendWatermark(e.peer.message, e.id, at, greatest)
+}
+
+func (e *encoder[T]) OnOrigin(origin string) {
+	e.peer.message = appendOrigin(e.peer.message, e.id, origin)
 }
 
 // Consume writes one frame, or pauses the link if it has no credit.

@@ -35,7 +35,7 @@ type Reporter interface {
 
 // A Peer is another worker. Its goroutine is the receiver of every link that
 // leads there: it encodes their tuples as their credit allows, and packs them
-// into messages with barriers, credit for the links from there, and control.
+// into messages with barriers, watermarks, credit for the links from there, and control.
 type Peer struct {
 	// Fixed by Open.
 	host     Host
