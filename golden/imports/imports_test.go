@@ -78,7 +78,7 @@ var mayImport = map[string][]string{
 	eventtime:          {wheel, wire, checkpoint},
 	coordinator:        {checkpoint, stats},
 	remote:             {link, wire},
-	engine:             {link, state, coordinator, remote, invariants, wire, checkpoint, stats, xxh3},
+	engine:             {link, state, eventtime, coordinator, remote, invariants, wire, checkpoint, stats, xxh3},
 	topo:               {engine, state, flags, stats},
 	"runtime/topoimpl": {topo, engine, link, state, wire, checkpoint, xxh3},
 

@@ -75,6 +75,22 @@ type Task struct {
 	SplitCount int     `json:"splitCount,omitempty"`
 	Backlog    Backlog `json:"backlog,omitzero"`
 
+	// Timed says that the task takes or emits a timed stream, and so has a watermark.
+	Timed bool `json:"timed,omitempty"`
+	// Watermark is that of a bolt's timed inputs, or a source's own. It is zero before
+	// the first, and when WatermarkFinal says that event time has ended.
+	Watermark      time.Time `json:"watermark,omitzero"`
+	WatermarkFinal bool      `json:"watermarkFinal,omitempty"`
+	// Late counts a source's late tuples, whatever became of them.
+	Late uint64 `json:"late,omitempty"`
+	// Held counts the tuples that wait in ordered inputs, and Timers the times that are set.
+	Held   int `json:"held,omitempty"`
+	Timers int `json:"timers,omitempty"`
+	// Slowest is the split that a source's watermark waits for.
+	Slowest SlowestSplit `json:"slowest,omitzero"`
+	// Waiting says that a spout is far ahead of others in event time, and waits for them.
+	Waiting bool `json:"waiting,omitempty"`
+
 	// Errors counts the failed tries. Each led to a retry, a dead letter, a skip
 	// or the end of the run.
 	Errors      uint64 `json:"errors"`
@@ -84,6 +100,18 @@ type Task struct {
 	// LastError may hold text from tuples. It is cut at about 1 KiB.
 	LastError     string    `json:"lastError,omitempty"`
 	LastErrorTime time.Time `json:"lastErrorTime,omitzero"`
+}
+
+// A SlowestSplit is the unfinished split of a task that has the least watermark.
+type SlowestSplit struct {
+	// Known is false if the task has none.
+	Known bool `json:"known"`
+	// ID is empty for a spout that is a plain Next.
+	ID       string `json:"id,omitempty"`
+	CaughtUp bool   `json:"caughtUp,omitempty"`
+	Idle     bool   `json:"idle,omitempty"`
+	// Silent is how long it has been caught up without an on-time tuple.
+	Silent time.Duration `json:"silentNanos,omitempty"`
 }
 
 // A Backlog is input that a source has, and a spout has not emitted yet.
@@ -112,6 +140,8 @@ type Edge struct {
 	Stream string `json:"stream"`
 	// Grouping is as declared, such as "fields(word)".
 	Grouping string `json:"grouping"`
+	// Timed says that the edge carries a watermark.
+	Timed bool `json:"timed,omitempty"`
 	// Tuples counts those handled by each task of To.
 	Tuples []uint64 `json:"tuples"`
 }

@@ -26,7 +26,7 @@ type Keyed[K, V any] state.Keyed[K, V]
 
 // Current returns the value for the key of the tuple being handled, which is
 // the zero value if the key is new. It panics outside the handler of a fields
-// input and its [Async] continuations.
+// input, a timer, and their [Async] continuations. It alone renews a key's `ttl`.
 func (k *Keyed[K, V]) Current() *V { return (*state.Keyed[K, V])(k).Current() }
 
 // Lookup returns the value for a key, if this task has one.

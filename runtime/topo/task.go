@@ -3,6 +3,7 @@ package topo
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
@@ -37,8 +38,22 @@ func (t *Task) Tasks(component string) []TaskID { return t.impl().Tasks(componen
 func (t *Task) ComponentOf(id TaskID) string { return t.impl().ComponentOf(id) }
 
 // Source returns the sender of the tuple being handled. It is for handlers and
-// their [Async] continuations alone.
+// their [Async] continuations alone. For a tuple that an ordered input has held
+// across a restart, it is the first task of the component that sent it.
 func (t *Task) Source() TaskID { return t.impl().Source() }
+
+// EventTime returns, in UTC, the time of the timed tuple or the event-time timer
+// being handled. It is the zero time in any other code than their handlers and
+// [Async] continuations.
+func (t *Task) EventTime() time.Time { return t.impl().EventTime() }
+
+// Watermark returns the time before which no more tuples will arrive on the bolt's
+// timed inputs; in a source, the one that it has sent. It is the zero time before
+// the first, and in the year 2262 once the input has ended.
+//
+// How far it has got at a given tuple varies from run to run. Results that are not
+// to vary go by [Task.EventTime].
+func (t *Task) Watermark() time.Time { return t.impl().Watermark() }
 
 // Logger returns the run's logger, with the component and the task added.
 func (t *Task) Logger() *slog.Logger { return t.impl().Logger() }

@@ -3,6 +3,7 @@ package topoimpl
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -35,6 +36,7 @@ type Declaration interface {
 type Spout struct {
 	Name        string
 	Parallelism int
+	Watermark   Watermark
 	Outputs     []Output
 	States      []State
 	New         func(*topo.Task) (topo.Spout, error)
@@ -42,7 +44,7 @@ type Spout struct {
 
 func (s Spout) declare(g *graph) {
 	g.components = append(g.components, engine.Component{
-		Name: s.Name, Parallelism: s.Parallelism, Outputs: s.Outputs, States: s.States, New: s.construct,
+		Name: s.Name, Parallelism: s.Parallelism, Watermark: engine.Watermark(s.Watermark), Outputs: s.Outputs, States: s.States, New: s.construct,
 	})
 }
 
@@ -69,14 +71,22 @@ type Bolt[B comparable] struct {
 	Every       time.Duration
 	Tick        func(B, context.Context, time.Time) error
 	Policy      Policy
+	Watermark   Watermark
 	Inputs      []Input[B]
 	Outputs     []Output
 	States      []State
+	Timers      []Timer[B]
 	New         func(*topo.Task) (B, error)
 }
 
 func (b Bolt[B]) declare(g *graph) {
-	c := engine.Component{Name: b.Name, Parallelism: b.Parallelism, Every: b.Every, Outputs: b.Outputs, States: b.States, New: b.construct}
+	c := engine.Component{
+		Name: b.Name, Parallelism: b.Parallelism, Every: b.Every, Watermark: engine.Watermark(b.Watermark),
+		Outputs: b.Outputs, States: slices.Clip(b.States), New: b.construct,
+	}
+	for _, timer := range b.Timers {
+		c.States = append(c.States, timer.state())
+	}
 	for _, input := range b.Inputs {
 		c.Inputs = append(c.Inputs, input.input())
 	}
@@ -93,6 +103,9 @@ func (b Bolt[B]) construct(t *engine.Task) error {
 	}
 	for i, input := range b.Inputs {
 		input.bind(t, i, bolt, b.Policy)
+	}
+	for _, timer := range b.Timers {
+		timer.bind(t, bolt)
 	}
 	if b.Tick != nil {
 		t.SetTick(func(ctx context.Context, now time.Time) error { return b.Tick(bolt, ctx, now) })
@@ -112,14 +125,15 @@ type Subscription[B comparable, T any] struct {
 	From    []string
 	By      Grouping[T]
 	Handler func(B) func(context.Context, T) error
-	// StateKey is for a fields input of a bolt with keyed state.
+	Ordered Order[T]
+	// StateKey is for a fields input of a bolt with keyed state or a timer.
 	StateKey KeyBinding[T]
 	// Failed is [DeadLetters] if something subscribes to this input's failures.
 	Failed func(*topo.Task, string) func(T, string, int)
 }
 
 func (s Subscription[B, T]) input() engine.Input {
-	return engine.Subscription[T]{Stream: s.Stream, From: s.From, By: s.By.spec}
+	return engine.Subscription[T]{Stream: s.Stream, From: s.From, By: s.By.spec, Order: engine.Order[T](s.Ordered)}
 }
 
 func (s Subscription[B, T]) bind(t *engine.Task, index int, bolt B, policy Policy) {

@@ -2,6 +2,7 @@ package topoimpl
 
 import (
 	"encoding/binary"
+	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/topo"
@@ -30,6 +31,9 @@ func Failed[T any](s Stream[T]) Stream[topo.Failed[T]] {
 			}
 			return len(f.Err) + s.Size(f.Tuple)
 		},
+	}
+	if s.Time != nil {
+		failed.Time = func(f topo.Failed[T]) time.Time { return s.Time(f.Tuple) }
 	}
 	if s.Copy != nil {
 		failed.Copy = func(f topo.Failed[T], c *Copier) topo.Failed[T] {

@@ -14,6 +14,9 @@ import (
 // in order; on a direct stream, to each target in turn. The component's
 // constructor is not called, and what it subscribes to is dropped. Several
 // Replace options for one component emit one list after another.
+//
+// The lists of a source of timed streams are one split, to which its `lag` applies.
+// No tuple of another bolt is late.
 func Replace[T any](component string, tuples ...T) topo.Option {
 	return topo.Option(engine.NewOption(func(c *engine.Config) { engine.Stub(c, component, tuples) }))
 }

@@ -14,6 +14,8 @@ import (
 // ids of the whole topology, but no other task exists: Emit returns no ids, and
 // [Emitted] returns the tuples.
 //
+// Timers by the clock fire at the start of the first call after they are due.
+//
 // A failure that would end a run is returned by the call that caused it, and by
 // every later one.
 type Task struct {
@@ -63,7 +65,8 @@ func SendFrom[T any](t *Task, sender string, tuples ...T) error {
 }
 
 // Emitted returns the tuples of one stream that the task has emitted since the
-// last call. Use [topo.Failed] for the tuples that a `failed(…)` input would get.
+// last call. Use [topo.Failed] for the tuples that a `failed(…)` input would get,
+// and [topo.Late] for those of a `late(…)` input.
 func Emitted[T any](t *Task) []T {
 	t.tb.Helper()
 	tuples, err := engine.TakeEmitted[T](t.harness)
@@ -79,7 +82,13 @@ func (t *Task) Next(ctx context.Context) error { return t.report(t.harness.Next(
 // Tick calls a bolt's Tick with the given time.
 func (t *Task) Tick(now time.Time) error { return t.report(t.harness.Tick(now)) }
 
-// Drain runs the task's OnDrain hooks.
+// Advance raises the watermark of a bolt's timed inputs. The bolt handles the held
+// tuples and the timers that are before it, and keys expire. From then on, to send
+// a tuple that is before it is an error.
+func (t *Task) Advance(watermark time.Time) error { return t.report(t.harness.Advance(watermark)) }
+
+// Drain ends the task's input: it handles the held tuples, fires the timers, and
+// runs the OnDrain hooks.
 func (t *Task) Drain() error { return t.report(t.harness.Drain()) }
 
 // Close runs the task's OnClose hooks now, rather than at the end of the test.

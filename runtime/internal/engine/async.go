@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 )
 
 // Async starts background work for one bolt task.
@@ -37,7 +39,7 @@ func (a *Async[R]) Go(work func(context.Context) (R, error), then func(context.C
 		t.Fail(errors.New("background work cannot start from a constructor or from OnClose"))
 	case a.acquireForTask():
 		t.work.pending.Add(1)
-		c := &asyncCall[R]{Async: a, asyncContext: captureAsyncContext(t), work: work, then: then}
+		c := &asyncCall[R]{Async: a, asyncContext: captureAsyncContext(t), hold: t.time.hold(), work: work, then: then}
 		t.work.start(c.run)
 	}
 }
@@ -61,9 +63,10 @@ func (a *Async[R]) acquire() bool {
 
 // An asyncContext is the tuple that some work was started for. It is read-only.
 type asyncContext struct {
-	where  string
-	source TaskID
-	rule   retryRule
+	where     string
+	source    TaskID
+	eventTime int64
+	rule      retryRule
 	// giveUp is nil where an error ends the run.
 	giveUp func(err error, attempts int) error
 	// enterKey is nil without a current key.
@@ -75,7 +78,7 @@ func captureAsyncContext(t *Task) *asyncContext {
 	if current.continuing != nil {
 		return current.continuing
 	}
-	c := &asyncContext{where: "in background work", source: current.source}
+	c := &asyncContext{where: "in background work", source: current.source, eventTime: t.time.eventTime()}
 	if current.input != nil {
 		c.where += ", " + current.input.where
 	}
@@ -96,6 +99,7 @@ type asyncCall[R any] struct {
 	work     func(context.Context) (R, error)
 	then     func(context.Context, R) error
 	attempts int
+	hold     *eventtime.Hold
 }
 
 // run keeps its slot through the retries, so that a failing service slows the bolt down.
@@ -131,6 +135,20 @@ func (c *asyncCall[R]) awaitRetry(err error) bool {
 // resume runs on the task's goroutine, as if in the call that started the work.
 func (c *asyncCall[R]) resume(result R, err error) {
 	t := c.task
+	t.chain.splits.leaveStep()
+	t.alarms.readClock()
+	t.time.continueAt(c.eventTime)
+	over := c.conclude(result, err)
+	t.time.leave()
+	if over {
+		t.time.release(c.hold)
+	}
+	t.chain.splits.rejoinStep()
+}
+
+// conclude returns false if there is to be another try.
+func (c *asyncCall[R]) conclude(result R, err error) (over bool) {
+	t := c.task
 	if err == nil && c.then != nil {
 		t.current.continuing, t.current.source = c.asyncContext, c.source
 		if c.enterKey != nil {
@@ -145,7 +163,7 @@ func (c *asyncCall[R]) resume(result R, err error) {
 					c.run()
 				}
 			})
-			return
+			return false
 		}
 	}
 	t.work.pending.Add(-1)
@@ -158,4 +176,5 @@ func (c *asyncCall[R]) resume(result R, err error) {
 	if err != nil {
 		t.failures.fail(c.where, err)
 	}
+	return true
 }

@@ -22,6 +22,10 @@ func (b *bolt) run() {
 		b.ticker = time.AfterFunc(b.untilTick(), func() { inbox.Raise(signalTick) })
 		defer b.stopTicks()
 	}
+	defer head.alarms.stop()
+	if !head.recovery.restored.Finished {
+		head.alarms.ring()
+	}
 	for !b.closed {
 		signals := inbox.Step()
 		if signals == 0 {
@@ -30,14 +34,22 @@ func (b *bolt) run() {
 		if signals&link.SignalAbort != 0 {
 			return
 		}
-		b.chain.answer(signals)
-		if signals&signalAbandon != 0 && b.chain.rounds.isAbandoned(b.alignment.Round()) {
-			b.alignment.Release()
-		}
-		if signals&signalTick != 0 && b.ticker != nil {
-			head.tick(time.Now())
-			b.ticker.Reset(b.untilTick())
-		}
+		b.answer(signals)
+	}
+}
+
+func (b *bolt) answer(signals link.Signal) {
+	head := b.chain.head()
+	b.chain.answer(signals)
+	if signals&signalAbandon != 0 && b.chain.rounds.isAbandoned(b.alignment.Round()) {
+		b.alignment.Release()
+	}
+	if signals&signalAlarm != 0 {
+		head.alarms.ring()
+	}
+	if signals&signalTick != 0 && b.ticker != nil {
+		head.tick(time.Now())
+		b.ticker.Reset(b.untilTick())
 	}
 }
 
@@ -48,6 +60,7 @@ func (b *bolt) OnBarrier(r *link.ReceiverState, arrived link.Barrier) {
 	barrier := fromLink(arrived)
 	if barrier.Has(coordinator.StopTicks) {
 		b.stopTicks()
+		b.chain.head().alarms.stop()
 	}
 	b.chain.head().current.leaveTuple()
 	b.chain.onBarrier(barrier)

@@ -16,7 +16,13 @@ const (
 	signalAbandon
 	signalResume
 	signalWake
+	signalAlarm // a timer or a ttl by the clock may be due
+	signalTime  // a source may have splits that are idle, or none
+	signalAhead // the spout is to wait for others
 )
+
+// interludeSignals are those that a bolt answers between two events of its agenda too.
+const interludeSignals = signalTick | signalCommit | signalResume | signalAlarm
 
 // A chain is a spout or bolt task, its head, with the bolts that are fused to it.
 //
@@ -29,6 +35,8 @@ type chain struct {
 	// parked says that the goroutine sleeps for want of input.
 	parked atomic.Bool
 	rounds *rounds
+	bolt   *bolt     // nil for a spout's chain
+	splits *SplitSet // nil unless it has a source of timed streams
 	// loop returns when the chain has closed, or the run has aborted.
 	loop func()
 	_    cacheLinePad
@@ -52,8 +60,19 @@ func (c *chain) run() {
 			t.start()
 		}
 		c.answer(signalCommit) // a commit is repeated after a restore
-		asChain(c.loop)
+		asChain(func() {
+			c.startTime()
+			c.loop()
+		})
 	})
+}
+
+// startTime sends the first watermarks.
+func (c *chain) startTime() {
+	for _, t := range c.tasks {
+		t.time.start()
+	}
+	c.splits.start()
 }
 
 // answer deals with the signals that mean the same to every chain.

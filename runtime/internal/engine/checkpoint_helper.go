@@ -10,12 +10,19 @@ const (
 )
 
 // runCheckpointHelper is the goroutine that answers the signals which a blocked
-// Next leaves waiting: to take a checkpoint, or to continue a fused bolt's background work.
+// Next leaves waiting: to take a checkpoint, to continue a fused bolt's background
+// work, or to move idle splits.
 func runCheckpointHelper(s *spout) {
-	const answered = signalBarrier | signalCommit | signalResume
+	const answered = signalBarrier | signalCommit | signalResume | signalTime
 	t, mailbox := s.task, &s.task.chain.inbox.Mailbox
 	answer := func() {
-		t.failures.guardGoroutine("", func() { s.answer(mailbox.Lower(answered)) })
+		t.failures.guardGoroutine("", func() {
+			signals := mailbox.Lower(answered)
+			if signals&signalTime != 0 {
+				t.chain.splits.tick(true)
+			}
+			s.answer(signals)
+		})
 	}
 	for warned := false; ; {
 		select {

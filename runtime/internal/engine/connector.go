@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
 )
 
@@ -101,6 +102,8 @@ func (t *Task) KeepState(name string, save func(checkpoint uint64) ([]byte, erro
 	switch {
 	case name == "":
 		return nil, errors.New("a connector needs a name")
+	case name == checkpoint.EventTime && t.time != nil:
+		return nil, fmt.Errorf("the name %q is taken in a task that has timed streams", name)
 	case slices.ContainsFunc(t.state.connectors, func(c connectorState) bool { return c.name == name }):
 		return nil, fmt.Errorf("the task has %s already", name)
 	case !t.constructing && t.Checkpointing():

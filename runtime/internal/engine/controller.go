@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -10,7 +11,11 @@ import (
 
 // A controller is the goroutine that restores a worker, has its tasks constructed,
 // and carries out the coordinator's commands. On worker 0 it also runs the coordinator.
-type controller struct{ *execution }
+type controller struct {
+	*execution
+	// running ends when the controller has no more to do.
+	running context.Context
+}
 
 // run returns when every task has closed.
 func (c *controller) run() {
@@ -28,6 +33,9 @@ func (c *controller) run() {
 		config.Logger.Warn("-checkpoint-interval has no effect without -checkpoint-dir: no checkpoint is taken")
 	}
 	defer c.life.goroutines.Wait()
+	var end context.CancelFunc
+	c.running, end = context.WithCancel(c.life.ctx)
+	defer end()
 	for p := range c.workers.others() {
 		c.life.goroutines.Go(p.run)
 		defer p.Close()
@@ -61,6 +69,9 @@ func (c *controller) coordinate() {
 		Workers: len(c.workers.peers), Store: c.recovery.store, Interval: c.plan.config.interval(),
 		Schema: c.plan.schema(), Restored: c.recovery.restored, Lineage: c.recovery.lineage, Epoch: c.recovery.epoch,
 		Broadcast: func(command coordinator.Command) {
+			if command.Barrier.Has(coordinator.StopTicks) {
+				c.workers.timekeeper.exchange()
+			}
 			c.workers.command(command)
 			c.obey(command)
 		},

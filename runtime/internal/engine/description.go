@@ -29,6 +29,9 @@ func (j *Job) Description() []string {
 	for _, s := range p.stages {
 		component := s.kind() + " " + s.Name
 		lines = append(lines, fmt.Sprintf("%s: parallelism %d", component, s.count))
+		if s.isTimed() {
+			lines = append(lines, fmt.Sprintf("%s: timed, with the watermark %+v", component, s.Watermark))
+		}
 		for i, input := range s.Inputs {
 			lines = append(lines, fmt.Sprintf("%s: input %d is %s from %s by %s", component, i+1, input.stream(), strings.Join(input.senders(), ", "), input.by()))
 		}

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/link"
 )
 
 // An anyEmitter is an [*Emitter] of any tuple type.
@@ -30,6 +33,11 @@ type Emitter[T any] struct {
 	copier  *copier[T]
 	targets []TaskID
 	refusal atomic.Pointer[error] // why emitting is not possible now
+
+	// For a timed stream.
+	late    func(tuple T, watermark time.Time) // nil if nothing subscribes to late tuples
+	ordered []*link.SenderState                // the links to ordered inputs
+	admits  route[T]                           // for EmitDirect; it returns no ids for a tuple that is not to be sent
 
 	// For tests.
 	tap      func(T)
@@ -72,6 +80,9 @@ func (e *Emitter[T]) EmitDirect(to TaskID, t T) error {
 	first := slices.IndexFunc(e.edges, func(edge *edge[T]) bool { return edge.leadsTo(to) })
 	if first < 0 {
 		return fmt.Errorf("task %d does not subscribe to %s from %s", to, e.stream.Name, e.task.stage.Name)
+	}
+	if e.admits != nil && e.admits(t) == nil {
+		return nil
 	}
 	guard := e.guard()
 	if !guard.enter() {
@@ -152,6 +163,9 @@ func (e *Emitter[T]) open(deliver route[T]) {
 			e.tap(t)
 			return deliver(t)
 		}
+	}
+	if e.stream.isTimed() {
+		e.emit, e.admits = e.timed(e.emit), e.timed(func(T) []TaskID { return []TaskID{} })
 	}
 	switch spout, route := e.task.spout, e.emit; {
 	case spout != nil && spout.hasHelper:

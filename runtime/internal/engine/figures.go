@@ -41,6 +41,7 @@ func (f *figures) taskShare(t *Task) taskShare {
 	s.ID, s.Worker, s.Out = int(t.id), t.worker, t.outputs.emitted()
 	s.Blocked = t.meter.blockedShown.raise(t.outputs.sender.Blocked.Read(now))
 	s.addSplits(t)
+	s.addTime(t)
 	if feed := t.meter.feed; feed != nil {
 		s.In = feed.tuples()
 		s.Edges = []uint64{s.In}
@@ -122,7 +123,7 @@ func (f *figures) stageFigures(s *stage, byID map[TaskID]taskShare) (stats.Compo
 	for i, input := range s.Inputs {
 		for _, from := range input.senders() {
 			edges = append(edges, stats.Edge{
-				From: from, To: s.Name, Input: i, Stream: input.stream(), Grouping: input.by(), Tuples: make([]uint64, s.count),
+				From: from, To: s.Name, Input: i, Stream: input.stream(), Grouping: input.by(), Timed: input.isTimed(), Tuples: make([]uint64, s.count),
 			})
 		}
 	}

@@ -16,6 +16,9 @@ type Graph struct {
 
 // NewGraph returns a graph of the components, whose streams and state hold the types.
 func NewGraph(name string, components []Component, types []checkpoint.NamedType) *Graph {
+	for i := range components {
+		components[i].addImpliedStates()
+	}
 	return &Graph{name: name, components: components, types: types}
 }
 
@@ -29,10 +32,29 @@ type Component struct {
 	Every       time.Duration // the tick period, or 0
 	Inputs      []Input
 	Outputs     []Output
-	States      []State
+	Watermark   Watermark
+	// States has the declared states, and then the timers.
+	States []State
 	// New runs the user's constructor, and gives the task its code through
 	// [Task.SetNext], [SetHandler] and [Task.SetTick].
 	New func(*Task) error
+}
+
+// addImpliedStates adds what checkpoints hold for `ordered` and `ttl`. The ordered
+// inputs come first, since of equal times their tuples go before the timers.
+func (c *Component) addImpliedStates() {
+	var states []State
+	for _, input := range c.Inputs {
+		if input.isOrdered() {
+			states = append(states, input.held())
+		}
+	}
+	for _, s := range c.States {
+		if states = append(states, s); s.companion() != nil {
+			states = append(states, s.companion())
+		}
+	}
+	c.States = states
 }
 
 func (c *Component) isSpout() bool { return len(c.Inputs) == 0 }
@@ -59,11 +81,16 @@ type Stream[T any] struct {
 	Decode func(*T, *wire.Decoder)
 	Size   func(T) int             // bytes outside the struct; nil for none
 	Copy   func(T, *wire.Copier) T // nil when assignment copies
+	Time   func(T) time.Time       // nil unless the stream is timed
 }
+
+func (s Stream[T]) isTimed() bool { return s.Time != nil }
+func (Stream[T]) carries(T)       {}
 
 // An Output is a [Stream] of any tuple type.
 type Output interface {
 	newEmitter(*Task) anyEmitter
+	isTimed() bool
 }
 
 // An Input is a [Subscription] of any tuple type.
@@ -72,6 +99,9 @@ type Input interface {
 	by() string
 	senders() []string
 	grouping() GroupingKind
+	isTimed() bool
+	isOrdered() bool
+	held() State
 	connect(w *wiring, receivers []*Task)
 }
 
@@ -80,12 +110,15 @@ type Subscription[T any] struct {
 	Stream Stream[T]
 	From   []string
 	By     Grouping[T]
+	Order  Order[T]
 }
 
 func (s Subscription[T]) stream() string         { return s.Stream.Name }
 func (s Subscription[T]) by() string             { return s.By.String() }
 func (s Subscription[T]) senders() []string      { return s.From }
 func (s Subscription[T]) grouping() GroupingKind { return s.By.Kind }
+func (s Subscription[T]) isTimed() bool          { return s.Stream.isTimed() }
+func (s Subscription[T]) isOrdered() bool        { return s.Order.Compare != nil }
 
 // GroupingKind names a way to pick tasks.
 type GroupingKind int

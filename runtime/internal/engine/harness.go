@@ -59,6 +59,8 @@ func (g *Graph) NewHarness(ctx context.Context, component string, options []Opti
 	for _, e := range t.outputs.emitters {
 		h.recordings = append(h.recordings, e.record())
 	}
+	t.chain.splits.prepare()
+	t.chain.startTime()
 	return h, nil
 }
 
@@ -73,6 +75,7 @@ func (h *Harness) do(f func()) error {
 	if h.drained && !h.Failed() {
 		return errors.New("the task has drained")
 	}
+	h.task.alarms.ring()
 	if !h.Failed() {
 		f()
 	}
@@ -108,9 +111,12 @@ func (h *Harness) Tick(now time.Time) error {
 // Settle waits for the background work that tuples have started.
 func (h *Harness) Settle() error { return h.do(h.task.work.settle) }
 
-// Drain runs the OnDrain hooks.
+// Drain ends event time, and runs the OnDrain hooks.
 func (h *Harness) Drain() error {
-	err := h.do(h.task.drain)
+	err := h.do(func() {
+		h.endTime()
+		h.task.drain()
+	})
 	h.drained = true
 	return err
 }
@@ -118,6 +124,7 @@ func (h *Harness) Drain() error {
 // Close runs the OnClose hooks, and returns any failure of the task.
 func (h *Harness) Close() error {
 	defer h.task.life.release()
+	h.task.alarms.stop()
 	h.task.close()
 	return h.task.life.err()
 }
@@ -136,12 +143,17 @@ func Deliver[T any](h *Harness, sender string, tuple T) error {
 		}
 		delivered = true
 		to := t.code.handlers[i].(*subscriber[T])
-		if err := h.do(func() {
-			if own, _, ok := (&copier[T]{errs: to.errs, stream: subscription.Stream}).copy(tuple, t.plan.config.SerializeAll); ok {
+		var refusal error
+		err := h.do(func() {
+			switch own, _, ok := (&copier[T]{errs: to.errs, stream: subscription.Stream}).copy(tuple, t.plan.config.SerializeAll); {
+			case ok && subscription.isTimed():
+				refusal = deliverTimed(to, own, t.plan.byName[sender])
+			case ok:
 				to.Consume([]T{own}, link.SenderID(t.plan.byName[sender].first))
-				t.work.resume()
 			}
-		}); err != nil {
+			t.work.resume()
+		})
+		if err := cmp.Or(err, refusal); err != nil {
 			return err
 		}
 	}

@@ -2,8 +2,7 @@ package engine
 
 import (
 	"context"
-
-	"github.com/zeebo/xxh3"
+	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/wire"
@@ -29,6 +28,9 @@ type KeyedState[K, V any] struct {
 	Codec Codec[V]
 	// Index is [state.NativeIndex] where that applies, and otherwise nil.
 	Index func(size int) Index[K, V]
+	// TTL is 0 for none. It is in event time, unless ByClock.
+	TTL     time.Duration
+	ByClock bool
 }
 
 func (s KeyedState[K, V]) declaration() checkpoint.State {
@@ -41,6 +43,7 @@ func (s KeyedState[K, V]) spec() state.Spec[K, V] {
 		Key:       state.Codec[K]{Append: s.Key.Codec.Append, Decode: s.Key.Codec.Decode},
 		Value:     state.Codec[V]{Append: s.Codec.Append, Decode: s.Codec.Decode},
 		AppendKey: s.Key.AppendKey,
+		TTL:       int64(s.TTL),
 	}
 	if s.Index != nil {
 		spec.NewIndex = func(size int) state.Index[K, V] { return s.Index(size) }
@@ -49,18 +52,22 @@ func (s KeyedState[K, V]) spec() state.Spec[K, V] {
 }
 
 func (s KeyedState[K, V]) newShare(t *Task) stateShare {
-	return state.NewKeyed(s.spec(), scopeOf[K](t), t.failures.at("using state "+s.Name).Fail)
+	spec := s.spec()
+	if s.TTL > 0 {
+		spec.Now = s.clock(t)
+	}
+	return state.NewKeyed(spec, scopeOf[K](t), t.failures.at("using state "+s.Name).Fail)
 }
 
 // restore gives each key to the task that a fields grouping sends it to now.
-func (s KeyedState[K, V]) restore(tasks []*Task, index int, sections []checkpoint.Section) error {
+func (s KeyedState[K, V]) restore(tasks []*Task, index int, stored storedState) error {
 	owners := make([]*state.Keyed[K, V], len(tasks))
 	for i, t := range tasks {
 		if t.isLocal() {
 			owners[i] = t.state.declared[index].(*state.Keyed[K, V])
 		}
 	}
-	return s.spec().Restore(sections, owners, func(key []byte) int { return TaskIndex(xxh3.Hash(key), len(owners)) })
+	return s.spec().Restore(stored.sections, owners, ownerAmong(len(tasks)))
 }
 
 // KeyedOf returns the task's state of that name.

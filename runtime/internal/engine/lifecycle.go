@@ -35,6 +35,7 @@ func (t *Task) start() { t.callHooks("at its start", t.code.onStart) }
 
 func (t *Task) tick(now time.Time) {
 	t.current.leaveTuple()
+	t.alarms.readClock()
 	t.failures.call("in Tick", func() error { return t.code.tick(t.ctx, now) })
 }
 
@@ -43,6 +44,7 @@ func (t *Task) tick(now time.Time) {
 // It returns false after an abort.
 func (t *Task) onBarrier(b coordinator.Barrier) (ack coordinator.Ack, ok bool) {
 	t.work.settle()
+	t.alarms.readClock()
 	if b.Has(coordinator.Drain) {
 		t.drain()
 	}
@@ -67,8 +69,13 @@ func (t *Task) onBarrier(b coordinator.Barrier) (ack coordinator.Ack, ok bool) {
 	return ack, true
 }
 
-// drain runs the OnDrain hooks, and those that they add.
+// drain ends time, and then runs the OnDrain hooks, and those that they add.
 func (t *Task) drain() {
+	t.chain.splits.finish()
+	t.alarms.drain()
+	if t.stage.sender == nil {
+		t.current.leaveTuple()
+	}
 	for len(t.code.onDrain) > 0 {
 		hook := t.code.onDrain[0]
 		t.code.onDrain = t.code.onDrain[1:]
@@ -86,6 +93,8 @@ func (t *Task) commit(id uint64) {
 }
 
 func (t *Task) callCheckpointHooks(where string, hooks []CheckpointHook, id uint64) {
+	t.chain.splits.leaveStep()
+	defer t.chain.splits.rejoinStep()
 	if t.spout != nil {
 		t.spout.lock.enterHook()
 		defer t.spout.lock.leaveHook()

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/topoc-dev/topoc/runtime/internal/link"
 	"github.com/topoc-dev/topoc/runtime/stats"
 )
 
@@ -16,6 +17,7 @@ type taskMeter struct {
 	sources                 atomic.Pointer[[]SourceMeter]
 	feed                    *emitGuard // of the route that calls a fused task
 	busyShown, blockedShown ratchet
+	held, timers            []*link.Counter // by ordered input, and by timer
 }
 
 // A ratchet keeps a total from going back, as one that is read from several
@@ -70,6 +72,9 @@ func (l *errorLog) note(err error, outcome func(*stats.Task) *uint64) uint64 {
 func retried(t *stats.Task) *uint64      { return &t.Retries }
 func deadLettered(t *stats.Task) *uint64 { return &t.DeadLetters }
 func skipped(t *stats.Task) *uint64      { return &t.Skipped }
+
+// isWorthLogging keeps a bad feed from flooding the log: the first few skips, then ever more rarely.
+func isWorthLogging(n uint64) bool { return n <= 10 || n&(n-1) == 0 }
 
 // retryWarningGap keeps a failing service from flooding the log.
 const retryWarningGap = 5 * time.Second

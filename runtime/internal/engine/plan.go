@@ -24,11 +24,12 @@ type TaskID int32
 // A plan is a graph with its options applied: how many tasks each component
 // has, and their ids. Every worker derives the same one. It is read-only.
 type plan struct {
-	config *Config
-	graph  *Graph
-	stages []*stage // by name
-	byName map[string]*stage
-	byTask []*stage // by id
+	config  *Config
+	graph   *Graph
+	stages  []*stage // by name
+	byName  map[string]*stage
+	byTask  []*stage // by id
+	sources []*stage // of timed streams
 }
 
 // A stage is a component with its task ids.
@@ -37,6 +38,7 @@ type stage struct {
 	first  TaskID
 	count  int
 	sender *stage // for a fused bolt
+	time   stageTime
 }
 
 func (s *stage) ids() []TaskID {
@@ -88,6 +90,7 @@ func (g *Graph) plan(options []Option) (*plan, error) {
 	if err := p.applyStubs(); err != nil {
 		return nil, err
 	}
+	p.planTime()
 	return p, p.checkLinks()
 }
 

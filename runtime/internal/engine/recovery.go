@@ -66,9 +66,12 @@ func (r *recovery) restore(ctx context.Context, p *plan, tasks *taskSet) error {
 }
 
 func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet) error {
-	tasksBefore := map[string]int{}
+	tasksBefore, groupings := map[string]int{}, map[coordinator.StateName]string{}
 	for _, component := range c.Schema.Components {
 		tasksBefore[component.Name] = component.Tasks
+		for _, state := range component.States {
+			groupings[coordinator.StateName{Component: component.Name, State: state.Name}] = state.Grouping
+		}
 	}
 	if err := c.Migrate(p.schema()); err != nil {
 		return err
@@ -79,9 +82,12 @@ func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet
 	r.epoch, r.ended = max(r.epoch, c.Epoch+1), map[TaskID]bool{}
 	r.connectors, r.claimed = map[coordinator.StateName][]checkpoint.Section{}, map[coordinator.StateName]bool{}
 	declared := map[coordinator.StateName][]checkpoint.Section{}
+	var times []checkpoint.Section
 	for _, section := range c.Sections {
 		name, s := coordinator.StateName{Component: section.Component, State: section.State}, p.byName[section.Component]
 		switch {
+		case section.Kind == checkpoint.Connector && section.State == checkpoint.EventTime:
+			times = append(times, section)
 		case section.Kind == checkpoint.Connector && s == nil:
 			return name.Unclaimed()
 		case section.Kind == checkpoint.Connector:
@@ -94,10 +100,14 @@ func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet
 			r.ended[tasks.of(s)[section.Task].id] = true
 		}
 	}
+	if err := restoreTime(times, declared, p, tasks); err != nil {
+		return err
+	}
 	for _, s := range p.stages {
 		for i, state := range s.States {
 			name := coordinator.StateName{Component: s.Name, State: state.declaration().Name}
-			if err := Protect(func() error { return state.restore(tasks.of(s), i, declared[name]) }); err != nil {
+			stored := storedState{declared[name], tasksBefore[s.Name], groupings[name]}
+			if err := Protect(func() error { return state.restore(tasks.of(s), i, stored) }); err != nil {
 				return fmt.Errorf("state %s of %s: %w", name.State, name.Component, err)
 			}
 		}

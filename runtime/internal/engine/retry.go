@@ -133,8 +133,7 @@ func (r *retrier[T]) giveUp(tuple T, err error, attempts int) error {
 		log.note(err, deadLettered)
 		r.dead(tuple, errorText(err), attempts)
 	case r.policy.Skip:
-		// A bad feed must not flood the log: the first few, then ever more rarely.
-		if n := log.note(err, skipped); n <= 10 || n&(n-1) == 0 {
+		if n := log.note(err, skipped); isWorthLogging(n) {
 			r.task.Logger().Warn("skipped a tuple", "stream", r.stream, "error", errorText(err), "attempts", attempts, "skipped", n)
 		}
 	default:

@@ -64,6 +64,7 @@ func (r *rounds) spoutEnded(stopped bool) {
 		r.stoppedEarly.Store(true)
 	}
 	if r.runningSpouts.Add(-1) == 0 {
+		r.workers.timekeeper.exchange()
 		r.workers.report(coordinator.Report{Kind: coordinator.ReportInputEnded, Stopped: r.stoppedEarly.Load()})
 	}
 }

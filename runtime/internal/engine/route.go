@@ -171,7 +171,7 @@ func (e *edge[T]) all() route[T] {
 //
 //go:noinline
 func (e *edge[T]) call() route[T] {
-	e.handler, e.ctx, e.aborted = e.fused.handler, e.fused.task.ctx, &e.fused.task.life.aborted
+	e.handler, e.ctx, e.aborted = e.fused.fusedHandler(e.from.task), e.fused.task.ctx, &e.fused.task.life.aborted
 	call := func(t T) (ids []TaskID) {
 		if e.aborted.Load() {
 			return nil

@@ -79,11 +79,14 @@ func (s *spout) run() {
 		if signals&signalWake != 0 {
 			s.pauseEnd = nil
 		}
+		if signals&signalTime != 0 {
+			s.task.chain.splits.tick(false)
+		}
 		s.answer(signals)
 		switch {
 		case s.closed:
 			return
-		case s.ended || s.pauseEnd != nil:
+		case s.ended || s.pauseEnd != nil || s.task.chain.splits.isWaiting():
 			s.rest()
 		default:
 			s.task.failures.call("in Next", s.produce)
@@ -101,7 +104,9 @@ func (s *spout) answer(signals link.Signal) {
 		return
 	}
 	if b := *c.rounds.latest.Load(); b.Round > s.lastRound && !c.rounds.isAbandoned(b.Round) {
-		s.lastRound = b.Round
+		if s.lastRound = b.Round; b.Has(coordinator.StopTicks) && b.Has(coordinator.Snapshot) {
+			c.splits.beforeLastCheckpoint()
+		}
 		c.onBarrier(b)
 		s.closed = b.Has(coordinator.Close)
 	}
@@ -110,6 +115,11 @@ func (s *spout) answer(signals link.Signal) {
 func (s *spout) end() {
 	if !s.ended {
 		s.ended, s.pauseEnd = true, nil
+		if splits := s.task.chain.splits; s.done {
+			splits.finish()
+		} else {
+			splits.stop()
+		}
 		s.task.chain.rounds.spoutEnded(!s.done)
 		s.hasEnded.Store(true)
 	}
@@ -137,6 +147,7 @@ func (s *spout) produce() error {
 		s.end()
 	case errors.Is(err, ErrIdle):
 		s.wasIdle.Store(!s.task.meter.hasSourceAt(Behind))
+		s.task.chain.splits.onIdle(true)
 		s.beginPause()
 	default:
 		return err
@@ -147,7 +158,8 @@ func (s *spout) produce() error {
 // callNext calls Next until it returns an error or the task is interrupted.
 func (s *spout) callNext() error {
 	next, ctx, mailbox, hasHelper := s.task.code.next, s.task.life.spoutCtx, &s.task.chain.inbox.Mailbox, s.hasHelper
-	for calls := 0; !mailbox.Interrupted(); calls++ {
+	busy := false
+	for !mailbox.Interrupted() {
 		if hasHelper {
 			s.step = 0
 			s.calls.Set(s.calls.Own() + 1)
@@ -158,11 +170,15 @@ func (s *spout) callNext() error {
 			s.lock.take()
 		}
 		if err != nil {
-			if calls > 0 {
+			if busy {
 				s.pause = 0
 			}
 			return err
 		}
+		busy = true
+	}
+	if busy {
+		s.task.chain.splits.onIdle(false)
 	}
 	return nil
 }

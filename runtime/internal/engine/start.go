@@ -51,7 +51,9 @@ func (c *controller) start() {
 		warnOfUnsavedState(c.plan, c.tasks)
 	}
 	for _, s := range c.tasks.spouts {
-		s.hasHelper = checkpointing || c.plan.config.UntilCaughtUp || slices.ContainsFunc(s.task.chain.tasks, func(t *Task) bool { return t.work != nil })
+		s.hasHelper = checkpointing || c.plan.config.UntilCaughtUp || slices.ContainsFunc(s.task.chain.tasks, func(t *Task) bool { return t.work != nil }) ||
+			s.task.chain.splits.follows()
+		s.task.chain.splits.prepare()
 	}
 	for _, t := range c.tasks.local {
 		t.flowing = true
@@ -65,6 +67,10 @@ func (c *controller) start() {
 	}
 	if c.plan.config.UntilCaughtUp {
 		c.life.goroutines.Go(c.awaitCaughtUp)
+	}
+	if keeper := c.workers.timekeeper; keeper != nil {
+		keeper.open()
+		c.life.goroutines.Go(func() { keeper.run(c.running) })
 	}
 	for _, chain := range c.tasks.chains {
 		c.life.goroutines.Go(chain.run)

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 )
@@ -41,7 +42,7 @@ func Stub[T any](c *Config, component string, tuples []T) {
 }
 
 func isStreamOf[T any](o Output) bool {
-	_, ok := o.(Stream[T])
+	_, ok := o.(interface{ carries(T) })
 	return ok
 }
 
@@ -67,7 +68,11 @@ func (p *plan) applyStubs() error {
 		lists[s] = append(lists[s], stub.emit)
 	}
 	for s, emits := range lists {
-		s.sender, s.Component = nil, &Component{Name: s.Name, Outputs: s.Outputs, New: func(t *Task) error {
+		watermark := s.Watermark
+		if slices.ContainsFunc(s.Inputs, Input.isTimed) {
+			watermark.Lag = math.MaxInt64 // it was no source, so nothing of it can be late
+		}
+		s.sender, s.Component = nil, &Component{Name: s.Name, Outputs: s.Outputs, Watermark: watermark, New: func(t *Task) error {
 			t.SetNext(func(context.Context) error {
 				for _, emit := range emits {
 					if t.index == 0 {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/link"
 )
@@ -17,13 +18,15 @@ type subscriber[T any] struct {
 	task    *Task
 	errs    *errorContext
 	handler Handler[T]
+	timeOf  func(T) time.Time // nil unless the input is timed
+	ordered *orderedInput[T]  // nil unless it is ordered
 }
 
 func (*subscriber[T]) isSubscriber() {}
 
 // SetHandler gives a bolt task the code for one of its inputs.
 func SetHandler[T any](t *Task, input int, handler Handler[T]) {
-	t.code.handlers[input].(*subscriber[T]).handler = handler
+	t.code.handlers[input].(*subscriber[T]).handler = withClock(t.alarms, handler)
 }
 
 // Consume stops early for a signal.

@@ -25,8 +25,10 @@ type Task struct {
 	workers  *workerSet
 	ctx      context.Context
 	cancel   context.CancelFunc
-	chain    *chain // nil for a task of another worker
-	spout    *spout // nil for a bolt
+	chain    *chain    // nil for a task of another worker
+	spout    *spout    // nil for a bolt
+	time     *taskTime // nil without a timed stream
+	alarms   *alarms   // nil without a timer or a ttl by the clock
 
 	// Owned by the constructor's goroutine, and then by the chain's.
 	_            cacheLinePad
@@ -56,6 +58,7 @@ type currentCall struct {
 	input      *errorContext // of the handler
 	retrier    anyRetrier    // of the handler, if it has a policy
 	continuing *asyncContext
+	timer      firingTimer
 }
 
 func (c *currentCall) leaveTuple() { c.source, c.input = 0, nil }
@@ -84,6 +87,7 @@ func newTask(p *plan, life *lifetime, recovery *recovery, workers *workerSet, s 
 	t.failures.logger = sync.OnceValue(func() *slog.Logger {
 		return p.config.Logger.With("component", s.Name, "task", int(t.id))
 	})
+	t.time = newTaskTime(t)
 	for _, state := range s.States {
 		t.state.declared = append(t.state.declared, state.newShare(t))
 	}

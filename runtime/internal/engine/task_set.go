@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/topoc-dev/topoc/runtime/internal/eventtime"
+
 // A taskSet is the tasks of a run and this worker's chains. It is read-only.
 type taskSet struct {
 	all    []*Task // by id
@@ -45,7 +47,7 @@ func (ts *taskSet) addChain(stages []*stage, index int, rounds *rounds) {
 	}
 	if head := c.head(); head.stage.isSpout() {
 		head.spout = newSpout(head)
-		ts.spouts = append(ts.spouts, head.spout)
+		ts.spouts, c.splits = append(ts.spouts, head.spout), newSplitSet(c)
 	}
 	ts.chains = append(ts.chains, c)
 }
@@ -57,9 +59,12 @@ func (ts *taskSet) open() {
 			c.loop = head.spout.run
 			c.inbox.Open(nil, head.life.clock)
 		} else {
-			b := &bolt{chain: c}
-			c.loop = b.run
-			c.inbox.Open(b, head.life.clock)
+			c.bolt = &bolt{chain: c}
+			c.loop = c.bolt.run
+			c.inbox.Open(c.bolt, head.life.clock)
+			if head.time != nil {
+				head.time.links = eventtime.NewLeast(head.time.linkCount)
+			}
 		}
 	}
 }

@@ -7,12 +7,22 @@ import (
 	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
 )
 
-// A State is a `state` line of any type.
+// A State is a `state` line of any type, or something else that checkpoints hold by name.
 type State interface {
 	declaration() checkpoint.State
 	newShare(*Task) stateShare
 	// restore deals stored sections out to the state at this index of the tasks.
-	restore(tasks []*Task, index int, sections []checkpoint.Section) error
+	restore(tasks []*Task, index int, stored storedState) error
+	// companion returns a state that goes with this one, or nil.
+	companion() State
+}
+
+// storedState is what a checkpoint has of one state.
+type storedState struct {
+	sections []checkpoint.Section
+	// As they were when it was stored.
+	tasks    int
+	grouping string
 }
 
 // A stateShare is one task's share of a [State].
@@ -72,6 +82,13 @@ func snapshot(t *Task, id uint64) coordinator.Ack {
 		t.failures.call("saving state "+c.name, func() error {
 			data, err := c.save(id)
 			add(checkpoint.Section{Kind: checkpoint.Connector, State: c.name, Data: data})
+			return err
+		})
+	}
+	if t.time != nil {
+		t.failures.call("saving its event time", func() error {
+			data, err := t.time.save()
+			add(checkpoint.Section{Kind: checkpoint.Connector, State: checkpoint.EventTime, Data: data})
 			return err
 		})
 	}

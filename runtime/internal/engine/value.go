@@ -23,14 +23,16 @@ func (s ValueState[V]) declaration() checkpoint.State {
 	return checkpoint.State{Name: s.Name, Type: s.Type}
 }
 
+func (ValueState[V]) companion() State { return nil }
+
 func (s ValueState[V]) newShare(t *Task) stateShare {
 	errs := t.failures.at("setting state " + s.Name)
 	return &Value[V]{task: t, codec: s.Codec, copier: copier[V]{errs: errs, stream: Stream[V]{Copy: s.Codec.Copy}}}
 }
 
-func (s ValueState[V]) restore(tasks []*Task, index int, sections []checkpoint.Section) error {
+func (s ValueState[V]) restore(tasks []*Task, index int, stored storedState) error {
 	var d wire.Decoder
-	for _, section := range sections {
+	for _, section := range stored.sections {
 		d.Reset(section.Data)
 		s.Codec.Decode(&tasks[section.Task].state.declared[index].(*Value[V]).value, &d)
 		if err := d.Finish(); err != nil {

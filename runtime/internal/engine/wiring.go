@@ -40,7 +40,11 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 	}
 	subscribers := make([]*subscriber[T], len(receivers))
 	for i, r := range receivers {
-		subscribers[i] = &subscriber[T]{task: r, errs: r.failures.at("handling " + s.Stream.Name)}
+		subscribers[i] = &subscriber[T]{task: r, errs: r.failures.at("handling " + s.Stream.Name), timeOf: s.Stream.Time}
+		if s.isOrdered() {
+			o := declaredState(r, s.held().declaration().Name).(*orderedInput[T])
+			subscribers[i].ordered, o.to = o, subscribers[i]
+		}
 		r.code.handlers = append(r.code.handlers, subscribers[i])
 	}
 	if s.By.Kind == Fused {
@@ -48,6 +52,9 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 			r.current.source, r.current.input = senders[i].id, subscribers[i].errs
 			e := s.addEdge(senders[i], []TaskID{r.id})
 			e.fused, r.meter.feed = subscribers[i], &e.guard
+			if from := senders[i].time; s.isTimed() {
+				from.fused = append(from.fused, r.time)
+			}
 		}
 		return
 	}
@@ -76,11 +83,12 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 			case e != nil && inlets != nil:
 				e.joinLocal(i, shape, &inlets[j], to)
 			case e != nil:
-				e.joinRemote(i, shape, w.links, w.workers.peers[to.task.worker].Peer)
+				e.joinRemote(i, shape, w.links, w.workers.peers[to.task.worker].Peer, to)
 			case inlets != nil:
 				errs := to.task.failures.at(fmt.Sprintf("%s from worker %d", to.errs.where, senders[j].worker))
-				remote.Incoming[T]{ID: w.links, Shape: shape, Sender: link.SenderID(senders[j].id), Decode: s.Stream.Decode, Reporter: errs}.
-					Join(w.workers.peers[senders[j].worker].Peer, &to.task.chain.inbox, to)
+				consumer, listener := to.newLink()
+				remote.Incoming[T]{ID: w.links, Shape: shape, Sender: link.SenderID(senders[j].id), Decode: s.Stream.Decode, Reporter: errs, Time: listener}.
+					Join(w.workers.peers[senders[j].worker].Peer, &to.task.chain.inbox, consumer)
 			}
 		}
 	}
@@ -120,22 +128,35 @@ func (e *edge[T]) joinLocal(i int, shape *link.Shape, in *link.Inlet[T], to *sub
 		}
 		e.serialize[i], e.plain = true, false
 	}
-	from := &e.from.task.outputs
-	link.Join(&from.sender, &e.outlets[i], shape, &to.task.chain.inbox, in, to)
-	from.links = append(from.links, &e.outlets[i].SenderState)
+	from := e.from.task
+	consumer, listener := to.newLink()
+	link.Join(&from.outputs.sender, &e.outlets[i], shape, &to.task.chain.inbox, in, consumer)
+	if listener != nil {
+		from.time.sent.Carry(&e.outlets[i].SenderState, listener)
+	}
+	e.from.addLink(&e.outlets[i].SenderState, to)
 }
 
-func (e *edge[T]) joinRemote(i int, shape *link.Shape, id uint64, p *remote.Peer) {
-	from := &e.from.task.outputs
-	outgoing := remote.Outgoing[T]{ID: id, Shape: shape, Sender: &from.sender, Append: e.from.stream.Append, Reporter: e.from.errs}
+func (e *Emitter[T]) addLink(l *link.SenderState, to *subscriber[T]) {
+	if e.task.outputs.links = append(e.task.outputs.links, l); to.ordered != nil {
+		e.ordered = append(e.ordered, l)
+	}
+}
+
+func (e *edge[T]) joinRemote(i int, shape *link.Shape, id uint64, p *remote.Peer, to *subscriber[T]) {
+	from := e.from.task
+	outgoing := remote.Outgoing[T]{ID: id, Shape: shape, Sender: &from.outputs.sender, Append: e.from.stream.Append, Reporter: e.from.errs}
+	if e.from.stream.isTimed() {
+		outgoing.Watermark = &from.time.sent
+	}
 	if e.from.stream.Copy == nil {
 		outgoing.Join(p, &e.outlets[i])
-		from.links = append(from.links, &e.outlets[i].SenderState)
+		e.from.addLink(&e.outlets[i].SenderState, to)
 		return
 	}
 	if e.encoding == nil {
 		e.encoding = make([]*remote.EncodingOutlet[T], len(e.ids))
 	}
 	e.encoding[i] = outgoing.JoinEncoding(p)
-	from.links = append(from.links, e.encoding[i].SenderState())
+	e.from.addLink(e.encoding[i].SenderState(), to)
 }

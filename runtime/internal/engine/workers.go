@@ -30,8 +30,9 @@ type workerSet struct {
 	reports  chan coordinator.Report  // on worker 0
 	commands chan coordinator.Command // on the others
 
-	tasks    *taskSet
-	ownShare func() *share
+	tasks      *taskSet
+	ownShare   func() *share
+	timekeeper *timekeeper // nil without a source of timed streams
 }
 
 func newWorkerSet(p *plan, life *lifetime, at Placement) *workerSet {
@@ -51,7 +52,7 @@ func newWorkerSet(p *plan, life *lifetime, at Placement) *workerSet {
 
 // open readies the peers once they have their links.
 func (w *workerSet) open(tasks *taskSet, ownShare func() *share) {
-	w.tasks, w.ownShare = tasks, ownShare
+	w.tasks, w.ownShare, w.timekeeper = tasks, ownShare, newTimekeeper(w, tasks)
 	for p := range w.others() {
 		p.Open(w.life.clock)
 	}
@@ -106,6 +107,7 @@ type control struct {
 	Letter   *Letter              `json:",omitempty"`
 	AskShare bool                 `json:",omitempty"`
 	Share    *share               `json:",omitempty"`
+	Sources  jobSummary           `json:",omitempty"`
 }
 
 // A peer is another worker, and the [remote.Host] of the links to it.
@@ -154,6 +156,8 @@ func (p *peer) OnControl(record []byte) error {
 		p.post(control{Share: w.ownShare()})
 	case c.Letter != nil && w.runs(c.Letter.To):
 		w.post(*c.Letter)
+	case c.Sources != nil:
+		return w.timekeeper.hear(p.worker, c.Sources)
 	case c.Share != nil:
 		p.share.take(c.Share)
 	case c.Report != nil && w.self == 0 && offer(w.reports, *c.Report):

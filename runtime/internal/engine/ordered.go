@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
+	"github.com/topoc-dev/topoc/runtime/internal/link"
+)
+
+// An Order declares an input `ordered`. The zero Order does not.
+type Order[T any] struct {
+	// Name files the input's tuples in checkpoints.
+	Name    string
+	Compare func(a, b *T) int
+}
+
+// heldState is the tuples of an ordered input, as a [State].
+type heldState[T any] struct{ Subscription[T] }
+
+func (s Subscription[T]) held() State { return heldState[T]{s} }
+
+func (s heldState[T]) declaration() checkpoint.State {
+	d := checkpoint.State{
+		Name: "held " + s.Order.Name, Type: "." + s.Stream.Name, Key: []checkpoint.Field{{Name: "origin", Type: "*string"}},
+		Role: checkpoint.RoleHeld, Grouping: groupingNames[s.By.Kind],
+	}
+	if inner, ok := strings.CutPrefix(s.Stream.Name, "failed("); ok {
+		// These come before the tuple in its encoding.
+		d.Key = append(d.Key, checkpoint.Field{Name: "err", Type: "string"}, checkpoint.Field{Name: "attempts", Type: "int64"})
+		d.Type = "." + strings.TrimSuffix(inner, ")")
+	}
+	return d
+}
+
+func (heldState[T]) companion() State { return nil }
+
+func (s heldState[T]) newShare(t *Task) stateShare {
+	o := &orderedInput[T]{task: t, stream: s.Stream, compare: s.Order.Compare}
+	o.held = eventtime.NewHeld(s.Stream.Time, o.compareTies)
+	a := t.time.ensureAgenda()
+	a.queues, t.meter.held = append(a.queues, o), append(t.meter.held, &o.length)
+	return o
+}
+
+// restore gives each tuple to the tasks that its grouping would send it to now.
+func (s heldState[T]) restore(tasks []*Task, index int, stored storedState) error {
+	if len(stored.sections) > 0 && stored.tasks != len(tasks) && (s.By.Kind == Direct || s.By.Kind == Custom) {
+		return fmt.Errorf("it holds tuples of a %s input, so the parallelism must stay %d, and is now %d", groupingNames[s.By.Kind], stored.tasks, len(tasks))
+	}
+	var key []byte
+	one := make([]T, 1)
+	for _, section := range stored.sections {
+		if stored.grouping == groupingNames[All] && section.Task > 0 {
+			continue // every task had them all
+		}
+		err := eventtime.RestoreHeld(section, s.Stream.Decode, func(tuple T, origin string) (err error) {
+			if eventtime.Of(s.Stream.Time(tuple)) < max(tasks[0].time.watermark.Own(), eventtime.Earliest) {
+				return errors.New("it holds a tuple that is behind its watermark, so the stream is now timed by another field")
+			}
+			to := tasks[section.Task%len(tasks):][:1]
+			switch s.By.Kind {
+			case All:
+				to = tasks
+			case Global:
+				to = tasks[:1]
+			case Fields, PartialKey:
+				key, err = s.By.Key.Append(key[:0], tuple)
+				to = tasks[TaskIndex(xxh3.Hash(key), len(tasks)):][:1]
+			}
+			for _, t := range to {
+				if one[0] = tuple; t.isLocal() {
+					if len(to) > 1 {
+						one[0], _, _ = (&copier[T]{errs: t.failures.at("restoring " + s.Stream.Name), stream: s.Stream}).copy(tuple, false)
+					}
+					t.state.declared[index].(*orderedInput[T]).add(one, origin, t.plan.byName[s.From[0]].first)
+				}
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// An orderedInput holds one input's tuples until the watermark has passed them.
+// It belongs to the chain's goroutine.
+type orderedInput[T any] struct {
+	task    *Task
+	to      *subscriber[T]
+	held    *eventtime.Held[T]
+	stream  Stream[T]
+	compare func(a, b *T) int
+	encoded [2][]byte
+	length  link.Counter
+}
+
+func (o *orderedInput[T]) add(tuples []T, origin string, _ TaskID) {
+	o.held.Add(tuples, origin)
+	o.show()
+}
+
+// compareTies goes by the encodings where the values are equal, since those may
+// still differ, as a time does by its zone.
+func (o *orderedInput[T]) compareTies(a, b *T) int {
+	if order := o.compare(a, b); order != 0 {
+		return order
+	}
+	var errs [2]error
+	o.encoded[0], errs[0] = o.stream.Append(*a, o.encoded[0][:0])
+	o.encoded[1], errs[1] = o.stream.Append(*b, o.encoded[1][:0])
+	if err := cmp.Or(errs[0], errs[1]); err != nil {
+		o.to.errs.Fail(fmt.Errorf("serializing: %w", err))
+	}
+	return bytes.Compare(o.encoded[0], o.encoded[1])
+}
+
+func (o *orderedInput[T]) next(before int64) (int64, bool) { return o.held.Next(before) }
+
+func (o *orderedInput[T]) handle(int64, bool) {
+	t, to := o.task, o.to
+	tuple, origin := o.held.Pop()
+	if t.current.input = to.errs; t.stage.sender != nil {
+		t.time.origin = origin
+	}
+	if err := to.handler(t.ctx, tuple); err != nil {
+		to.errs.Fail(err)
+	}
+}
+
+func (o *orderedInput[T]) show() { o.length.Set(uint64(o.held.Len())) }
+
+// Save gives add the tuples as sections of a checkpoint.
+func (o *orderedInput[T]) Save(add func(checkpoint.Section)) error {
+	return o.held.Save(o.stream.Append, add)
+}

@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
+	"github.com/topoc-dev/topoc/runtime/internal/invariants"
+	"github.com/topoc-dev/topoc/runtime/internal/link"
+)
+
+const watermarkInvariant = "no tuple is behind its link's watermark"
+
+// A timedLink is the consumer of one link of a timed input. It belongs to the chain's goroutine.
+type timedLink[T any] struct {
+	*subscriber[T]
+	index     int // among the task's timed links
+	watermark int64
+	origin    string
+}
+
+// newLink returns the receiving code for one more link. The listener is nil unless that is timed.
+func (s *subscriber[T]) newLink() (link.Consumer[T], link.TimeListener) {
+	if s.timeOf == nil {
+		return s, nil
+	}
+	l := &timedLink[T]{subscriber: s, index: s.task.time.linkCount, watermark: eventtime.Beginning}
+	s.task.time.linkCount++
+	return l, l
+}
+
+func (l *timedLink[T]) OnOrigin(origin string) { l.origin = origin }
+
+func (l *timedLink[T]) OnWatermark(at, greatest int64) {
+	c := l.task.time
+	if l.watermark = at; at == eventtime.End {
+		c.greatest = max(c.greatest, greatest)
+	}
+	c.advance(c.links.Set(l.index, at))
+}
+
+// Consume is that of a subscriber, with the event time set or the tuples held.
+func (l *timedLink[T]) Consume(tuples []T, from link.SenderID) int {
+	t, c, timeOf := l.task, l.task.time, l.timeOf
+	if invariants.Enabled {
+		for _, tuple := range tuples {
+			invariants.Check(eventtime.Of(timeOf(tuple)) >= max(l.watermark, c.watermark.Own()), watermarkInvariant)
+		}
+	}
+	if l.ordered != nil {
+		l.ordered.add(tuples, l.origin, TaskID(from))
+		return len(tuples)
+	}
+	defer l.errs.failOnPanic()
+	defer c.leave()
+	handler, ctx, mailbox := l.handler, t.ctx, &t.chain.inbox.Mailbox
+	t.current.source, t.current.input = TaskID(from), l.errs
+	for i := range tuples {
+		c.now = timeOf(tuples[i]).UnixNano() // its sender has checked the bounds
+		if err := handler(ctx, tuples[i]); err != nil {
+			l.errs.Fail(err)
+		}
+		if mailbox.Interrupted() {
+			return i + 1
+		}
+	}
+	return len(tuples)
+}
+
+// fusedHandler returns what the sender of a fused bolt calls.
+//
+//go:noinline
+func (s *subscriber[T]) fusedHandler(sender *Task) Handler[T] {
+	if s.timeOf == nil {
+		return s.handler
+	}
+	c, from, timeOf, handler := s.task.time, sender.time, s.timeOf, s.handler
+	one := make([]T, 1)
+	return func(ctx context.Context, tuple T) error {
+		if invariants.Enabled {
+			invariants.Check(eventtime.Of(timeOf(tuple)) >= c.watermark.Own(), watermarkInvariant)
+		}
+		if s.ordered != nil {
+			one[0] = tuple
+			s.ordered.add(one, from.origin, sender.id)
+			return nil
+		}
+		c.now, c.origin = timeOf(tuple).UnixNano(), from.origin
+		err := handler(ctx, tuple)
+		c.now = eventtime.Beginning
+		return err
+	}
+}

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
+	"github.com/topoc-dev/topoc/runtime/internal/link"
+)
+
+// A taskTime is the event time of a task that takes or emits a timed stream. Any
+// other has nil. It belongs to the chain's goroutine; others only read its counters.
+type taskTime struct {
+	_ cacheLinePad
+	// now is the time of the tuple or timer being handled, or Beginning.
+	now int64
+	// origin names the split that the tuple being handled comes from, if that is known.
+	origin string
+	lag    time.Duration
+	task   *Task
+
+	// The watermark that the task sends.
+	sent  link.WatermarkSlot
+	fused []*taskTime
+
+	source *sourceTime // nil unless it is one; the rest is then unused
+
+	// watermark is that of the timed inputs.
+	watermark link.Instant
+	links     eventtime.Least
+	linkCount int
+	// greatest is the greatest time of the sources upstream, once the watermark is End.
+	greatest int64
+	// progress is the watermark, except while the agenda works its way up to that.
+	progress int64
+	holds    eventtime.Holds // of background work
+	agenda   *agenda         // nil if nothing waits for the watermark
+
+	late link.Counter
+	_    cacheLinePad
+}
+
+func newTaskTime(t *Task) *taskTime {
+	if !t.stage.isTimed() {
+		return nil
+	}
+	return &taskTime{task: t, lag: t.stage.Watermark.Lag, now: eventtime.Beginning, greatest: eventtime.Beginning, progress: eventtime.Beginning}
+}
+
+// Watermark returns that of a bolt's timed inputs, or a source's own.
+func (t *Task) Watermark() time.Time {
+	if t.time == nil {
+		return time.Time{}
+	}
+	return eventtime.Time(t.time.shownWatermark())
+}
+
+// EventTime returns the time of the tuple or timer being handled.
+func (t *Task) EventTime() time.Time {
+	if t.time == nil {
+		return time.Time{}
+	}
+	return eventtime.Time(t.time.now)
+}
+
+// shownWatermark may be called from any goroutine.
+func (c *taskTime) shownWatermark() int64 {
+	if c.source != nil {
+		return c.sent.Load()
+	}
+	return c.watermark.Load()
+}
+
+// start sends the watermark that the task was restored with.
+func (c *taskTime) start() {
+	if c != nil && c.source == nil {
+		c.catchUp()
+	}
+}
+
+// advance takes a watermark of the timed inputs.
+func (c *taskTime) advance(watermark int64) {
+	if watermark > c.watermark.Own() {
+		c.watermark.Set(watermark)
+		c.catchUp()
+	}
+}
+
+// catchUp handles what the watermark has passed, and sends the watermark on.
+func (c *taskTime) catchUp() {
+	if c.agenda == nil || c.agenda.run() {
+		c.reach(c.watermark.Own())
+	}
+}
+
+// reach says that the bolt has handled everything before a time.
+func (c *taskTime) reach(progress int64) {
+	c.progress = progress
+	watermark := min(progress, c.holds.Least())
+	if watermark != eventtime.End && c.watermark.Own() == eventtime.End {
+		// Receivers must know that the input has ended before they go past its greatest time.
+		watermark = min(watermark, c.greatest)
+	}
+	c.send(eventtime.Before(watermark, c.lag), c.greatest)
+}
+
+// send passes a watermark on, unless that has been done. greatest counts only with End.
+func (c *taskTime) send(watermark, greatest int64) {
+	if watermark <= c.sent.Own() {
+		return
+	}
+	if watermark == eventtime.End {
+		c.sent.Greatest.Set(greatest)
+	}
+	c.sent.Set(watermark)
+	for _, to := range c.fused {
+		if watermark == eventtime.End {
+			to.greatest = max(to.greatest, greatest)
+		}
+		to.advance(watermark)
+	}
+}
+
+// eventTime is now, for a task of any kind.
+func (c *taskTime) eventTime() int64 {
+	if c == nil {
+		return eventtime.Beginning
+	}
+	return c.now
+}
+
+// hold keeps the watermark that a bolt sends from passing what it is handling, until release.
+func (c *taskTime) hold() *eventtime.Hold {
+	switch {
+	case c == nil || c.source != nil:
+		return nil
+	case c.now != eventtime.Beginning:
+		return c.holds.Add(c.now)
+	default:
+		return c.holds.Add(c.progress)
+	}
+}
+
+// continueAt and leave bracket a continuation of background work.
+func (c *taskTime) continueAt(eventTime int64) {
+	if c != nil && c.source == nil {
+		c.now, c.origin = eventTime, ""
+	}
+}
+
+func (c *taskTime) leave() {
+	if c != nil {
+		c.now = eventtime.Beginning
+	}
+}
+
+func (c *taskTime) release(hold *eventtime.Hold) {
+	if hold != nil {
+		c.holds.Remove(hold)
+		c.catchUp()
+	}
+}
