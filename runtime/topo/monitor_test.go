@@ -32,7 +32,7 @@ func TestMonitorShowsTheBottleneck(t *testing.T) {
 			if relay.Busy > time.Second || relay.Blocked < 9*time.Second || src.Blocked < 9*time.Second || src.Out < relay.Out {
 				t.Errorf("relay: %+v\nsrc: %+v", relay, src)
 			}
-			if got, want := fmt.Sprint(job.Edges[1]), fmt.Sprintf("{relay slow 0 Item shuffle [%d]}", slow.In); got != want {
+			if got, want := fmt.Sprint(job.Edges[1]), fmt.Sprintf("{relay slow 0 Item shuffle false [%d]}", slow.In); got != want {
 				t.Errorf("edge %s, want %s", got, want)
 			}
 			if job.Workers[slow.Worker].Index != slow.Worker || !slices.ContainsFunc(job.Workers, func(w stats.Worker) bool { return w.Local }) {
