@@ -10,9 +10,6 @@ func taskName(c *dsl.Component) string { return c.GoName + "Task" }
 func boltName(c *dsl.Component) string { return c.GoName + "Bolt" }
 func funcName(c *dsl.Component) string { return c.GoName + "Func" }
 
-// hasFunc reports whether a plain function can serve as c.
-func hasFunc(c *dsl.Component) bool { return len(c.Inputs) == 1 && c.Tick == 0 }
-
 // describe returns words such as "the bolt split".
 func describe(c *dsl.Component) string {
 	if c.Spout {
@@ -33,12 +30,16 @@ func emitterName(s *dsl.Struct) string {
 func (g *generator) component(c *dsl.Component) []jen.Code {
 	decls := []jen.Code{g.taskType(c)}
 	if hasKeyStruct(c) {
-		decls = append(decls, g.declareStruct(c.Key, "is a key of the state of "+describe(c)+"."))
+		owner := "the state of "
+		if len(c.Timers) > 0 {
+			owner = ""
+		}
+		decls = append(decls, g.declareStruct(c.Key, "is a key of "+owner+describe(c)+"."))
 	}
 	if !c.Spout {
 		decls = append(decls, g.boltInterface(c))
 	}
-	if hasFunc(c) {
+	if c.HasFunc() {
 		decls = append(decls, g.funcAdapter(c)...)
 	}
 	return decls
@@ -55,6 +56,9 @@ func (g *generator) taskType(c *dsl.Component) jen.Code {
 	}
 	if len(c.States) > 0 {
 		fields = append(fields, g.stateField(c))
+	}
+	if len(c.Timers) > 0 {
+		fields = append(fields, g.timersField(c))
 	}
 	return doc(taskName(c), "is one task of "+describe(c)+".", c.Doc).Type().Id(taskName(c)).Struct(fields...)
 }
@@ -81,11 +85,20 @@ func (g *generator) routerSignature(r *dsl.Router) jen.Code {
 func (g *generator) boltInterface(c *dsl.Component) jen.Code {
 	var methods []jen.Code
 	for _, in := range c.Inputs {
-		summary := "handles one tuple of the stream " + in.Stream.Name + "."
-		if in.Failed {
-			summary = "handles one tuple of the stream " + in.Stream.Name + " that another bolt gave up on."
+		summary := "handles one tuple of the stream " + in.Stream.Name
+		switch {
+		case in.Failed:
+			summary += " that another bolt gave up on"
+		case in.Late:
+			summary += " that was late at its source"
 		}
-		methods = append(methods, doc(in.Handler, summary, in.Doc).Id(in.Handler).Add(g.handlerSignature(in)))
+		if in.Ordered {
+			summary += ", in the order of event time"
+		}
+		methods = append(methods, doc(in.Handler, summary+".", in.Doc).Id(in.Handler).Add(g.handlerSignature(in)))
+	}
+	for _, timer := range c.Timers {
+		methods = append(methods, doc(timer.Method, fireSummary(timer), timer.Doc).Id(timer.Method).Add(g.fireSignature(c)))
 	}
 	if c.Tick > 0 {
 		methods = append(methods, comment("Tick is called every %s.", c.Tick).Id("Tick").Add(g.tickSignature()))

@@ -7,15 +7,19 @@ import (
 	"bytes"
 	"fmt"
 	"go/token"
+	"slices"
 
 	"github.com/dave/jennifer/jen"
 
 	"github.com/topoc-dev/topoc/dsl"
 )
 
-// version numbers what generated code needs from package topoimpl, which
-// states the range that it supports.
-const version = 1
+// A version numbers what generated code needs from package topoimpl, which
+// states the range that it supports. A file asks for the least that will do.
+const (
+	firstVersion     = 1
+	eventTimeVersion = 2
+)
 
 // A Package is the Go package that a generated file belongs to.
 type Package struct {
@@ -56,6 +60,8 @@ type generator struct {
 	topology *dsl.Topology // nil for a shared file
 	shapes   map[*dsl.Struct]shape
 	helpers  map[helper]jen.Code
+	// borrowed lists the shared structs that have a helper in this file.
+	borrowed []*dsl.Struct
 }
 
 func newGenerator(d *dsl.Declarations, pkg Package) *generator {
@@ -66,12 +72,12 @@ func (g *generator) declarations() []jen.Code {
 	t := g.topology
 	// A helper is written when something first calls it, so its callers come first.
 	constructor := g.constructor()
-	decls := append([]jen.Code{g.versionGuard()}, g.types(&t.Declarations)...)
+	decls := append([]jen.Code{g.versionGuard(&t.Declarations)}, g.types(&t.Declarations)...)
 	for _, c := range t.Components {
 		decls = append(decls, g.component(c)...)
 	}
 	decls = append(decls, g.componentsInterface(), constructor)
-	for _, s := range t.Structs {
+	for _, s := range slices.Concat(t.Structs, g.borrowed) {
 		decls = append(decls, g.helpersOf(s)...)
 	}
 	for _, c := range t.Components {
@@ -96,7 +102,11 @@ func (g *generator) types(d *dsl.Declarations) []jen.Code {
 	return decls
 }
 
-func (g *generator) versionGuard() jen.Code {
+func (g *generator) versionGuard(d *dsl.Declarations) jen.Code {
+	version := firstVersion
+	if slices.ContainsFunc(d.Structs, isTimed) || g.topology != nil && slices.ContainsFunc(g.topology.Components, keepsTime) {
+		version = eventTimeVersion
+	}
 	return comment("These fail to compile if this file and the topoc runtime do not fit each other.").Const().Defs(
 		jen.Id("_").Add(g.impl("RuntimeIsTooOldUpgradeTheTopocModule")).Op("=").Add(g.impl("MaxVersion")).Op("-").Lit(version),
 		jen.Id("_").Add(g.impl("GeneratedCodeIsTooOldUpgradeTopocAndRegenerate")).Op("=").Lit(version).Op("-").Add(g.impl("MinVersion")),

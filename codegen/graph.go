@@ -42,10 +42,14 @@ const (
 	queuedEdge edgeKind = iota
 	fusedEdge
 	failedEdge
+	lateEdge
 	deadEndEdge
 )
 
-const failedColour = "#c0392b"
+const (
+	failedColour = "#c0392b"
+	lateColour   = "#b9770e"
+)
 
 func graphOf(t *dsl.Topology) graph {
 	type output struct {
@@ -68,7 +72,7 @@ func graphOf(t *dsl.Topology) graph {
 			if !subscribed[output{c, dsl.Feed{Stream: s}}] {
 				end := fmt.Sprintf("x%d_%s", i, c.Name)
 				g.nodes = append(g.nodes, node{end, deadEndNode, []string{"no subscriber"}})
-				g.edges = append(g.edges, edge{nodeID(c), end, deadEndEdge, []string{s.Name}})
+				g.edges = append(g.edges, edge{nodeID(c), end, deadEndEdge, []string{feedLabel(dsl.Feed{Stream: s})}})
 			}
 		}
 	}
@@ -99,7 +103,36 @@ func nodeOf(c *dsl.Component) node {
 	case c.Tick > 0:
 		details += ", tick " + c.Tick.String()
 	}
-	return node{nodeID(c), kind, []string{c.Name, details}}
+	return node{nodeID(c), kind, append([]string{c.Name, details}, timeDetails(c)...)}
+}
+
+// timeDetails returns a line for the watermark of c and one for its timers, if it has them.
+func timeDetails(c *dsl.Component) []string {
+	var lines, timers []string
+	if w := c.Watermark; c.Source || w.Lag > 0 {
+		line := "lag " + w.Lag.String()
+		if w.Idle > 0 {
+			line += ", idle " + w.Idle.String()
+		}
+		if w.Ahead > 0 {
+			line += ", ahead " + w.Ahead.String()
+		}
+		lines = append(lines, line)
+	}
+	for _, timer := range c.Timers {
+		timers = append(timers, "timer "+timer.Name)
+	}
+	if timers != nil {
+		lines = append(lines, strings.Join(timers, ", "))
+	}
+	return lines
+}
+
+func feedLabel(feed dsl.Feed) string {
+	if feed.Timed() {
+		return feed.String() + " timed(" + feed.Stream.Time.String() + ")"
+	}
+	return feed.String()
 }
 
 func edgeOf(sender, bolt *dsl.Component, in *dsl.Input) edge {
@@ -114,20 +147,26 @@ func edgeOf(sender, bolt *dsl.Component, in *dsl.Input) edge {
 	if args != nil {
 		grouping += "(" + strings.Join(args, ", ") + ")"
 	}
+	if in.Ordered {
+		grouping += " ordered"
+	}
 	kind := queuedEdge
 	switch {
 	case in.Failed:
 		kind = failedEdge
+	case in.Late:
+		kind = lateEdge
 	case bolt.Fused:
 		kind = fusedEdge
 	}
-	return edge{nodeID(sender), nodeID(bolt), kind, []string{in.String(), grouping}}
+	return edge{nodeID(sender), nodeID(bolt), kind, []string{feedLabel(in.Feed), grouping}}
 }
 
 // Mermaid draws t as a Mermaid flowchart.
 func Mermaid(t *dsl.Topology) []byte {
 	shapes := [...]string{spoutNode: `(["%s"])`, boltNode: `["%s"]`, fusedNode: `[["%s"]]`, deadEndNode: `("%s"):::unheard`}
-	arrows := [...]string{queuedEdge: "-->", fusedEdge: "==>", failedEdge: "-.->", deadEndEdge: "-.-"}
+	arrows := [...]string{queuedEdge: "-->", fusedEdge: "==>", failedEdge: "-.->", lateEdge: "-.->", deadEndEdge: "-.-"}
+	colours := map[edgeKind]string{failedEdge: failedColour, lateEdge: lateColour}
 	g := graphOf(t)
 	out := []byte("flowchart LR\n")
 	for _, n := range g.nodes {
@@ -137,8 +176,8 @@ func Mermaid(t *dsl.Topology) []byte {
 		out = fmt.Appendf(out, "    %s %s|\"%s\"| %s\n", e.from, arrows[e.kind], strings.Join(e.label, "<br/>"), e.to)
 	}
 	for i, e := range g.edges {
-		if e.kind == failedEdge {
-			out = fmt.Appendf(out, "    linkStyle %d stroke:%s\n", i, failedColour)
+		if colour := colours[e.kind]; colour != "" {
+			out = fmt.Appendf(out, "    linkStyle %d stroke:%s\n", i, colour)
 		}
 	}
 	if slices.ContainsFunc(g.nodes, func(n node) bool { return n.kind == deadEndNode }) {
@@ -157,6 +196,7 @@ func DOT(t *dsl.Topology) []byte {
 	edgeStyles := [...]string{
 		fusedEdge:   ", penwidth=2.5",
 		failedEdge:  fmt.Sprintf(", style=dashed, color=%q, fontcolor=%[1]q", failedColour),
+		lateEdge:    fmt.Sprintf(", style=dashed, color=%q, fontcolor=%[1]q", lateColour),
 		deadEndEdge: ", style=dotted, arrowhead=none",
 	}
 	g := graphOf(t)

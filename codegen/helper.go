@@ -19,10 +19,11 @@ const (
 	verbCopy    verb = "Copy"
 	verbKey     verb = "Key"
 	verbKeyTail verb = "KeyTail"
+	verbCompare verb = "Compare"
 )
 
 // verbs is the order in which a struct's helpers are written.
-var verbs = []verb{verbStream, verbAppend, verbDecode, verbSize, verbCopy, verbKey, verbKeyTail}
+var verbs = []verb{verbStream, verbAppend, verbDecode, verbSize, verbCopy, verbKey, verbKeyTail, verbCompare}
 
 // A helper is an unexported method of a struct.
 type helper struct {
@@ -32,13 +33,16 @@ type helper struct {
 
 // helper returns the name of a method of s, and sees to it that the method is
 // written. So the output has no helper that nothing calls. A shared struct
-// has them all in its own file.
+// has them all in its own file, except for its comparison, which few need.
 func (g *generator) helper(s *dsl.Struct, v verb) string {
-	if s.Shared {
+	if s.Shared && v != verbCompare {
 		return "topoc" + string(v)
 	}
 	name := "topoc" + g.topology.GoName + string(v)
 	if h := (helper{s, v}); g.helpers[h] == nil {
+		if s.Shared {
+			g.borrowed = append(g.borrowed, s)
+		}
 		g.helpers[h] = g.writeHelper(h, name)
 	}
 	return name
@@ -56,6 +60,8 @@ func (g *generator) writeHelper(h helper, name string) jen.Code {
 		return g.sizeMethod(h.receiver, name)
 	case verbCopy:
 		return g.copyMethod(h.receiver, name)
+	case verbCompare:
+		return g.compareMethod(h.receiver, name)
 	default:
 		return g.keyMethod(h.receiver, name, h.verb == verbKeyTail)
 	}

@@ -30,7 +30,7 @@ func (g *generator) keyLiteral(in *dsl.Input) jen.Code {
 	}
 	if hash := g.directHash(values); hash != nil {
 		elements = append(elements, keyed("Hash", jen.Func().Params(tuple).Uint64().Block(jen.Return(hash))))
-		if s := g.structShape(in.Stream); in.Grouping == dsl.GroupingFields && !in.Failed && s.holdsMemory && !s.shares {
+		if s := g.structShape(in.Stream); in.Grouping == dsl.GroupingFields && !in.SetAside() && s.holdsMemory && !s.shares {
 			size := g.local("t").dot(g.helper(in.Stream, verbSize)).code().Call()
 			results := jen.Params(jen.Uint64(), jen.Int())
 			elements = append(elements, keyed("Measure", jen.Func().Params(tuple).Add(results).Block(jen.Return(hash, size))))
@@ -42,13 +42,18 @@ func (g *generator) keyLiteral(in *dsl.Input) jen.Code {
 // follow returns where a path leads from the local t, a tuple of the subscription.
 func (g *generator) follow(in *dsl.Input, path dsl.Path) place {
 	at := g.local("t")
-	if in.Failed {
+	if in.SetAside() {
 		at = at.dot("Tuple")
 	}
+	return at.along(path)
+}
+
+// along returns where a path leads from the struct at p.
+func (p place) along(path dsl.Path) place {
 	for _, field := range path {
-		at = at.dot(field.GoName)
+		p = p.dot(field.GoName)
 	}
-	return at
+	return p
 }
 
 // directHash returns the hash of a key that needs no buffer, and otherwise nil.

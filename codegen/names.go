@@ -21,12 +21,14 @@ const (
 )
 
 // ownImports are the packages that generated code may need for itself.
+// Their names are set aside in every file, so adding one could rename an import
+// in existing output. Any other package gets its name when it is first used.
 var ownImports = []string{"context", "encoding/binary", "fmt", "maps", "math", "slices", "time", topoPath, implPath}
 
 var (
 	// standardPath matches the parts of the standard library where custom types
 	// are found. A package's name there is known from its path.
-	standardPath = regexp.MustCompile(`^(bytes|container|context|crypto|database|encoding|errors|fmt|hash|image|io|log|maps|math|net|os|regexp|slices|strings|time)(/|$)`)
+	standardPath = regexp.MustCompile(`^(bytes|container|context|crypto|database|encoding|errors|fmt|hash|image|io|log|maps|math|net|os|regexp|slices|strings|time)(/|$)|^cmp$`)
 	majorVersion = regexp.MustCompile(`/v\d+$`)
 	notInName    = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]`)
 )
@@ -37,6 +39,7 @@ var (
 type names struct {
 	self     string            // the generated file's import path
 	taken    map[string]bool   // may not be given to a new import or local
+	declared map[string]bool   // by the user, so not for an import
 	packages map[string]string // import path to name
 	used     map[string]bool   // import paths
 	locals   map[string]string // preferred name to actual name
@@ -46,6 +49,7 @@ func newNames(d *dsl.Declarations, pkg Package) *names {
 	n := &names{
 		self:     pkg.Path,
 		taken:    map[string]bool{"init": true, "main": true},
+		declared: map[string]bool{},
 		packages: map[string]string{},
 		used:     map[string]bool{},
 		locals:   map[string]string{},
@@ -62,16 +66,20 @@ func newNames(d *dsl.Declarations, pkg Package) *names {
 			}
 		}
 	}
-	declared := map[string]bool{}
 	for _, name := range pkg.Declared {
-		declared[name] = true
+		n.declared[name] = true
 	}
 	for _, p := range paths {
-		if n.packages[p] == "" {
-			n.packages[p] = n.claim(packageName(p), declared)
-		}
+		n.importName(p)
 	}
 	return n
+}
+
+func (n *names) importName(importPath string) string {
+	if n.packages[importPath] == "" {
+		n.packages[importPath] = n.claim(packageName(importPath), n.declared)
+	}
+	return n.packages[importPath]
 }
 
 func (n *names) isLocal(importPath string) bool { return importPath == "" || importPath == n.self }
@@ -113,7 +121,7 @@ func (n *names) qual(importPath, name string) *jen.Statement {
 		return jen.Id(name)
 	}
 	n.used[importPath] = true
-	return jen.Id(n.packages[importPath] + "." + name)
+	return jen.Id(n.importName(importPath) + "." + name)
 }
 
 func (n *names) topo(name string) *jen.Statement { return n.qual(topoPath, name) }

@@ -10,7 +10,7 @@ import (
 // the topologies that use it.
 func GenerateShared(d *dsl.Declarations, pkg Package) ([]byte, error) {
 	g := newGenerator(d, pkg)
-	decls := append([]jen.Code{g.versionGuard()}, g.types(d)...)
+	decls := append([]jen.Code{g.versionGuard(d)}, g.types(d)...)
 	var uses []jen.Code
 	for _, s := range d.Structs {
 		for _, v := range verbs {
@@ -43,6 +43,8 @@ func (g *generator) mayNeed(s *dsl.Struct, v verb) bool {
 		return shape.holdsMemory
 	case verbCopy:
 		return shape.shares
+	case verbCompare:
+		return false // each topology writes its own
 	case verbKey:
 		return holdsValue && !shape.hasMap
 	default:

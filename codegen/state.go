@@ -6,7 +6,7 @@ import (
 	"github.com/topoc-dev/topoc/dsl"
 )
 
-// hasKeyStruct reports whether the key of c's state is a type of its own.
+// hasKeyStruct reports whether the key of c's state and timers is a type of its own.
 func hasKeyStruct(c *dsl.Component) bool { return c.Key != nil && len(c.Key.Fields) > 1 }
 
 func keyType(c *dsl.Component) *dsl.Type {
@@ -49,6 +49,12 @@ func (g *generator) states(c *dsl.Component) jen.Code {
 			if !g.shape(keyType(c)).oddEquality {
 				elements = append(elements, keyed("Index", g.impl("NativeIndex").Types(params...)))
 			}
+		}
+		if s.TTL > 0 {
+			elements = append(elements, keyed("TTL", g.duration(s.TTL)))
+		}
+		if s.ByClock {
+			elements = append(elements, keyed("ByClock", jen.True()))
 		}
 		list = append(list, g.impl(kind+"State").Types(params...).Add(literal(elements...)))
 	}

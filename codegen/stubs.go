@@ -38,6 +38,7 @@ type MissingMethods struct {
 	Bolt     *dsl.Component
 	Type     Receiver
 	Handlers []*dsl.Input
+	Timers   []*dsl.Timer
 	Tick     bool
 }
 
@@ -47,11 +48,6 @@ func Stubs(t *dsl.Topology, pkg Package, missing Missing) ([]byte, error) {
 	g := &generator{topology: t, names: newNames(&t.Declarations, pkg)}
 	for _, name := range pkg.Declared {
 		g.taken[name] = true
-	}
-	for _, path := range []string{"errors", "log"} {
-		if g.packages[path] == "" {
-			g.packages[path] = g.claim(path, nil)
-		}
 	}
 	decls := g.stubs(missing)
 	if len(decls) == 0 {
@@ -140,7 +136,7 @@ func (g *generator) boltStubs(b MissingMethods) []jen.Code {
 	for _, in := range b.Handlers {
 		what := in.Handler + " of " + describe(c)
 		var body []jen.Code
-		if c.Policy.Skip || slices.Contains(c.FailedOutputs, in.Stream) {
+		if c.Policy.Skip || hasDeadLetters(c, in) {
 			body = []jen.Code{
 				comment("An error or a panic would not stop this bolt, only set the tuple aside.").Add(g.unwritten("log", "Fatal", what)),
 				jen.Return(jen.Nil()),
@@ -149,6 +145,10 @@ func (g *generator) boltStubs(b MissingMethods) []jen.Code {
 			body = []jen.Code{jen.Return(g.unwritten("errors", "New", what))}
 		}
 		decls = append(decls, b.Type.method(in.Handler, "handles one tuple of "+in.String()+".").Add(g.handlerSignature(in)).Block(body...))
+	}
+	for _, timer := range b.Timers {
+		decls = append(decls, b.Type.method(timer.Method, fireSummary(timer)).Add(g.fireSignature(c)).
+			Block(jen.Return(g.unwritten("errors", "New", timer.Method+" of "+describe(c)))))
 	}
 	if b.Tick {
 		decls = append(decls, b.Type.method("Tick", "is called once in each period.").Add(g.tickSignature()).

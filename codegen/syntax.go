@@ -14,6 +14,14 @@ func (p place) code() *jen.Statement { return jen.Id(string(p)) }
 
 func (p place) deref() place { return "*" + p }
 
+// address returns a pointer to p.
+func (p place) address() *jen.Statement {
+	if pointer, ok := strings.CutPrefix(string(p), "*"); ok {
+		return jen.Id(pointer)
+	}
+	return jen.Op("&").Add(p.code())
+}
+
 // dot selects a field or method. Go sees through one pointer by itself.
 func (p place) dot(name string) place {
 	if !strings.HasPrefix(string(p), "**") {

@@ -35,8 +35,11 @@ func (g *generator) goType(t *dsl.Type) *jen.Statement {
 
 // tupleType returns the type of what a subscription to the feed receives.
 func (g *generator) tupleType(feed dsl.Feed) *jen.Statement {
-	if feed.Failed {
+	switch {
+	case feed.Failed:
 		return g.topo("Failed").Types(jen.Id(feed.Stream.GoName))
+	case feed.Late:
+		return g.topo("Late").Types(jen.Id(feed.Stream.GoName))
 	}
 	return jen.Id(feed.Stream.GoName)
 }
@@ -95,6 +98,9 @@ func (g *generator) streamMethod(s *dsl.Struct, name string) jen.Code {
 	}
 	if g.structShape(s).shares {
 		elements = append(elements, keyed("Copy", jen.Id(s.GoName).Dot(g.helper(s, verbCopy))))
+	}
+	if isTimed(s) {
+		elements = append(elements, keyed("Time", g.eventTime(s)))
 	}
 	stream := g.impl("Stream").Types(jen.Id(s.GoName))
 	return jen.Func().Params(jen.Id(s.GoName)).Id(name).Params().Add(stream).Block(

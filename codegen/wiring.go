@@ -38,11 +38,17 @@ func (g *generator) componentLiteral(c *dsl.Component) jen.Code {
 	if c.Policy != (dsl.Policy{}) {
 		elements = append(elements, keyed("Policy", g.policy(c.Policy)))
 	}
+	if c.Watermark != (dsl.Watermark{}) {
+		elements = append(elements, keyed("Watermark", g.watermark(c.Watermark)))
+	}
 	if len(c.Outputs)+len(c.FailedOutputs) > 0 {
 		elements = append(elements, keyed("Outputs", g.outputs(c)))
 	}
 	if len(c.States) > 0 {
 		elements = append(elements, keyed("States", g.states(c)))
+	}
+	if len(c.Timers) > 0 {
+		elements = append(elements, keyed("Timers", g.timers(c)))
 	}
 	if c.Spout {
 		return g.impl("Spout").Add(literal(append(elements, keyed("New", g.taskConstructor(c)))...))
@@ -79,13 +85,19 @@ func (g *generator) outputs(c *dsl.Component) jen.Code {
 	for _, s := range c.FailedOutputs {
 		outputs = append(outputs, g.streamOf(dsl.Feed{Stream: s, Failed: true}))
 	}
+	for _, s := range c.LateOutputs {
+		outputs = append(outputs, g.impl("LateOutput").Call(g.streamOf(dsl.Feed{Stream: s})))
+	}
 	return jen.Index().Add(g.impl("Output"), listLiteral(outputs))
 }
 
 func (g *generator) streamOf(feed dsl.Feed) jen.Code {
 	stream := jen.Id(feed.Stream.GoName).Values().Dot(g.helper(feed.Stream, verbStream)).Call()
-	if feed.Failed {
+	switch {
+	case feed.Failed:
 		return g.impl("Failed").Call(stream)
+	case feed.Late:
+		return g.impl("Late").Call(stream)
 	}
 	return stream
 }
@@ -120,6 +132,10 @@ func (g *generator) taskConstructor(c *dsl.Component) jen.Code {
 		kind, params := g.stateType(c, s)
 		list = append(list, t.dot("State").dot(s.GoName).set(g.impl(kind).Types(params...).Call(task.code(), jen.Lit(s.Name))))
 	}
+	for _, timer := range c.Timers {
+		handle := g.impl("TimerOf").Types(g.goType(keyType(c))).Call(task.code(), jen.Lit(timer.Name))
+		list = append(list, t.dot("Timers").dot(timer.GoName).set(handle))
+	}
 	list = append(list, jen.Return(g.id("c").Dot("New"+c.GoName).Call(t.code())))
 	return jen.Func().Params(task.code().Op("*").Add(g.topo("Task"))).Params(g.implementation(c), jen.Error()).Block(list...)
 }
@@ -138,10 +154,18 @@ func (g *generator) subscription(c *dsl.Component, in *dsl.Input) jen.Code {
 	if c.Key != nil && in.Grouping == dsl.GroupingFields {
 		elements = append(elements, keyed("StateKey", g.keyBinding(c, in)))
 	}
-	if !in.Failed && slices.Contains(c.FailedOutputs, in.Stream) {
+	if in.Ordered {
+		elements = append(elements, keyed("Ordered", g.order(in)))
+	}
+	if hasDeadLetters(c, in) {
 		elements = append(elements, keyed("Failed", g.impl("DeadLetters").Types(g.tupleType(in.Feed))))
 	}
 	return g.impl("Subscription").Types(jen.Id(boltName(c)), g.tupleType(in.Feed)).Add(literal(elements...))
+}
+
+// hasDeadLetters reports whether the tuples that fail in an input of c have a subscriber.
+func hasDeadLetters(c *dsl.Component, in *dsl.Input) bool {
+	return !in.SetAside() && slices.Contains(c.FailedOutputs, in.Stream)
 }
 
 // grouping calls the function in package topoimpl that is named after the grouping.
@@ -166,7 +190,7 @@ func (g *generator) grouping(in *dsl.Input) jen.Code {
 func (g *generator) handler(c *dsl.Component, in *dsl.Input) jen.Code {
 	b, f, ok := g.local("b"), g.local("f"), g.local("ok")
 	var list stmts
-	if hasFunc(c) {
+	if c.HasFunc() {
 		unwrap := jen.List(f.code(), ok.code()).Op(":=").Add(b.code()).Assert(jen.Id(funcName(c)))
 		list = stmts{jen.If(unwrap, ok.code()).Block(jen.Return(f.code()))}
 	}

@@ -50,6 +50,8 @@ type checker struct {
 	namelessOut bool
 	// faultyIn says that it is not known what some bolt subscribes to.
 	faultyIn bool
+	// faultyLate says that it is not known whose late tuples some bolt takes.
+	faultyLate bool
 }
 
 // newChecker parses a source, and reports its syntax errors.
@@ -74,17 +76,18 @@ func (c *checker) reportSyntax(errs []parser.Error) {
 
 func (c *checker) failed() bool { return c.diags.HasErrors() }
 
-// checkTopology runs the passes: checking, planning, and then the warnings.
+// checkTopology runs the passes: checking, planning, the errors that depend on
+// the plan, and then the warnings.
 func (c *checker) checkTopology(common commons) {
 	if c.file.Truncated {
 		return
 	}
 	c.checkModel(common)
-	if c.failed() || common.failed {
-		return
-	}
 	p := planTopology(c.top)
-	c.warn(p)
+	c.checkSources(p)
+	if !c.failed() && !common.failed {
+		c.warn(p)
+	}
 }
 
 // checkModel builds the model as the source states it, and reports its errors.
@@ -93,6 +96,7 @@ func (c *checker) checkModel(common commons) {
 	c.top.SharedCustoms = common.customs
 	c.declare()
 	c.checkTypes()
+	c.checkTimedStreams()
 	checkNesting(c.allTypes)
 	c.checkComponents()
 	c.checkGraph()

@@ -71,11 +71,11 @@ func TestModel(t *testing.T) {
 	equal(t, "routers", top.Routers, []*Router{{Named: Named{Name: "by_url", GoName: "ByURL"}, Feed: Feed{Stream: order}}})
 	equal(t, "inputs", audit.Inputs, []*Input{
 		{
-			Feed: Feed{Stream: order}, Handler: "OnOrder", Doc: []string{"Sales by customer."}, From: []*Component{till, relay},
+			Feed: Feed{Stream: order}, Name: "Order", Handler: "OnOrder", Doc: []string{"Sales by customer."}, From: []*Component{till, relay},
 			Grouping: GroupingFields, Keys: []Path{{order.Fields[0], user.Fields[0]}, {order.Fields[3]}},
 		},
-		{Feed: Feed{Stream: order}, Handler: "OnRoutedOrder", From: []*Component{relay}, Grouping: GroupingCustom, Router: top.Routers[0]},
-		{Feed: Feed{Stream: job}, Handler: "OnJob", From: []*Component{till}, Grouping: GroupingDirect},
+		{Feed: Feed{Stream: order}, Name: "routed_order", Handler: "OnRoutedOrder", From: []*Component{relay}, Grouping: GroupingCustom, Router: top.Routers[0]},
+		{Feed: Feed{Stream: job}, Name: "Job", Handler: "OnJob", From: []*Component{till}, Grouping: GroupingDirect},
 	})
 }
 

@@ -19,9 +19,10 @@ type component struct {
 	namelessOut bool               // an `out` names no stream, so it may have meant any
 	takes       map[*Struct]bool   // the streams whose tuples it subscribes to
 	faultyIn    bool               // so it may have meant to take any
-	keyed       parser.Word        // of its first keyed state
-	inputs      []*input
-	links       []link // to its subscribers
+	keyed       need               // its first reason to have a key
+	timing
+	inputs []*input
+	links  []link // to its subscribers
 }
 
 func (c *Component) sort() string {
@@ -55,6 +56,7 @@ func (c *checker) checkComponents() {
 		if !comp.Spout {
 			c.checkInputs(comp)
 			c.checkStateKey(comp)
+			c.checkOrder(comp)
 		}
 	}
 }
@@ -65,6 +67,7 @@ func (c *checker) checkMembers(comp *component) {
 	}
 	var settings, outs nameSet
 	var states []*parser.State
+	var timers []*parser.Timer
 	hasIn, hasOut := false, false
 	for _, member := range comp.syntax.Members {
 		if _, isIn := member.(*parser.In); isIn {
@@ -81,7 +84,13 @@ func (c *checker) checkMembers(comp *component) {
 		case *parser.Retry:
 			c.checkRetry(comp, m)
 		case *parser.OnError:
-			c.checkOnError(comp, m)
+			comp.Policy.Skip = c.skips(m.Keyword, m.Action, `"retry" tries a tuple again, and another bolt can take it with "in failed(…)"`)
+		case *parser.Watermark:
+			c.checkWatermark(comp, m)
+		case *parser.OnLate:
+			comp.onLate, comp.Watermark.SkipLate = m, c.skips(m.Keyword, m.Action, `another bolt can take late tuples with "in late(…)"`)
+		case *parser.Timer:
+			timers = append(timers, m)
 		case *parser.State:
 			states = append(states, m)
 		case *parser.Out:
@@ -97,7 +106,9 @@ func (c *checker) checkMembers(comp *component) {
 		}
 	}
 	c.checkStates(comp, states)
+	c.checkTimers(comp, timers)
 	c.noteSubscriptions(comp)
+	c.noteTiming(comp)
 	switch {
 	case comp.syntax.Lossy, comp.syntax.Broken:
 	case comp.Spout && !hasOut && !hasIn:

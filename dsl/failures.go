@@ -11,7 +11,7 @@ func (c *checker) noteSubscriptions(comp *component) {
 	comp.faultyIn = comp.syntax.Lossy
 	for _, member := range comp.syntax.Members {
 		in, ok := member.(*parser.In)
-		if !ok || in.Failed.Present() {
+		if !ok || in.Failed.Present() || in.Late.Present() {
 			continue
 		}
 		switch stream := c.types.values[in.Stream.Text]; {

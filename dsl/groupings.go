@@ -92,12 +92,16 @@ func (c *checker) checkGrouping(in *input, stream *typeDecl) {
 		folded := strings.TrimSuffix(words.Fold(name.Text), "grouping")
 		meant := findGrouping(func(row groupingRow) bool { return slices.Contains(row.foreign, folded) })
 		hint := cmp.Or(words.DidYouMean(meant.String()), c.suggest(folded, "groupings", GroupingNames()))
+		if name.Text == "ordered" {
+			hint = `"ordered" follows a grouping, as in: by global ordered`
+		}
 		c.errorf(name, "unknown grouping %s", quoted(name.Text)).hint(hint)
 		return
+	case in.SetAside() && in.Grouping != GroupingDirect:
 	case in.Failed:
-		if in.Grouping == GroupingDirect {
-			c.errorf(name, "failed tuples cannot be grouped by direct").hint("no sender names a task for them, even if their stream is direct; pick another grouping")
-		}
+		c.errorf(name, "failed tuples cannot be grouped by direct").hint("no sender names a task for them, even if their stream is direct; pick another grouping")
+	case in.Late:
+		c.errorf(name, "late tuples cannot be grouped by direct").hint("no sender names a task for them, even if their stream is direct; pick another grouping")
 	case stream == nil || stream.head.Broken:
 	case in.Stream.Direct && in.Grouping != GroupingDirect:
 		c.errorf(name, "stream %s is direct, so it cannot be grouped by %s", quoted(in.Stream.Name), name.Text).
@@ -138,7 +142,7 @@ func (c *checker) checkKey(in *input, stream *typeDecl) {
 		if !listed.add(c, parser.Word{Text: strings.Join(parts, "."), Offset: names[0].Offset}, "field %s is in the key twice") {
 			continue
 		}
-		path := c.resolvePath(stream, names)
+		path := c.resolvePath(stream, names, "a key", "it may be absent; use all of it as the key")
 		if path == nil {
 			continue
 		}
@@ -152,8 +156,9 @@ func (c *checker) checkKey(in *input, stream *typeDecl) {
 	}
 }
 
-// resolvePath returns nil for a faulty path.
-func (c *checker) resolvePath(owner *typeDecl, names parser.Path) Path {
+// resolvePath returns nil for a faulty path. What the path leads to, and the
+// hint, are for one that passes through an optional.
+func (c *checker) resolvePath(owner *typeDecl, names parser.Path, what, optionalHint string) Path {
 	var path Path
 	for i, name := range names {
 		field := owner.fields.values[name.Text]
@@ -174,7 +179,7 @@ func (c *checker) resolvePath(owner *typeDecl, names parser.Path) Path {
 			continue
 		case 0:
 		case KindOptional:
-			c.errorf(name, "a key cannot pass through the optional field %s", quoted(name.Text)).hint("it may be absent; use all of it as the key")
+			c.errorf(name, "%s cannot pass through the optional field %s", what, quoted(name.Text)).hint(optionalHint)
 		default:
 			c.errorf(names[i+1], "field %s is not a struct, so it has no field %s", quoted(name.Text), quoted(names[i+1].Text))
 		}

@@ -13,6 +13,7 @@ import (
 type input struct {
 	*Input
 	syntax *parser.In
+	stream *typeDecl // nil if unknown
 	key    signature
 }
 
@@ -31,13 +32,17 @@ func (c *checker) checkInputs(bolt *component) {
 			continue
 		}
 		name, handler := subscriptionName(syntax)
-		in := &input{Input: &Input{Handler: handler, Doc: syntax.Doc, Span: c.span(syntax.Stream)}, syntax: syntax}
-		in.Failed = syntax.Failed.Present()
+		in := &input{Input: &Input{Name: name.Text, Handler: handler, Doc: syntax.Doc, Span: c.span(syntax.Stream)}, syntax: syntax}
+		in.Failed, in.Late, in.Ordered = syntax.Failed.Present(), syntax.Late.Present(), syntax.Ordered.Present()
 		stream, _ := c.stream(syntax.Stream)
 		if stream != nil {
 			in.Stream = stream.Struct
 		}
-		c.checkSenders(bolt, in, stream)
+		if in.stream = stream; in.Late {
+			c.checkLateSenders(bolt, in)
+		} else {
+			c.checkSenders(bolt, in, stream)
+		}
 		if syntax.Broken {
 			continue
 		}
@@ -50,7 +55,7 @@ func (c *checker) checkInputs(bolt *component) {
 		case syntax.As.Present():
 			handlers = append(handlers, claim{goName: in.Handler, sort: "subscription", name: name.Text, span: c.span(name)})
 		case unnamed.add(c, name, "this bolt subscribes to %s twice"):
-			handlers = append(handlers, claim{goName: in.Handler, sort: "subscription", name: name.Text, span: c.span(cmp.Or(syntax.Failed, name)), hint: rename})
+			handlers = append(handlers, claim{goName: in.Handler, sort: "subscription", name: name.Text, span: c.span(cmp.Or(syntax.Failed, syntax.Late, name)), hint: rename})
 		default:
 			c.diags[len(c.diags)-1].hint("to take it twice, " + rename)
 		}
@@ -60,8 +65,12 @@ func (c *checker) checkInputs(bolt *component) {
 
 // subscriptionName returns what tells a subscription from the bolt's others, and its Go method.
 func subscriptionName(in *parser.In) (name parser.Word, handler string) {
-	if in.Failed.Present() && !in.As.Present() {
+	switch {
+	case in.As.Present():
+	case in.Failed.Present():
 		return parser.Word{Text: "failed(" + in.Stream.Text + ")", Offset: in.Failed.Offset}, "OnFailed" + GoName(in.Stream.Text)
+	case in.Late.Present():
+		return parser.Word{Text: "late(" + in.Stream.Text + ")", Offset: in.Late.Offset}, "OnLate" + GoName(in.Stream.Text)
 	}
 	name = cmp.Or(in.As, in.Stream)
 	return name, "On" + GoName(name.Text)
@@ -73,6 +82,10 @@ func (c *checker) checkSenders(bolt *component, in *input, stream *typeDecl) {
 		sender.links = append(sender.links, link{at: at, to: bolt})
 		if in.Failed && !slices.Contains(sender.FailedOutputs, in.Stream) {
 			sender.FailedOutputs = append(sender.FailedOutputs, in.Stream)
+		}
+		if in.Late && !sender.lateTaken[in.Stream] {
+			sender.lateTaken[in.Stream] = true
+			sender.LateOutputs = append(sender.LateOutputs, in.Stream)
 		}
 	}
 	var listed nameSet
@@ -91,6 +104,8 @@ func (c *checker) checkSenders(bolt *component, in *input, stream *typeDecl) {
 			if c.canFail(sender, bolt, stream, name) {
 				connect(sender, name)
 			}
+		case in.Late && sender.emits[in.Stream] && sender.timedIn.Present():
+			c.reportNoLateTuples(sender, stream, name)
 		case sender.emits[in.Stream]:
 			connect(sender, name)
 		case !sender.mayEmit[stream] && !sender.namelessOut && !stream.skipped:
@@ -103,8 +118,11 @@ func (c *checker) checkSenders(bolt *component, in *input, stream *typeDecl) {
 	}
 	if len(in.syntax.From) == 0 && stream != nil && bolt.unique && !in.syntax.Broken {
 		find := c.onlySender
-		if in.Failed {
+		switch {
+		case in.Failed:
 			find = c.onlySubscriber
+		case in.Late:
+			find = c.onlySource
 		}
 		if sender := find(bolt, stream, in.syntax.Stream); sender != nil {
 			connect(sender, in.syntax.Stream)

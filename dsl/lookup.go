@@ -32,6 +32,9 @@ func HandlerName(in *parser.In) string {
 	return handler
 }
 
+// TimerMethod gives the Go method that is called when a timer fires.
+func TimerMethod(name string) string { return "Fire" + GoName(name) }
+
 // BuiltinIsMapKey reports whether a built-in type can be the key of a map.
 func BuiltinIsMapKey(name string) bool {
 	kind := builtins[strings.ToLower(name)]

@@ -69,6 +69,8 @@ type Struct struct {
 	Stream bool
 	Direct bool
 	Shared bool // declared in a shared file
+	// Time leads to a tuple's event time. It is nil unless the stream is timed.
+	Time   Path
 	Fields []*Field
 }
 
@@ -128,16 +130,42 @@ type Component struct {
 	Outputs         []*Struct
 	// FailedOutputs are the streams whose failures in this bolt have a subscriber.
 	FailedOutputs []*Struct
-	Policy        Policy
-	States        []*State
-	// Key is nil without keyed state. It has a field for each path of the first
-	// fields input, and is a Go type only if there are several.
+	// LateOutputs are the streams whose late tuples in this source have a subscriber.
+	LateOutputs []*Struct
+	Policy      Policy
+	States      []*State
+	Timers      []*Timer
+	// Key is nil without keyed state or a timer. It has a field for each path of
+	// the first fields input, and is a Go type only if there are several.
 	Key *Struct
+	// Source says that the component emits a timed stream and takes none, and so
+	// decides what is late.
+	Source    bool
+	Watermark Watermark
 
 	// Fused is set by planning, for a bolt that runs as a call inside its
 	// sender. A chain is a component that is not fused, the chain head, with all
 	// the bolts that run inside it.
 	Fused bool
+}
+
+// HasFunc reports whether the component is a bolt with one method, so that a
+// plain function can serve as it.
+func (c *Component) HasFunc() bool { return len(c.Inputs) == 1 && c.Tick == 0 && len(c.Timers) == 0 }
+
+// A Watermark says how far a component's timed streams may be out of order.
+// All but Lag is for sources.
+type Watermark struct {
+	Lag         time.Duration
+	Idle, Ahead time.Duration // 0 for none
+	SkipLate    bool
+}
+
+// A Timer is a time that a bolt can set for each key.
+type Timer struct {
+	Named
+	Method  string // that is called then, such as FireQuiet
+	ByClock bool   // and not by event time
 }
 
 // A Policy says what a bolt does when a handler fails.
@@ -150,13 +178,17 @@ type Policy struct {
 // A State is something that a component keeps.
 type State struct {
 	Named
-	Type  *Type
-	Keyed bool
+	Type    *Type
+	Keyed   bool
+	TTL     time.Duration // 0 if keys never expire
+	ByClock bool          // of the TTL
 }
 
 // An Input is one subscription of a bolt.
 type Input struct {
 	Feed
+	// Name tells it from the bolt's others: what follows `as`, or else the feed.
+	Name    string
 	Handler string       // the Go method, such as OnLine
 	Doc     []string     // as in [Named]
 	From    []*Component // never empty
@@ -165,24 +197,36 @@ type Input struct {
 	Grouping Grouping
 	Keys     []Path  // if [Grouping.TakesKey]
 	Router   *Router // for GroupingCustom
-	Span     Span    // of the stream's name
+	Ordered  bool
+	Span     Span // of the stream's name
 }
 
-// A Feed is what a subscription takes: the tuples of a stream, or its failures.
+// A Feed is what a subscription takes: the tuples of a stream, its failures, or
+// its late tuples.
 type Feed struct {
-	Stream *Struct
-	Failed bool
+	Stream       *Struct
+	Failed, Late bool // at most one
 }
+
+// SetAside reports whether the feed is of failed or late tuples, which come
+// wrapped and are never direct.
+func (f Feed) SetAside() bool { return f.Failed || f.Late }
+
+// Timed reports whether the feed's tuples keep to a watermark.
+func (f Feed) Timed() bool { return f.Stream.Time != nil && !f.Late }
 
 // String gives the feed as it is written.
 func (f Feed) String() string {
-	if f.Failed {
+	switch {
+	case f.Failed:
 		return "failed(" + f.Stream.Name + ")"
+	case f.Late:
+		return "late(" + f.Stream.Name + ")"
 	}
 	return f.Stream.Name
 }
 
-// A Path leads from a stream to one value of a key, through struct fields.
+// A Path leads from a stream to one of its values, through struct fields.
 type Path []*Field
 
 // String gives the path as it is written.

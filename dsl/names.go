@@ -107,7 +107,7 @@ func goNames(top *Topology) []claim {
 		if !comp.Spout {
 			add(comp.Named, "bolt", "the interface of ", comp.GoName+"Bolt")
 		}
-		if len(comp.Inputs) == 1 && comp.Tick == 0 {
+		if comp.HasFunc() {
 			add(comp.Named, "bolt", "the function type of ", comp.GoName+"Func")
 		}
 		if comp.Key != nil && len(comp.Key.Fields) > 1 {

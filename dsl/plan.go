@@ -1,16 +1,55 @@
 package dsl
 
-// A plan holds the reasons behind the planner's decisions, for the warnings.
+// A plan holds the reasons behind the planner's decisions, for diagnostics.
 // The decisions themselves go into the model, where the generator reads them.
 type plan struct {
 	// unfused says why each subscription that asked for fusion did not get it.
 	unfused map[*Input]fusionObstacle
+	// disorder has the bolts that do not see the splits of a spout in their order,
+	// and so cannot be sources.
+	disorder map[*Component]disorder
 }
 
-// planTopology decides how a topology runs. It needs a model without errors,
-// and never looks at the syntax.
+// planTopology decides how a topology runs. It never looks at the syntax, and
+// blames nothing on the parts that errors have left out of the model.
 func planTopology(top *Topology) plan {
-	return plan{unfused: planFusion(top.Components)}
+	unfused := planFusion(top.Components)
+	return plan{unfused: unfused, disorder: planTime(top.Components)}
+}
+
+// A disorder is the nearest input above a bolt at which the order of a spout's
+// splits is lost: one that has a queue, or else one that is ordered by time.
+type disorder struct {
+	bolt *Component
+	in   *Input
+}
+
+// planTime follows each chain from its head, to find where event time can start.
+func planTime(components []*Component) map[*Component]disorder {
+	lost := map[*Component]disorder{}
+	walk[*Component, *Component]{
+		edges: func(c *Component) []*Component {
+			if c.Fused {
+				return c.Inputs[0].From
+			}
+			return nil
+		},
+		target: func(sender *Component) *Component { return sender },
+		cycle:  func([]*Component) {},
+		done: func(c *Component) {
+			if len(c.Inputs) == 0 {
+				return
+			}
+			switch in := c.Inputs[0]; {
+			case in.Grouping == 0 && len(c.Inputs) == 1: // it may have been meant as none
+			case !c.Fused, in.Ordered && in.Stream != nil && in.Timed():
+				lost[c] = disorder{c, in}
+			case len(in.From) > 0 && lost[in.From[0]].bolt != nil:
+				lost[c] = lost[in.From[0]]
+			}
+		},
+	}.from(components)
+	return lost
 }
 
 // A fusionObstacle is what keeps a bolt out of its sender's chain, worded to

@@ -18,7 +18,7 @@ const (
 	maxBackoff     = 30 * time.Second
 )
 
-// foreignActions holds what other systems call the actions of on_error, folded.
+// foreignActions holds what other systems call the actions of on_error and on_late, folded.
 var foreignActions = map[string]string{
 	"fail": "stop", "abort": "stop", "exit": "stop", "panic": "stop", "halt": "stop",
 	"ignore": "skip", "drop": "skip", "continue": "skip", "discard": "skip", "log": "skip",
@@ -41,15 +41,17 @@ func (c *checker) checkRetry(bolt *component, m *parser.Retry) {
 	}
 }
 
-func (c *checker) checkOnError(bolt *component, m *parser.OnError) {
-	keyword, _ := parser.LookupKeyword(m.Keyword.Text, parser.InComponent)
-	action := m.Action.Text
+// skips checks the action of on_error or on_late. The hint is for an action
+// that is like no known one.
+func (c *checker) skips(setting, word parser.Word, hint string) bool {
+	keyword, _ := parser.LookupKeyword(setting.Text, parser.InComponent)
+	action := word.Text
 	if !slices.Contains(keyword.Choices, action) {
 		meant := cmp.Or(foreignActions[words.Fold(action)], c.speller.Nearest(action, keyword.Choices))
-		c.errorf(m.Action, "on_error takes %s, not %s", words.Alternatives(keyword.Choices), quoted(action)).
-			hint(cmp.Or(words.DidYouMean(meant), `"retry" tries a tuple again, and another bolt can take it with "in failed(…)"`))
+		c.errorf(word, "%s takes %s, not %s", keyword.Text, words.Alternatives(keyword.Choices), quoted(action)).
+			hint(cmp.Or(words.DidYouMean(meant), hint))
 	}
-	bolt.Policy.Skip = action == "skip"
+	return action == "skip"
 }
 
 // count reads a whole number, and reports whether it is one from least to most.

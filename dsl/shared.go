@@ -32,6 +32,9 @@ func checkShared(files []*checker) commons {
 		common.claims = append(common.claims, goNames(c.top)...)
 		byPath[c.top.Path] = c
 	}
+	for _, c := range files {
+		c.checkTimedStreams()
+	}
 	checkNesting(decls)
 	for _, d := range clashes(common.claims) {
 		c := byPath[d.Span.Path]

@@ -21,7 +21,15 @@ func (c *checker) checkStates(comp *component, list []*parser.State) {
 			c.errorf(m.Keyed, "spout %s cannot have keyed state", quoted(comp.Name)).
 				hint(`keys come from a bolt's fields grouping; leave out "keyed", and use a map for many values`)
 		}
-		comp.keyed = cmp.Or(comp.keyed, m.Keyed)
+		if state.Keyed {
+			comp.keyed = cmp.Or(comp.keyed, need{m.Keyed, "keyed state", "the keyed state"})
+		}
+		if m.TTL.Label.Present() {
+			state.TTL, state.ByClock = c.period(m.TTL), m.Clock.Present()
+			if !state.ByClock {
+				comp.ordering = cmp.Or(comp.ordering, need{m.TTL.Label, "a ttl in event time", "the ttl"})
+			}
+		}
 		if seen.add(c, m.Name, "state %s is declared twice") {
 			comp.States = append(comp.States, state)
 			claims = append(claims, claim{goName: state.GoName, sort: "state", name: state.Name, span: state.Span})
@@ -30,11 +38,39 @@ func (c *checker) checkStates(comp *component, list []*parser.State) {
 	c.diags = append(c.diags, clashes(claims)...)
 }
 
+func (c *checker) checkTimers(bolt *component, list []*parser.Timer) {
+	var seen nameSet
+	var claims []claim
+	for _, m := range list {
+		if m.Broken {
+			continue
+		}
+		timer := &Timer{Named: c.named(m.Name, m.Doc), Method: TimerMethod(m.Name.Text), ByClock: m.Clock.Present()}
+		bolt.keyed = cmp.Or(bolt.keyed, need{m.Keyword, "a timer", "the timer"})
+		if !timer.ByClock {
+			bolt.ordering = cmp.Or(bolt.ordering, need{m.Keyword, "a timer in event time", "the timer"})
+		}
+		if seen.add(c, m.Name, "timer %s is declared twice") {
+			bolt.Timers = append(bolt.Timers, timer)
+			claims = append(claims, claim{goName: timer.Method, sort: "timer", name: timer.Name, span: timer.Span})
+		}
+	}
+	c.diags = append(c.diags, clashes(claims)...)
+}
+
+// A need is a member that asks something of its bolt's inputs. The zero value is none.
+type need struct {
+	parser.Word
+	some, the string // as in "a timer" and "the timer"
+}
+
+func (n need) isTimer() bool { return n.Text == "timer" }
+
 const partialKeyHint = `partial_key sends a key to two tasks, so neither would have all of its state; ` +
 	`keep partial results in a map that is not "keyed", and merge them in a bolt that takes them by "fields"`
 
-// checkStateKey makes sure that each key of a bolt's keyed state has one task
-// and one type.
+// checkStateKey makes sure that each key of a bolt's keyed state and timers has
+// one task and one type.
 func (c *checker) checkStateKey(bolt *component) {
 	if !bolt.keyed.Present() || len(bolt.inputs) == 0 {
 		return
@@ -42,11 +78,14 @@ func (c *checker) checkStateKey(bolt *component) {
 	mayBeFields := func(in *input) bool { return in.Grouping == GroupingFields || in.Grouping == 0 }
 	if !slices.ContainsFunc(bolt.inputs, mayBeFields) {
 		hint := `the key is that of an input, as in: in Word by fields(word); for one value a task, leave out "keyed"`
-		if slices.ContainsFunc(bolt.inputs, func(in *input) bool { return in.Grouping == GroupingPartialKey }) {
+		switch {
+		case bolt.keyed.isTimer():
+			hint = `a timer is set for a key, which is that of an input, as in: in Word by fields(word); for one call in each period, use "tick"`
+		case slices.ContainsFunc(bolt.inputs, func(in *input) bool { return in.Grouping == GroupingPartialKey }):
 			hint = partialKeyHint
 		}
 		if !bolt.syntax.Lossy {
-			c.errorf(bolt.keyed, "bolt %s has keyed state, but no input grouped by fields", quoted(bolt.Name)).hint(hint)
+			c.errorf(bolt.keyed.Word, "bolt %s has %s, but no input grouped by fields", quoted(bolt.Name), bolt.keyed.some).hint(hint)
 		}
 		return
 	}
@@ -56,11 +95,11 @@ func (c *checker) checkStateKey(bolt *component) {
 		case in.Grouping == GroupingAll, in.Grouping == 0:
 		case in.Grouping != GroupingFields:
 			hint := `each key lives in one task; group this input by "fields" or "all"`
-			if in.Grouping == GroupingPartialKey {
+			if in.Grouping == GroupingPartialKey && !bolt.keyed.isTimer() {
 				hint = partialKeyHint
 			}
-			c.errorf(grouping, "bolt %s has keyed state, so its inputs cannot be grouped by %s", quoted(bolt.Name), grouping.Text).
-				see(c.span(bolt.keyed), "the keyed state is here").hint(hint)
+			c.errorf(grouping, "bolt %s has %s, so its inputs cannot be grouped by %s", quoted(bolt.Name), bolt.keyed.some, grouping.Text).
+				see(c.span(bolt.keyed.Word), bolt.keyed.the+" is here").hint(hint)
 		case len(in.Keys) == 0, len(in.Keys) != len(in.syntax.Args): // a reported fault
 		case first == nil:
 			first = in
@@ -96,16 +135,16 @@ func (c *checker) pathSpan(in *input, i int) Span {
 }
 
 func (c *checker) compareKeys(bolt *component, first, in *input) {
-	const hint = "all the fields inputs of a bolt with keyed state list the same types, in the same order"
+	hint := "all the fields inputs of a bolt with " + bolt.keyed.some + " list the same types, in the same order"
 	if len(in.Keys) != len(first.Keys) {
-		c.errorf(in.syntax.Grouping, "bolt %s has keyed state, but its keys differ in their number of fields: %d here and %d in the first", quoted(bolt.Name), len(in.Keys), len(first.Keys)).
+		c.errorf(in.syntax.Grouping, "bolt %s has %s, but its keys differ in their number of fields: %d here and %d in the first", quoted(bolt.Name), bolt.keyed.some, len(in.Keys), len(first.Keys)).
 			see(c.span(first.syntax.Grouping), "the first key is here").hint(hint)
 		return
 	}
 	for i, path := range in.Keys {
 		if other := first.Keys[i]; !sameType(path.Type(), other.Type()) {
-			c.errorAt(c.pathSpan(in, i), "bolt %s has keyed state, but its keys differ in type: %s is %s here, and %s is %s in the first",
-				quoted(bolt.Name), quoted(path.String()), quoted(path.Type().String()), quoted(other.String()), quoted(other.Type().String())).
+			c.errorAt(c.pathSpan(in, i), "bolt %s has %s, but its keys differ in type: %s is %s here, and %s is %s in the first",
+				quoted(bolt.Name), bolt.keyed.some, quoted(path.String()), quoted(path.Type().String()), quoted(other.String()), quoted(other.Type().String())).
 				see(c.pathSpan(first, i), "the first key is here").hint(hint)
 			return
 		}

@@ -66,7 +66,10 @@ type typeDecl struct {
 	uses        []typeUse
 	shape       shape
 	emitters    []*component
-	subscribers []*component // to its tuples, and not just to its failures
+	subscribers []*component // to its tuples, and not just to those set aside
+	sources     []*component // the emitters that take no timed stream, if it is timed
+	// faultyLate says that a faulty subscription may have meant its late tuples.
+	faultyLate bool
 	// mayBeEmitted says that a faulty `out` may have meant this stream, and
 	// skipped that a declaration which could not be read mentions it.
 	mayBeEmitted, skipped bool

@@ -3,6 +3,7 @@ package parser
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -68,7 +69,7 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 		return "names are written without quotes"
 	case found.Kind == String && keyword.Setting:
 		return "leave out the quotes; " + example(sort)
-	case found.Kind == Number && strings.Contains(miss.expected, "name"):
+	case found.Kind == Number && strings.Contains(miss.expected, "name") && sort != "timer":
 		return nameRule
 	case sort == "field":
 		return fieldHint(pc, miss)
@@ -78,6 +79,10 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 		return "write " + words.Quote(found.Text+" "+pc.at(0).Text+" { … }")
 	case sort == "stream" && miss.index == 1 && pc.at(0).Text == "direct" && found.Kind == Name:
 		return "write " + words.Quote("stream "+found.Text+" direct")
+	case sort == "stream" && slices.ContainsFunc(pc.tokens, isTimed):
+		return timedHint(found)
+	case found.Text == "timed" && !isClause:
+		return "only a stream can be timed"
 	case found.Text == "direct" && !isClause:
 		return "only a stream can be direct"
 	case isClause && miss.index == 0 && (found.Text == ":" || found.Text == "="):
@@ -91,8 +96,16 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 		return `separate members with a line break or ";"`
 	case sort == "state":
 		return stateHint(pc, miss)
-	case sort == "in" && pc.at(0).Text == "failed" && found.Kind == Name && miss.index == 1:
-		return "write " + words.Quote("failed("+found.Text+")")
+	case sort == "watermark":
+		return watermarkHint(pc, miss)
+	case sort == "timer" && found.Kind == Number:
+		return "a timer has no period, since the bolt sets it for each key; for a period, use tick; " + example(sort)
+	case sort == "in" && (found.Text == "ordered" || pc.at(max(miss.index-1, 0)).Text == "ordered" && found.Kind == Name):
+		return `"ordered" follows the grouping, as in: in Price from feed by fields(symbol) ordered as quote`
+	case sort == "in" && (pc.at(0).Text == "failed" || pc.at(0).Text == "late") && found.Kind == Name && miss.index == 1:
+		return "write " + words.Quote(pc.at(0).Text+"("+found.Text+")")
+	case sort == "in" && found.Text == "(" && miss.index == 3 && pc.at(1).Text == "(":
+		return "failed(…) and late(…) take the name of a stream, and cannot be nested"
 	case sort == "in" && found.Text == "," && (miss.index == 1 || miss.index == 3 && pc.at(1).Text == "("):
 		return `give each stream an "in" of its own`
 	case sort == "in" && (found.Text == "from" && complete || found.Text == "as" && !complete):
@@ -101,19 +114,57 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 	return ""
 }
 
+func isTimed(t Token) bool { return t.Text == "timed" }
+
+func timedHint(found Token) string {
+	const example = "as in: stream Order timed(at) { id long, at time }"
+	switch found.Text {
+	case "direct":
+		return `"direct" comes first, as in: stream Job direct timed(at) { at time }`
+	case ",":
+		return "a tuple has one event time, " + example
+	}
+	return "name the field that holds the event time, " + example
+}
+
+func watermarkHint(pc piece, miss *mismatch) string {
+	switch found := pc.at(miss.index); {
+	case miss.index == 0 && found.Kind == Number:
+		return "write " + words.Quote("watermark lag "+found.Text)
+	case continues("watermark", found.Text) && miss.index%2 == 0:
+		return `"lag" comes first, and "idle" and "ahead" may follow, in that order: watermark lag 5s idle 1m ahead 1h`
+	}
+	return ""
+}
+
+// memberHint is for a word that starts a member and is no keyword.
+func (p *parser) memberHint(word string) string {
+	if member := memberWith(word); member != "" {
+		return fmt.Sprintf("%q is a part of %q, and stands on its line", word, member)
+	}
+	return words.DidYouMean(p.meantKeyword(word, InComponent))
+}
+
 func stateHint(pc piece, miss *mismatch) string {
+	const expiring = "state seen bool keyed ttl 1h"
 	switch found := pc.at(miss.index); {
 	case found.Text == ":":
 		return "leave it out; " + example("state")
 	case found.Text == "=":
 		return "a state takes no first value; it starts as the zero value of its type"
+	case found.Text == "ttl" && miss.expected == "" && !slices.ContainsFunc(pc.tokens[:miss.index], isKeyed):
+		return `only keyed state expires, and "keyed" comes before "ttl", as in: ` + expiring
+	case found.Text == "clock" && miss.index > 1, miss.expected == "a duration":
+		return `"ttl" takes a duration, and then "clock" if it goes by the wall clock, as in: ` + expiring + " clock"
 	case miss.index == 2 && (pc.at(0).Text == "keyed" || pc.at(1).Text == "keyed"):
-		return `"keyed" comes last, as in: state total long keyed`
+		return `"keyed" follows the type, as in: state total long keyed`
 	case miss.index > 2 && pc.at(miss.index-1).Text == "keyed":
-		return `nothing follows "keyed"; the key is that of the bolt's fields grouping`
+		return `only "ttl" can follow "keyed"; the key is that of the bolt's fields grouping`
 	}
 	return typeHint(pc, miss)
 }
+
+func isKeyed(t Token) bool { return t.Text == "keyed" }
 
 func fieldHint(pc piece, miss *mismatch) string {
 	found, next := pc.at(miss.index), pc.at(miss.index+1)

@@ -70,7 +70,7 @@ func outlineOf(file *File) outline {
 func isTall(file *File, b Block) bool {
 	brace := sort.Search(len(file.Tokens), func(i int) bool { return file.Tokens[i].Offset >= b.Open.Offset })
 	start := brace
-	for file.Tokens[start-1].Kind != Name {
+	for file.Tokens[start-1].Kind != Name && file.Tokens[start-1].Text != ")" {
 		start--
 	}
 	if gap(file.Tokens[start:brace]).movesIntoBlock() {

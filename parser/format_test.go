@@ -57,6 +57,11 @@ func TestFormat(t *testing.T) {
 			top + "bolt a{in failed ( S )from x ,y by fields ( a . b,c )as z;tick 1s}\nbolt b { out A, // first\n\nB; retry 1 }",
 			top + "bolt a { in failed(S) from x, y by fields(a.b, c) as z; tick 1s }\n\nbolt b {\n\tout A, // first\n\t\tB\n\tretry 1\n}\n",
 		},
+		"event time": {
+			top + "stream S direct  timed ( a . at /* why */ )\n{a A}\nbolt b{in late ( S )by all;in S by fields ( a )ordered as s;watermark  lag 1d\tidle 1m;timer  t clock;state n long keyed  ttl 1h}",
+			top + "stream S direct timed(a.at /* why */ ) { a A }\n" +
+				"bolt b { in late(S) by all; in S by fields(a) ordered as s; watermark lag 1d idle 1m; timer t clock; state n long keyed ttl 1h }\n",
+		},
 		"comments above a brace": {
 			top + "struct S // why\n// no doc\n{ a long }",
 			top + "struct S { // why\n\t// no doc\n\n\ta long\n}\n",

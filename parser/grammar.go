@@ -16,12 +16,23 @@ var (
 	inGrammar          = newGrammar[inRule]()
 	stateGrammar       = newGrammar[stateRule]()
 	retryGrammar       = newGrammar[retryRule]()
-	onErrorGrammar     = newGrammar[onErrorRule]()
+	onErrorGrammar     = newGrammar[actionRule[anAction]]()
+	onLateGrammar      = newGrammar[actionRule[aLateAction]]()
+	watermarkGrammar   = newGrammar[watermarkRule]()
+	timerGrammar       = newGrammar[timerRule]()
 )
 
 type headRule struct {
 	Name   need[aName]   `parser:"@@"`
 	Direct maybe[direct] `parser:"@@?"`
+	Timed  *timedRule    `parser:"@@?"`
+}
+
+type timedRule struct {
+	Timed maybe[timed]     `parser:"@@"`
+	Open  need[openParen]  `parser:"@@"`
+	Names []need[aField]   `parser:"@@ ('.' @@)*"`
+	Close need[closeParen] `parser:"@@"`
 }
 
 type importRule struct {
@@ -91,19 +102,20 @@ type outRule struct {
 }
 
 type inRule struct {
-	Failed   *failedRule     `parser:"( (?= 'failed' '(') @@"`
+	SetAside *setAsideRule   `parser:"( (?= ('failed' | 'late') '(') @@"`
 	Stream   need[aStream]   `parser:"| @@ )"`
 	From     []need[aSender] `parser:"('from' @@ (',' @@)*)?"`
 	By       need[by]        `parser:"@@"`
 	Grouping need[aGrouping] `parser:"@@"`
 	Args     *argsRule       `parser:"@@?"`
+	Ordered  maybe[ordered]  `parser:"@@?"`
 	As       need[aName]     `parser:"('as' @@)?"`
 }
 
-type failedRule struct {
-	Failed need[aName]      `parser:"@@ '('"`
-	Stream need[aStream]    `parser:"@@"`
-	Close  need[closeParen] `parser:"@@"`
+type setAsideRule struct {
+	Operator need[aName]      `parser:"@@ '('"`
+	Stream   need[aStream]    `parser:"@@"`
+	Close    need[closeParen] `parser:"@@"`
 }
 
 type argsRule struct {
@@ -117,9 +129,29 @@ type pathRule struct {
 }
 
 type stateRule struct {
-	Name  need[aState] `parser:"@@"`
-	Type  *typeRule    `parser:"@@"`
-	Keyed maybe[keyed] `parser:"@@?"`
+	Name  need[aState]     `parser:"@@"`
+	Type  *typeRule        `parser:"@@"`
+	Keyed maybe[keyed]     `parser:"( @@"`
+	TTL   *periodRule[ttl] `parser:"  ( @@"`
+	Clock maybe[clock]     `parser:"    @@? )? )?"`
+}
+
+// A periodRule is the word T and a duration.
+type periodRule[T terminal] struct {
+	Label    maybe[T]        `parser:"@@"`
+	Duration need[aDuration] `parser:"@@"`
+}
+
+type watermarkRule struct {
+	Label need[lag]          `parser:"@@"`
+	Lag   need[aDuration]    `parser:"@@"`
+	Idle  *periodRule[idle]  `parser:"@@?"`
+	Ahead *periodRule[ahead] `parser:"@@?"`
+}
+
+type timerRule struct {
+	Name  need[aTimer] `parser:"@@"`
+	Clock maybe[clock] `parser:"@@?"`
 }
 
 type retryRule struct {
@@ -127,6 +159,6 @@ type retryRule struct {
 	Backoff need[aDuration]   `parser:"('backoff' @@)?"`
 }
 
-type onErrorRule struct {
-	Action need[anAction] `parser:"@@"`
+type actionRule[T terminal] struct {
+	Action need[T] `parser:"@@"`
 }

@@ -38,7 +38,7 @@ var keywords = []Keyword{
 	},
 	{
 		Text: "stream", Places: TopLevel, body: fieldBody,
-		Modifiers: []string{"direct"},
+		Modifiers: []string{"direct", "timed"},
 		examples:  []string{"stream Word { word string }"},
 		foreign:   []string{"message", "tuple"},
 	},
@@ -53,7 +53,7 @@ var keywords = []Keyword{
 
 	{
 		Text: "in", Places: InBolt, read: (*parser).inMember,
-		Modifiers: []string{"from", "by", "as"},
+		Modifiers: []string{"from", "by", "ordered", "as"},
 		Misplaced: "a spout only emits; what takes a stream is a bolt",
 		examples:  []string{"in Word by shuffle", "in Word from split by fields(word)"},
 		foreign:   []string{"input", "inputs", "subscribe"},
@@ -75,7 +75,7 @@ var keywords = []Keyword{
 	},
 	{
 		Text: "state", Places: InSpout | InBolt, hasType: true, read: (*parser).stateMember,
-		Modifiers: []string{"keyed"},
+		Modifiers: []string{"keyed", "ttl", "clock"},
 		examples:  []string{"state position long", "state total long keyed"},
 		foreign:   []string{"var"},
 	},
@@ -92,6 +92,25 @@ var keywords = []Keyword{
 		Misplaced: "only a bolt can skip a tuple; an error from Next always ends the run",
 		examples:  []string{"on_error skip"},
 		foreign:   []string{"onerror", "onfailure"},
+	},
+	{
+		Text: "watermark", Places: InSpout | InBolt, Setting: true, read: (*parser).watermarkMember,
+		Modifiers: []string{"lag", "idle", "ahead"},
+		examples:  []string{"watermark lag 5s", "watermark lag 5s idle 1m ahead 1h"},
+		foreign:   []string{"lateness", "allowedlateness", "outoforderness"},
+	},
+	{
+		Text: "on_late", Places: InSpout | InBolt, Setting: true, read: (*parser).onLateMember,
+		Choices:  []string{"stop", "skip"},
+		examples: []string{"on_late skip"},
+		foreign:  []string{"onlate", "late"},
+	},
+	{
+		Text: "timer", Places: InBolt, read: (*parser).timerMember,
+		Modifiers: []string{"clock"},
+		Misplaced: "a timer belongs to a key, and keys come from a bolt's fields grouping",
+		examples:  []string{"timer quiet", "timer flush clock"},
+		foreign:   []string{"timeout", "alarm"},
 	},
 }
 
@@ -170,11 +189,23 @@ func bodyOf(declaration string) body {
 	return keyword.body
 }
 
-// isMemberModifier reports whether a word starts a later part of some member.
-func isMemberModifier(text string) bool {
-	return slices.ContainsFunc(keywords, func(k Keyword) bool {
-		return k.Places&InComponent != 0 && slices.Contains(k.Modifiers, text)
-	})
+// memberWith returns the first member of which a word starts a later part, or "".
+func memberWith(modifier string) string {
+	for _, k := range keywords {
+		if k.Places&InComponent != 0 && slices.Contains(k.Modifiers, modifier) {
+			return k.Text
+		}
+	}
+	return ""
+}
+
+// continues reports whether a word starts a later part of a member. One whose
+// keyword is unknown may have any part.
+func continues(member, word string) bool {
+	if keyword, known := LookupKeyword(member, InComponent); known {
+		return slices.Contains(keyword.Modifiers, word)
+	}
+	return memberWith(word) != ""
 }
 
 // meantKeyword returns the keyword that a foreign or misspelt word stands for, or "".

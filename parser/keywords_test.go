@@ -12,7 +12,7 @@ import (
 )
 
 // operators are the fixed words that start a type or a feed, and so belong to no keyword.
-var operators = []string{"map", "failed"}
+var operators = []string{"map", "failed", "late"}
 
 // Struct tags must be constants, so the rules cannot take their words from the table.
 func TestRulesHaveTheModifiersOfTheTable(t *testing.T) {

@@ -81,7 +81,7 @@ func (p *parser) member(decl *Component) {
 	keyword, known := LookupKeyword(first.Text, InComponent)
 	if !known {
 		message := fmt.Sprintf("expected %s, found %s", words.Alternatives(Keywords(decl.Place())), describe(first))
-		p.report(first.Word, message, words.DidYouMean(p.meantKeyword(first.Text, InComponent)))
+		p.report(first.Word, message, p.memberHint(first.Text))
 		decl.lose(pc)
 		return
 	}
@@ -116,7 +116,32 @@ func (p *parser) stateMember(pc piece) (Member, *mismatch) {
 	if miss != nil {
 		return &State{}, miss
 	}
-	return &State{Name: p.name(rule.Name.Word), Type: p.fieldType(rule.Type), Keyed: rule.Keyed.Word}, nil
+	return &State{
+		Name: p.name(rule.Name.Word), Type: p.fieldType(rule.Type),
+		Keyed: rule.Keyed.Word, TTL: rule.TTL.period(), Clock: rule.Clock.Word,
+	}, nil
+}
+
+func (r *periodRule[T]) period() Period {
+	if r == nil {
+		return Period{}
+	}
+	return Period{r.Label.Word, r.Duration.Word}
+}
+
+func (p *parser) watermarkMember(pc piece) (Member, *mismatch) {
+	rule, miss := watermarkGrammar.match(pc.tokens)
+	return &Watermark{Lag: Period{rule.Label.Word, rule.Lag.Word}, Idle: rule.Idle.period(), Ahead: rule.Ahead.period()}, miss
+}
+
+func (p *parser) onLateMember(pc piece) (Member, *mismatch) {
+	rule, miss := onLateGrammar.match(pc.tokens)
+	return &OnLate{Action: rule.Action.Word}, miss
+}
+
+func (p *parser) timerMember(pc piece) (Member, *mismatch) {
+	rule, miss := timerGrammar.match(pc.tokens)
+	return &Timer{Name: p.name(rule.Name.Word), Clock: rule.Clock.Word}, miss
 }
 
 func (p *parser) retryMember(pc piece) (Member, *mismatch) {
@@ -149,13 +174,18 @@ func (p *parser) in(rule *inRule, broken bool) *In {
 		return &In{} // not even the first name is sure to be a stream
 	}
 	in := &In{Stream: p.name(rule.Stream.Word), From: names(p, rule.From)}
-	if f := rule.Failed; f != nil {
-		in.Failed, in.Stream = p.between(f.Failed.Word, f.Close.Word), p.name(f.Stream.Word)
+	if f := rule.SetAside; f != nil {
+		in.Stream = p.name(f.Stream.Word)
+		if whole := p.between(f.Operator.Word, f.Close.Word); f.Operator.Text == "late" {
+			in.Late = whole
+		} else {
+			in.Failed = whole
+		}
 	}
 	if broken {
 		return in
 	}
-	in.Grouping, in.As = rule.Grouping.Word, p.name(rule.As.Word)
+	in.Grouping, in.Ordered, in.As = rule.Grouping.Word, rule.Ordered.Word, p.name(rule.As.Word)
 	if rule.Args != nil {
 		in.Paren = rule.Args.Open.Word
 		for _, path := range rule.Args.Paths {

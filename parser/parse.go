@@ -71,7 +71,8 @@ func (p *parser) declarations() {
 
 // guessKeyword returns the keyword that a declaration was meant to start with, or "".
 func (p *parser) guessKeyword(pc piece) string {
-	if len(pc.tokens) < 2 || len(pc.tokens) > 3 && pc.at(2).Text != "=" || pc.at(0).Kind != Name {
+	mayBeLong := pc.at(2).Text == "=" || pc.at(2).Text == "timed" || pc.at(3).Text == "timed"
+	if len(pc.tokens) < 2 || len(pc.tokens) > 3 && !mayBeLong || pc.at(0).Kind != Name {
 		return ""
 	}
 	return p.meantKeyword(pc.at(0).Text, TopLevel)
@@ -132,7 +133,7 @@ func (p *parser) declaration(keyword string, pc piece) {
 
 func (p *parser) topology(head Head, pc piece) *Topology {
 	rule, miss := headGrammar.match(pc.tokens)
-	if rule.Direct.Present() {
+	if rule.Name.Present() && len(pc.tokens) > 1 {
 		miss = &mismatch{index: 1}
 	}
 	head.Name = p.name(rule.Name.Word)
@@ -222,7 +223,7 @@ func (p *parser) blockDecl(keyword string, head Head, pc piece) Decl {
 	rule, miss := headGrammar.match(pc.tokens)
 	head.Name = p.name(rule.Name.Word)
 	switch {
-	case rule.Direct.Present() && keyword != "stream":
+	case rule.Name.Present() && len(pc.tokens) > 1 && keyword != "stream":
 		miss = &mismatch{index: 1, expected: `"{"`}
 	case miss != nil:
 		miss.expected = cmp.Or(miss.expected, `"{"`)
@@ -241,6 +242,9 @@ func (p *parser) blockDecl(keyword string, head Head, pc piece) Decl {
 		return decl
 	case fieldBody:
 		decl := &Struct{Head: head, Stream: keyword == "stream", Direct: rule.Direct.Present()}
+		if rule.Timed != nil && !head.Broken {
+			decl.Time = names(p, rule.Timed.Names)
+		}
 		p.block(&head, &decl.Block, true, func() { p.field(decl) })
 		return decl
 	default:

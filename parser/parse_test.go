@@ -19,18 +19,21 @@ enum Side { buy, sell }
 
 /* One sale,
  * as rung up. */
-stream Order direct {
+stream Order direct timed(a.at) {
 	// Never reused.
 	id long as Key
 	tags map[string][]*Side
 }
-spout till { parallelism 2; out Order }
+spout till { parallelism 2; out Order; watermark lag 0s idle 1d ahead 1h; on_late stop }
 bolt audit {
-	in Order from till by fields(id, a.b) as sale
+	in Order from till by fields(id, a.b) ordered as sale
 	tick 1m30s
 	in failed(Order) by all
+	in late(Order) by all
 	// So far.
-	state sums []long keyed
+	state sums []long keyed ttl 2d clock
+	// No news.
+	timer quiet clock
 	retry 3 backoff 1s
 	on_error skip
 }
@@ -64,7 +67,7 @@ func TestTree(t *testing.T) {
 			Serializer: &GoType{Word: w("Codec"), Name: w("Codec")},
 		},
 		&Enum{Head: head("enum", "Side"), Block: braces, Members: []*EnumMember{{Name: w("buy")}, {Name: w("sell")}}},
-		&Struct{Head: head("stream", "Order", "One sale,", "as rung up."), Block: braces, Stream: true, Direct: true, Fields: []*Field{
+		&Struct{Head: head("stream", "Order", "One sale,", "as rung up."), Block: braces, Stream: true, Direct: true, Time: Path{w("a"), w("at")}, Fields: []*Field{
 			{Doc: []string{"Never reused."}, Name: w("id"), Type: named("long"), As: w("Key")},
 			{Name: w("tags"), Type: &Type{w("map[string][]*Side"), Map, named("string"),
 				&Type{w("[]*Side"), List, nil, &Type{w("*Side"), Optional, nil, named("Side")}}}},
@@ -72,15 +75,22 @@ func TestTree(t *testing.T) {
 		&Component{Head: head("spout", "till"), Block: braces, Spout: true, Members: []Member{
 			&Parallelism{Clause{Keyword: w("parallelism")}, w("2")},
 			&Out{Clause{Keyword: w("out")}, []Word{w("Order")}},
+			&Watermark{Clause{Keyword: w("watermark")}, Period{w("lag"), w("0s")}, Period{w("idle"), w("1d")}, Period{w("ahead"), w("1h")}},
+			&OnLate{Clause{Keyword: w("on_late")}, w("stop")},
 		}},
 		&Component{Head: head("bolt", "audit"), Block: braces, Members: []Member{
 			&In{
 				Clause: Clause{Keyword: w("in")}, Stream: w("Order"), From: []Word{w("till")},
-				Grouping: w("fields"), Paren: w("("), Args: []Path{{w("id")}, {w("a"), w("b")}}, As: w("sale"),
+				Grouping: w("fields"), Paren: w("("), Args: []Path{{w("id")}, {w("a"), w("b")}}, Ordered: w("ordered"), As: w("sale"),
 			},
 			&Tick{Clause{Keyword: w("tick")}, w("1m30s")},
 			&In{Clause: Clause{Keyword: w("in")}, Failed: w("failed(Order)"), Stream: w("Order"), Grouping: w("all")},
-			&State{Clause{Doc: []string{"So far."}, Keyword: w("state")}, w("sums"), &Type{w("[]long"), List, nil, named("long")}, w("keyed")},
+			&In{Clause: Clause{Keyword: w("in")}, Late: w("late(Order)"), Stream: w("Order"), Grouping: w("all")},
+			&State{
+				Clause{Doc: []string{"So far."}, Keyword: w("state")}, w("sums"), &Type{w("[]long"), List, nil, named("long")},
+				w("keyed"), Period{w("ttl"), w("2d")}, w("clock"),
+			},
+			&Timer{Clause{Doc: []string{"No news."}, Keyword: w("timer")}, w("quiet"), w("clock")},
 			&Retry{Clause{Keyword: w("retry")}, w("3"), w("1s")},
 			&OnError{Clause{Keyword: w("on_error")}, w("skip")},
 		}},
@@ -98,6 +108,9 @@ func TestLayoutsParseAlike(t *testing.T) {
 		{"bolt b { out A, B; out C }", "bolt b { out A,\n\n// more\nB\nout C\n}"},
 		{"bolt b { in A from x, in by fields(a, out) as c }", "bolt b { in A from x,\nin by fields(a,\nout) as c }"},
 		{"bolt b { out A, tick; out B }", "bolt b { out A,\ntick\nout B }"},
+		{"bolt b { out A, timer; timer t }", "bolt b { out A,\ntimer\ntimer t }"},
+		{"bolt b { in A from x, watermark by all; timer by }", "bolt b { in A from x,\nwatermark by all\ntimer by }"},
+		{"stream A timed(a.b) { a B }", "stream A timed ( a . b )\n{ a B }"},
 	} {
 		want, got := mustParse(t, "topology t\n"+tc[0]), mustParse(t, "topology t;"+tc[1])
 		if diff := cmp.Diff(want.Decls, got.Decls, byText); diff != "" {
@@ -118,7 +131,7 @@ func TestNoWordIsReserved(t *testing.T) {
 			type W
 			enum W { W
 				W }
-			stream W direct {
+			stream W direct timed(W.W) {
 				W W
 				W W as W
 				W map[W]W
@@ -127,13 +140,18 @@ func TestNoWordIsReserved(t *testing.T) {
 				in W from W, W by W(W.W, W) as W
 				in W by W
 				in failed(W) from W by W
+				in late(W) from W by W ordered as W
+				timer W
+				timer W clock
+				on_late W
+				state W W keyed ttl 1s clock
 				state W W
 				state W map[W]W keyed
 				out W,
 					W
 			}`, "W", word)
 		file := mustParse(t, src)
-		if len(file.Decls) != 7 || len(file.Decls[5].(*Struct).Fields) != 4 || len(file.Decls[6].(*Component).Members) != 6 {
+		if len(file.Decls) != 7 || len(file.Decls[5].(*Struct).Fields) != 4 || len(file.Decls[6].(*Component).Members) != 11 {
 			t.Errorf("%q changed the shape of the tree", word)
 		}
 	}
@@ -215,6 +233,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(encodeUTF16("\ufeff"+sample, binary.LittleEndian)))
 	f.Add([]byte("topology t {\nimport (\n\"a\nsteam A { a: b[], c<d,e> # x\nbolt b { in A,\nby f( } /*"))
 	f.Add([]byte("topology t\nbolt b { in failed(A by all; in failed(; state a map[\nkeyed; retry 1 backoff; on_error }"))
+	f.Add([]byte("topology t\nstream A timed( {}\nstream timed(a.) direct\nbolt b { in late(A ordered; watermark idle\nlag; timer; state a b ttl; on_late }"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, errs := Parse(data)
 		for _, err := range errs {

@@ -92,7 +92,7 @@ func (p *parser) cutClause() piece {
 		case "\n":
 			afterComma := tokens[len(tokens)-1].Text == ","
 			below := p.peek(1).Text
-			continued := isMemberModifier(below) || below == "," || below == "("
+			continued := continues(tokens[0].Text, below) || below == "," || below == "("
 			if !afterComma && !inParens && !continued || p.startsClause(1) || p.startsBlock(1) || below == "}" {
 				return piece{tokens, t}
 			}
@@ -142,7 +142,8 @@ func (p *parser) startsBlock(ahead int) bool {
 	if p.peek(brace).Text == "direct" {
 		brace++
 	}
-	return isKeyword(p.peek(ahead).Text, TopLevel) && p.peek(ahead+1).Kind == Name && p.peek(brace).Text == "{"
+	opens := p.peek(brace).Text == "{" || p.peek(brace).Text == "timed" && p.peek(brace+1).Text == "("
+	return isKeyword(p.peek(ahead).Text, TopLevel) && p.peek(ahead+1).Kind == Name && opens
 }
 
 // startsDecl reports whether what comes next is a declaration and cannot be a member.

@@ -34,7 +34,16 @@ type (
 	aState       struct{}
 	aRetryCount  struct{}
 	anAction     struct{}
+	aLateAction  struct{}
+	aTimer       struct{}
 	keyed        struct{}
+	timed        struct{}
+	ordered      struct{}
+	lag          struct{}
+	idle         struct{}
+	ahead        struct{}
+	ttl          struct{}
+	clock        struct{}
 	by           struct{}
 	direct       struct{}
 	star         struct{}
@@ -59,6 +68,15 @@ func (aDuration) want() want    { return want{Number, "", "a duration"} }
 func (aState) want() want       { return want{Name, "", "a state's name"} }
 func (aRetryCount) want() want  { return want{Number, "", "a number of retries"} }
 func (anAction) want() want     { return choiceOf("on_error") }
+func (aLateAction) want() want  { return choiceOf("on_late") }
+func (aTimer) want() want       { return want{Name, "", "a timer's name"} }
+func (timed) want() want        { return want{Name, "timed", `"timed"`} }
+func (ordered) want() want      { return want{Name, "ordered", `"ordered"`} }
+func (lag) want() want          { return want{Name, "lag", `"lag" and a duration`} }
+func (idle) want() want         { return want{Name, "idle", `"idle"`} }
+func (ahead) want() want        { return want{Name, "ahead", `"ahead"`} }
+func (ttl) want() want          { return want{Name, "ttl", `"ttl"`} }
+func (clock) want() want        { return want{Name, "clock", `"clock"`} }
 func (keyed) want() want        { return want{Name, "keyed", `"keyed"`} }
 func (by) want() want           { return want{Name, "by", `"by" and a grouping`} }
 func (direct) want() want       { return want{Name, "direct", `"direct"`} }

@@ -137,6 +137,8 @@ type Struct struct {
 	Block
 	Stream bool
 	Direct bool
+	// Time is the path in "timed(…)". It is nil in a broken head.
+	Time   Path
 	Fields []*Field
 }
 
@@ -183,8 +185,9 @@ func (c *Component) Place() Place {
 	return InBolt
 }
 
-// A Member is a [*Parallelism], [*Tick], [*Out], [*In], [*State], [*Retry] or
-// [*OnError]. One that is outside its [Keyword.Places] is no syntax error.
+// A Member is a [*Parallelism], [*Tick], [*Out], [*In], [*State], [*Retry],
+// [*OnError], [*Watermark], [*OnLate] or [*Timer]. One that is outside its
+// [Keyword.Places] is no syntax error.
 type Member interface{ Start() *Clause }
 
 // A Clause is what every member of a component starts with.
@@ -220,14 +223,17 @@ type Out struct {
 type In struct {
 	Clause
 	// Failed is all of "failed(Stream)", in a subscription to failures.
-	Failed   Word
+	Failed Word
+	// Late is all of "late(Stream)", in a subscription to late tuples.
+	Late     Word
 	Stream   Word
 	From     []Word
 	Grouping Word
 	// Paren opens the grouping's arguments, of which there may be none.
-	Paren Word
-	Args  []Path
-	As    Word
+	Paren   Word
+	Args    []Path
+	Ordered Word
+	As      Word
 }
 
 // State declares something that a component keeps.
@@ -236,7 +242,12 @@ type State struct {
 	Name  Word
 	Type  *Type // nil if the clause is broken
 	Keyed Word
+	TTL   Period
+	Clock Word
 }
+
+// A Period is a word and a duration, such as "idle 1m". Both may be absent.
+type Period struct{ Label, Duration Word }
 
 // Retry sets how often a bolt tries a tuple again.
 type Retry struct {
@@ -248,6 +259,24 @@ type Retry struct {
 type OnError struct {
 	Clause
 	Action Word
+}
+
+// Watermark says how far a component's timed streams may be out of order.
+type Watermark struct {
+	Clause
+	Lag, Idle, Ahead Period
+}
+
+// OnLate says what a source does with a late tuple that has no subscriber.
+type OnLate struct {
+	Clause
+	Action Word
+}
+
+// Timer declares a time that a bolt can set for each key.
+type Timer struct {
+	Clause
+	Name, Clock Word
 }
 
 // A Path is names joined by dots.

@@ -89,7 +89,7 @@ func (s *stubber) missing(t *dsl.Topology) codegen.Missing {
 			m.Constructors = append(m.Constructors, c)
 			if !c.Spout {
 				bolt := codegen.Receiver{Name: s.claim(unexported(boltInterface(c))), Pointer: true, New: true}
-				m.Bolts = append(m.Bolts, codegen.MissingMethods{Bolt: c, Type: bolt, Handlers: c.Inputs, Tick: c.Tick > 0})
+				m.Bolts = append(m.Bolts, codegen.MissingMethods{Bolt: c, Type: bolt, Handlers: c.Inputs, Timers: c.Timers, Tick: c.Tick > 0})
 			}
 		}
 		m.Bolts = append(m.Bolts, s.missingMethods(c)...)
@@ -151,6 +151,11 @@ func (s *stubber) missingMethods(bolt *dsl.Component) []codegen.MissingMethods {
 		for _, in := range bolt.Inputs {
 			if lacks(in.Handler) {
 				m.Handlers = append(m.Handlers, in)
+			}
+		}
+		for _, timer := range bolt.Timers {
+			if lacks(timer.Method) {
+				m.Timers = append(m.Timers, timer)
 			}
 		}
 		m.Tick = bolt.Tick > 0 && lacks("Tick")
