@@ -19,7 +19,7 @@ func (s *server) completion(params *protocol.CompletionParams) ([]protocol.Compl
 	}
 	symbols := names.candidates(at)
 	for _, keyword := range at.keywords {
-		if keyword != "topology" || !names.namesTopologyElsewhere(at) {
+		if names.admits(at, keyword) {
 			symbols = append(symbols, symbol{name: parser.Word{Text: keyword}, kind: protocol.CompletionItemKindKeyword})
 		}
 	}
@@ -43,6 +43,17 @@ func (s *server) completion(params *protocol.CompletionParams) ([]protocol.Compl
 	return items, nil
 }
 
+// admits reports whether a keyword that the grammar allows at a site makes sense there.
+func (s scope) admits(at site, keyword string) bool {
+	switch keyword {
+	case "topology":
+		return !s.namesTopologyElsewhere(at)
+	case "ordered":
+		return !at.late && s.isTimed(at.stream)
+	}
+	return true
+}
+
 func (s scope) namesTopologyElsewhere(at site) bool {
 	return slices.ContainsFunc(s.file.syntax.Decls, func(decl parser.Decl) bool {
 		topology, ok := decl.(*parser.Topology)
@@ -55,7 +66,7 @@ func (s scope) candidates(at site) []symbol {
 	switch at.role {
 	case roleStream:
 		for home, decl := range s.types() {
-			if record, ok := decl.(*parser.Struct); ok && record.Stream {
+			if record, ok := decl.(*parser.Struct); ok && record.Stream && (!at.late || record.Time != nil) {
 				symbols = append(symbols, home.declSymbol(decl))
 			}
 		}
@@ -63,14 +74,14 @@ func (s scope) candidates(at site) []symbol {
 		return s.typeCandidates(at)
 	case roleSender:
 		for _, c := range s.components() {
-			if c != at.decl && sends(c, at.stream, at.failed) && !slices.Contains(at.listed, c.Name.Text) {
+			if c != at.decl && sends(c, at.stream, at.failed) && (!at.late || !s.takesTimed(c)) && !slices.Contains(at.listed, c.Name.Text) {
 				symbols = append(symbols, s.declSymbol(c))
 			}
 		}
 	case roleGrouping:
 		_, decl := s.lookup(at.stream)
 		stream, known := decl.(*parser.Struct)
-		direct := known && stream.Direct && !at.failed
+		direct := known && stream.Direct && !at.failed && !at.late
 		for _, name := range dsl.GroupingNames() {
 			if !known || direct == (dsl.GroupingNamed(name) == dsl.GroupingDirect) {
 				symbols = append(symbols, groupingSymbol(name))
@@ -80,6 +91,13 @@ func (s scope) candidates(at site) []symbol {
 		home, fields := s.fieldsAt(at.stream, at.listed)
 		for _, field := range fields {
 			symbols = append(symbols, home.fieldSymbol(field))
+		}
+	case roleEventTime:
+		home, fields := s.fieldsAt(at.stream, at.listed)
+		for _, field := range fields {
+			if home.mayLeadToTime(field.Type) {
+				symbols = append(symbols, home.fieldSymbol(field))
+			}
 		}
 	}
 	return symbols

@@ -44,12 +44,12 @@ func (c *client) labels(params object) string {
 
 func TestCompletion(t *testing.T) {
 	const groupings = "shuffle fields all global none local_or_shuffle partial_key custom"
-	const members = "in out parallelism tick state retry on_error"
+	const members = "in out parallelism tick state retry on_error watermark on_late timer"
 	types := "Big Status Buyer Order Ping " + strings.Join(dsl.BuiltinNames(), " ") + " map"
 	c := start(t)
 	for text, want := range map[string]string{
 		"‸":                            "import type enum struct stream spout bolt",
-		"stream S ‸":                   "direct",
+		"stream S ‸":                   "direct timed",
 		"stream ‸":                     "",
 		"type T = a.B ‸":               "with",
 		"stream S { ‸ }":               "",
@@ -59,13 +59,13 @@ func TestCompletion(t *testing.T) {
 		"stream S { a map[‸ }":         "Status bool boolean byte int16 int32 int64 int8 integer long short string uint16 uint32 uint64 uint8",
 		"stream S { a []long ‸ }":      "as",
 		"stream S { a long as ‸ }":     "",
-		"spout s\n{\n‸\n}":             "out parallelism state",
+		"spout s\n{\n‸\n}":             "out parallelism state watermark on_late",
 		"spout s { out Order,\n\t‸ }":  "Order Ping",
 		"bolt b { ‸":                   members,
 		"bolt b { tick 1s; ‸ }":        members,
 		"bolt b { in Order by\n‸ }":    members,
-		"bolt b { in ‸ }":              "Order Ping failed",
-		"bolt b { out Ping,\nin ‸ }":   "Order Ping failed",
+		"bolt b { in ‸ }":              "Order Ping failed late",
+		"bolt b { out Ping,\nin ‸ }":   "Order Ping failed late",
 		"bolt b { in failed(‸) }":      "Order Ping",
 		"bolt b { in Order ‸ }":        "from by",
 
@@ -101,6 +101,51 @@ func TestCompletion(t *testing.T) {
 	}
 }
 
+// timedShop adds a source, and a bolt that passes its stream on.
+const timedShop = shop + `struct Stamp { zone string, seen time }
+stream Visit direct timed(stamp.seen) { page string, stamp Stamp }
+spout site { out Visit }
+bolt relay { in Visit from site by direct; out Visit }
+`
+
+func TestCompletionOfEventTime(t *testing.T) {
+	c := start(t)
+	for text, want := range map[string]string{
+		"stream S direct ‸": "timed",
+		"stream S timed(‸) { n long, a Time, b *time, c Stamp }":               "a c",
+		"stream S direct timed(c.‸) { c Stamp }":                               "seen",
+		"stream S timed(a‸\n{ at time }":                                       "at",
+		"stream S timed(at) ‸":                                                 "",
+		"spout s { watermark ‸ }":                                              "lag",
+		"spout s { watermark lag ‸ }":                                          "",
+		"spout s { watermark lag 1s ‸ }":                                       "idle ahead",
+		"spout s { watermark lag 1s idle 1d ‸ }":                               "ahead",
+		"spout s { watermark lag 1s ahead 1d ‸ }":                              "",
+		"spout s { on_late ‸ }":                                                "stop skip",
+		"bolt b { in late(‸) }":                                                "Visit",
+		"bolt b { in late ‸ }":                                                 "from by",
+		"bolt b { in late(Visit) from ‸ }":                                     "site",
+		"bolt b { in late(Visit) by ‸ }":                                       "shuffle fields all global none local_or_shuffle partial_key custom",
+		"bolt b { in late(Visit) by fields(stamp.‸) }":                         "zone seen",
+		"bolt b { in late(Visit) by all ‸ }":                                   "as",
+		"bolt a { in late(Visit) by all }; bolt b { in failed(Visit) from ‸ }": "relay",
+		"bolt b { in Visit by direct ‸ }":                                      "ordered as",
+		"bolt b { in failed(Visit) by fields(page) ‸ }":                        "ordered as",
+		"bolt b { in failed(Visit) by fields(page) ordered ‸ }":                "as",
+		"bolt b { in Visit by direct as ordered ‸ }":                           "",
+		"bolt b { timer ‸ }":                                                   "",
+		"bolt b { timer clock ‸ }":                                             "clock",
+		"bolt b { state n keyed ‸ }":                                           "keyed",
+		"bolt b { state n []keyed keyed ‸ }":                                   "ttl",
+		"bolt b { state n long keyed ttl ‸ }":                                  "",
+		"bolt b { state n long keyed ttl 1h ‸ }":                               "clock",
+	} {
+		if got := c.labels(c.openAt(untitled, timedShop+text)); got != want {
+			t.Errorf("%q offers %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestDefinition(t *testing.T) {
 	c := start(t)
 	for text, target := range map[string]string{
@@ -112,6 +157,9 @@ func TestDefinition(t *testing.T) {
 		"bolt b { in Order from web, t‸ill }":           "«till»",
 		"bolt b { in Order by fields(b‸uyer.user_id)":   "«buyer»",
 		"bolt b { in Order by fields(buyer.‸user_id) }": "«user_id»",
+		"bolt b { in late(Or‸der) by all }":             "«Order» {",
+		"bolt b { in late(Order) by fields(b‸uyer) }":   "«buyer»",
+		"stream S timed(o.a‸t) { o Order }":             "«at» time",
 		"bolt b { in Nowh‸ere by all }":                 "",
 		"stream S { a lo‸ng }":                          "",
 		"// in Or‸der":                                  "",
@@ -166,6 +214,10 @@ func TestHover(t *testing.T) {
 		"bolt b { state «‸n» bytes }":                                         "State.N *topo.Value[[]byte]",
 		"bolt b { in Order by fields(buyer.user_id); state «‸n» long keyed }": "State.N *topo.Keyed[int64, int64]",
 		"bolt b { in Order by fields(at, total); state «‸n» long keyed }":     "State.N *topo.Keyed[BKey, int64]",
+		"stream S timed(«se‸en») { seen time }":                               "Seen time.Time",
+		"bolt b { «i‸n» late(Order) by all }":                                 "OnLateOrder(ctx context.Context, t topo.Late[Order]) error",
+		"bolt b { in Order by fields(at)\n// Why.\ntimer «d‸ue» }":            "Timers.Due *topo.Timer[time.Time]\n\nFireDue(ctx context.Context, key time.Time, at time.Time) error\n\nWhy.",
+		"bolt «‸b» { timer due }":                                             "NewB(t *BTask) (BBolt, error)\n\ntype BBolt interface {\n\tFireDue(ctx context.Context, key K, at time.Time) error\n}",
 		"bolt «‸b» { in Ping by direct }":                                     "NewB(t *BTask) (BBolt, error)\n\ntype BBolt interface {\n\tOnPing(ctx context.Context, t Ping) error\n}",
 	} {
 		got := call[hover](c, "textDocument/hover", c.openAt(untitled, shop+text))
@@ -190,7 +242,8 @@ func TestCommentsStayTextInMarkdown(t *testing.T) {
 
 // Each prefix is a state that the file passes through as it is typed.
 func TestEveryPrefixIsAnswered(t *testing.T) {
-	const text = shop + "bolt b { /* 😀 */ in failed(Order) from audit,\nweb by fields(buyer.tags, at) as x; state s map[long][]Big keyed }"
+	const text = shop + "bolt b { /* 😀 */ in failed(Order) from audit,\nweb by fields(buyer.tags, at) as x; state s map[long][]Big keyed ttl 1d clock }\n" +
+		"stream T direct timed(o.at) { o Order }\nbolt c { in late(T) by all ordered; timer t clock; watermark lag 1s idle 1m }"
 	c := start(t)
 	for i := range text {
 		params := c.openAt(untitled, text[:i]+"‸")

@@ -71,6 +71,24 @@ func readGrammar(t *testing.T) rule {
 	return grammar
 }
 
+func TestTextMateGrammarLeavesNamesAlone(t *testing.T) {
+	grammar := readGrammar(t)
+	for _, test := range []struct{ inside, text, scope string }{
+		{"file", "stream «timed» timed(at) {", "entity.name.type"},
+		{"file", "stream S timed(«timed») {", "variable."},
+		{"component", "in «late» by all", "entity.name.type"},
+		{"component", "timer «clock»", "variable."},
+		{"component", "state «ttl» long", "variable."},
+		{"in", "«ordered» by all", "entity.name.function"},
+		{"state", "«ttl» keyed", "entity.name.type"},
+		{"state", "«clock» keyed", "entity.name.type"},
+	} {
+		if got, _ := scopeOf(t, grammar, grammar.Repository[test.inside].Patterns, test.text); !strings.HasPrefix(got, test.scope) {
+			t.Errorf("in %s, %s has scope %q, want %q", test.inside, test.text, got, test.scope)
+		}
+	}
+}
+
 func TestTextMateGrammar(t *testing.T) {
 	grammar := readGrammar(t)
 	declKeywords, memberKeywords := parser.Keywords(parser.TopLevel), parser.Keywords(parser.InComponent)
@@ -81,7 +99,15 @@ func TestTextMateGrammar(t *testing.T) {
 		{"file", "_ x", "keyword.", append([]string{"with"}, declKeywords...)},
 		{"file", "stream S _ {", "storage.modifier", []string{"direct"}},
 		{"component", "_ x", "keyword.", append([]string{"backoff"}, memberKeywords...)},
-		{"component", "in _(S)", "keyword.", []string{"failed"}},
+		{"component", "in _(S)", "keyword.", []string{"failed", "late"}},
+		{"file", "stream S _(at) {", "storage.modifier", []string{"timed"}},
+		{"file", "stream S direct _(a.at) {", "storage.modifier", []string{"timed"}},
+		{"component", "_ 1s", "keyword.", []string{"lag", "idle", "ahead"}},
+		{"component", "on_late _", "constant.language", []string{"stop", "skip"}},
+		{"component", "timer clock _", "storage.modifier", []string{"clock"}},
+		{"in", "by all _", "storage.modifier", []string{"ordered"}},
+		{"state", "keyed _ 1h", "storage.modifier", []string{"ttl"}},
+		{"state", "keyed ttl 1d12h _", "storage.modifier", []string{"clock"}},
 		{"component", "on_error _", "constant.language", []string{"stop", "skip"}},
 		{"in", "_ x", "keyword.", []string{"from", "by", "as"}},
 		{"in", "by _", "support.function", dsl.GroupingNames()},
@@ -109,7 +135,7 @@ func TestTextMateGrammar(t *testing.T) {
 // fixedWords lists, sorted, the words of the parser's table and those that start a type or a feed.
 func fixedWords() []string {
 	const anywhere = parser.TopLevel | parser.InComponent
-	list := []string{"map", "failed"}
+	list := []string{"map", "failed", "late"}
 	for _, text := range parser.Keywords(anywhere) {
 		keyword, _ := parser.LookupKeyword(text, anywhere)
 		list = slices.Concat(list, []string{text}, keyword.Modifiers, keyword.Choices)
@@ -147,8 +173,9 @@ func TestTextMateGrammarHasTheWordsOfTheTables(t *testing.T) {
 func TestCompletionOffersTheWordsOfTheTable(t *testing.T) {
 	const source = `topology t
 		type T = p.T with C
-		stream S direct { m map[long]T }
-		bolt b { in S from a by all as x; state n long keyed; retry 1 backoff 1s; on_error skip }`
+		stream S direct timed(at) { m map[long]T }
+		bolt b { in S from a by all as x; state n long keyed ttl 1h clock; retry 1 backoff 1s; on_error skip }
+		spout s { watermark lag 1s idle 1m }`
 	syntax, errs := parser.Parse([]byte(source))
 	if len(errs) > 0 {
 		t.Fatal(errs)

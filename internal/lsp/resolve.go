@@ -45,7 +45,7 @@ func (s scope) resolve(at site) (symbol, bool) {
 		}
 	case roleGrouping:
 		return groupingSymbol(name), dsl.GroupingNamed(name) != 0
-	case roleKey:
+	case roleKey, roleEventTime:
 		home, fields := s.fieldsAt(at.stream, at.listed)
 		if field := fieldNamed(fields, name); field != nil {
 			return home.fieldSymbol(field), true
@@ -87,6 +87,10 @@ func (s scope) declaredMember(c *parser.Component, word parser.Word) (symbol, bo
 		case *parser.State:
 			if m.Name == word {
 				return s.stateSymbol(c, m), true
+			}
+		case *parser.Timer:
+			if m.Name == word {
+				return s.timerSymbol(c, m), true
 			}
 		case *parser.In:
 			if m.Stream.Present() && (m.Keyword == word || m.As == word) {

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/topoc-dev/topoc/dsl"
 	"github.com/topoc-dev/topoc/parser"
 )
 
@@ -112,8 +113,29 @@ func sends(c *parser.Component, stream string, failed bool) bool {
 		case *parser.Out:
 			return !failed && slices.ContainsFunc(m.Streams, func(w parser.Word) bool { return w.Text == stream })
 		case *parser.In:
-			return failed && !m.Failed.Present() && m.Stream.Text == stream
+			return failed && !m.Failed.Present() && !m.Late.Present() && m.Stream.Text == stream
 		}
 		return false
 	})
+}
+
+func (s scope) isTimed(stream string) bool {
+	_, decl := s.lookup(stream)
+	record, ok := decl.(*parser.Struct)
+	return ok && record.Time != nil
+}
+
+// takesTimed reports whether a component has a timed input, and so is no source.
+func (s scope) takesTimed(c *parser.Component) bool {
+	return slices.ContainsFunc(c.Members, func(member parser.Member) bool {
+		in, ok := member.(*parser.In)
+		return ok && !in.Late.Present() && s.isTimed(in.Stream.Text)
+	})
+}
+
+// mayLeadToTime reports whether a field of this type can be a step in "timed(…)".
+func (s scope) mayLeadToTime(t *parser.Type) bool {
+	_, decl := s.lookup(t.Text)
+	_, isStruct := decl.(*parser.Struct)
+	return isStruct || decl == nil && dsl.BuiltinGoType(t.Text) == "time.Time"
 }

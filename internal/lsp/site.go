@@ -19,6 +19,7 @@ const (
 	roleSender
 	roleGrouping
 	roleKey
+	roleEventTime
 )
 
 // A site is what the tokens before the cursor say about it. The syntax tree
@@ -29,10 +30,10 @@ type site struct {
 	role     role
 	keywords []string
 
-	// The rest is for a subscription.
-	stream string
-	failed bool
-	listed []string // the senders before this one, or the key path up to here
+	// The rest is for a subscription, or for the path in "timed(…)".
+	stream       string
+	failed, late bool
+	listed       []string // the senders before this one, or the path up to here
 }
 
 func (f *file) siteAt(offset int) site {
@@ -142,12 +143,33 @@ func topSite(words []string) site {
 	switch {
 	case len(words) == 0:
 		return keywordSite(parser.Keywords(parser.TopLevel)...)
-	case words[0] == "stream" && len(words) == 2:
-		return keywordSite("direct")
+	case words[0] == "stream" && len(words) > 1:
+		return streamSite(words[1], words[2:])
 	case words[0] == "type" && len(words) > 1 && parser.ValidName(words[len(words)-1]) && !slices.Contains(words[2:], "with"):
 		return keywordSite("with")
 	}
 	return site{}
+}
+
+// streamSite takes the words after a stream's name.
+func streamSite(name string, words []string) site {
+	if len(words) == 0 {
+		return keywordSite("direct", "timed")
+	}
+	if words[0] == "direct" {
+		words = words[1:]
+	}
+	switch n := len(words); {
+	case n == 0:
+		return keywordSite("timed")
+	case n >= 2 && words[0] == "timed" && words[1] == "(" && (n == 2 || words[n-1] == "."):
+		return site{role: roleEventTime, stream: name, listed: pathOf(words[2:])}
+	}
+	return site{}
+}
+
+func pathOf(words []string) []string {
+	return slices.DeleteFunc(words, func(word string) bool { return word == "." })
 }
 
 // typeSite takes a type as far as it is written, and the keyword that may follow it.
@@ -180,15 +202,49 @@ func memberSite(words []string, place parser.Place) site {
 	case keyword.Text == "out" && len(afterLast(rest, ",")) == 0:
 		return site{role: roleStream}
 	case keyword.Text == "state" && len(rest) > 0:
-		s := typeSite(rest[1:], "keyed")
+		s := stateSite(rest[1:])
 		if place == parser.InSpout && s.role == roleOther {
 			return site{}
 		}
 		return s
-	case keyword.Setting && len(rest) == 1:
+	case keyword.Text == "watermark":
+		return watermarkSite(rest)
+	case (keyword.Setting || keyword.Text == "timer") && len(rest) == 1:
 		return keywordSite(keyword.Modifiers...)
 	case keyword.Setting && len(rest) == 0:
 		return keywordSite(keyword.Choices...)
+	}
+	return site{}
+}
+
+// stateSite takes the words after a state's name.
+func stateSite(words []string) site {
+	// A type may be called keyed, so the word counts only where one has ended.
+	for i, word := range words {
+		if word != "keyed" || !slices.Contains(typeSite(words[:i], "keyed").keywords, "keyed") {
+			continue
+		}
+		switch rest := words[i+1:]; {
+		case len(rest) == 0:
+			return keywordSite("ttl")
+		case len(rest) == 2 && rest[0] == "ttl":
+			return keywordSite("clock")
+		}
+		return site{}
+	}
+	return typeSite(words, "keyed")
+}
+
+// watermarkSite takes the words after "watermark", which come in pairs.
+func watermarkSite(words []string) site {
+	switch n := len(words); {
+	case n == 0:
+		return keywordSite("lag")
+	case n%2 == 1:
+	case words[n-2] == "lag":
+		return keywordSite("idle", "ahead")
+	case words[n-2] == "idle":
+		return keywordSite("ahead")
 	}
 	return site{}
 }
@@ -198,15 +254,15 @@ func inputSite(words []string) site {
 	var s site
 	switch {
 	case len(words) == 0:
-		return site{role: roleStream, keywords: []string{"failed"}}
-	case len(words) < 2 || words[0] != "failed" || words[1] != "(":
+		return site{role: roleStream, keywords: []string{"failed", "late"}}
+	case len(words) < 2 || words[0] != "failed" && words[0] != "late" || words[1] != "(":
 		s.stream, words = words[0], words[1:]
 	case len(words) == 2:
-		return site{role: roleStream}
+		return site{role: roleStream, late: words[0] == "late"}
 	case len(words) == 3:
 		return site{}
 	default:
-		s.stream, s.failed, words = words[2], true, words[4:]
+		s.stream, s.failed, s.late, words = words[2], words[0] == "failed", words[0] == "late", words[4:]
 	}
 	if len(words) == 0 {
 		return keywordSite("from", "by")
@@ -237,10 +293,13 @@ func groupingSite(s site, words []string) site {
 	keyed := grouping.TakesKey()
 	switch {
 	case last == ")", len(words) == 1 && !keyed && grouping != dsl.GroupingCustom:
+		s.keywords = []string{"ordered", "as"}
+		return s
+	case last == "ordered" && (len(words) == 2 || len(words) > 2 && words[len(words)-2] == ")"):
 		return keywordSite("as")
 	case keyed && (last == "(" || last == "," || last == ".") && !slices.Contains(words, ")"):
 		s.role = roleKey
-		s.listed = slices.DeleteFunc(afterLast(afterLast(words, "("), ","), func(word string) bool { return word == "." })
+		s.listed = pathOf(afterLast(afterLast(words, "("), ","))
 		return s
 	}
 	return site{}

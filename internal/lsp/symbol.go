@@ -66,9 +66,16 @@ func (s scope) fullSymbol(decl parser.Decl) symbol {
 		sym.code = withMembers(sym.code, members)
 	case *parser.Component:
 		for _, member := range d.Members {
-			if in, ok := member.(*parser.In); ok && in.Stream.Present() {
-				members = append(members, s.handlerSymbol(in).code)
-			} else if _, ok := member.(*parser.Tick); ok {
+			switch m := member.(type) {
+			case *parser.In:
+				if m.Stream.Present() {
+					members = append(members, s.handlerSymbol(m).code)
+				}
+			case *parser.Timer:
+				if m.Name.Present() {
+					members = append(members, s.fireMethod(d, m))
+				}
+			case *parser.Tick:
 				members = append(members, "Tick(ctx context.Context, now time.Time) error")
 			}
 		}
@@ -119,6 +126,15 @@ func (s scope) stateSymbol(c *parser.Component, state *parser.State) symbol {
 	}
 	code := fmt.Sprintf("State.%s *topo.%s%s]", dsl.GoName(state.Name.Text), holder, s.goType(state.Type))
 	return symbol{name: state.Name, file: s.file, code: code, doc: state.Doc}
+}
+
+func (s scope) timerSymbol(bolt *parser.Component, timer *parser.Timer) symbol {
+	code := fmt.Sprintf("Timers.%s *topo.Timer[%s]\n\n%s", dsl.GoName(timer.Name.Text), s.keyGoType(bolt), s.fireMethod(bolt, timer))
+	return symbol{name: timer.Name, file: s.file, code: code, doc: timer.Doc}
+}
+
+func (s scope) fireMethod(bolt *parser.Component, timer *parser.Timer) string {
+	return fmt.Sprintf("%s(ctx context.Context, key %s, at time.Time) error", dsl.TimerMethod(timer.Name.Text), s.keyGoType(bolt))
 }
 
 // keyGoType is the type of a bolt's first key, or K while that is not known.
@@ -176,8 +192,11 @@ func customGoType(c *parser.Custom) string {
 }
 
 func tupleGoType(in *parser.In) string {
-	if in.Failed.Present() {
+	switch {
+	case in.Failed.Present():
 		return "topo.Failed[" + dsl.GoName(in.Stream.Text) + "]"
+	case in.Late.Present():
+		return "topo.Late[" + dsl.GoName(in.Stream.Text) + "]"
 	}
 	return dsl.GoName(in.Stream.Text)
 }
