@@ -141,6 +141,7 @@ func (h *Held[T]) refill(before int64) bool {
 	if hasTies(h.ready) && h.ties.sortByOrigin(h.ready, h.origins.names) {
 		h.sortByValue(h.ready)
 	}
+	h.pages.prefetch(h.ready[:min(len(h.ready), readyTuples)])
 	return true
 }
 

@@ -6,6 +6,9 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+	"unsafe"
+
+	"github.com/topoc-dev/topoc/runtime/internal/wheel"
 )
 
 // pageTuples is the number of bits in heldPage.live.
@@ -23,12 +26,13 @@ type heldPage[T any] struct {
 // heldPages stores tuples in the order that they arrive. A tuple's slot is
 // its page's number times pageTuples, plus its index there.
 type heldPages[T any] struct {
-	table  []*heldPage[T]
-	vacant []int // numbers
-	open   *heldPage[T]
-	filled int // tuples that the open page has been given
-	serial uint64
-	spare  sync.Pool
+	table   []*heldPage[T]
+	vacant  []int // numbers
+	open    *heldPage[T]
+	filled  int // tuples that the open page has been given
+	serial  uint64
+	spare   sync.Pool
+	touched byte // keeps the compiler from dropping the loads that prefetch
 }
 
 // add copies the first n of some tuples, which get consecutive slots.
@@ -67,6 +71,20 @@ func (p *heldPages[T]) release(page *heldPage[T]) {
 	}
 	p.table[page.number], p.vacant = nil, append(p.vacant, page.number)
 	p.spare.Put(page)
+}
+
+// prefetch reads both ends of some tuples, so that their cache misses overlap.
+func (p *heldPages[T]) prefetch(items []wheel.Item) {
+	size := unsafe.Sizeof(*new(T))
+	if size == 0 {
+		return
+	}
+	var sum byte
+	for _, item := range items {
+		tuple := unsafe.Pointer(p.tuple(slotOf(item)))
+		sum += *(*byte)(tuple) + *(*byte)(unsafe.Add(tuple, size-1))
+	}
+	p.touched = sum
 }
 
 func (p *heldPages[T]) reset() { p.table, p.vacant, p.open = nil, nil, nil }
