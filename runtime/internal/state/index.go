@@ -12,6 +12,14 @@ type Index[K, V any] interface {
 	Remove(place)
 }
 
+// prefetchGroup is how many entries are read ahead at once, so that their cache misses overlap.
+const prefetchGroup = 32
+
+// A prefetcher is an [Index] that can get ready to remove some entries.
+type prefetcher interface {
+	prefetch(places *[prefetchGroup]place)
+}
+
 // An encodedIndex serves any key, by its key encoding.
 type encodedIndex[K, V any] struct {
 	fail      func(error)

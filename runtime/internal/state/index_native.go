@@ -118,6 +118,22 @@ func (x *nativeIndex[K, V]) Fill(entries *slabs[K, V]) {
 	flush()
 }
 
+func (x *nativeIndex[K, V]) prefetch(places *[prefetchGroup]place) {
+	var keys [prefetchGroup]K
+	var homes [prefetchGroup]uint
+	for i, p := range places {
+		keys[i] = x.entries.key(p)
+	}
+	for i := range keys {
+		homes[i] = x.home(x.tagOf(keys[i]))
+	}
+	var tags tag
+	for _, home := range homes {
+		tags |= x.slots[home].tag | x.slots[(home+2)&x.mask()].tag
+	}
+	x.touched = tags == noKey
+}
+
 // Remove moves later slots up, so that no search stops at the gap.
 func (x *nativeIndex[K, V]) Remove(p place) {
 	own, mask := x.slotFor(p), x.mask()

@@ -48,6 +48,10 @@ type Timers[K any] struct {
 	// What Next has found.
 	first     wheel.Item
 	isInWheel bool
+
+	untilPrefetch int // firings
+	upcoming      *[prefetchGroup]place
+	touched       int64 // keeps the compiler from dropping the loads that prefetch
 }
 
 // A tie is a reminder with a copy of its key, since its entry may go to another.
@@ -158,7 +162,39 @@ func (t *Timers[K]) Pop(last bool) K {
 	}
 	key := t.table.entries.key(p)
 	t.end(p, last)
+	if t.untilPrefetch--; t.untilPrefetch <= 0 && t.pending > cachedTimers {
+		t.prefetch()
+	}
 	return key
+}
+
+// cachedTimers is about how many timers stay in a processor's cache.
+const cachedTimers = 1 << 14
+
+// prefetch reads the entries of the next firings, and their parts of the index.
+func (t *Timers[K]) prefetch() {
+	if t.upcoming == nil {
+		t.upcoming = new([prefetchGroup]place)
+	}
+	switch run := t.wheel.Upcoming(); {
+	case len(t.ties) >= prefetchGroup:
+		for i := range t.upcoming {
+			t.upcoming[i] = placeOf(t.ties[len(t.ties)-1-i].Ref)
+		}
+	case len(run) >= prefetchGroup:
+		for i := range t.upcoming {
+			t.upcoming[i] = placeOf(run[i].Ref)
+		}
+	default:
+		return
+	}
+	for _, p := range t.upcoming {
+		t.touched += t.table.entries.value(p).at
+	}
+	if index, ok := t.table.index.(prefetcher); ok {
+		index.prefetch(t.upcoming)
+	}
+	t.untilPrefetch = prefetchGroup
 }
 
 // takeTies takes the reminders of the first time from the wheel. It reports

@@ -109,6 +109,9 @@ func (w *Wheel) isRunFirst() bool {
 	return len(w.behind) == 0 || len(w.run) > 0 && w.run[0].At <= w.behind[0].At
 }
 
+// Upcoming returns some of the next items, perhaps none, for prefetching. It is valid until the next call.
+func (w *Wheel) Upcoming() []Item { return w.run }
+
 // Drop removes the item that First has just returned.
 func (w *Wheel) Drop() {
 	if w.isRunFirst() {
