@@ -82,7 +82,11 @@ func (p *printer) component(c *contents, component checkpoint.Component) {
 		for _, state := range component.States {
 			id := checkpoint.StateID{Component: component.Name, State: state.Name}
 			p.member(state.Name)
-			p.state(c.layouts[id], c.entries[id])
+			if state.Role == checkpoint.RoleHeld {
+				p.held(c.layouts[id], c.entries[id])
+			} else {
+				p.state(c.layouts[id], c.entries[id])
+			}
 		}
 		p.close("}")
 	}
@@ -113,6 +117,30 @@ func (p *printer) state(layout checkpoint.Layout, entries []entry) {
 			p.write(", ")
 		}
 		p.write(`"value": `)
+		p.value(layout.Value)
+		p.write("}")
+	}
+	p.close("]")
+}
+
+// held prints the tuples of an ordered input, each with its origin spelled out.
+func (p *printer) held(layout checkpoint.Layout, entries []entry) {
+	var origin string
+	p.open("[")
+	for _, e := range entries {
+		if p.d.Reset(e.data()); p.d.Present(1) {
+			origin = p.d.Text()
+		}
+		p.beginEntry(e.section.Task)
+		p.write(`"origin": `)
+		p.quote(origin)
+		for _, field := range layout.Key.Fields[1:] {
+			p.write(", ")
+			p.quote(field.Name)
+			p.write(": ")
+			p.value(field.Type)
+		}
+		p.write(`, "value": `)
 		p.value(layout.Value)
 		p.write("}")
 	}

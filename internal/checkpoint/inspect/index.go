@@ -51,8 +51,8 @@ func index(c *checkpoint.Checkpoint) (*contents, error) {
 		}
 	}
 	for id, entries := range all.entries {
-		if key := layouts[id].Key; key != nil {
-			sortByKey(entries, key)
+		if layout := layouts[id]; layout.Key != nil && layout.Role != checkpoint.RoleHeld {
+			sortByKey(entries, layout.Key)
 		}
 	}
 	return all, nil

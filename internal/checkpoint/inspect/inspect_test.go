@@ -148,3 +148,49 @@ func FuzzDocument(f *testing.F) {
 		}
 	})
 }
+
+func TestHeldTuplesKeepTheirOrderAndShowTheirOrigins(t *testing.T) {
+	origin := checkpoint.Field{Name: "origin", Type: "*string"}
+	states := []checkpoint.State{
+		{Name: "held A", Type: "int8", Key: []checkpoint.Field{origin}, Role: checkpoint.RoleHeld},
+		{Name: "held failed(A)", Type: "int8", Key: []checkpoint.Field{origin, {Name: "err", Type: "string"}}, Role: checkpoint.RoleHeld},
+		{Name: "timer quiet", Type: "time", Key: []checkpoint.Field{{Name: "k", Type: "int8"}}, Role: checkpoint.RoleTimer},
+	}
+	c, err := index(&checkpoint.Checkpoint{
+		Manifest: checkpoint.Manifest{Schema: checkpoint.Schema{Components: []checkpoint.Component{{Name: "c", Tasks: 2, States: states}}}},
+		Sections: []checkpoint.Section{
+			{Kind: checkpoint.Keyed, Component: "c", Task: 1, State: "held A", Count: 1, Data: []byte("\x01\x01a\x04")},
+			{Kind: checkpoint.Keyed, Component: "c", State: "held A", Count: 3, Data: []byte("\x01\x02b\x00\x01\x00\x02\x01\x00\x03")},
+			{Kind: checkpoint.Keyed, Component: "c", State: "held failed(A)", Count: 1, Data: []byte("\x01\x00\x02no\x05")},
+			{Kind: checkpoint.Keyed, Component: "c", State: "timer quiet", Count: 1, Data: []byte("\x06" + strings.Repeat("\x00", 13))},
+			{Kind: checkpoint.Connector, Component: "c", State: checkpoint.EventTime, Data: []byte(`{"watermark": 9223372036854775807}`)},
+		},
+	})
+	must(t, err)
+	var got strings.Builder
+	must(t, writeDocument(&got, &survey{chosen: c}))
+	const want = `
+      "state": {
+        "held A": [
+          {"task": 0, "origin": "b\u0000", "value": 1},
+          {"task": 0, "origin": "b\u0000", "value": 2},
+          {"task": 0, "origin": "", "value": 3},
+          {"task": 1, "origin": "a", "value": 4}
+        ],
+        "held failed(A)": [
+          {"task": 0, "origin": "", "err": "no", "value": 5}
+        ],
+        "timer quiet": [
+          {"task": 0, "key": 6, "value": "0001-01-01T00:00:00Z"}
+        ]
+      },
+      "connectors": {
+        "event time": [
+          {"task": 0, "value": {"watermark":9223372036854775807}}
+        ]
+      }
+`
+	if !strings.Contains(got.String(), want) || !json.Valid([]byte(got.String())) {
+		t.Errorf("got:\n%s", &got)
+	}
+}

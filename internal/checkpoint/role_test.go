@@ -1,0 +1,100 @@
+package checkpoint
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+var (
+	symbolKey = []Field{{"symbol", "int8"}}
+	originKey = []Field{{"origin", "*string"}}
+
+	quietTimer    = State{Name: "timer quiet", Type: "time", Key: symbolKey, Role: RoleTimer}
+	priceRenewals = State{Name: "ttl price", Type: "time", Key: symbolKey, Role: RoleRenewals}
+	heldPrices    = State{Name: "held Price", Type: ".Price", Key: originKey, Role: RoleHeld, Grouping: "fields"}
+
+	keyAndTime = append([]byte{7}, make([]byte, 13)...)
+)
+
+// watch returns a schema whose one bolt has the states, and whose stream Price has those fields.
+func watch(tasks int, price []Field, states ...State) Schema {
+	return Schema{Types: []NamedType{{Name: "Price", Kind: Struct, Fields: price}}, Components: []Component{{"watch", tasks, states}}}
+}
+
+func watchSections() []Section {
+	return []Section{
+		{Keyed, "watch", 0, "timer quiet", 1, keyAndTime},
+		{Keyed, "watch", 1, "timer quiet", 1, keyAndTime},
+		{Keyed, "watch", 0, "held Price", 3, []byte("\x01\x01a1\x002\x01\x003")},
+		{Connector, "watch", 0, EventTime, 0, []byte(`{"watermark": -9223372036854775808}`)},
+		{Keyed, "watch", 0, "ttl price", 1, keyAndTime},
+	}
+}
+
+func rekeyed(s State) State {
+	s.Key = []Field{{"symbol", "string"}}
+	return s
+}
+
+func TestAnEmptyStateWithARoleMayChangeFreely(t *testing.T) {
+	for _, to := range []Schema{{}, watch(1, nil), watch(3, nil, rekeyed(quietTimer), rekeyed(priceRenewals), heldPrices)} {
+		c := &Checkpoint{Manifest: Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}}
+		must(t, c.Migrate(to))
+	}
+}
+
+func TestRenewalsAreDroppedWhereTheyCannotBeKept(t *testing.T) {
+	for _, to := range []Schema{watch(2, symbolKey, quietTimer, heldPrices), watch(2, symbolKey, quietTimer, heldPrices, rekeyed(priceRenewals))} {
+		c := &Checkpoint{Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, watchSections()}
+		must(t, c.validate())
+		must(t, c.Migrate(to))
+		if diff := cmp.Diff(watchSections()[:4], c.Sections); diff != "" {
+			t.Errorf("sections (-want +got):\n%s", diff)
+		}
+	}
+}
+
+func TestHeldTuplesGetNewFields(t *testing.T) {
+	c := &Checkpoint{Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, watchSections()}
+	regrouped := heldPrices
+	regrouped.Grouping = "all"
+	must(t, c.Migrate(watch(5, []Field{symbolKey[0], {"open", "bool"}}, quietTimer, priceRenewals, regrouped)))
+	want := watchSections()
+	want[2].Data = []byte("\x01\x01a1\x00\x002\x00\x01\x003\x00")
+	if diff := cmp.Diff(want, c.Sections); diff != "" {
+		t.Errorf("sections (-want +got):\n%s", diff)
+	}
+}
+
+func TestPendingTimersAndHeldTuplesAreRefusedByName(t *testing.T) {
+	for want, to := range map[string]Schema{
+		"timer quiet of watch has 2 pending: it was removed or renamed, or goes by another kind of time\n" +
+			"input Price of watch holds 3 tuples: it was removed or renamed, or is no longer ordered": {},
+		"timer quiet of watch has 2 pending, at key symbol: the type was int8, and is now string\n" +
+			"input Price of watch holds 3 tuples, at Price: field symbol of Price was removed or renamed": watch(2, nil, rekeyed(quietTimer), heldPrices),
+	} {
+		c := &Checkpoint{Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, watchSections()}
+		if err := c.Migrate(to); err == nil || err.Error() != want {
+			t.Errorf("got:\n%v\nwant:\n%s", err, want)
+		}
+		if diff := cmp.Diff(watchSections(), c.Sections); diff != "" {
+			t.Errorf("a refusal changed the sections (-want +got):\n%s", diff)
+		}
+	}
+}
+
+func TestHeldTuplesMustHaveAnOrigin(t *testing.T) {
+	_, err := watch(1, nil, rekeyed(heldPrices)).Resolve()
+	wantError(t, err, "does not start with their origin")
+}
+
+func TestARoleIsStoredOnlyWhereThereIsOne(t *testing.T) {
+	got, err := json.Marshal([]State{{Name: "n", Type: "int8"}, heldPrices})
+	const want = `[{"name":"n","type":"int8"},` +
+		`{"name":"held Price","type":".Price","key":[{"name":"origin","type":"*string"}],"role":"held","grouping":"fields"}]`
+	if err != nil || string(got) != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
