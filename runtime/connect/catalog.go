@@ -30,6 +30,8 @@ type catalog[P any] struct {
 	readers []int // the tasks that can be given splits
 	turn    int   // in readers, so that equals take turns
 	unsent  []unsent[P]
+	// keepsSuccessors has a new split go to the task of its predecessor.
+	keepsSuccessors bool
 }
 
 // An entry is a split in a catalog.
@@ -91,6 +93,7 @@ func (c *catalog[P]) apply(listing Listing[P]) error {
 		}
 		listed[s.ID] = true
 	}
+	inherited := c.inheritedTasks(listing.Splits)
 	for _, id := range listing.Forget {
 		if listed[id] {
 			return fmt.Errorf("the split %q is both listed and forgotten", id)
@@ -101,8 +104,12 @@ func (c *catalog[P]) apply(listing Listing[P]) error {
 
 	var changed []*entry[P]
 	for _, s := range listing.Splits {
-		if e, isChanged := c.list(s); isChanged {
+		e, isChanged := c.list(s)
+		if isChanged {
 			changed = append(changed, e)
+		}
+		if task, inherits := inherited[s.ID]; inherits {
+			e.task = task
 		}
 	}
 	for _, e := range c.entries {
@@ -120,6 +127,24 @@ func (c *catalog[P]) apply(listing Listing[P]) error {
 		}
 	}
 	return nil
+}
+
+// inheritedTasks has the tasks of the new splits' predecessors. A split starts at its task's
+// watermark, and only there is that sure not to be past the predecessor's.
+func (c *catalog[P]) inheritedTasks(splits []Split[P]) map[string]int {
+	if !c.keepsSuccessors {
+		return nil
+	}
+	tasks := map[string]int{}
+	for _, s := range splits {
+		if s.Predecessor == "" || c.byID[s.ID] != nil {
+			continue
+		}
+		if before := c.byID[s.Predecessor]; before != nil && before.task != noTask {
+			tasks[s.ID] = before.task
+		}
+	}
+	return tasks
 }
 
 func (c *catalog[P]) isForgotten(e *entry[P]) bool { return c.byID[e.Split.ID] != e }

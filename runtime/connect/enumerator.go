@@ -25,6 +25,8 @@ type enumerator[P any] struct {
 	known   []Known[P] // reused
 	fresh   bool
 	again   time.Duration
+	// isIncomplete says that the tasks have watermarks, and every listing has been pending.
+	isIncomplete bool
 
 	peers []peer // by task index
 
@@ -33,7 +35,7 @@ type enumerator[P any] struct {
 }
 
 // A peer is what the enumerator has sent to one task.
-type peer struct{ written, unanswered, toldLast, toldCaughtUp bool }
+type peer struct{ written, unanswered, toldLast, toldCaughtUp, toldIncomplete bool }
 
 func newEnumerator[P any](t *engine.Task, source Source[P], retrier *retrier, stored map[int][]byte) (*enumerator[P], error) {
 	tasks := len(t.Tasks(t.Component()))
@@ -50,6 +52,8 @@ func newEnumerator[P any](t *engine.Task, source Source[P], retrier *retrier, st
 		task: t, name: retrier.name, source: source, retrier: retrier,
 		catalog: newCatalog[P](tasks, readers), peers: make([]peer, tasks), fresh: len(stored) == 0,
 	}
+	isTimed := t.TimedSplits() != nil
+	e.isIncomplete, e.catalog.keepsSuccessors = isTimed, isTimed
 	splits, err := decodeSplits(source, stored)
 	if err != nil {
 		return nil, fmt.Errorf("restoring state %s: %w", e.name, err)
@@ -116,6 +120,7 @@ func (e *enumerator[P]) take(listing Listing[P]) error {
 	if err := e.catalog.apply(listing); err != nil {
 		return fmt.Errorf("listing %s: %w", e.name, err)
 	}
+	e.isIncomplete = e.isIncomplete && listing.Pending && listing.Again > 0
 	if e.again = listing.Again; e.goal == nil && !listing.Pending && !e.isCaughtUp() {
 		e.goal = e.catalog.goal()
 	}
@@ -191,8 +196,8 @@ func (e *enumerator[P]) send() error {
 			continue
 		}
 		u := e.catalog.takeUpdate(task)
-		u.Last, u.CaughtUp = e.again == 0, e.isCaughtUp()
-		now := peer{written: true, toldLast: u.Last, toldCaughtUp: u.CaughtUp}
+		u.Last, u.CaughtUp, u.Incomplete = e.again == 0, e.isCaughtUp(), e.isIncomplete
+		now := peer{written: true, toldLast: u.Last, toldCaughtUp: u.CaughtUp, toldIncomplete: u.Incomplete}
 		if now == before && len(u.Splits)+len(u.Forget) == 0 {
 			continue
 		}

@@ -16,6 +16,7 @@ type update[P any] struct {
 	Checkpoint bool            `json:",omitempty"` // is wanted, once the task has the splits
 	Last       bool            `json:",omitempty"`
 	CaughtUp   bool            `json:",omitempty"` // the source is, on all tasks
+	Incomplete bool            `json:",omitempty"` // every listing so far has been pending
 }
 
 // An assignment is a split as it was last listed. Its position and Ended are only

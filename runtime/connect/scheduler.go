@@ -41,6 +41,7 @@ type scheduler[P any] struct {
 	maxOpen int
 	// keepsOrder says that only a split that is caught up makes room.
 	keepsOrder bool
+	merger     *merger[P] // nil unless the task has watermarks
 
 	open   []*split[P]
 	busy   []*split[P] // the open ones that take turns, in order
@@ -84,6 +85,9 @@ func (q *scheduler[P]) advance(s *split[P]) {
 		q.start(s, retryCall, func(ctx context.Context, _ *call[P]) { sleep(ctx, pause) })
 	case !s.isBusy && !s.isPolled:
 		q.rest(s)
+	case !s.isOpen && s.isBusy && q.merger != nil:
+		s.isQueued = true
+		q.merger.waiting.push(s)
 	case !s.isOpen:
 		s.isQueued, q.queued = true, append(q.queued, s)
 	default:
@@ -102,17 +106,26 @@ func (q *scheduler[P]) fetch(s *split[P]) {
 			q.closeReader(s)
 		}
 	})
+	if s.time != nil {
+		if s.time.hasGrown = false; s.time.isCaughtUp {
+			q.merger.timeline.polls = append(q.merger.timeline.polls, s.call)
+		}
+	}
 }
 
 func (q *scheduler[P]) rest(s *split[P]) {
 	hasRevision := s.stored.Revision != ""
-	if hasRevision && !s.isOpen {
+	if hasRevision && !s.isOpen && !s.holdsTime() {
 		return
 	}
 	s.restPause = min(max(2*s.restPause, shortestPollPause), slowPollPause)
 	pause := s.restPause
 	if s.isOpen && !hasRevision {
 		pause = min(pause, pollPause)
+	}
+	if s.holdsTime() { // a Waiter might never return
+		q.start(s, restCall, func(ctx context.Context, _ *call[P]) { sleep(ctx, pause) })
+		return
 	}
 	q.start(s, restCall, func(ctx context.Context, c *call[P]) { c.rest(ctx, pause) })
 }
@@ -144,6 +157,9 @@ func (q *scheduler[P]) setBusy(s *split[P], busy bool) {
 	case s.isOpen:
 		q.join(s)
 	}
+	if busy && q.merger != nil {
+		q.merger.rerank(s, !s.isBusy)
+	}
 	s.isBusy = busy
 }
 
@@ -172,42 +188,49 @@ func (q *scheduler[P]) finish(c *call[P]) {
 func (q *scheduler[P]) admit() {
 	for len(q.queued) > 0 && len(q.open) < q.maxOpen {
 		s := q.queued[0]
-		if q.queued, s.isQueued = q.queued[1:], false; !s.listed {
-			continue
+		if q.queued, s.isQueued = q.queued[1:], false; s.listed {
+			q.openSplit(s)
 		}
-		if q.open, s.isOpen, s.turns = append(q.open, s), true, 0; s.isBusy {
-			q.join(s)
-		}
-		q.fetch(s)
 	}
 	for q.needsRoom() {
-		var oldest *split[P]
-		for _, s := range q.open {
-			if !s.isBusy && !s.isFetching() && (oldest == nil || s.restingSince < oldest.restingSince) && q.mayYield(s) {
-				oldest = s
-			}
-		}
-		if oldest != nil {
+		if oldest := q.longestAtRest(); oldest != nil {
 			oldest.yields = true
 			q.rouse(oldest)
-		} else if !q.unblock() {
+		} else if q.unblock() == nil {
 			return
 		}
 	}
 }
 
-// unblock ends a fetch that has kept other splits out for too long. It spares a split
-// with a revision, which has no need to wait for records, and so is at work.
-func (q *scheduler[P]) unblock() bool {
+func (q *scheduler[P]) openSplit(s *split[P]) {
+	if q.open, s.isOpen, s.turns = append(q.open, s), true, 0; s.isBusy {
+		q.join(s)
+	}
+	q.fetch(s)
+}
+
+// longestAtRest returns the caught-up split that should make room, or nil.
+func (q *scheduler[P]) longestAtRest() (oldest *split[P]) {
+	for _, s := range q.open {
+		if !s.isBusy && !s.isFetching() && (oldest == nil || s.restingSince < oldest.restingSince) && q.mayYield(s) {
+			oldest = s
+		}
+	}
+	return oldest
+}
+
+// unblock ends a fetch that has kept other splits out for too long, and returns its split or
+// nil. It spares a split with a revision, which has no need to wait for records, and so is at work.
+func (q *scheduler[P]) unblock() *split[P] {
 	for _, s := range q.open {
 		limit := max(s.blockLimit, turnTime)
 		if s.isFetching() && !s.yields && s.stored.Revision == "" && !q.keepsOrder && time.Since(s.call.began) >= limit {
 			s.yields, s.blockLimit = true, min(2*limit, longestBlock)
 			s.call.interrupt()
-			return true
+			return s
 		}
 	}
-	return false
+	return nil
 }
 
 func (s *split[P]) isFetching() bool { return s.call != nil && s.call.kind == fetchCall }

@@ -21,11 +21,14 @@ type share[P any] struct {
 	reports reporter[P]
 	acks    *acknowledgements[P] // nil unless the source wants them
 	meter   meter[P]
+
+	timeline *timeline[P] // nil unless the task has watermarks
 }
 
 func newShare[P any](t *engine.Task, source Source[P], config SourceConfig, retrier *retrier) *share[P] {
 	s := &share[P]{name: config.Name, splits: map[string]*split[P]{}, meter: meter[P]{config: config}}
 	s.reports.init(t, config.Name)
+	s.timeline = newTimeline[P](t, config.Name)
 	if to, ok := source.(Acknowledger[P]); ok && t.Checkpointing() {
 		s.acks = &acknowledgements[P]{to: to, retrier: retrier, restored: t.Origin().Checkpoint, moved: map[*split[P]]bool{}}
 		t.OnCommit(s.acks.commit)
@@ -52,8 +55,10 @@ func (s *share[P]) apply(letters []engine.Letter, q *scheduler[P]) error {
 		if err := unmarshal(letter.Data, &u); err != nil {
 			return positionError(s.name, err)
 		}
+		s.timeline.beginUpdate(&u)
 		for _, id := range u.Forget {
 			if split := s.splits[id]; split != nil {
+				split.forgetTime()
 				s.change(split, func() { split.listed = false })
 				split.isReady = false
 				q.rouse(split)
@@ -63,10 +68,11 @@ func (s *share[P]) apply(letters []engine.Letter, q *scheduler[P]) error {
 		for _, a := range u.Splits {
 			s.assign(a, q)
 		}
+		s.timeline.endUpdate(&u)
 		if u.Checkpoint {
 			q.task.AskForCheckpoint()
 		}
-		s.last, s.caughtUp, q.keepsOrder = u.Last, u.CaughtUp, u.Last && q.maxOpen == 1
+		s.last, s.caughtUp, q.keepsOrder = u.Last, u.CaughtUp, u.Last && q.maxOpen == 1 && q.merger == nil
 		s.showPace()
 		s.reports.answer(u.Last)
 	}
@@ -81,8 +87,12 @@ func (s *share[P]) assign(a assignment[P], q *scheduler[P]) {
 			own.reached = a.Version
 		}
 		s.acks.add(own, a.Restored)
+		s.timeline.add(own)
 	}
 	isDue := a.Listed && (!own.listed || a.Version != own.version)
+	if own.time != nil && a.Listed && a.Extent.Size > max(own.size.Load(), a.Extent.Read) {
+		isDue, own.time.hasGrown = true, true // even if it has no revision
+	}
 	s.change(own, func() {
 		own.listed, own.stored.Ended = a.Listed, own.stored.Ended && a.Version == own.version
 		own.version, own.stored.Location, own.stored.Revision = a.Version, a.Split.Location, a.Split.Revision
@@ -92,6 +102,7 @@ func (s *share[P]) assign(a assignment[P], q *scheduler[P]) {
 	}
 	own.setExtent(a.Extent)
 	if own.isReady = own.isReady && a.Listed; isDue && !own.stored.Ended {
+		own.time.setCaughtUp(false)
 		q.setBusy(own, true)
 	}
 	if isDue || !a.Listed {
@@ -113,6 +124,7 @@ func (s *share[P]) change(split *split[P], change func()) {
 	change()
 	count(+1)
 	s.meter.show(split)
+	split.showFinished()
 }
 
 // move is for a split whose reader has handled records.

@@ -3,6 +3,7 @@ package connect
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -30,6 +31,7 @@ type Source[P any] interface {
 // partition, a shard. Only ID is required.
 type Split[P any] struct {
 	// ID names the split for as long as it exists. Its position is stored under it.
+	// Tuples of equal event time go by their splits' ids, as bytes.
 	ID string
 	// Position is where to go on. In a listing it is where a new split starts, and
 	// is ignored for a known one.
@@ -44,6 +46,10 @@ type Split[P any] struct {
 	Revision string
 	// Extent gives the backlog while the split has no reader that is a [Measurer].
 	Extent Extent
+	// Predecessor is the id of the split whose input a new one continues, as a log does
+	// after rotation. If the splits have watermarks, it goes to the same task, and so starts
+	// at no later a time. List it before the predecessor ends, or as that is left out.
+	Predecessor string
 }
 
 // An Extent says how large a split is, and how much of it has been read, in the
@@ -83,7 +89,8 @@ type Listing[P any] struct {
 	// that a task's input ends when its splits have.
 	Again time.Duration
 	// Pending says that the source has seen input which it will list soon. A job
-	// is not caught up meanwhile.
+	// is not caught up meanwhile. After a start, event time stands still until a
+	// listing is not pending.
 	Pending bool
 	// Checkpoint asks for a checkpoint as soon as the tasks have the new splits. It is
 	// for positions that a listing after a crash would not give again, such as "the latest".
@@ -95,7 +102,7 @@ type Listing[P any] struct {
 // Fetch does the waiting and Emit does the rest. So a checkpoint, which falls
 // between two calls of Emit, never waits for the source.
 //
-// A Reader may also be a [Waiter], a [Measurer] and a [Relocator].
+// A Reader may also be a [Waiter], a [Blocker], a [Measurer] and a [Relocator].
 type Reader[P any] interface {
 	// Fetch gets records for Emit. It runs on a goroutine of its own, so it must not
 	// emit. It may block, but returns when ctx ends, which is for the call alone. A split
@@ -125,11 +132,22 @@ type Reader[P any] interface {
 // again. Under steady input it would otherwise never be caught up.
 var ErrCaughtUp = errors.New("the split has nothing to read now")
 
+// ErrPending is [ErrCaughtUp] for a split whose input goes on elsewhere, as a listing will
+// soon show. For up to ten seconds, event time does not take the split for caught up.
+var ErrPending = fmt.Errorf("%w, until the next listing", ErrCaughtUp)
+
 // A Waiter is a [Reader] that can be told of new records, and need not be polled.
 type Waiter interface {
 	// Wait follows [ErrCaughtUp], and blocks until Fetch is worth calling again or ctx
 	// ends. It leaves any failure for Fetch to return.
 	Wait(ctx context.Context)
+}
+
+// A Blocker is a [Reader] whose Fetch blocks only while there is nothing to read, as on a
+// pipe. Event time takes it for caught up after 100 ms of that, so that it can become idle.
+type Blocker interface {
+	// BlocksWhenCaughtUp only marks the reader, and is never called.
+	BlocksWhenCaughtUp()
 }
 
 // A Measurer is a [Reader] that knows its backlog.
@@ -178,6 +196,7 @@ type SourceConfig struct {
 	Unit Unit
 	// MaxOpen is the most readers that a task has open, 64 by default. Those that are
 	// caught up make room for others, and so do those that have had their turn or are
-	// blocked. But with 1, the splits of a last listing are read strictly in order.
+	// blocked. But with 1, the splits of a last listing are read strictly in order, unless
+	// they have watermarks: then the lowest is read first, and the highest makes room.
 	MaxOpen int
 }

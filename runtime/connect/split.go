@@ -42,6 +42,9 @@ type split[P any] struct {
 	patience, blockLimit time.Duration
 	// reopensToMove is set by a call, and says that the reader is no Relocator.
 	reopensToMove atomic.Bool
+	blocks        atomic.Bool // likewise, that it is a Blocker
+
+	time *splitTime // nil unless the task has watermarks
 }
 
 func (s *split[P]) extent() Extent { return Extent{s.read.Load(), s.size.Load()} }
@@ -86,6 +89,8 @@ type call[P any] struct {
 	outcome outcome
 	place   place[P] // unless it has failed
 	err     error
+	// isPending says that the outcome is caughtUp by ErrPending.
+	hasOpened, isPending bool
 }
 
 type callKind uint8
@@ -115,8 +120,10 @@ func (c *call[P]) fetch(ctx context.Context, source Source[P], at Split[P]) {
 			return
 		}
 		_, relocates := reader.(Relocator)
-		s.reader = reader
+		_, blocks := reader.(Blocker)
+		s.reader, c.hasOpened = reader, true
 		s.reopensToMove.Store(!relocates)
+		s.blocks.Store(blocks)
 	}
 	switch c.err = s.reader.Fetch(ctx); {
 	case c.err == nil:
@@ -124,7 +131,7 @@ func (c *call[P]) fetch(ctx context.Context, source Source[P], at Split[P]) {
 	case c.err == io.EOF: //nolint:errorlint // One that is wrapped is a connection's end, not the split's.
 		c.outcome = ended
 	case errors.Is(c.err, ErrCaughtUp):
-		c.outcome = caughtUp
+		c.outcome, c.isPending = caughtUp, errors.Is(c.err, ErrPending)
 	default:
 		return
 	}

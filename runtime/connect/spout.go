@@ -41,6 +41,9 @@ func NewSpout[P any](t *topo.Task, source Source[P], config SourceConfig) (topo.
 	ctx, cancel := context.WithCancel(task.InputContext())
 	maxOpen := cmp.Or(config.MaxOpen, defaultMaxOpen)
 	s.scheduler = &scheduler[P]{task: task, source: source, ctx: ctx, maxOpen: maxOpen, returned: make(chan *call[P], min(maxOpen, defaultMaxOpen))}
+	if s.share.timeline != nil {
+		s.scheduler.merger = &merger[P]{scheduler: s.scheduler, timeline: s.share.timeline}
+	}
 	task.OnClose(func() error {
 		cancel()
 		s.share.reports.stop()
@@ -107,14 +110,13 @@ func (s *spout[P]) Next(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		s.scheduler.admit()
-		next, patience := s.scheduler.next()
+		next, patience, isIdle := s.choose()
 		switch {
 		case next != nil:
 			return s.fail(s.emit(next))
 		case s.share.hasEnded():
 			return topo.ErrDone
-		case len(s.scheduler.busy)+len(s.scheduler.queued) == 0:
+		case isIdle:
 			return topo.ErrIdle // news wakes the task
 		case s.inStep:
 			return nil
@@ -122,6 +124,33 @@ func (s *spout[P]) Next(ctx context.Context) error {
 		if err := s.awaitNews(ctx, patience); err != nil {
 			return s.fail(err)
 		}
+	}
+}
+
+// choose returns the split to emit from, or else how long to wait for news.
+func (s *spout[P]) choose() (next *split[P], patience time.Duration, isIdle bool) {
+	q, m := s.scheduler, s.scheduler.merger
+	if m == nil {
+		q.admit()
+		next, patience = q.next()
+		return next, patience, len(q.busy)+len(q.queued) == 0
+	}
+	for slow := m.timeline.takeSlowPoll(); slow != nil; slow = m.timeline.takeSlowPoll() {
+		s.showCaughtUp(slow, false)
+	}
+	m.admit()
+	if next, patience = m.next(); next == nil {
+		for quiet := m.quietBlocker(); quiet != nil; quiet = m.quietBlocker() {
+			s.showCaughtUp(quiet, true)
+		}
+	}
+	return next, patience, patience == 0
+}
+
+func (s *spout[P]) showCaughtUp(split *split[P], caughtUp bool) {
+	if split.time.isCaughtUp != caughtUp {
+		s.beginStep()
+		split.time.setCaughtUp(caughtUp)
 	}
 }
 
@@ -145,16 +174,26 @@ func (s *spout[P]) emit(from *split[P]) (err error) {
 	if s.scheduler.hasRivals() {
 		began = time.Now()
 	}
+	isUnread := false
+	if from.time != nil {
+		from.time.handle.Enter()
+		isUnread = from.time.rank.isUnread
+	}
 	reader, records, more := from.reader, 0, true
 	for more && err == nil {
 		more, err = reader.Emit()
 		// Emit may have waited for a slow bolt, and the next might as long.
-		if records++; records == stepRecords || s.task.StepIsAwaited() {
+		if records++; records == stepRecords || s.task.StepIsAwaited() || isUnread && !from.time.handle.IsUnread() {
 			break
 		}
 	}
 	s.share.move(from, placeOf(reader))
-	if !began.IsZero() {
+	switch m := s.scheduler.merger; {
+	case m != nil && began.IsZero():
+		m.charge(from, records, 0)
+	case m != nil:
+		m.charge(from, records, time.Since(began))
+	case !began.IsZero():
 		s.scheduler.charge(from, records, time.Since(began))
 	}
 	if from.isReady = more; !more && err == nil {
@@ -215,6 +254,11 @@ func (s *spout[P]) onReturn(c *call[P]) error {
 		if err := s.onFetch(c); err != nil {
 			return err
 		}
+		if t := c.split.time; t != nil {
+			if s.showCaughtUp(c.split, c.split.isCaughtUpAfter(c)); c.hasOpened {
+				t.openTook = c.took
+			}
+		}
 	}
 	s.scheduler.finish(c)
 	return nil
@@ -225,6 +269,9 @@ func (s *spout[P]) onFetch(c *call[P]) error {
 	switch c.outcome {
 	case failed:
 		if c.isInterrupted {
+			if m := s.scheduler.merger; m != nil && split.yields {
+				m.keepAway(split)
+			}
 			s.scheduler.setBusy(split, true)
 			return nil
 		} else if !isTransient(c.err) {
@@ -243,7 +290,7 @@ func (s *spout[P]) onFetch(c *call[P]) error {
 	case caughtUp, ended:
 		s.beginStep()
 		// What a listing has changed since the call began is still to be read.
-		s.scheduler.setBusy(split, c.version != split.version)
+		s.scheduler.setBusy(split, c.version != split.version || c.outcome == caughtUp && split.time != nil && split.time.hasGrown)
 		s.share.reach(split, c)
 	}
 	split.retryPause, split.blockLimit = 0, 0

@@ -95,7 +95,7 @@ func (c *scan) decide(f *sighting, admit func(*sighting, []*kin) bool) {
 	related := c.kinOf(f)
 	if slices.ContainsFunc(related, func(k *kin) bool { return k.restless }) || !admit(f, related) {
 		c.arrivalOf(f)
-		c.pending = true
+		c.pending, c.hasPutOff = true, true
 		for _, k := range related {
 			k.awaited = true
 		}

@@ -32,6 +32,7 @@ type scan struct {
 	namesakes map[string][]string
 	waiting   map[arrivalKey]*arrival
 	pending   bool
+	hasPutOff bool // a file is there, and has not been decided on
 	isStart   bool // the job has not followed these paths before
 }
 
@@ -213,8 +214,40 @@ func (c *scan) noteStart() {
 	}
 }
 
+// predecessors has, by origin, the split that a new file there continues: the latest that
+// has not ended, since only that one still holds event time back.
+func (c *scan) predecessors() map[string]string {
+	if !c.isTimed || !slices.ContainsFunc(c.tracks, func(t *track) bool { return t.fresh }) {
+		return nil
+	}
+	ids := map[string]string{}
+	for _, t := range c.tracks {
+		if t.named && !t.fresh && !t.ended && !t.at.Copy {
+			ids[t.where.origin] = t.id
+		}
+	}
+	return ids
+}
+
+// isPending makes an exception once, since event time waits for that after a start. Where
+// files are removed all the time, some are always looked for, though none is put off.
+func (c *scan) isPending() bool {
+	isExcepted := c.isTimed && !c.hasSettled && !c.hasPutOff && time.Duration(c.listings)*scanInterval > settleTime
+	pending := c.pending && !isExcepted
+	c.hasSettled = c.hasSettled || !pending
+	return pending
+}
+
 func (c *scan) listing() connect.Listing[position] {
-	listing := connect.Listing[position]{Forget: c.forget, Pending: c.pending, Again: scanInterval}
+	predecessors := c.predecessors()
+	if c.listings == 0 {
+		for _, t := range c.tracks {
+			if t.named && !t.dropped {
+				c.renumber(t)
+			}
+		}
+	}
+	listing := connect.Listing[position]{Forget: c.forget, Pending: c.isPending(), Again: scanInterval}
 	for _, id := range c.forget {
 		delete(c.byID, id)
 	}
@@ -222,7 +255,11 @@ func (c *scan) listing() connect.Listing[position] {
 	listing.Splits = make([]connect.Split[position], 0, len(c.tracks)+1)
 	for _, t := range c.tracks {
 		if t.named {
-			listing.Splits = append(listing.Splits, t.split())
+			split := t.split()
+			if t.fresh {
+				split.Predecessor = predecessors[t.where.origin]
+			}
+			listing.Splits = append(listing.Splits, split)
 		}
 	}
 	for _, f := range c.survey.matches {

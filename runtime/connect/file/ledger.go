@@ -2,7 +2,6 @@ package file
 
 import (
 	"cmp"
-	"strconv"
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/connect"
@@ -94,6 +93,8 @@ type ledger struct {
 	serial   int
 	listings int
 
+	hasSettled bool // a listing has not been pending
+
 	arrivals map[arrivalKey]*arrival
 	forget   []string
 }
@@ -106,6 +107,9 @@ func newLedger(s *source, known []connect.Known[position]) (*ledger, error) {
 			return nil, err
 		}
 		t := &track{id: k.ID, where: where, stamp: stampIn(k.Revision), at: k.Position, read: k.Position.Offset, ended: k.Ended, stirred: time.Now()}
+		if _, serial, ok := cutSerial(t.id); ok && s.isTimed {
+			l.serial = max(l.serial, serial)
+		}
 		switch l.byID[t.id] = t; where.phase {
 		case piped:
 			l.drop(t)
@@ -117,17 +121,6 @@ func newLedger(s *source, known []connect.Known[position]) (*ledger, error) {
 		}
 	}
 	return l, nil
-}
-
-// newID returns the path, or else a numbered form of it. An id that has been forgotten in this
-// run is not used again, since a checkpoint may still catch it, and would keep only one.
-func (l *ledger) newID(path string) string {
-	id := path
-	for isFree := l.listings == 0 && l.byID[id] == nil; !isFree; isFree = l.byID[id] == nil {
-		l.serial++
-		id = path + "#" + strconv.Itoa(l.serial)
-	}
-	return id
 }
 
 // add makes a split of a new file.

@@ -76,6 +76,7 @@ func (r *pipeReader) Fetch(ctx context.Context) error {
 }
 
 func (r *pipeReader) Wait(ctx context.Context) { r.pipe.Wait(ctx) }
+func (r *pipeReader) BlocksWhenCaughtUp()      {}
 func (r *pipeReader) Position() position       { return position{} }
 
 func (r *pipeReader) Close() error {

@@ -40,6 +40,7 @@ func (l *ledger) listOnce(ctx context.Context) (listing connect.Listing[position
 		} else if t == nil {
 			t = l.add(f, location{phase: live, since: f.Stamp.Modified, origin: f.path, target: linkTarget(f.path)})
 		}
+		l.renumber(t)
 		listing.Splits = append(listing.Splits, t.split())
 	}
 	listing.Forget = l.forget

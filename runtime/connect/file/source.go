@@ -11,8 +11,12 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-// maxFollowed bounds the files that a task keeps open, each of which is polled.
-const maxFollowed = 1024
+const (
+	// maxFollowed bounds the files that a task keeps open, each of which is polled.
+	maxFollowed = 1024
+	// maxMerged bounds those that it merges by event time, each of which has a buffer.
+	maxMerged = 256
+)
 
 // A source is the files and pipes of one spout, as one task sees them. Each is a split.
 type source struct {
@@ -22,6 +26,7 @@ type source struct {
 	paths   *paths
 	claim   *inputClaim
 	ledger  *ledger // from the first listing
+	isTimed bool
 
 	mu    sync.Mutex
 	pipes map[string]*pipeReader // by path
@@ -33,15 +38,18 @@ func newSpout(t *topo.Task, names []string, options *readOptions, f format) (top
 	if err != nil {
 		return nil, err
 	}
-	s := &source{task: t, options: options, format: f, paths: paths, pipes: map[string]*pipeReader{}}
+	s := &source{task: t, options: options, format: f, paths: paths, isTimed: connect.IsTimed(t), pipes: map[string]*pipeReader{}}
 	if s.claim, err = claimInputs(t, paths); err != nil {
 		return nil, err
 	}
 	t.OnClose(s.closePipes)
 	config := connect.SourceConfig{Name: "file positions", Unit: connect.Bytes, MaxOpen: 1}
+	// The rest of the limit is for other spouts, sinks and connections.
+	allowed := max(text.OpenLimit()/4/len(t.Tasks(t.Component())), 1)
 	if options.text.Follow = options.text.Follow && !paths.onlyPipes(); options.text.Follow {
-		// The rest of the limit is for other spouts, sinks and connections.
-		config.MaxOpen = min(max(text.OpenLimit()/4/len(t.Tasks(t.Component())), 1), maxFollowed)
+		config.MaxOpen = min(allowed, maxFollowed)
+	} else if s.isTimed {
+		config.MaxOpen = min(allowed+1, maxMerged) // a pipe that blocks must leave a place
 	}
 	return connect.NewSpout(t, s, config)
 }

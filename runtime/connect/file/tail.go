@@ -18,6 +18,8 @@ import (
 type tail struct {
 	fileReader
 	cut text.Stamp // of gzip data that ended early
+	// handedOver is when it first had nothing more, and its input went on elsewhere.
+	handedOver time.Time
 }
 
 func (r *tail) Relocate(location string) {
@@ -80,7 +82,24 @@ func (r *tail) Fetch(ctx context.Context) error {
 // answer tells the lister that the position is that of the current round.
 func (r *tail) answer(result error) error {
 	r.at.Round = r.where.round
-	return result
+	if result == nil || !r.isTimed || !r.goesOnElsewhere() {
+		r.handedOver = time.Time{}
+		return result
+	}
+	if r.handedOver.IsZero() {
+		r.handedOver = time.Now()
+	}
+	// The lister decides on the successor only now. Until then this split holds its time.
+	if errors.Is(result, io.EOF) && time.Since(r.handedOver) >= settleTime {
+		return result
+	}
+	return connect.ErrPending
+}
+
+// goesOnElsewhere reports whether the file is lost, and had more or has a successor.
+func (r *tail) goesOnElsewhere() bool {
+	hadMore := r.at.Missing && !r.at.Finished && r.at.Offset < r.extent.Size
+	return hadMore || (r.at.Missing || r.where.phase == gone) && exists(r.where.path)
 }
 
 func (r *tail) fetch(ctx context.Context) error {

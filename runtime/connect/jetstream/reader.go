@@ -45,7 +45,20 @@ func (r *reader) Fetch(ctx context.Context) error {
 }
 
 // Wait needs the open pull that Fetch leaves when it is caught up.
-func (r *reader) Wait(ctx context.Context) { r.consumer.wait(ctx) }
+func (r *reader) Wait(ctx context.Context) {
+	if r.source.isTimed {
+		// An outage must not pass for idle time, so a missed heartbeat has it looked for.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		defer time.AfterFunc(2*heartbeat, func() {
+			if !r.source.js.Conn().IsConnected() {
+				cancel()
+			}
+		}).Stop()
+	}
+	r.consumer.wait(ctx)
+}
 
 // isCaughtUp trusts the consumer's count only while its pull is open, since new
 // messages then come at once. Between two pulls, request inspects the stream.

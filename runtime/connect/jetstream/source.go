@@ -33,8 +33,10 @@ type source struct {
 	stream
 	readOptions
 	emit  func(Message) error
-	tasks int
+	tasks int // that share the stream
 	log   *slog.Logger
+
+	isTimed bool
 
 	// A task has one split, and none until the last listing, so these need no lock.
 	origins originWatch

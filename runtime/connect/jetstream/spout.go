@@ -17,7 +17,8 @@ import (
 // a stream, from the oldest on. It skips keys that name no field, and the markers
 // that stand for deleted messages.
 //
-// The component's tasks share the messages, each in the stream's order. With
+// The component's tasks share the messages, each in the stream's order, except
+// that one task reads them all for a source of timed streams. With
 // checkpoints they resume after the last message that the checkpoint holds, even
 // if their number has changed. The run ends with an error if messages were
 // removed before they were read, or the stream was deleted and made again. The
@@ -69,6 +70,10 @@ func newSpout(t *topo.Task, js natsjs.JetStream, name string, options readOption
 	s := &source{
 		stream: stream{js, name}, readOptions: options, emit: emit,
 		tasks: len(t.Tasks(t.Component())), log: t.Logger(), origins: originWatch{log: t.Logger()},
+	}
+	// What is late goes by a split's own order, and must not depend on the number of tasks.
+	if s.isTimed = connect.IsTimed(t); s.isTimed {
+		s.tasks = 1
 	}
 	if js == nil {
 		return nil, s.describe(errNoJetStream)
