@@ -49,7 +49,7 @@ func benchmarkHeld(b *testing.B, grain int64, origins []string, chunk int, relea
 				if grain > 1 {
 					at += grain - at%grain
 				}
-				batch[i].at = time.Unix(0, at)
+				batch[i].at, batch[i].symbol = time.Unix(0, at), "ACME"
 			}
 			h.Add(batch, origins[n/250%len(origins)])
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/wire"
+	"github.com/topoc-dev/topoc/runtime/internal/invariants"
 )
 
 // A reading's value is unique, and says nothing of when it arrived.
@@ -231,6 +232,30 @@ func TestOriginsAreForgotten(t *testing.T) {
 		t.Errorf("%d origins are remembered", len(h.origins.numbers))
 	}
 	popLike(t, h, model, math.MaxInt64, math.MaxInt)
+}
+
+func TestASteadyFlowAllocatesNothing(t *testing.T) {
+	if invariants.Enabled {
+		t.Skip("the race detector makes pools drop things")
+	}
+	r, h, batch := rand.New(rand.NewPCG(1, 2)), newReadings(), make([]reading, 500)
+	var now int64
+	pass := func() {
+		for _, origin := range []string{"b", "", "a"} {
+			for i := range batch {
+				now += 1e5
+				batch[i] = reading{(now+r.Int64N(1e9))/1e6*1e6 + 1e6, r.Int64()}
+			}
+			h.Add(batch, origin)
+		}
+		h.Release(&now, func(int64, *reading, string) {})
+	}
+	for range 50 {
+		pass()
+	}
+	if allocations := testing.AllocsPerRun(100, pass); allocations > 0 {
+		t.Errorf("%v allocations for 1,500 tuples", allocations)
+	}
 }
 
 func TestAPoppedTupleCanBeCollected(t *testing.T) {

@@ -75,10 +75,16 @@ func TestAScopeCanBeEnteredAgain(t *testing.T) {
 	if k.scope.Capture() != nil {
 		t.Error("a key was captured where there is none")
 	}
+	if _, ok := k.scope.Key(); ok {
+		t.Error("there is a key before the first call")
+	}
 	k.scope.Enter(7)
 	enterSeven := k.scope.Capture()
 	k.scope.Enter(8)
 	enterSeven()
+	if key, ok := k.scope.Key(); key != 7 || !ok {
+		t.Errorf("the key is %d, %t", key, ok)
+	}
 	if *k.Current() = 1; !maps.Equal(contents(k), map[uint64]uint64{7: 1}) {
 		t.Errorf("got %v", contents(k))
 	}

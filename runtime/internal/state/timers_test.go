@@ -124,6 +124,22 @@ func TestTimersFollowTheirKeys(t *testing.T) {
 	}
 }
 
+func TestManyTimersFireInOrder(t *testing.T) {
+	const keys = 3 * cachedTimers
+	for _, ties := range []int{1, 7, keys} {
+		timers := newTimers(t, nativeTimerSpec)
+		for _, key := range rand.New(rand.NewPCG(1, 2)).Perm(keys) {
+			timers.Set(uint64(key), int64(key/ties/2))
+			timers.Set(uint64(key), int64(key/ties))
+		}
+		for key := range keys {
+			if at, ok := timers.Next(keys); !ok || at != int64(key/ties) || timers.Pop(false) != uint64(key) {
+				t.Fatalf("with %d at a time, key %d did not fire in its turn", ties, key)
+			}
+		}
+	}
+}
+
 func TestATimerIsSavedAsItsKeyAndATimeInUTC(t *testing.T) {
 	for _, at := range []int64{math.MinInt64, -1, 0, math.MaxInt64} {
 		saved, restored := newTimers(t, nativeTimerSpec), newTimers(t, nativeTimerSpec)
