@@ -61,7 +61,7 @@ func (m importer) Import(path string) (*types.Package, error) {
 
 var loadImports = sync.OnceValues(func() (importer, error) {
 	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes},
-		"context", "encoding/binary", "fmt", "maps", "math", "net/netip", "slices", "time",
+		"bytes", "cmp", "context", "encoding/binary", "fmt", "maps", "math", "net/netip", "slices", "strings", "time",
 		implPath, "github.com/topoc-dev/topoc/runtime/topo")
 	m := importer{}
 	for _, p := range loaded {
@@ -126,9 +126,30 @@ func TestVersionGuardSaysWhatToUpgrade(t *testing.T) {
 	}
 }
 
+func TestOnlyEventTimeNeedsVersion2(t *testing.T) {
+	for more, want := range map[string]string{
+		"bolt b { in S by fields(n); state ttl long keyed }":                                "1",
+		"bolt b { in S by fields(n); state n long keyed ttl 1s clock }":                     "2",
+		"bolt b { in S by fields(n); timer t clock }":                                       "2",
+		"stream T timed(at) { at time }; spout t { out T; watermark lag 0s; on_late stop }": "2",
+	} {
+		if out := generate(t, check(t, minimal+more), codegen.Package{Name: "app"}); !strings.Contains(out, "MaxVersion - "+want+"\n") {
+			t.Errorf("%q does not ask for version %s", more, want)
+		}
+	}
+}
+
+// Comparisons import package cmp, but only where there are some.
+func TestAnImportNamedCmpKeepsItsName(t *testing.T) {
+	source := minimal + "import \"example.com/cmp\"\ntype M = cmp.Money\nstruct P { m M }\n"
+	if out := generate(t, check(t, source), codegen.Package{Name: "app"}); !strings.Contains(out, " cmp.Money ") {
+		t.Errorf("the import was renamed:\n%s", out)
+	}
+}
+
 func TestUsersNamesAreNeverHidden(t *testing.T) {
 	names := strings.Fields(`t t2 b c d f i i2 k k2 n p v v2 x ok err src ctx now task text sender targets
-		topo topoimpl time time2 context binary fmt maps math slices netip`)
+		a u at key topo topoimpl time time2 context binary fmt maps math slices netip cmp strings bytes`)
 	var source, fields, user strings.Builder
 	source.WriteString("topology app\nimport ip \"net/netip\"\ntype Addr = ip.Addr\nenum E { a }\n")
 	user.WriteString("package app\n")
@@ -138,9 +159,9 @@ func TestUsersNamesAreNeverHidden(t *testing.T) {
 		fmt.Fprintf(&user, "type %s struct{}\nfunc (*%[1]s) MarshalBinary() ([]byte, error) { return nil, nil }\n", name)
 		fmt.Fprintf(&user, "func (*%s) UnmarshalBinary([]byte) error { return nil }\n", name)
 	}
-	fmt.Fprintf(&source, `stream S { at time; e E; x double; addr Addr; %s }
-		spout from { out S }
-		bolt one { in S by fields(a0, a2, at) }
+	fmt.Fprintf(&source, `stream S timed(at) { at time; e E; x double; addr Addr; s string; raw bytes; %s }
+		spout from { out S; watermark lag 1s; on_late skip }
+		bolt one { in S by fields(a0, a2, at) ordered; timer due }
 		bolt two { in S by custom(route); tick 1s }`, &fields)
 
 	for _, declared := range [][]string{nil, names} {
@@ -177,8 +198,10 @@ func TestStructsWithNoContent(t *testing.T) {
 	topology := check(t, `topology app
 		struct None {}
 		stream Ping {}
-		stream S { a None; b Ping; c *None; d []Ping; e map[bool]None; f [][]None; g string }
-		spout src { out S, Ping }
+		stream S timed(at) { a None; b Ping; c *None; d []Ping; e map[bool]None; f [][]None; g string; at time }
+		spout src { out S, Ping; watermark lag 0s; on_late stop }
+		bolt one { in S by fields(a) ordered; timer t }
+		bolt two { in S by fields(a, b); timer t clock }
 		bolt sink { in S by fields(c, d, f, g, a); in Ping by all }`)
 	if err := typeCheck(t, generate(t, topology, codegen.Package{Name: "app"})); err != nil {
 		t.Error(err)
@@ -191,7 +214,7 @@ func TestOutputIsLinearInNestedStructs(t *testing.T) {
 		for i := range depth {
 			source += fmt.Sprintf("struct L%d { a L%d; b L%[2]d }\n", i+1, i)
 		}
-		source += fmt.Sprintf("stream S { l L%d }\nspout src { out S }\nbolt sink { in S by fields(l) }", depth)
+		source += fmt.Sprintf("stream S timed(at) { l L%d; at time }\nspout src { out S; watermark lag 0s; on_late stop }\nbolt sink { in S by fields(l) ordered }", depth)
 		return len(generate(t, check(t, source), codegen.Package{Name: "app"}))
 	}
 	if small, large := size(4), size(8); large > 2*small {

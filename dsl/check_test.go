@@ -179,7 +179,10 @@ func TestLargeSources(t *testing.T) {
 		"unknown names":     {lines(n, "struct Known# { t Unknown# }\n"), n},
 		"doubling structs": {lines(30, "struct T# { a T@, b T@, c T@ }\n") + "struct T30 { n long }; stream K { t T0 }; spout k { out K }\n" +
 			"bolt join { in K by fields(t); in S by fields(n) }", 0},
-		"long enum name": {"enum " + strings.Repeat("e", n) + " {" + lines(n, "m#,") + "}", 1},
+		"chain of sources": {"stream T timed(at) { at time }; spout b0 { out S }\n" +
+			lines(n, "bolt b@ { in S from b# by none; out S, T; watermark lag 1s; on_late skip }\n"), 0},
+		"ambiguous sources": {"stream T timed(at) { at time }\n" + lines(n, "spout s# { out T; watermark lag 1s }; bolt b# { in late(T) by all }\n"), n},
+		"long enum name":    {"enum " + strings.Repeat("e", n) + " {" + lines(n, "m#,") + "}", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, diags := Check(source("topology t; stream S { n long }; spout s { out S }\n" + tc.text))
@@ -200,6 +203,9 @@ func FuzzCheck(f *testing.F) {
 	f.Add("topology t; stream A direct { a x }; spout s { retry -1; state long n keyed }; bolt b { in failed(A) by fields(a); in A by fields(); state keyed keyed keyed }")
 	f.Add("stream A { b B, m Money }\fstruct B { e E }; enum E { x }; type Money\ftopology t; spout s { out A }; bolt b { in A by fields(b); state a A keyed }")
 	f.Add("struct A { b B }; stream { n long }\fstruct B { a A }; struct A {}\ftopology t; stream B { a A }; spout s { out B, C }")
+	f.Add(desk)
+	f.Add("stream A timed(b.at) { b B }\fstruct B { at *time }\ftopology t; spout s { in late(A) by all; out A; watermark lag -1d idle 0; timer t }\n" +
+		"bolt x { in late(A) from x by none ordered; out A; on_late drop; timer t; timer t clock; state n long keyed ttl 999999d }")
 	f.Fuzz(func(t *testing.T, text string) {
 		sources := folder(text)
 		results := CheckFolder(sources)
@@ -251,7 +257,13 @@ func checkResolved(t *testing.T, top *Topology) {
 				t.Errorf("state %+v is not resolved", state)
 			}
 		}
+		if len(comp.Timers) > 0 && comp.Key == nil {
+			t.Errorf("the timers of %s have no key", comp.Name)
+		}
 		for _, in := range comp.Inputs {
+			if in.Ordered && !in.Timed() || in.Late && slices.ContainsFunc(in.From, func(c *Component) bool { return !c.Source }) {
+				t.Errorf("input %+v has no time to go by", in)
+			}
 			keyed := in.Grouping == GroupingFields || in.Grouping == GroupingPartialKey
 			if in.Stream == nil || len(in.From) == 0 || in.Grouping == 0 || keyed != (len(in.Keys) > 0) ||
 				(in.Grouping == GroupingCustom) != (in.Router != nil) {

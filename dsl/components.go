@@ -127,10 +127,13 @@ func (c *checker) admit(comp *component, m *parser.Clause, settings *nameSet) bo
 	case keyword.Places&comp.syntax.Place() == 0:
 		c.errorf(m.Keyword, "%s %s cannot have %s %q", comp.sort(), quoted(comp.Name), article(keyword.Text), keyword.Text).hint(keyword.Misplaced)
 		return false
-	case keyword.Setting:
-		return settings.add(c, m.Keyword, "%s is given twice") && !m.Broken
+	case !keyword.Setting:
+		return true
+	case !settings.add(c, m.Keyword, "%s is given twice"):
+		c.diags[len(c.diags)-1].hint("it holds for the whole " + comp.sort() + "; keep one")
+		return false
 	}
-	return true
+	return !m.Broken
 }
 
 func article(keyword string) string {

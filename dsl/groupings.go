@@ -181,7 +181,8 @@ func (c *checker) resolvePath(owner *typeDecl, names parser.Path, what, optional
 		case KindOptional:
 			c.errorf(name, "%s cannot pass through the optional field %s", what, quoted(name.Text)).hint(optionalHint)
 		default:
-			c.errorf(names[i+1], "field %s is not a struct, so it has no field %s", quoted(name.Text), quoted(names[i+1].Text))
+			c.errorf(names[i+1], "field %s is not a struct, so it has no field %s", quoted(name.Text), quoted(names[i+1].Text)).
+				hint("dots lead only into structs and streams")
 		}
 		return nil
 	}

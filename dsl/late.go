@@ -37,8 +37,7 @@ func (c *checker) reportNoLateTuples(sender *component, stream *typeDecl, at par
 
 // onlySource finds the sender of a subscription to late tuples that has no `from`.
 func (c *checker) onlySource(bolt *component, stream *typeDecl, name parser.Word) *component {
-	own := bolt.emits[stream.Struct] && !bolt.timedIn.Present()
-	names, others := othersAmong(stream.sources, bolt, own)
+	names, others := othersAmong(stream.sources, bolt, bolt.Source && bolt.emits[stream.Struct])
 	_, emitters := otherEmitters(stream, bolt)
 	switch {
 	case others == 1:
@@ -48,7 +47,10 @@ func (c *checker) onlySource(bolt *component, stream *typeDecl, name parser.Word
 			hint(`pick one or more with "from", as in: in late(` + words.Clip(name.Text) + ") from " + fromList(names, others) + " by …")
 	case emitters == 0:
 		return c.onlySender(bolt, stream, name) // which says why there is none
-	case stream.mayBeEmitted, stream.skipped, c.namelessOut:
+	case stream.mayHaveSource, stream.mayBeEmitted, stream.skipped, c.namelessOut:
+	case len(stream.sources) > 0:
+		c.errorf(name, "the only source of stream %s is %s itself, so taking its late tuples would be a cycle", quoted(name.Text), quoted(bolt.Name)).
+			hint("send them to another bolt")
 	default:
 		c.errorf(name, "no source emits stream %s, so none of its tuples can be late", quoted(name.Text)).
 			hint("only a source decides what is late, and this stream's senders take timed streams; subscribe to the late tuples of the stream where their time starts")

@@ -65,8 +65,11 @@ func (c *checker) noteTiming(comp *component) {
 	}
 	comp.Source = len(comp.timedOut) > 0 && !comp.mayTakeTimed
 	for _, name := range comp.timedOut {
-		stream := c.types.values[name.Text]
-		stream.sources = append(stream.sources, comp)
+		if stream := c.types.values[name.Text]; comp.Source {
+			stream.sources = append(stream.sources, comp)
+		} else {
+			stream.mayHaveSource = true
+		}
 	}
 }
 

@@ -53,6 +53,8 @@ func (c *checker) checkTimers(bolt *component, list []*parser.Timer) {
 		if seen.add(c, m.Name, "timer %s is declared twice") {
 			bolt.Timers = append(bolt.Timers, timer)
 			claims = append(claims, claim{goName: timer.Method, sort: "timer", name: timer.Name, span: timer.Span})
+		} else {
+			c.diags[len(c.diags)-1].hint("for two pending times a key, give each timer a name of its own")
 		}
 	}
 	c.diags = append(c.diags, clashes(claims)...)

@@ -67,9 +67,10 @@ type typeDecl struct {
 	shape       shape
 	emitters    []*component
 	subscribers []*component // to its tuples, and not just to those set aside
-	sources     []*component // the emitters that take no timed stream, if it is timed
-	// faultyLate says that a faulty subscription may have meant its late tuples.
-	faultyLate bool
+	sources     []*component // among the emitters, if it is timed
+	// faultyLate says that a faulty subscription may have meant its late tuples,
+	// and mayHaveSource that an emitter with a faulty one may be a source.
+	faultyLate, mayHaveSource bool
 	// mayBeEmitted says that a faulty `out` may have meant this stream, and
 	// skipped that a declaration which could not be read mentions it.
 	mayBeEmitted, skipped bool

@@ -11,14 +11,13 @@ import (
 
 	"github.com/topoc-dev/topoc/codegen"
 	"github.com/topoc-dev/topoc/dsl"
-	"github.com/topoc-dev/topoc/golden/internal/draw"
 	"github.com/topoc-dev/topoc/parser"
 )
 
 func TestFormatChangesOnlyLayout(t *testing.T) {
 	fixSeed(t)
 	rapid.Check(t, func(t *rapid.T) {
-		source := scramble(t, draw.Topology(t))
+		source := scramble(t, anyTopology(t))
 		once, errs := parser.Format(source)
 		if errs != nil {
 			t.Fatalf("refused: %v\n%s", errs, source)

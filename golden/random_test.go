@@ -34,10 +34,10 @@ type err struct{}
 func (*err) Append(dst []byte, _ v) ([]byte, error) { return dst, nil }
 func (*err) Decode([]byte) (v, error)               { return nil, nil }
 
-var time, topo, binary int
+var time, topo, binary, cmp int
 `
 
-var userNames = []string{"b", "v", "err", "time", "topo", "binary"}
+var userNames = []string{"b", "v", "err", "time", "topo", "binary", "cmp"}
 
 // fixSeed makes a run repeatable, unless -rapid.seed asks for another.
 func fixSeed(t *testing.T) {
@@ -46,15 +46,29 @@ func fixSeed(t *testing.T) {
 	}
 }
 
+func anyTopology(t *rapid.T) string {
+	if rapid.Bool().Draw(t, "timed") {
+		return draw.TimedTopology(t)
+	}
+	return draw.Topology(t)
+}
+
+func anyFolder(t *rapid.T) []string {
+	if rapid.Bool().Draw(t, "timed") {
+		return draw.TimedFolder(t)
+	}
+	return draw.Folder(t)
+}
+
 func TestRandomTopologiesTypeCheck(t *testing.T) {
 	fixSeed(t)
 	config := types.Config{Importer: loadImports(t)}
 	rapid.Check(t, func(t *rapid.T) {
 		var texts []string
 		if rapid.Bool().Draw(t, "shared") {
-			texts = draw.Folder(t)
+			texts = anyFolder(t)
 		} else {
-			texts = []string{draw.Topology(t)}
+			texts = []string{anyTopology(t)}
 		}
 		results := checkFolder(t, texts)
 		for _, r := range results {
@@ -72,7 +86,7 @@ func TestRandomTopologiesTypeCheck(t *testing.T) {
 func TestSharedOutputIgnoresTopologies(t *testing.T) {
 	fixSeed(t)
 	rapid.Check(t, func(t *rapid.T) {
-		texts := draw.Folder(t)
+		texts := anyFolder(t)
 		slices.Reverse(texts)
 		with, without := checkFolder(t, texts)[:2], checkFolder(t, texts[:2])
 		if !slices.Equal(generateAll(t, with), generateAll(t, without)) {
@@ -142,7 +156,7 @@ func loadImports(t *testing.T) importer {
 	t.Helper()
 	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes},
 		"github.com/topoc-dev/topoc/runtime/topo", "github.com/topoc-dev/topoc/runtime/topoimpl",
-		"context", "encoding/binary", "fmt", "maps", "math", "slices", "time", "net/netip", "net/url")
+		"bytes", "cmp", "context", "encoding/binary", "fmt", "maps", "math", "slices", "strings", "time", "net/netip", "net/url")
 	must(t, err)
 	if packages.PrintErrors(loaded) > 0 {
 		t.Fatal("the runtime does not load")

@@ -50,35 +50,41 @@ type drawnStream struct {
 	takers  []string
 }
 
+// A mode says what sort of topology to draw.
+type mode struct{ runnable, timed bool }
+
 // A drawer writes a valid topology. Each declaration uses only earlier ones,
 // which rules out cycles; they are shuffled afterwards.
 type drawer struct {
 	*rapid.T
-	runnable bool
-	unused   []string
-	types    []drawnType
-	leaves   []drawnType // the types that are not structs
-	mapKeys  []string
-	streams  []*drawnStream
-	decls    []string
+	mode
+	words   []string // for names
+	unused  []string
+	types   []drawnType
+	leaves  []drawnType // the types that are not structs
+	mapKeys []string
+	streams []*drawnStream
+	decls   []string
 }
 
 // Topology returns the source of a topology.
-func Topology(t *rapid.T) string { return oneFile(t, false) }
+func Topology(t *rapid.T) string { return oneFile(t, mode{}) }
 
 // Runnable is [Topology] for one that is worth running: it has several bolts,
 // its waits are short, and it declares [Checksum] and [KeyChecksum].
-func Runnable(t *rapid.T) string { return oneFile(t, true) }
+func Runnable(t *rapid.T) string { return oneFile(t, mode{runnable: true}) }
 
-func oneFile(t *rapid.T, runnable bool) string {
-	name, decls := declarations(t, runnable)
+func oneFile(t *rapid.T, m mode) string {
+	name, decls := declarations(t, m)
 	return fmt.Sprintf("topology %s\n%s%s\n", name, imports, strings.Join(shuffled(t, decls), "\n"))
 }
 
 // Folder returns a topology, then two shared files. Between them these have
 // the topology's first few types, which use no later ones.
-func Folder(t *rapid.T) []string {
-	name, decls := declarations(t, false)
+func Folder(t *rapid.T) []string { return folder(t, mode{}) }
+
+func folder(t *rapid.T, m mode) []string {
+	name, decls := declarations(t, m)
 	types := slices.IndexFunc(decls, func(decl string) bool { return strings.HasPrefix(decl, "spout") })
 	own := rapid.IntRange(0, types).Draw(t, "own types")
 	files := []string{"topology " + name + "\n" + imports, imports, imports}
@@ -92,8 +98,12 @@ func Folder(t *rapid.T) []string {
 	return files
 }
 
-func declarations(t *rapid.T, runnable bool) (topology string, decls []string) {
-	d := &drawer{T: t, runnable: runnable, unused: shuffled(t, awkwardNames), mapKeys: slices.Clone(mapKeyTypes)}
+func declarations(t *rapid.T, m mode) (topology string, decls []string) {
+	words := awkwardNames
+	if m.timed {
+		words = slices.Concat(timeWords, words)
+	}
+	d := &drawer{T: t, mode: m, words: words, unused: shuffled(t, words), mapKeys: slices.Clone(mapKeyTypes)}
 	for _, name := range slices.Concat(mapKeyTypes, otherTypes) {
 		d.types = append(d.types, drawnType{text: name})
 	}
@@ -118,21 +128,34 @@ func declarations(t *rapid.T, runnable bool) (topology string, decls []string) {
 		modifier := pick(t, []string{"", "", "direct"})
 		d.streams = append(d.streams, &drawnStream{drawnType: d.structure("stream", modifier), direct: modifier != ""})
 	}
+	var timed []*timedStream
+	if m.timed {
+		timed = d.timedStreams()
+	}
 	for range d.between(1, 2) {
 		spout := d.name()
 		d.declare("spout %s { %s; %s }", spout, d.outputs(spout, 1), d.spoutStates())
 	}
 	bolts := d.between(0, 4)
-	if runnable {
+	if m.runnable {
 		bolts = d.between(4, 6)
 	}
 	for range bolts {
 		d.bolt()
 	}
+	if m.timed {
+		d.timedComponents(timed)
+	}
 	return name, d.decls
 }
 
-func (d *drawer) structure(keyword, modifier string) drawnType {
+// A drawnField is one that a struct must have.
+type drawnField struct {
+	name string
+	drawnType
+}
+
+func (d *drawer) structure(keyword, modifier string, required ...drawnField) drawnType {
 	s := drawnType{text: d.name(), keyless: true}
 	var fields []string
 	add := func(name string, field drawnType) {
@@ -145,8 +168,11 @@ func (d *drawer) structure(keyword, modifier string) drawnType {
 			s.paths = append(s.paths, name+"."+path)
 		}
 	}
-	for _, name := range d.some(awkwardNames, 0) {
+	for _, name := range d.some(d.words, 0) {
 		add(name, d.fieldType(3))
+	}
+	for _, field := range required {
+		add(field.name, field.drawnType)
 	}
 	if d.oneIn(5) { // so that a few topologies have every type between them
 		for _, leaf := range d.leaves {
@@ -262,7 +288,7 @@ func (d *drawer) keyedMembers(s *drawnStream) []string {
 
 // states makes some of its states keyed, if they may be.
 func (d *drawer) states(mayBeKeyed bool) string {
-	names := d.some(awkwardNames, 0)
+	names := d.some(d.words, 0)
 	if d.runnable {
 		names = names[:len(names)/2] // a bolt that has no value can be rescaled
 	}
