@@ -6,28 +6,32 @@ const sectionBytes = 1 << 20
 
 // A KeyedWriter cuts a known number of entries into [Keyed] sections.
 type KeyedWriter struct {
-	add         func(Section)
-	data        []byte
-	count, left int
+	add  func(Section)
+	left int
+	from int // what was left when the section began
 }
 
-// NewKeyedWriter returns a writer that gives add the sections without their names.
-func NewKeyedWriter(entries int, add func(Section)) KeyedWriter {
-	return KeyedWriter{add: add, left: entries}
+// NewKeyedWriter returns a writer that gives add the sections without their names,
+// and the data to append the first entry to.
+func NewKeyedWriter(entries int, add func(Section)) (*KeyedWriter, []byte) {
+	w := &KeyedWriter{add: add, left: entries}
+	return w, w.begin()
 }
 
-// Begin returns the section so far, for one entry to be appended.
-func (w *KeyedWriter) Begin() []byte {
-	if w.data == nil {
-		w.data = make([]byte, 0, min(sectionBytes+sectionBytes/16, 32*min(w.left, sectionBytes)))
+// Next takes the data with one more entry, and returns the data to append the next to.
+func (w *KeyedWriter) Next(data []byte) []byte {
+	if w.left--; len(data) < sectionBytes && w.left > 0 {
+		return data
 	}
-	return w.data
+	return w.end(data)
 }
 
-// End takes the section back with that entry.
-func (w *KeyedWriter) End(data []byte) {
-	if w.data, w.count, w.left = data, w.count+1, w.left-1; len(data) >= sectionBytes || w.left == 0 {
-		w.add(Section{Kind: Keyed, Count: w.count, Data: data})
-		w.data, w.count = nil, 0
-	}
+func (w *KeyedWriter) begin() []byte {
+	w.from = w.left
+	return make([]byte, 0, min(sectionBytes+sectionBytes/16, 32*min(w.left, sectionBytes)))
+}
+
+func (w *KeyedWriter) end(data []byte) []byte {
+	w.add(Section{Kind: Keyed, Count: w.from - w.left, Data: data})
+	return w.begin()
 }

@@ -14,10 +14,9 @@ var errNoOrigin = errors.New("the first held tuple of a section has no origin")
 // sections without their names. A tuple's key is its origin, or nil for that of
 // the one before it in the section.
 func (h *Held[T]) Save(appendTuple func(T, []byte) ([]byte, error), add func(checkpoint.Section)) (err error) {
-	w := checkpoint.NewKeyedWriter(h.count, add)
+	w, data := checkpoint.NewKeyedWriter(h.count, add)
 	var previous uint32
 	for page, i := range h.pages.inOrder() {
-		data := w.Begin()
 		if len(data) == 0 || page.origins[i] != previous {
 			origin := h.origins.names[page.origins[i]]
 			data = append(binary.AppendUvarint(append(data, 1), uint64(len(origin))), origin...)
@@ -27,8 +26,7 @@ func (h *Held[T]) Save(appendTuple func(T, []byte) ([]byte, error), add func(che
 		if data, err = appendTuple(page.tuples[i], data); err != nil {
 			return err
 		}
-		previous = page.origins[i]
-		w.End(data)
+		data, previous = w.Next(data), page.origins[i]
 	}
 	return nil
 }

@@ -52,17 +52,18 @@ func (k *Keyed[K, V]) NextExpiry() (at int64, ok bool) {
 
 // SaveRenewals serializes each key that has a time of renewal, and then that
 // time. It gives add the sections without their names.
-func (k *Keyed[K, V]) SaveRenewals(add func(checkpoint.Section)) error {
+func (k *Keyed[K, V]) SaveRenewals(add func(checkpoint.Section)) (err error) {
 	count := k.entries.live
 	for range k.renewals.ring(undated) {
 		count--
 	}
-	w := checkpoint.NewKeyedWriter(count, add)
+	w, data := checkpoint.NewKeyedWriter(count, add)
 	for p := range k.entries.places() { // a ring would wait on memory for each entry
 		if at := k.renewals.of(p).at; at != noTime {
-			if err := k.saveTime(&w, p, at); err != nil {
+			if data, err = k.appendTime(data, p, at); err != nil {
 				return err
 			}
+			data = w.Next(data)
 		}
 	}
 	return nil
@@ -76,19 +77,36 @@ func (s Spec[K, V]) RestoreRenewals(sections []checkpoint.Section, owners []*Key
 			owner.forgetRenewals()
 		}
 	}
-	err := s.eachKey(sections, ownerOf, func(key K, i int, d *wire.Decoder) {
-		if at, owner := d.Time().UnixNano(), owners[i]; owner != nil {
-			if value, p := owner.index.Find(key); value != nil {
-				owner.renewals.of(p).at = at
-			}
+	for _, section := range sections {
+		if err := s.readRenewals(section, owners, ownerOf); err != nil {
+			return err
 		}
-	})
+	}
 	for _, owner := range owners {
 		if owner != nil {
 			owner.linkRenewals()
 		}
 	}
-	return err
+	return nil
+}
+
+func (s Spec[K, V]) readRenewals(section checkpoint.Section, owners []*Keyed[K, V], ownerOf func([]byte) int) (err error) {
+	var d wire.Decoder
+	var encoded []byte
+	var key K
+	d.Reset(section.Data)
+	for n := 0; n < section.Count && d.Err() == nil; n++ {
+		s.Key.Decode(&key, &d)
+		if encoded, err = s.AppendKey(encoded[:0], key); err != nil {
+			return err
+		}
+		if at, owner := d.Time().UnixNano(), owners[ownerOf(encoded)]; owner != nil {
+			if value, p := owner.index.Find(key); value != nil {
+				owner.renewals.of(p).at = at
+			}
+		}
+	}
+	return d.Finish()
 }
 
 func (k *Keyed[K, V]) forgetRenewals() {

@@ -16,25 +16,23 @@ func (s TimerSpec[K]) tableSpec() Spec[K, Deadline] {
 }
 
 // Save serializes each pending time after its key, and gives add the sections without their names.
-func (t *Timers[K]) Save(add func(checkpoint.Section)) error {
-	w := checkpoint.NewKeyedWriter(t.pending, add)
+func (t *Timers[K]) Save(add func(checkpoint.Section)) (err error) {
+	w, data := checkpoint.NewKeyedWriter(t.pending, add)
 	for p := range t.table.entries.places() {
 		if d := *t.table.entries.value(p); d != noDeadline {
-			if err := t.table.saveTime(&w, p, d.at); err != nil {
+			if data, err = t.table.appendTime(data, p, d.at); err != nil {
 				return err
 			}
+			data = w.Next(data)
 		}
 	}
 	return nil
 }
 
-// saveTime writes an entry's key and a time.
-func (k *Keyed[K, V]) saveTime(w *checkpoint.KeyedWriter, p place, at int64) error {
-	data, err := k.spec.Key.Append(k.entries.key(p), w.Begin())
-	if err == nil {
-		w.End(wire.AppendTime(data, time.Unix(0, at).UTC()))
-	}
-	return err
+// appendTime adds an entry's key and a time.
+func (k *Keyed[K, V]) appendTime(data []byte, p place, at int64) ([]byte, error) {
+	data, err := k.spec.Key.Append(k.entries.key(p), data)
+	return wire.AppendTime(data, time.Unix(0, at).UTC()), err
 }
 
 // Restore is [Spec.Restore] for timers.
