@@ -169,6 +169,7 @@ func TestMetrics(t *testing.T) {
 		`topoc_split_backlog_messages{component="s",source="orders",split="0",task="4",topology="t"} 0`:      true,
 		`topoc_task_backlog_bytes{component="b"`:                                                             false,
 	})
+	expect("/metrics", map[string]bool{"watermark": false, "task_late": false, "task_held": false, "task_pending": false, "task_waiting": false})
 	expect("/metrics?scope=worker", map[string]bool{"backlog": false, theirs: false, ours: true, edge: true, checkpoints: false})
 	expect("/metrics?scope=task", map[string]bool{"scope must be job or worker": true, ours: false})
 	job.State = stats.Waiting

@@ -1,7 +1,9 @@
 package dashboard
 
 import (
+	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -38,6 +40,7 @@ func (f family[T]) counter(name, help string, value func(T) float64) metric[T] {
 var (
 	process    = family[stats.Job]{"", []string{"topology"}}
 	task       = family[stats.Task]{"task_", []string{"topology", "component", "task", "worker"}}
+	taskTime   = family[time.Duration]{task.prefix, task.labels}
 	split      = family[stats.Backlog]{"split_", []string{"topology", "component", "task", "source", "split"}}
 	edge       = family[uint64]{"edge_", []string{"topology", "from", "to", "input", "stream", "task"}}
 	worker     = family[stats.Worker]{"worker_", []string{"topology", "worker"}}
@@ -68,6 +71,30 @@ var (
 		task.gauge("splits", "Splits that the task reads.", func(t stats.Task) float64 { return float64(t.SplitCount) }),
 		task.gauge("backlog_bytes", "Bytes that the task's splits have, and it has not read.", func(t stats.Task) float64 { return float64(t.Backlog.Bytes) }),
 		task.gauge("backlog_messages", "Messages that the task's splits have, and it has not read.", func(t stats.Task) float64 { return float64(t.Backlog.Messages) }),
+	}
+	timedMetrics = []metric[stats.Task]{
+		task.counter("late_tuples", "Tuples that a source found late.", func(t stats.Task) float64 { return float64(t.Late) }),
+		task.gauge("held_tuples", "Tuples that wait in ordered inputs for the watermark.", func(t stats.Task) float64 { return float64(t.Held) }),
+		task.gauge("pending_timers", "Timers that are set.", func(t stats.Task) float64 { return float64(t.Timers) }),
+	}
+	watermarkMetrics = []metric[stats.Task]{
+		task.gauge("watermark_time_seconds", "The task's watermark, or +Inf once event time has ended.", func(t stats.Task) float64 {
+			if t.WatermarkFinal {
+				return math.Inf(1)
+			}
+			return unixSeconds(t.Watermark)
+		}),
+	}
+	delayMetrics = []metric[time.Duration]{
+		taskTime.gauge("watermark_delay_seconds", "How far the task's watermark is behind the wall clock.", time.Duration.Seconds),
+	}
+	pacedSpoutMetrics = []metric[stats.Task]{
+		task.gauge("waiting", "1 while the spout task waits for others that are behind it in event time, and otherwise 0.", func(t stats.Task) float64 {
+			if t.Waiting {
+				return 1
+			}
+			return 0
+		}),
 	}
 	splitMetricsByUnit = map[string][]metric[stats.Backlog]{
 		"bytes":    {split.gauge("backlog_bytes", "Bytes that the split has, and its task has not read.", func(b stats.Backlog) float64 { return float64(b.Bytes) })},
@@ -100,7 +127,7 @@ func unixSeconds(t time.Time) float64 {
 
 func serveMetrics(w http.ResponseWriter, r *http.Request, job stats.Job) {
 	// The zeros of a worker that has never answered would look like a restart.
-	c := collector{job: job, includes: func(w stats.Worker) bool { return !w.Time.IsZero() }}
+	c := collector{job: job, isTimed: slices.ContainsFunc(job.Components, hasTimedTask), includes: func(w stats.Worker) bool { return !w.Time.IsZero() }}
 	switch r.URL.Query().Get("scope") {
 	case "", "job":
 	case "worker":
@@ -117,6 +144,7 @@ func serveMetrics(w http.ResponseWriter, r *http.Request, job stats.Job) {
 // A collector exports the part of one reading that belongs to the workers it includes.
 type collector struct {
 	job      stats.Job
+	isTimed  bool
 	includes func(stats.Worker) bool
 }
 
@@ -154,9 +182,16 @@ func (c collector) collectTasks(out chan<- prometheus.Metric, component stats.Co
 			continue
 		}
 		id := strconv.Itoa(t.ID)
-		send(out, taskMetrics, t, c.job.Topology, component.Name, id, strconv.Itoa(t.Worker))
+		labels := []string{c.job.Topology, component.Name, id, strconv.Itoa(t.Worker)}
+		send(out, taskMetrics, t, labels...)
 		if component.Spout {
-			send(out, spoutMetrics, t, c.job.Topology, component.Name, id, strconv.Itoa(t.Worker))
+			send(out, spoutMetrics, t, labels...)
+		}
+		if component.Spout && c.isTimed {
+			send(out, pacedSpoutMetrics, t, labels...)
+		}
+		if t.Timed {
+			c.collectTime(out, t, labels)
 		}
 		for _, s := range splits[t.ID] {
 			send(out, splitMetricsByUnit[s.Unit], s.Backlog, c.job.Topology, component.Name, id, s.Source, s.ID)
@@ -167,6 +202,21 @@ func (c collector) collectTasks(out chan<- prometheus.Metric, component stats.Co
 			}
 		}
 	}
+}
+
+// collectTime leaves out a watermark that the task does not have, since 0 would be 1970.
+func (c collector) collectTime(out chan<- prometheus.Metric, t stats.Task, labels []string) {
+	send(out, timedMetrics, t, labels...)
+	if t.WatermarkFinal || !t.Watermark.IsZero() {
+		send(out, watermarkMetrics, t, labels...)
+	}
+	if !t.Watermark.IsZero() {
+		send(out, delayMetrics, c.job.Workers[t.Worker].Time.Sub(t.Watermark), labels...)
+	}
+}
+
+func hasTimedTask(c stats.Component) bool {
+	return slices.ContainsFunc(c.Tasks, func(t stats.Task) bool { return t.Timed })
 }
 
 func send[T any](out chan<- prometheus.Metric, metrics []metric[T], of T, labels ...string) {

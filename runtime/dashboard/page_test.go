@@ -35,6 +35,9 @@ func TestPage(t *testing.T) {
 		p.expect(`[$$("#tasks code *").length, document.title, $("#state").textContent]`, "0,errors · topoc,ended")
 		p.expect(`$$("#tasks td > span:first-child").map((cell) => cell.textContent).slice(-2)`, "2,1")
 	})
+	t.Run("event time", func(t *testing.T) {
+		testEventTime(open(browser, t, dashboard.NewHandler(func() stats.Job { return heldBack("<img src=icon.svg>&amp;.log") })))
+	})
 	t.Run("a rollback and a lost server", func(t *testing.T) { testTrouble(func(h http.Handler) page { return open(browser, t, h) }) })
 }
 
@@ -58,6 +61,22 @@ func testLargeGraph(p page) {
 	p.await(`$("#totals").textContent === "`+before+`"`, "false")
 	p.expect(`[$("#selected").textContent, $("#task-scroll").scrollTop, scrollY > 0, row.isConnected, document.activeElement.title]`,
 		"velocity_by_card,700,true,true,velocity_by_card")
+}
+
+func testEventTime(p page) {
+	const rows = `$$("#watermarks tbody tr").map((row) => [...row.querySelectorAll("td > *")].map((e) => e.textContent).filter(Boolean).join("|")).join("\n")`
+	p.await(`$$(".finding b").map((title) => title.textContent)`, "Time held back: parse,Late tuples: parse")
+	p.expect(`$(".finding span").textContent.split(",")[0]`, `Split "<img src=icon.svg>&amp;.log" of task 5 has been silent for 2m25s`)
+	p.expect(rows, "5|2030-01-01 11:57:30|2 min 30 s behind|<img src=icon.svg>&amp;.log|silent for 2 min 25 s|0|0|0\n"+
+		"4|2030-01-01 12:00:02|2 s ahead|the task itself|being read|100|0|0\n6|ended|–|0|0|0")
+	p.expect(`$$("main img").length`, "0")
+	p.expect(`$$(".node .timed:not([hidden]), .label .timed").map((e) => e.textContent)`, "fields(id),2 min 30 s behind,none yet")
+	p.expect(`$("#totals").textContent.includes("Watermarknone yetLate100")`, "true")
+
+	p.click(`.node[title="watch"]`)
+	p.await(rows, "8|none yet|–|0|0|0\n7|2030-01-01 11:57:30|2 min 30 s behind|–|0|1.2k|34")
+	p.click(`.node[title="lines"]`)
+	p.await(`[$("#time").hidden, $("#tasks td small").textContent, $(".node.spout small span").textContent]`, "true,worker 0 · waiting,1 waiting")
 }
 
 // overloaded is a reading, ten seconds after started, of a bolt that holds up its spout.
@@ -103,6 +122,7 @@ func testTrouble(open func(http.Handler) page) {
 	p.eval(`getSelection().selectAllChildren($("#tasks code"))`)
 
 	p.expect(`$("#backlog").hidden`, "true")
+	p.expect(`[$("#time").hidden, $$(".timed:not([hidden])").length, $(".node").style.height, $$("#totals dt").length]`, "true,0,60px,5")
 
 	behind := overloaded(time.Unix(2000, 0), 50, "second error")
 	behind.Components[1].Tasks[0].SplitCount, behind.Components[1].Tasks[0].Backlog = 3, stats.Backlog{Bytes: 2048, Messages: 1}

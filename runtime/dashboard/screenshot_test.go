@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/topoc-dev/topoc/runtime/dashboard"
+	"github.com/topoc-dev/topoc/runtime/stats"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -33,12 +34,21 @@ func TestScreenshots(t *testing.T) {
 			time.Sleep(10 * time.Second)
 			p.await(`$$(".finding.bottleneck").length`, "1")
 			p.eval(`$(".finding.bottleneck").click(), scrollTo(0, 0)`)
-			for _, theme := range []string{"light", "dark"} {
-				p.setTheme(theme)
-				picture, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
-				noError(t, err)
-				noError(t, os.WriteFile(filepath.Join(*screenshots, name+"-"+theme+".png"), picture, 0o666))
-			}
+			p.save(name)
 		})
+	}
+	t.Run("time", func(t *testing.T) {
+		p := open(browser, t, dashboard.NewHandler(func() stats.Job { return heldBack("/var/log/shop/orders-3.log") }))
+		p.await(`$$(".finding.held").length`, "1")
+		p.save("time")
+	})
+}
+
+func (p page) save(name string) {
+	for _, theme := range []string{"light", "dark"} {
+		p.setTheme(theme)
+		picture, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
+		noError(p.t, err)
+		noError(p.t, os.WriteFile(filepath.Join(*screenshots, name+"-"+theme+".png"), picture, 0o666))
 	}
 }

@@ -3,7 +3,8 @@
 import { byId, element, fillFacts, fillList, setText } from "./dom.js";
 import { ago, backlog, bytes, count, duration, rate, since, sum } from "./format.js";
 import { showGraph } from "./graph.js";
-import { showSplits, showTasks, showWorkers } from "./tables.js";
+import { showSplits, showTasks, showWatermarks, showWorkers } from "./tables.js";
+import { distance, isTimed, slowest } from "./time.js";
 
 const pollMilliseconds = 1000;
 const patienceMilliseconds = 10000;
@@ -41,7 +42,7 @@ function noticeOf({ job, rates }) {
 }
 
 function showFindings({ job, findings }) {
-  const titles = { bottleneck: "Bottleneck", skew: "Key skew" };
+  const titles = { bottleneck: "Bottleneck", skew: "Key skew", held: "Time held back", late: "Late tuples" };
   const calm = { text: "No busy bolt holds up its senders, and no key is skewed." };
   byId("findings").hidden = job.state !== "running" && findings.length === 0;
   const make = () => element("button", "", element("b"), element("span"));
@@ -61,6 +62,7 @@ function totals({ job, rates }) {
     ["Input", rate(sum(spouts, (t) => rates.tasks[t.id].out))],
     ["Input so far", count(sum(spouts, (t) => t.out))],
     ...(job.splits ? [["Backlog", backlog(tasks)]] : []),
+    ...(isTimed(tasks) ? [["Watermark", distance(slowest(tasks), job)], ["Late", count(sum(tasks, (t) => t.late ?? 0))]] : []),
     ["Tasks", tasks.length],
     ["Errors", count(sum(tasks, (t) => t.errors))],
     ["Uptime", job.state === "waiting" || job.state === "ended" ? "–" : duration(since(job.started, job))],
@@ -89,6 +91,7 @@ function showJob() {
   showFindings(report);
   showGraph(report, selected, select);
   showTasks(report, component);
+  showWatermarks(report, component);
   showSplits(report);
   fillFacts(byId("checkpoints"), checkpointFacts(job));
   showWorkers(report);

@@ -3,11 +3,14 @@
 import { bar, byId, element, setBar, setText, svgElement } from "./dom.js";
 import { percent, plural, rate, sum } from "./format.js";
 import { layOut } from "./layout.js";
+import { distance, isTimed, slowest } from "./time.js";
 
 const nodeWidth = 156;
 const arrowLength = 7;
 // Text is hard to read below this scale, so a wider graph scrolls.
 const smallestZoom = 0.8;
+
+const badges = { bottleneck: "bottleneck", skew: "skew", held: "holds time", late: "late tuples" };
 
 let drawn = { shape: "", width: 1, nodes: [], edges: [] };
 
@@ -19,8 +22,8 @@ function fit() {
 
 export function showGraph({ job, rates, findings }, selected, select) {
   const shape = JSON.stringify([
-    job.components.map((c) => [c.name, c.spout, c.fusedTo]),
-    job.edges.map((e) => [e.from, e.to, e.stream, e.grouping]),
+    job.components.map((c) => [c.name, c.spout, c.fusedTo, isTimed(c.tasks)]),
+    job.edges.map((e) => [e.from, e.to, e.stream, e.grouping, e.timed]),
   ]);
   if (shape !== drawn.shape) {
     drawn = { shape, ...draw(job, select) };
@@ -29,6 +32,7 @@ export function showGraph({ job, rates, findings }, selected, select) {
   job.components.forEach((component, i) => {
     const kinds = findings.filter((f) => f.component === component.name).map((f) => f.kind);
     updateNode(drawn.nodes[i], component, rates, kinds, component.name === selected);
+    updateTime(drawn.nodes[i], component, job);
   });
   const fastest = Math.max(1, ...rates.edges);
   job.edges.forEach((edge, i) => {
@@ -46,22 +50,29 @@ function updateNode(node, { spout, fusedTo, tasks }, rates, kinds, isSelected) {
   const errors = sum(tasks, (t) => t.errors);
   node.button.className = ["node", spout ? "spout" : "", fusedTo ? "fused" : "", ...kinds].join(" ");
   node.button.setAttribute("aria-pressed", isSelected);
-  setText(node.tasks, plural(tasks.length, "task"));
+  const waiting = tasks.filter((t) => t.waiting).length;
+  setText(node.tasks, waiting > 0 ? `${waiting} waiting` : plural(tasks.length, "task"));
   if (spout) setText(node.load, `${rate(sum(tasks, (t) => rates.tasks[t.id].out))} out`);
   else setText(node.load, fusedTo ? "fused" : `${percent(busy)} busy`);
   node.busy.hidden = spout || Boolean(fusedTo);
   setBar(node.busy, busy);
   node.finding.hidden = kinds.length === 0;
-  setText(node.finding, kinds[0] ?? "");
+  setText(node.finding, badges[kinds[0]] ?? "");
   node.errors.hidden = errors === 0;
   setText(node.errors, plural(errors, "error"));
+}
+
+function updateTime(node, { tasks }, job) {
+  node.time.hidden = !isTimed(tasks);
+  if (!node.time.hidden) setText(node.time, distance(slowest(tasks), job));
 }
 
 const groupingOf = (edge, job) => (job.components.find((c) => c.name === edge.to).fusedTo ? "fused" : edge.grouping);
 
 function draw(job, select) {
-  const height = job.components.some((c) => c.name.length > 18) ? 76 : 60;
-  const labelWidth = (e) => Math.min(132, Math.max(6 * e.stream.length + 54, 6 * e.grouping.length));
+  const timeLine = job.components.some((c) => isTimed(c.tasks)) ? 16 : 0;
+  const height = timeLine + (job.components.some((c) => c.name.length > 18) ? 76 : 60);
+  const labelWidth = (e) => Math.min(132, Math.max(6 * e.stream.length + 54, 6 * e.grouping.length + (e.timed ? 14 : 0)));
   const layout = layOut(
     job.components.map(({ name }) => ({ name, width: nodeWidth, height })),
     job.edges.map((e) => ({ from: e.from, to: e.to, width: labelWidth(e), height: 30 })),
@@ -84,12 +95,12 @@ function position(target, { x, y, width, height }) {
 
 function drawNode(name, box, select) {
   const node = {
-    tasks: element("span"), load: element("span"), busy: bar(),
+    tasks: element("span"), load: element("span"), busy: bar(), time: element("span", "timed"),
     finding: element("span", "badge"), errors: element("span", "badge error"),
   };
   const words = name.split(/(?<=_)|(?<=[a-z])(?=[A-Z])/).flatMap((word) => [word, element("wbr")]);
   node.button = position(element("button", "", element("span", "name", ...words),
-    element("small", "", node.tasks, node.load), node.busy, node.finding, node.errors), box);
+    element("small", "", node.tasks, node.load), node.time, node.busy, node.finding, node.errors), box);
   node.button.title = name;
   node.button.addEventListener("click", () => select(name));
   return node;
@@ -115,7 +126,7 @@ function drawEdge(edge, grouping, chain) {
   const group = svgElement("g", {});
   group.append(path, svgElement("path", { d: `M${tip} ${end.y}l-4.5 -${arrowLength + 1}h9z`, class: "arrow" }));
   const figure = element("b");
-  const label = position(element("div", "", element("div", "", figure, ` ${edge.stream}`), element("div", "", grouping)), labelBox);
-  label.title = `${edge.stream} from ${edge.from} to ${edge.to} by ${edge.grouping}`;
+  const label = position(element("div", "", element("div", "", figure, ` ${edge.stream}`), element("div", edge.timed ? "timed" : "", grouping)), labelBox);
+  label.title = `${edge.stream} from ${edge.from} to ${edge.to} by ${edge.grouping}${edge.timed ? ", timed" : ""}`;
   return { group, path, label, figure };
 }

@@ -1,15 +1,16 @@
-// The tables of tasks, splits and workers. A column has a title and a text, and may
-// have a note or a bar under that text, and a value to sort by.
+// The tables of tasks, watermarks, splits and workers. A column has a title and a text,
+// and may have a note or a bar under that text, and a value to sort by.
 
 import { bar, byId, element, fillList, setBar, setText } from "./dom.js";
 import { ago, backlog, bytes, count, percent, plural, rate, sum } from "./format.js";
+import { byWatermark, distance, isTimed, splitState, watermark } from "./time.js";
 
 const flowColumn = (title, key) => ({ title, value: (t) => t.rates[key], text: (t) => rate(t.rates[key]), note: (t) => count(t[key]) });
 const shareColumn = (title, hint, value) => ({ title, hint, value, bar: value, text: (t) => (value(t) === null ? "–" : percent(value(t))) });
 const countColumn = (title, key) => ({ title, value: (t) => t[key], text: (t) => count(t[key]) });
 
 const taskColumns = [
-  { title: "Task", value: (t) => -t.id, text: (t) => t.id, note: (t) => `worker ${t.worker}` },
+  { title: "Task", value: (t) => -t.id, text: (t) => t.id, note: (t) => `worker ${t.worker}${t.waiting ? " · waiting" : ""}` },
   flowColumn("In", "in"),
   flowColumn("Out", "out"),
   shareColumn("Queue", "Fill of the fullest link into the task", (t) => (t.hasQueue ? t.queueFill : null)),
@@ -17,6 +18,17 @@ const taskColumns = [
   shareColumn("Blocked", "Time waiting for a full receiver", (t) => t.rates.blocked),
   countColumn("Errors", "errors"),
   countColumn("Retries", "retries"),
+];
+
+const figureColumn = (title, hint, key) => ({ title, hint, text: (t) => count(t[key] ?? 0) });
+
+const watermarkColumns = [
+  { title: "Task", text: (t) => t.id },
+  { title: "Watermark", hint: "In UTC, with its distance from the wall clock", text: watermark, note: (t) => t.distance },
+  { title: "Slowest split", hint: "The split that a source's watermark waits for", text: (t) => (t.slowest?.known ? (t.slowest.id ?? "the task itself") : "–"), note: splitState },
+  figureColumn("Late", "Tuples that a source found late", "late"),
+  figureColumn("Held", "Tuples that wait in ordered inputs", "held"),
+  figureColumn("Timers", "Timers that are set", "timers"),
 ];
 
 const splitColumns = [
@@ -40,6 +52,7 @@ let sortedBy = taskColumns[0];
 let tasks = [];
 
 addHead(byId("tasks"), taskColumns);
+addHead(byId("watermarks"), watermarkColumns);
 addHead(byId("splits"), splitColumns);
 addHead(byId("workers"), workerColumns);
 
@@ -118,6 +131,16 @@ export function showTasks({ job, rates, findings }, component) {
     errorCaption: errorCaption(task, job),
   }));
   fillTasks();
+}
+
+export function showWatermarks({ job, findings }, component) {
+  byId("time").hidden = !isTimed(component.tasks);
+  const timed = component.tasks.filter((t) => t.timed).sort(byWatermark);
+  setText(byId("time-of"), `of ${component.name}, the slowest task first`);
+  fillList(byId("watermarks"), timed, () => makeRow(watermarkColumns), (body, task) => {
+    body.className = findings.filter((f) => (f.kind === "held" || f.kind === "late") && f.tasks.includes(task.id)).map((f) => f.kind).join(" ");
+    fillRow(body, watermarkColumns, { ...task, distance: task.watermark ? distance(task, job) : "" });
+  }, 1);
 }
 
 export function showSplits({ job }) {

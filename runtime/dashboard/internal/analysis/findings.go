@@ -30,6 +30,8 @@ type Kind string
 const (
 	Bottleneck Kind = "bottleneck"
 	Skew       Kind = "skew"
+	HeldTime   Kind = "held"
+	LateTuples Kind = "late"
 )
 
 // A Finding points at tasks that limit the job, or may come to.
@@ -43,7 +45,7 @@ type Finding struct {
 }
 
 // findings lists the bottlenecks first.
-func (s span) findings(rates Rates) []Finding {
+func (s span) findings(rates Rates, best closest) []Finding {
 	var bottlenecks, skews []Finding
 	for c, component := range s.now.Components {
 		if component.Spout || component.FusedTo != "" {
@@ -56,7 +58,7 @@ func (s span) findings(rates Rates) []Finding {
 			bottlenecks = append(bottlenecks, f)
 		}
 	}
-	return append(bottlenecks, skews...)
+	return slices.Concat(bottlenecks, s.heldTime(best), s.lateTuples(), skews)
 }
 
 func (s span) bottleneck(c int, rates Rates) (f Finding, found bool) {

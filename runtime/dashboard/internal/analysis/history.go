@@ -1,5 +1,5 @@
 // Package analysis turns successive readings of a job into rates, and finds its
-// bottlenecks and skewed keys.
+// bottlenecks, its skewed keys and what holds its event time back.
 package analysis
 
 import (
@@ -23,7 +23,10 @@ type Report struct {
 }
 
 // A History holds the recent readings of a job. The zero value is empty.
-type History struct{ readings []stats.Job }
+type History struct {
+	readings []stats.Job
+	closest  closest
+}
 
 // Add records a reading, and reports on the time that led up to it.
 func (h *History) Add(job stats.Job) Report {
@@ -33,7 +36,7 @@ func (h *History) Add(job stats.Job) Report {
 		return Report{Job: job, Rates: span{job, job}.rates(), Findings: []Finding{}}
 	}
 	if len(h.readings) == 0 || !h.readings[0].Started.Equal(job.Started) {
-		h.readings = []stats.Job{{Started: job.Started, Time: job.Started}}
+		h.readings, h.closest = []stats.Job{{Started: job.Started, Time: job.Started}}, nil
 	}
 	age := func(i int) time.Duration { return job.Time.Sub(h.readings[i].Time) }
 	for len(h.readings) > 1 && age(0) > window && age(1) >= shortestWindow {
@@ -46,8 +49,8 @@ func (h *History) Add(job stats.Job) Report {
 		// Clocks differ between machines, so a worker's time is compared only with its own.
 		rates.Workers[i].Silent = w.Time.IsZero() || w.Time.Equal(at(previous.Workers, i).Time)
 	}
-	h.readings = append(h.readings, job)
-	return Report{Job: job, Rates: rates, Findings: orEmpty(s.findings(rates))}
+	h.readings, h.closest = append(h.readings, job), h.closest.after(job)
+	return Report{Job: job, Rates: rates, Findings: orEmpty(s.findings(rates, h.closest))}
 }
 
 // orEmpty spares readers of the JSON a null.
