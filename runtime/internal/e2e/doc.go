@@ -10,6 +10,7 @@
 //
 // The topologies:
 //
+//   - carts has an ordered input and a timer, for examples.
 //   - ledger is a diamond whose exact output is known, for crash and fault.
 //   - sales is a spout and a keyed bolt, for examples.
 //   - shipping has a spout that can be rescaled, for the JetStream connector.
