@@ -95,11 +95,13 @@ func appendText(s string, b []byte) ([]byte, error) {
 }
 
 // newPair has the tuples encoded by the sender, or else by the peer's goroutine.
-func newPair(bySender bool) *pair {
+func newPair(bySender bool) *pair { return newTimedPair(bySender, nil) }
+
+func newTimedPair(bySender bool, watermark *link.WatermarkSlot) *pair {
 	p, clock := &pair{aborted: make(chan struct{})}, link.Clock{Start: time.Now()}
 	p.peers = [2]*Peer{NewPeer(host{p, 1}), NewPeer(host{p, 0})}
 	shape := link.Subscription{Senders: 1, Receivers: 1, TupleBytes: 16, HasPointers: true}.Shape()
-	outgoing := Outgoing[string]{ID: linkID, Shape: shape, Sender: &link.Sender{Clock: clock, Aborted: p.aborted}, Append: appendText, Reporter: p}
+	outgoing := Outgoing[string]{ID: linkID, Shape: shape, Sender: &link.Sender{Clock: clock, Aborted: p.aborted}, Append: appendText, Reporter: p, Watermark: watermark}
 	if bySender {
 		out := outgoing.JoinEncoding(p.peers[0])
 		p.send, p.barriers = out.Push, out.SenderState()
@@ -109,7 +111,11 @@ func newPair(bySender bool) *pair {
 		p.send, p.barriers = func(s string) { out.Push(s, len(s)) }, &out.SenderState
 	}
 	decode := func(s *string, d *wire.Decoder) { *s = d.Text() }
-	Incoming[string]{ID: linkID, Shape: shape, Decode: decode, Reporter: p}.Join(p.peers[1], &p.inbox, p)
+	incoming := Incoming[string]{ID: linkID, Shape: shape, Decode: decode, Reporter: p}
+	if watermark != nil {
+		incoming.Time = p
+	}
+	incoming.Join(p.peers[1], &p.inbox, p)
 	p.inbox.Open(p, clock)
 	for _, peer := range p.peers {
 		peer.Open(clock)
