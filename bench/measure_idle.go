@@ -29,6 +29,6 @@ func idleCPU(e *env) (table, error) {
 	return table{
 		about:      fmt.Sprintf("A process's CPU time while its spout blocks for %v, from the arrival of the last of %d tuples.", args.Pause, args.N),
 		unit:       "% of a core",
-		contenders: []contender{idleChild.contender(byTopoc, atMost(1), args)},
+		contenders: []contender{idleChild.contender(byTopoc, atMost(1), args), timedIdleChild.contender("topoc, with event time", atMost(1), args)},
 	}, nil
 }

@@ -8,25 +8,32 @@ import (
 	"github.com/topoc-dev/topoc/bench/workload/hop"
 )
 
+// latencyGap lets the receiver fall asleep between two samples.
+const latencyGap = 2 * time.Millisecond
+
 func hopLatency(e *env) (table, error) {
-	const gap = 2 * time.Millisecond
 	samples := sized(e, 400, 10)
-	p99 := func(name string, burst int64) contender {
-		return contender{name: name, reach: atMost(2), run: func() (float64, error) {
-			delays, err := hop.Topoc(samples, burst, func() { time.Sleep(gap) })
-			if err != nil {
-				return 0, err
-			}
-			slices.Sort(delays)
-			return milliseconds(delays[(samples*99+99)/100-1]), nil
-		}}
-	}
 	return table{
 		about: fmt.Sprintf("The 99th percentile of %d times from Emit to the handler. "+
-			"The sender blocks until the tuple has arrived, and for %v more.", samples, gap),
-		unit:       "ms",
-		contenders: []contender{p99("quiet link", 1), p99("last of a burst of 1,000", 1000)},
+			"The sender blocks until the tuple has arrived, and for %v more.", samples, latencyGap),
+		unit: "ms",
+		contenders: []contender{
+			p99("quiet link", atMost(2), samples, 1, hop.Topoc),
+			p99("last of a burst of 1,000", atMost(2), samples, 1000, hop.Topoc),
+		},
 	}, nil
+}
+
+// p99 makes a contender of a workload that returns a delay for each burst of tuples.
+func p99(name string, reach goal, samples int, burst int64, work func(bursts int, length int64, rest func()) ([]time.Duration, error)) contender {
+	return contender{name: name, reach: reach, run: func() (float64, error) {
+		delays, err := work(samples, burst, func() { time.Sleep(latencyGap) })
+		if err != nil {
+			return 0, err
+		}
+		slices.Sort(delays)
+		return milliseconds(delays[(samples*99+99)/100-1]), nil
+	}}
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
