@@ -112,6 +112,8 @@ type SlowestSplit struct {
 	Idle     bool   `json:"idle,omitempty"`
 	// Silent is how long it has been caught up without an on-time tuple.
 	Silent time.Duration `json:"silentNanos,omitempty"`
+	// IdleAfter is the source's `idle`, or 0 if it has none.
+	IdleAfter time.Duration `json:"idleAfterNanos,omitempty"`
 }
 
 // A Backlog is input that a source has, and a spout has not emitted yet.

@@ -38,8 +38,8 @@ func (t *Task) Tasks(component string) []TaskID { return t.impl().Tasks(componen
 func (t *Task) ComponentOf(id TaskID) string { return t.impl().ComponentOf(id) }
 
 // Source returns the sender of the tuple being handled. It is for handlers and
-// their [Async] continuations alone. For a tuple that an ordered input has held
-// across a restart, it is the first task of the component that sent it.
+// their [Async] continuations alone. For an ordered input, it is the first task of the
+// component that sent the tuple, which is the same at any parallelism.
 func (t *Task) Source() TaskID { return t.impl().Source() }
 
 // EventTime returns, in UTC, the time of the timed tuple or the event-time timer

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 
-	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 	"github.com/topoc-dev/topoc/runtime/internal/link"
 )
 
@@ -11,8 +10,8 @@ import (
 type eventQueue interface {
 	// next returns the time of its first event, if that is before a time.
 	next(before int64) (at int64, ok bool)
-	// handle runs the user's code for that event. last says that a timer is not to fire for its key again.
-	handle(at int64, last bool)
+	// release runs the user's code for that event, and may go on with those before the agenda's limit.
+	release(*agenda)
 	// show publishes its length.
 	show()
 }
@@ -30,6 +29,10 @@ type agenda struct {
 	queues   []eventQueue
 	expiring []expiringState
 	running  bool
+	// limit is how far the queue being released may go before another has its turn.
+	limit int64
+	// isBusy says that there is more to do for each event than to note its time.
+	isBusy bool
 }
 
 func (c *taskTime) ensureAgenda() *agenda {
@@ -59,28 +62,57 @@ func (a *agenda) run() (done bool) {
 		}
 	}()
 	watermark, mailbox := c.watermark.Own(), &t.chain.inbox.Mailbox
+	a.isBusy = t.stage.time.emits || len(a.expiring) > 0
 	for {
-		var first eventQueue
-		at := watermark
-		for _, q := range a.queues {
-			if next, ok := q.next(at); ok {
-				first, at = q, next
-			}
-		}
+		first := a.pick(watermark)
 		if first == nil {
 			a.expire(min(watermark, c.holds.Least()))
 			return true
 		}
-		if at != c.progress && t.stage.time.emits {
-			c.reach(at)
-		}
-		a.expire(at)
-		c.now, c.progress = at, at
-		first.handle(at, watermark == eventtime.End && at > c.greatest)
+		first.release(a)
 		if mailbox.IsRaised(link.SignalAbort|interludeSignals) && !a.interlude() {
 			return false
 		}
 	}
+}
+
+// pick returns the queue that has the first event before the watermark, and sets the limit for it.
+func (a *agenda) pick(watermark int64) (first eventQueue) {
+	a.limit = watermark
+	var firstAt int64
+	for _, q := range a.queues {
+		switch at, ok := q.next(a.limit); {
+		case !ok:
+		case first == nil:
+			first, firstAt = q, at
+		case at < firstAt:
+			first, firstAt, a.limit = q, at, firstAt
+		default:
+			a.limit = at + 1 // an earlier queue wins a tie
+		}
+	}
+	return first
+}
+
+// begin comes before the user's code for each event.
+func (a *agenda) begin(at int64) {
+	if a.isBusy {
+		a.approach(at)
+	}
+	a.clock.now, a.clock.progress = at, at
+}
+
+func (a *agenda) approach(at int64) {
+	if c := a.clock; at != c.progress {
+		c.reach(at)
+	}
+	a.expire(at)
+}
+
+// expect is told of a timer that has been set.
+func (a *agenda) expect(at int64) {
+	a.limit = min(a.limit, at+1)
+	a.clock.progress = min(a.clock.progress, at) // a continuation can be behind the agenda
 }
 
 func (a *agenda) expire(now int64) {

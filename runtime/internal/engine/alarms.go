@@ -14,11 +14,17 @@ const (
 	longestSleep = time.Minute
 )
 
+// A clockTimer is a [timerQueue] of any key type.
+type clockTimer interface {
+	eventQueue
+	handle(at int64, last bool)
+}
+
 // alarms is all that a bolt task has waiting for the wall clock. A task with nothing
 // has nil, whose methods do nothing. It belongs to the chain's goroutine.
 type alarms struct {
 	task     *Task
-	timers   []eventQueue
+	timers   []clockTimer
 	expiring []expiringState
 	// now is the time at which the current call of user code began.
 	now int64
@@ -96,7 +102,7 @@ func (a *alarms) ring() {
 func (a *alarms) fire(before int64, last bool) (fired bool) {
 	t := a.task
 	for !t.life.isAborted() {
-		var first eventQueue
+		var first clockTimer
 		at := before
 		for _, q := range a.timers {
 			if next, ok := q.next(at); ok {

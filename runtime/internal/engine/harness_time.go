@@ -44,9 +44,9 @@ func deliverTimed[T any](to *subscriber[T], tuple T, from *stage) error {
 	case at.Before(t.Watermark()):
 		return fmt.Errorf("no source would send that tuple to %s: its time %s is behind the watermark %s", t.failures.task, stamp(at), stamp(t.Watermark()))
 	}
-	l := timedLink[T]{subscriber: to, watermark: eventtime.Beginning}
+	l := to.newTimedLink(from)
 	if source, _ := from.splitSource(); source != nil {
-		l.origin = source.Name
+		l.OnOrigin(source.Name)
 	}
 	t.time.greatest = max(t.time.greatest, eventtime.Of(at))
 	l.Consume([]T{tuple}, link.SenderID(from.first))

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -42,7 +43,7 @@ func (s heldState[T]) declaration() checkpoint.State {
 func (heldState[T]) companion() State { return nil }
 
 func (s heldState[T]) newShare(t *Task) stateShare {
-	o := &orderedInput[T]{task: t, stream: s.Stream, compare: s.Order.Compare}
+	o := &orderedInput[T]{task: t, stream: s.Stream, compare: s.Order.Compare, senders: t.plan.sendersOf(s.Subscription)}
 	o.held = eventtime.NewHeld(s.Stream.Time, o.compareTies)
 	a := t.time.ensureAgenda()
 	a.queues, t.meter.held = append(a.queues, o), append(t.meter.held, &o.length)
@@ -79,7 +80,7 @@ func (s heldState[T]) restore(tasks []*Task, index int, stored storedState) erro
 					if len(to) > 1 {
 						one[0], _, _ = (&copier[T]{errs: t.failures.at("restoring " + s.Stream.Name), stream: s.Stream}).copy(tuple, false)
 					}
-					t.state.declared[index].(*orderedInput[T]).add(one, origin, t.plan.byName[s.From[0]].first)
+					t.state.declared[index].(*orderedInput[T]).add(one, origin)
 				}
 			}
 			return err
@@ -99,11 +100,12 @@ type orderedInput[T any] struct {
 	held    *eventtime.Held[T]
 	stream  Stream[T]
 	compare func(a, b *T) int
+	senders []*stage
 	encoded [2][]byte
 	length  link.Counter
 }
 
-func (o *orderedInput[T]) add(tuples []T, origin string, _ TaskID) {
+func (o *orderedInput[T]) add(tuples []T, origin string) {
 	o.held.Add(tuples, origin)
 	o.show()
 }
@@ -125,15 +127,35 @@ func (o *orderedInput[T]) compareTies(a, b *T) int {
 
 func (o *orderedInput[T]) next(before int64) (int64, bool) { return o.held.Next(before) }
 
-func (o *orderedInput[T]) handle(int64, bool) {
+func (o *orderedInput[T]) release(a *agenda) {
 	t, to := o.task, o.to
-	tuple, origin := o.held.Pop()
-	if t.current.input = to.errs; t.stage.sender != nil {
+	handler, ctx, mailbox, isFused := to.handler, t.ctx, &t.chain.inbox.Mailbox, t.stage.sender != nil
+	if t.current.input = to.errs; !isFused {
+		t.current.source = o.senders[0].first
+	}
+	hasOrigins := isFused || len(o.senders) > 1
+	o.held.Release(&a.limit, func(at int64, tuple *T, origin string) {
+		if a.begin(at); hasOrigins {
+			o.enter(origin)
+		}
+		if err := handler(ctx, *tuple); err != nil {
+			to.errs.Fail(err)
+		}
+		if mailbox.IsRaised(link.SignalAbort | interludeSignals) {
+			a.limit = eventtime.Beginning
+		}
+	})
+}
+
+// enter passes a tuple's split on through a fused bolt, or else tells which component sent it.
+func (o *orderedInput[T]) enter(origin string) {
+	t := o.task
+	if t.stage.sender != nil {
 		t.time.origin = origin
+		return
 	}
-	if err := to.handler(t.ctx, tuple); err != nil {
-		to.errs.Fail(err)
-	}
+	name := origin[strings.LastIndexByte(origin, 0)+1:]
+	t.current.source = o.senders[max(slices.IndexFunc(o.senders, func(s *stage) bool { return s.Name == name }), 0)].first
 }
 
 func (o *orderedInput[T]) show() { o.length.Set(uint64(o.held.Len())) }

@@ -1,157 +1,92 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
 
-	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 )
 
 // storedTime is what a checkpoint holds of a task's event time.
 type storedTime struct {
-	Watermark int64         `json:"watermark"` // of a bolt's timed inputs
-	Greatest  int64         `json:"greatest"`
+	Watermark instant       `json:"watermark"` // of a bolt's timed inputs
+	Greatest  instant       `json:"greatest"`
 	Splits    []storedSplit `json:"splits,omitempty"`
 }
 
 type storedSplit struct {
-	Connector []byte `json:"connector,omitempty"`
-	ID        []byte `json:"id"`
-	Newest    int64  `json:"newest"`
-	Floor     int64  `json:"floor"`
+	Connector rawText `json:"connector,omitempty"`
+	ID        rawText `json:"id"`
+	Newest    instant `json:"newest"`
+	Floor     instant `json:"floor"`
 }
 
 func (c *taskTime) save() ([]byte, error) {
-	stored := storedTime{Watermark: c.watermark.Own(), Greatest: c.greatest}
+	stored := storedTime{Watermark: instant(c.watermark.Own()), Greatest: instant(c.greatest)}
 	if s := c.source; s != nil {
 		s.set.locked(func() {
-			stored.Greatest = s.splits.Newest()
+			stored.Greatest = instant(s.splits.Newest())
 			for own, split := range s.set.known {
 				if newest, floor := s.splits.Times(own); own == s.own(split) && (max(newest, floor) != eventtime.Beginning || split == s.set.plain) {
-					stored.Splits = append(stored.Splits, storedSplit{[]byte(split.id.Connector), []byte(split.id.ID), newest, floor})
+					stored.Splits = append(stored.Splits, storedSplit{rawText(split.id.Connector), rawText(split.id.ID), instant(newest), instant(floor)})
 				}
 			}
 		})
 		slices.SortFunc(stored.Splits, func(a, b storedSplit) int {
-			return cmp.Or(bytes.Compare(a.Connector, b.Connector), bytes.Compare(a.ID, b.ID))
+			return cmp.Or(cmp.Compare(a.Connector, b.Connector), cmp.Compare(a.ID, b.ID))
 		})
 	}
 	return json.Marshal(stored)
 }
 
-// restoredTime is the event time of a checkpoint, as it bears on the stages of today.
-type restoredTime struct {
-	byStage  map[*stage]*storedTime
-	declared map[coordinator.StateName][]checkpoint.Section
-	sends    map[*stage]int64
-}
+// An instant is an event time as people read it.
+type instant int64
 
-// restoreTime gives every task the watermark that its component had, and every
-// source a floor. It refuses a bolt that could now emit behind a stored watermark.
-func restoreTime(sections []checkpoint.Section, declared map[coordinator.StateName][]checkpoint.Section, p *plan, tasks *taskSet) error {
-	r := restoredTime{byStage: map[*stage]*storedTime{}, declared: declared, sends: map[*stage]int64{}}
-	for _, section := range sections {
-		if s := p.byName[section.Component]; s != nil && s.isTimed() {
-			if err := r.add(s, section.Data); err != nil {
-				return fmt.Errorf("the event time of %s is %w: %w", s.Name, checkpoint.ErrDamaged, err)
-			}
-		}
-	}
-	for _, s := range p.stages {
-		for _, to := range s.time.receivers {
-			if sent, stored := r.sentBy(s), r.watermark(to); sent < stored {
-				return fmt.Errorf("bolt %s could now emit tuples behind the watermark %s that is stored for %s, since it would go on from %s; "+
-					"give it back the `watermark lag` and the subscriptions that it had, or rename %s if that has no state",
-					s.Name, describeWatermark(stored), to.Name, describeWatermark(sent), to.Name)
-			}
-		}
-		r.giveTo(s, tasks.of(s))
-	}
-	return nil
-}
-
-func describeWatermark(at int64) string {
-	switch at {
+func (at instant) String() string {
+	switch int64(at) {
 	case eventtime.Beginning:
-		return "the beginning"
+		return "none"
 	case eventtime.End:
-		return "at the end of time"
+		return "end"
 	}
-	return stamp(eventtime.Time(at))
+	return stamp(eventtime.Time(int64(at)))
 }
 
-// add takes one task's section. Only tasks that are fused to a source differ in their watermarks.
-func (r *restoredTime) add(s *stage, data []byte) error {
-	own := new(storedTime)
-	if err := json.Unmarshal(data, own); err != nil {
-		return err
-	}
-	if all := r.byStage[s]; all != nil {
-		own.Watermark, own.Greatest, own.Splits = min(all.Watermark, own.Watermark), max(all.Greatest, own.Greatest), append(all.Splits, own.Splits...)
-	}
-	r.byStage[s] = own
-	return nil
-}
+func (at instant) MarshalText() ([]byte, error) { return []byte(at.String()), nil }
 
-func (r *restoredTime) watermark(s *stage) int64 {
-	if stored := r.byStage[s]; stored != nil {
-		return stored.Watermark
-	}
-	return eventtime.Beginning
-}
-
-// holdsEvents reports whether a stage has stored tuples or timers that wait for its watermark.
-func (r *restoredTime) holdsEvents(s *stage) bool {
-	return slices.ContainsFunc(s.States, func(state State) bool {
-		d := state.declaration()
-		return (d.Role == checkpoint.RoleHeld || d.Role == checkpoint.RoleTimer) && len(r.declared[coordinator.StateName{Component: s.Name, State: d.Name}]) > 0
-	})
-}
-
-// sentBy returns the least time that a stage could emit.
-func (r *restoredTime) sentBy(s *stage) int64 {
-	least, known := r.sends[s]
-	switch {
-	case known:
-	case s.isSource():
-		least = eventtime.Beginning
-		for _, to := range s.downstream() {
-			least = max(least, r.watermark(to))
-		}
-	case r.holdsEvents(s):
-		least = eventtime.Before(r.watermark(s), s.Watermark.Lag)
-	default:
-		least = eventtime.End
-		for _, from := range s.time.senders {
-			least = min(least, r.sentBy(from))
-		}
-		least = eventtime.Before(least, s.Watermark.Lag)
-	}
-	r.sends[s] = least
-	return least
-}
-
-func (r *restoredTime) giveTo(s *stage, tasks []*Task) {
-	stored := cmp.Or(r.byStage[s], &storedTime{Watermark: eventtime.Beginning, Greatest: eventtime.Beginning})
-	splits := map[splitID]storedSplit{}
-	for _, split := range stored.Splits {
-		splits[splitID{string(split.Connector), string(split.ID)}] = split
-	}
-	for _, t := range tasks {
-		switch c := t.time; {
-		case c == nil:
-		case !s.isSource():
-			c.watermark.Set(stored.Watermark)
-			c.progress, c.greatest = stored.Watermark, stored.Greatest
-		case t.isLocal():
-			c.source.set.locked(func() {
-				c.source.splits, c.source.floor, c.source.restored = eventtime.NewSource(c.lag, stored.Greatest), r.sentBy(s), splits
-			})
+func (at *instant) UnmarshalText(text []byte) error {
+	for _, *at = range [...]instant{instant(eventtime.Beginning), instant(eventtime.End)} {
+		if at.String() == string(text) {
+			return nil
 		}
 	}
+	t, err := time.Parse(time.RFC3339Nano, string(text))
+	*at = instant(t.UnixNano())
+	return err
+}
+
+// rawText is a name of any bytes. It is quoted, as in Go, where JSON would change it.
+type rawText string
+
+func (t rawText) String() string {
+	if !utf8.ValidString(string(t)) || strings.HasPrefix(string(t), `"`) {
+		return strconv.Quote(string(t))
+	}
+	return string(t)
+}
+
+func (t rawText) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+func (t *rawText) UnmarshalText(text []byte) (err error) {
+	name := string(text)
+	if strings.HasPrefix(name, `"`) {
+		name, err = strconv.Unquote(name)
+	}
+	*t = rawText(name)
+	return err
 }

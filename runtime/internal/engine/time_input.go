@@ -15,20 +15,27 @@ type timedLink[T any] struct {
 	*subscriber[T]
 	index     int // among the task's timed links
 	watermark int64
-	origin    string
+	// origin ends with sender, which is how a held tuple remembers that.
+	origin, sender string
 }
 
 // newLink returns the receiving code for one more link. The listener is nil unless that is timed.
-func (s *subscriber[T]) newLink() (link.Consumer[T], link.TimeListener) {
+func (s *subscriber[T]) newLink(from *stage) (link.Consumer[T], link.TimeListener) {
 	if s.timeOf == nil {
 		return s, nil
 	}
-	l := &timedLink[T]{subscriber: s, index: s.task.time.linkCount, watermark: eventtime.Beginning}
+	l := s.newTimedLink(from)
+	l.index = s.task.time.linkCount
 	s.task.time.linkCount++
 	return l, l
 }
 
-func (l *timedLink[T]) OnOrigin(origin string) { l.origin = origin }
+func (s *subscriber[T]) newTimedLink(from *stage) *timedLink[T] {
+	sender := "\x00" + from.Name
+	return &timedLink[T]{subscriber: s, watermark: eventtime.Beginning, origin: sender, sender: sender}
+}
+
+func (l *timedLink[T]) OnOrigin(origin string) { l.origin = origin + l.sender }
 
 func (l *timedLink[T]) OnWatermark(at, greatest int64) {
 	c := l.task.time
@@ -47,7 +54,7 @@ func (l *timedLink[T]) Consume(tuples []T, from link.SenderID) int {
 		}
 	}
 	if l.ordered != nil {
-		l.ordered.add(tuples, l.origin, TaskID(from))
+		l.ordered.add(tuples, l.origin)
 		return len(tuples)
 	}
 	defer l.errs.failOnPanic()
@@ -81,7 +88,7 @@ func (s *subscriber[T]) fusedHandler(sender *Task) Handler[T] {
 		}
 		if s.ordered != nil {
 			one[0] = tuple
-			s.ordered.add(one, from.origin, sender.id)
+			s.ordered.add(one, from.origin)
 			return nil
 		}
 		c.now, c.origin = timeOf(tuple).UnixNano(), from.origin

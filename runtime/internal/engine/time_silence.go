@@ -3,9 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"time"
-	"unicode/utf8"
 
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 	"github.com/topoc-dev/topoc/runtime/stats"
@@ -68,9 +66,9 @@ func (s *sourceTime) slowest(now time.Time) (*eventtime.Split, stats.SlowestSpli
 		return nil, stats.SlowestSplit{}
 	}
 	split := set.known[own]
-	figures, since := stats.SlowestSplit{Known: true, CaughtUp: own.IsCaughtUp(), Idle: own.IsIdle()}, split.silentSince
+	figures, since := stats.SlowestSplit{Known: true, CaughtUp: own.IsCaughtUp(), Idle: own.IsIdle(), IdleAfter: s.Idle}, split.silentSince
 	if split != set.plain {
-		figures.ID = printable(split.id.ID)
+		figures.ID = rawText(split.id.ID).String()
 	} else if heard := set.silence.heard; !figures.CaughtUp && !heard.IsZero() && now.Sub(heard) >= plainPatience {
 		figures.CaughtUp, since = true, heard
 	}
@@ -94,22 +92,11 @@ func (set *SplitSet) silenceWarnings(job jobSummary, now time.Time) (warnings []
 			continue
 		}
 		s.warnedOf, s.warned = own, now
-		name, watermark := cmp.Or(split.ID, "the task's own Next"), "none yet"
-		if at := s.splits.WatermarkOf(own); at != eventtime.Beginning {
-			watermark = stamp(eventtime.Time(at))
-		}
+		name, watermark := cmp.Or(split.ID, "the task's own Next"), instant(s.splits.WatermarkOf(own)).String()
 		warnings = append(warnings, func() {
 			t.Logger().Warn("a silent split holds event time back; `idle` on the source's `watermark` line would let time go on without it",
 				"split", name, "silent", split.Silent.Round(time.Second), "watermark", watermark)
 		})
 	}
 	return warnings, wait
-}
-
-// printable spells out the bytes of an id that are not UTF-8, which figures must be.
-func printable(id string) string {
-	if utf8.ValidString(id) {
-		return id
-	}
-	return strconv.Quote(id)
 }

@@ -118,11 +118,11 @@ func (set *SplitSet) Add(connector, id string) *Split {
 	split := &Split{set: set, id: splitID{Connector: connector, ID: id}}
 	set.change(func() {
 		for _, s := range set.sources {
-			stored, ok := s.restored[split.id]
-			if !ok {
-				stored.Newest, stored.Floor = eventtime.Beginning, eventtime.Beginning
+			newest, floor := eventtime.Beginning, eventtime.Beginning
+			if stored, ok := s.restored[split.id]; ok {
+				newest, floor = int64(stored.Newest), int64(stored.Floor)
 			}
-			own := s.splits.NewSplit(stored.Newest, stored.Floor)
+			own := s.splits.NewSplit(newest, floor)
 			s.splits.Resume(own, s.startingPoint())
 			split.bySource, set.known[own] = append(split.bySource, own), split
 			// Origins sort as ties do: by the source's name, and then by the split's id.

@@ -118,7 +118,7 @@ func (t *Timer[K]) Set(to time.Time) {
 		t.task.alarms.wakeAt(at)
 	case c.now != eventtime.Beginning:
 		at = max(at, c.now)
-		c.progress = min(c.progress, at) // a continuation can be behind the agenda
+		c.agenda.expect(at)
 	case c.watermark.Own() == eventtime.End:
 		return
 	default:
@@ -183,6 +183,13 @@ type timerQueue[K any] struct{ *Timer[K] }
 
 func (q timerQueue[K]) next(before int64) (int64, bool) { return q.pending.Next(before) }
 
+func (q timerQueue[K]) release(a *agenda) {
+	at, _ := q.next(a.limit)
+	a.begin(at)
+	q.handle(at, a.clock.watermark.Own() == eventtime.End && at > a.clock.greatest)
+}
+
+// handle fires the first timer. last says that it is not to fire for its key again.
 func (q timerQueue[K]) handle(at int64, last bool) {
 	t, key := q.task, q.pending.Pop(last)
 	firing := &t.current.timer

@@ -86,7 +86,7 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 				e.joinRemote(i, shape, w.links, w.workers.peers[to.task.worker].Peer, to)
 			case inlets != nil:
 				errs := to.task.failures.at(fmt.Sprintf("%s from worker %d", to.errs.where, senders[j].worker))
-				consumer, listener := to.newLink()
+				consumer, listener := to.newLink(senders[j].stage)
 				remote.Incoming[T]{ID: w.links, Shape: shape, Sender: link.SenderID(senders[j].id), Decode: s.Stream.Decode, Reporter: errs, Time: listener}.
 					Join(w.workers.peers[senders[j].worker].Peer, &to.task.chain.inbox, consumer)
 			}
@@ -129,7 +129,7 @@ func (e *edge[T]) joinLocal(i int, shape *link.Shape, in *link.Inlet[T], to *sub
 		e.serialize[i], e.plain = true, false
 	}
 	from := e.from.task
-	consumer, listener := to.newLink()
+	consumer, listener := to.newLink(from.stage)
 	link.Join(&from.outputs.sender, &e.outlets[i], shape, &to.task.chain.inbox, in, consumer)
 	if listener != nil {
 		from.time.sent.Carry(&e.outlets[i].SenderState, listener)

@@ -10,8 +10,8 @@ import (
 const readyTuples = 512
 
 // Held keeps the tuples of an ordered input, and gives them out by time. Of equal
-// times, those with an origin come first, by its bytes and then as they arrived.
-// The others follow by their values.
+// times, those with a split come first, by their origins' bytes and then as they arrived.
+// The others, whose origins are empty or start with a zero byte, follow by their values.
 //
 // Tuples stay where they were put. An item in the wheel refers to one by the number
 // of its origin, in the upper half, and its slot in the pages.
@@ -31,7 +31,7 @@ type Held[T any] struct {
 func slotOf(item wheel.Item) uint32   { return uint32(item.Ref) }
 func originOf(item wheel.Item) uint32 { return uint32(item.Ref >> 32) }
 
-// NewHeld returns an empty Held. compare orders the tuples of one time that have no origin.
+// NewHeld returns an empty Held. compare orders the tuples of one time that have no split.
 func NewHeld[T any](timeOf func(T) time.Time, compare func(a, b *T) int) *Held[T] {
 	return &Held[T]{timeOf: timeOf, compare: compare}
 }
@@ -39,7 +39,7 @@ func NewHeld[T any](timeOf func(T) time.Time, compare func(a, b *T) int) *Held[T
 // Len returns the number of tuples.
 func (h *Held[T]) Len() int { return h.count }
 
-// Add copies tuples that have one origin, or "" for none.
+// Add copies tuples that have one origin.
 func (h *Held[T]) Add(tuples []T, origin string) {
 	h.count += len(tuples)
 	if len(tuples) == 1 { // spares a slow input from clearing the larger buffer

@@ -39,11 +39,17 @@ func (t *originTable) number(origin string) uint32 {
 }
 
 func compareOrigins(a, b string) int {
-	if a == "" || b == "" {
-		return len(b) - len(a)
+	switch {
+	case hasSplit(a) == hasSplit(b):
+		return strings.Compare(a, b)
+	case hasSplit(a):
+		return -1
+	default:
+		return 1
 	}
-	return strings.Compare(a, b)
 }
+
+func hasSplit(origin string) bool { return origin != "" && origin[0] != 0 }
 
 func hasTies(items []wheel.Item) bool {
 	for i := 1; i < len(items); i++ {
@@ -82,10 +88,10 @@ func (s *tieSorter) release(ready []wheel.Item) {
 }
 
 // sortByOrigin orders the items of each time by origin, and is stable. It reports
-// whether some have no origin. Origins are compared, and items only counted.
+// whether some have no split. Origins are compared, and items only counted.
 func (s *tieSorter) sortByOrigin(items []wheel.Item, names []string) bool {
 	if len(names) == 1 {
-		return names[0] == ""
+		return !hasSplit(names[0])
 	}
 	if len(s.counts) < len(names) {
 		s.counts = make([]uint32, 2*len(names))
@@ -108,7 +114,7 @@ func (s *tieSorter) sortByOrigin(items []wheel.Item, names []string) bool {
 		counts[origin] = 0
 	}
 	s.present = present
-	return names[present[len(present)-1]] == ""
+	return !hasSplit(names[present[len(present)-1]])
 }
 
 // deal sorts all items by origin, given where each starts, and deals them back to their times.
@@ -131,13 +137,18 @@ func (s *tieSorter) deal(items []wheel.Item, starts []uint32) {
 	}
 }
 
-// sortByValue follows sortByOrigin. It orders the items of each time that have no origin.
+// sortByValue follows sortByOrigin. It orders the items of each time that have no split.
 func (h *Held[T]) sortByValue(items []wheel.Item) {
-	none := h.origins.numbers[""]
-	compare := func(a, b wheel.Item) int { return h.compare(h.pages.tuple(slotOf(a)), h.pages.tuple(slotOf(b))) }
+	names := h.origins.names
+	compare := func(a, b wheel.Item) int {
+		if order := h.compare(h.pages.tuple(slotOf(a)), h.pages.tuple(slotOf(b))); order != 0 {
+			return order
+		}
+		return strings.Compare(names[originOf(a)], names[originOf(b)])
+	}
 	for end := 1; end < len(items); end++ {
 		start := end - 1
-		if items[start].At != items[end].At || originOf(items[start]) != none {
+		if items[start].At != items[end].At || hasSplit(names[originOf(items[start])]) {
 			continue
 		}
 		for end < len(items) && items[end].At == items[start].At {

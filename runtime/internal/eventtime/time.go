@@ -11,9 +11,10 @@ const (
 	// End is the watermark after the last tuple.
 	End int64 = math.MaxInt64
 
-	// Earliest and Latest bound the times of tuples and timers: the years 1678 to 2261.
+	// Earliest is the least time of a tuple or a timer: the start of 1678.
 	Earliest int64 = firstSecond * 1e9
-	Latest   int64 = (firstSecond+seconds)*1e9 - 1
+	// Latest is the greatest: the end of 2261.
+	Latest int64 = (firstSecond+seconds)*1e9 - 1
 
 	firstSecond = -9_214_560_000
 	seconds     = 9_214_646_400 - firstSecond
