@@ -40,7 +40,7 @@ func (f family[T]) counter(name, help string, value func(T) float64) metric[T] {
 var (
 	process    = family[stats.Job]{"", []string{"topology"}}
 	task       = family[stats.Task]{"task_", []string{"topology", "component", "task", "worker"}}
-	taskTime   = family[time.Duration]{task.prefix, task.labels}
+	taskTime   = family[time.Duration](task)
 	split      = family[stats.Backlog]{"split_", []string{"topology", "component", "task", "source", "split"}}
 	edge       = family[uint64]{"edge_", []string{"topology", "from", "to", "input", "stream", "task"}}
 	worker     = family[stats.Worker]{"worker_", []string{"topology", "worker"}}

@@ -7,8 +7,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"flag"
+	"fmt"
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/connect/file"
