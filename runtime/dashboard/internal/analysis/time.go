@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// minSilence is a little over the usual `idle 1m`, so that a split about to be idle is not named.
-	minSilence = 65 * time.Second
+	// minSilence is how long a split must be silent, beyond its source's `idle`.
+	minSilence = time.Minute
 	// minDelay is how far a split must have fallen behind.
 	minDelay = time.Minute
 )
@@ -134,14 +134,17 @@ func (s span) whyHeld(t sourceTask, best closest) (cause, cure string) {
 		subject = fmt.Sprintf("Split %q of task %d", t.Slowest.ID, t.ID)
 	}
 	const speedUp = "Look for errors in reading it, or for a bottleneck."
-	idle := fmt.Sprintf("With idle on the watermark line of %s, or a shorter idle, time would go on without it.", t.source.Name)
+	idle := fmt.Sprintf("With idle on the watermark line of %s, time would go on without it.", t.source.Name)
 	unheard := t.Watermark.IsZero() && s.now.Time.Sub(s.now.Started) >= minSilence
 	from, tracked := best[t.ID]
 	lost, lead := momentOf(t.Task, s.now).lostSince(from), t.leadOfOthers()
 	switch {
 	case !t.Slowest.Known && unheard:
 		return t.source.Name + " has no split to read", idle
-	case t.Slowest.CaughtUp && t.Slowest.Silent >= minSilence:
+	case t.Slowest.CaughtUp && t.Slowest.Silent-t.Slowest.IdleAfter >= minSilence:
+		if t.Slowest.IdleAfter > 0 {
+			idle = "It cannot become idle under backpressure, or while Next blocks after it has emitted."
+		}
 		return fmt.Sprintf("%s has been silent for %v", subject, t.Slowest.Silent.Round(time.Second)), idle
 	case !t.Slowest.Known || t.Slowest.CaughtUp:
 		return "", ""

@@ -40,7 +40,7 @@ func timedReading(after time.Duration) stats.Job {
 func TestHeldTime(t *testing.T) {
 	const (
 		holds  = ", and holds back the watermark of settle and report. "
-		idle   = holds + "With idle on the watermark line of orders, or a shorter idle, time would go on without it."
+		idle   = holds + "With idle on the watermark line of orders, time would go on without it."
 		slowly = holds + "Look for errors in reading it, or for a bottleneck."
 	)
 	silence := func(t *stats.Task, d time.Duration) {
@@ -57,8 +57,11 @@ func TestHeldTime(t *testing.T) {
 			silence(b, time.Hour)
 			a.Watermark, b.Watermark, b.Slowest.ID = time.Time{}, time.Time{}, ""
 		}, "held orders [2] [0 2]: Task 2 has been silent for 1h0m0s" + idle},
-		"about to be idle": {func(_ *stats.Job, _, b *stats.Task) { silence(b, time.Minute) }, ""},
-		"idle":             {func(_ *stats.Job, _, b *stats.Task) { silence(b, time.Hour); b.Slowest.Idle = true }, ""},
+		"a short silence":  {func(_ *stats.Job, _, b *stats.Task) { silence(b, 59*time.Second) }, ""},
+		"about to be idle": {func(_ *stats.Job, _, b *stats.Task) { silence(b, time.Hour); b.Slowest.IdleAfter = time.Hour }, ""},
+		"kept from being idle": {func(_ *stats.Job, _, b *stats.Task) { silence(b, time.Hour); b.Slowest.IdleAfter = time.Minute },
+			`held orders [2] [0 2]: Split "b.log" of task 2 has been silent for 1h0m0s` + holds + "It cannot become idle under backpressure, or while Next blocks after it has emitted."},
+		"idle": {func(_ *stats.Job, _, b *stats.Task) { silence(b, time.Hour); b.Slowest.Idle = true }, ""},
 		"silent, but not the slowest": {func(j *stats.Job, _, b *stats.Task) {
 			silence(b, time.Hour)
 			j.Components[payments].Tasks[0].Watermark = start.Add(-time.Hour)
