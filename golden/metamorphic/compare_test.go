@@ -60,7 +60,7 @@ func checkResumptions(runs []workload.Run, traces []workload.Trace) error {
 	return nil
 }
 
-func (s *subject) describeFailure(number int, err error) string {
+func (s *subject) describeFailure(t *testing.T, number int, err error) string {
 	var text strings.Builder
 	config := s.configs[number]
 	fmt.Fprintf(&text, "%v\n\nseed %d, configuration %d, GOMAXPROCS %d:\n", err, s.seed, number, config.Procs)
@@ -75,6 +75,7 @@ func (s *subject) describeFailure(number int, err error) string {
 	if testing.Short() {
 		text.WriteString(" -short")
 	}
-	fmt.Fprintf(&text, " ./golden/metamorphic -seed %d -topologies 1 -count 10 -failfast", s.seed)
+	test, _, _ := strings.Cut(t.Name(), "/")
+	fmt.Fprintf(&text, " ./golden/metamorphic -run %s -seed %d -topologies 1 -count 10 -failfast", test, s.seed)
 	return text.String()
 }

@@ -24,13 +24,22 @@ type subject struct {
 	seed   int
 	source string
 	model  *dsl.Topology
+	// handlers is the Go file that goes with the generated one.
+	handlers []byte
 	// The first configuration is the plainest, and gives the result that the others must.
 	configs []workload.Config
 }
 
 func drawSubject(t *testing.T, seed int) *subject {
 	t.Helper()
-	source := dsl.Source{Path: "random.topo", Data: []byte(rapid.Custom(draw.Runnable).Example(seed))}
+	s := newSubject(t, seed, rapid.Custom(draw.Runnable).Example(seed))
+	s.handlers = expand(t, handlers, s.model)
+	return s
+}
+
+func newSubject(t *testing.T, seed int, text string) *subject {
+	t.Helper()
+	source := dsl.Source{Path: "random.topo", Data: []byte(text)}
 	model, diagnostics := dsl.Check(source)
 	if diagnostics.HasErrors() {
 		t.Fatalf("seed %d is refused: %v\n%s", seed, diagnostics, source.Data)
@@ -44,7 +53,7 @@ func TestOneResult(t *testing.T) {
 	for i := range *topologies {
 		subjects = append(subjects, drawSubject(t, *firstSeed+i))
 	}
-	program := build(t, subjects)
+	program := build(t, "workload", subjects)
 
 	var covered coverage
 	for _, s := range subjects {
@@ -52,7 +61,7 @@ func TestOneResult(t *testing.T) {
 			t.Parallel()
 			var want workload.Tallies
 			for i, config := range s.configs {
-				result, err := program.run(t, s, config)
+				result, err := run[workload.Result](t, program, s, config)
 				if i == 0 {
 					want = result.Tallies
 				}
@@ -60,7 +69,7 @@ func TestOneResult(t *testing.T) {
 					err = s.judge(config, result, want)
 				}
 				if err != nil {
-					t.Fatal(s.describeFailure(i, err))
+					t.Fatal(s.describeFailure(t, i, err))
 				}
 				covered.add(s, config, result)
 			}

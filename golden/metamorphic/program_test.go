@@ -2,6 +2,7 @@ package metamorphic
 
 import (
 	"bytes"
+	"encoding/gob"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -22,15 +23,15 @@ import (
 var mainFile = template.Must(template.New("").Parse(`package main
 
 import (
-	"github.com/topoc-dev/topoc/golden/metamorphic/workload"
-{{- range .}}
+	workload "github.com/topoc-dev/topoc/golden/metamorphic/{{.Workload}}"
+{{- range .Seeds}}
 	seed{{.}} "github.com/topoc-dev/topoc/golden/metamorphic/program/seed{{.}}"
 {{- end}}
 )
 
 func main() {
 	workload.Main(map[int]workload.Builder{
-{{- range .}}
+{{- range .Seeds}}
 		{{.}}: seed{{.}}.BuildWorkload,
 {{- end}}
 	})
@@ -42,7 +43,8 @@ type program string
 
 // build lays the program over this module, as a folder that is not on the disk.
 // So it needs no go.mod, and the build cache knows a topology the next time.
-func build(t *testing.T, subjects []*subject) program {
+// The subjects' handlers call the package of the given name.
+func build(t *testing.T, workloadPackage string, subjects []*subject) program {
 	t.Helper()
 	dir := t.TempDir()
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
@@ -61,10 +63,13 @@ func build(t *testing.T, subjects []*subject) program {
 		must(t, err)
 		folder := fmt.Sprint("seed", s.seed)
 		add(folder, "random_topo.go", code)
-		add(folder, "handlers.go", expand(t, handlers, s.model))
+		add(folder, "handlers.go", s.handlers)
 		seeds = append(seeds, s.seed)
 	}
-	add("", "main.go", expand(t, mainFile, seeds))
+	add("", "main.go", expand(t, mainFile, struct {
+		Workload string
+		Seeds    []int
+	}{workloadPackage, seeds}))
 
 	index, err := json.Marshal(overlay)
 	must(t, err)
@@ -93,19 +98,18 @@ func hasRaceDetector() bool {
 }
 
 // run gives each configuration a process, so that a panic or a race has one to blame.
-func (p program) run(t *testing.T, s *subject, config workload.Config) (result workload.Result, err error) {
+func run[R any](t *testing.T, p program, s *subject, config workload.Config) (result R, err error) {
 	t.Helper()
-	request, err := json.Marshal(workload.Request{Seed: s.seed, Source: s.source, Config: config, CheckpointDir: t.TempDir()})
-	must(t, err)
-	var stderr bytes.Buffer
+	var request, stderr bytes.Buffer
+	must(t, gob.NewEncoder(&request).Encode(workload.Request{Seed: s.seed, Source: s.source, Config: config, CheckpointDir: t.TempDir()}))
 	cmd := exec.CommandContext(t.Context(), string(p))
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), &stderr
+	cmd.Stdin, cmd.Stderr = &request, &stderr
 	cmd.Env = append(os.Environ(), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	out, err := cmd.Output()
 	if err != nil {
 		return result, fmt.Errorf("%w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
 	}
-	err = json.Unmarshal(out, &result)
+	err = gob.NewDecoder(bytes.NewReader(out)).Decode(&result)
 	return result, err
 }
 

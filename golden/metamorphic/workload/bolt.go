@@ -142,13 +142,13 @@ func (b *Bolt) flush() {
 
 func (b *Bolt) onCheckpoint(_ context.Context, id uint64) error {
 	if b.isVictim(FailInCheckpoint) && isClosed(b.run.script.due) {
-		return errCrash
+		return ErrCrash
 	}
 	if mix(b.salt, id+uint64(b.Index()))%4 == 0 {
 		time.Sleep(time.Millisecond) // so that tuples on other links overtake this barrier
 	}
 	b.flush()
-	if err := b.run.ledger.stage(id, b.books); err != nil {
+	if err := b.run.ledger.Stage(id, b.books); err != nil {
 		b.violate("%v", err)
 	}
 	b.books = newBooks()
@@ -157,9 +157,9 @@ func (b *Bolt) onCheckpoint(_ context.Context, id uint64) error {
 
 func (b *Bolt) onCommit(_ context.Context, id uint64) error {
 	if b.isVictim(FailInCommit) && b.run.script.covers(id) {
-		return errCrash
+		return ErrCrash
 	}
-	b.run.ledger.commit(id)
+	b.run.ledger.Commit(id)
 	return nil
 }
 
@@ -167,10 +167,10 @@ func (b *Bolt) onDrain(context.Context) error {
 	b.flush()
 	b.reportState()
 	if b.isVictim(FailInDrain) {
-		return errCrash
+		return ErrCrash
 	}
 	if b.run.CheckpointInterval == 0 {
-		b.run.ledger.publish(b.books)
+		b.run.ledger.Publish(b.books)
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package workload
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/topo"
@@ -8,8 +10,8 @@ import (
 
 // A Config is one way to take a topology through its input.
 type Config struct {
-	// Tuples is about how many all bolts together are to handle. It is the only
-	// field that may change the result.
+	// Tuples is about how many all bolts together are to handle or, in a timed
+	// topology, all spouts to read. It is the only field that may change the result.
 	Tuples int
 	// Procs is GOMAXPROCS, or 0 for the default.
 	Procs int `json:",omitzero"`
@@ -30,6 +32,10 @@ type Run struct {
 	SpoutsBlock bool `json:",omitzero"`
 	// Sprinter lets one spout task read to its end, however early the run ends.
 	Sprinter bool `json:",omitzero"`
+	// Stalls seeds the pauses of a timed topology's readers and handlers, or is 0 for none.
+	Stalls uint64 `json:",omitzero"`
+	// MaxOpen is that of a timed topology's connectors.
+	MaxOpen int `json:",omitzero"`
 
 	Ending Ending
 	// Victim is the bolt whose hook fails, if the ending needs one.
@@ -55,7 +61,24 @@ func (e Ending) ReadsAll() bool { return e == Finish || e == FailInDrain }
 
 func (e Ending) isOrderly() bool { return e == Finish || e == Stop }
 
-func (r Run) options(checkpointDir string) []topo.Option {
+// ErrCrash aborts a run as planned.
+var ErrCrash = errors.New("planned crash")
+
+// Check returns nil if err is what a run with this ending is to return.
+func (e Ending) Check(err error) error {
+	switch {
+	case e.isOrderly():
+		return err
+	case errors.Is(err, ErrCrash):
+		return nil
+	case err == nil:
+		return fmt.Errorf("it was to %s, and returned nil", e)
+	}
+	return err
+}
+
+// Options returns those to run the topology with.
+func (r Run) Options(checkpointDir string) []topo.Option {
 	options := []topo.Option{topo.DrainTimeout(patience)}
 	for component, tasks := range r.Parallelism {
 		options = append(options, topo.Parallelism(component, tasks))

@@ -1,8 +1,8 @@
 package workload
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -19,7 +19,7 @@ type job struct {
 	Request
 	model   *dsl.Topology
 	records uint64 // of each spout
-	ledger  ledger
+	ledger  Ledger[books]
 }
 
 func newJob(request Request, model *dsl.Topology) *job {
@@ -59,7 +59,7 @@ func (j *job) execute(build Builder) (Result, error) {
 		}
 		traces = append(traces, trace)
 	}
-	tallies, err := j.ledger.audit()
+	tallies, err := audit(&j.ledger)
 	return Result{Tallies: tallies, Runs: traces}, err
 }
 
@@ -71,22 +71,15 @@ func (j *job) run(number int, build Builder) (Trace, error) {
 		trace: Trace{Records: j.records, RestoredKeys: map[string]int{}},
 	}
 	f.script.start(j, number, stop)
-	j.ledger.open(number > 0)
-	err := build(f).Run(ctx, f.options(j.CheckpointDir)...)
+	j.ledger.Open(number > 0)
+	err := build(f).Run(ctx, f.Options(j.CheckpointDir)...)
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	switch {
-	case f.violation != nil:
-		return Trace{}, f.violation
-	case f.Ending.isOrderly() && err == nil:
-		return f.trace, f.checkLinks()
-	case !f.Ending.isOrderly() && errors.Is(err, errCrash):
-		return f.trace, nil
-	case err == nil:
-		return Trace{}, fmt.Errorf("it was to %s, and returned nil", f.Ending)
+	if err := cmp.Or(f.violation, f.Ending.Check(err)); err != nil || !f.Ending.isOrderly() {
+		return f.trace, err
 	}
-	return Trace{}, err
+	return f.trace, f.checkLinks()
 }
 
 // A Factory makes the tasks of one run.

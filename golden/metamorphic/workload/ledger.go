@@ -7,40 +7,34 @@ import (
 	"sync"
 )
 
-// books are what bolts have counted.
-type books struct {
-	tallies Tallies
-	// balances have what went into a state less what came out, so each ends as 0.
-	balances Tallies
-}
-
-func newBooks() books { return books{Tallies{}, Tallies{}} }
-
-// A ledger is the sink of all bolts, and outlives their runs. It commits in two
+// A Ledger is the sink of all bolts, and outlives their runs. It commits in two
 // phases, so that a bolt needs no state to be counted exactly once.
-type ledger struct {
+type Ledger[B any] struct {
 	mu        sync.Mutex
-	published []books
-	staged    map[uint64][]books // by checkpoint
+	published []B
+	staged    map[uint64][]B // by checkpoint
 	// recovering lasts until a restarted run says which checkpoint it has restored.
 	recovering bool
 }
 
-func (l *ledger) open(restart bool) {
+// Open begins a run.
+func (l *Ledger[B]) Open(restart bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.recovering = restart; !restart {
-		l.staged = map[uint64][]books{}
+		l.staged = map[uint64][]B{}
 	}
 }
 
-func (l *ledger) publish(b books) {
+// Publish is for a run without checkpoints.
+func (l *Ledger[B]) Publish(b B) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.published = append(l.published, b)
 }
 
-func (l *ledger) stage(id uint64, b books) error {
+// Stage takes what a task has gathered since its last checkpoint.
+func (l *Ledger[B]) Stage(id uint64, b B) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.recovering {
@@ -50,7 +44,8 @@ func (l *ledger) stage(id uint64, b books) error {
 	return nil
 }
 
-func (l *ledger) commit(id uint64) {
+// Commit publishes what was staged up to a checkpoint. After a restart it drops the rest.
+func (l *Ledger[B]) Commit(id uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for stagedID, staged := range l.staged {
@@ -64,22 +59,12 @@ func (l *ledger) commit(id uint64) {
 	l.recovering = false
 }
 
-// audit returns the tallies of a job that has finished.
-func (l *ledger) audit() (Tallies, error) {
+// Published returns the output of a job that has finished.
+func (l *Ledger[B]) Published() ([]B, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.staged) > 0 {
 		return nil, fmt.Errorf("the checkpoints %v were never committed", slices.Sorted(maps.Keys(l.staged)))
 	}
-	total := newBooks()
-	for _, b := range l.published {
-		total.tallies.merge(b.tallies)
-		total.balances.merge(b.balances)
-	}
-	for name, balance := range total.balances {
-		if balance.Sum != 0 {
-			return nil, fmt.Errorf("the %s does not hold what %d tuples put in it", name, balance.Count)
-		}
-	}
-	return total.tallies, nil
+	return l.published, nil
 }

@@ -1,7 +1,7 @@
 package workload
 
 import (
-	"encoding/json"
+	"encoding/gob"
 	"fmt"
 	"log/slog"
 	"os"
@@ -16,7 +16,7 @@ import (
 // patience turns a deadlock into a failure. A job needs seconds at most.
 const patience = 2 * time.Minute
 
-// A Request is the input of [Main].
+// A Request is the input of [Serve].
 type Request struct {
 	Seed          int
 	Source        string
@@ -27,31 +27,38 @@ type Request struct {
 // A Builder gives a generated New function components that call f.
 type Builder func(f *Factory) *topo.Topology
 
-// Main reads a [Request] from standard input and writes its [Result] to standard
-// output, both as JSON. The builders are filed by seed.
+// Main serves a request with the builders, which are filed by seed.
 func Main(builders map[int]Builder) {
+	Serve(func(request Request) (Result, error) {
+		model, diagnostics := dsl.Check(dsl.Source{Data: []byte(request.Source)})
+		if diagnostics.HasErrors() {
+			return Result{}, fmt.Errorf("refused: %v", diagnostics)
+		}
+		return newJob(request, model).execute(builders[request.Seed])
+	})
+}
+
+// Serve reads a [Request] from standard input and writes its result to standard
+// output, both as gobs.
+func Serve[R any](execute func(Request) (R, error)) {
 	slog.SetLogLoggerLevel(slog.LevelError) // skipped tuples are expected
 	debug.SetTraceback("all")
 	time.AfterFunc(patience, func() { panic("the job is stuck") })
-	if err := serve(builders); err != nil {
+	if err := serve(execute); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func serve(builders map[int]Builder) error {
+func serve[R any](execute func(Request) (R, error)) error {
 	var request Request
-	if err := json.NewDecoder(os.Stdin).Decode(&request); err != nil {
+	if err := gob.NewDecoder(os.Stdin).Decode(&request); err != nil {
 		return err
 	}
-	model, diagnostics := dsl.Check(dsl.Source{Data: []byte(request.Source)})
-	if diagnostics.HasErrors() {
-		return fmt.Errorf("refused: %v", diagnostics)
-	}
 	runtime.GOMAXPROCS(request.Config.Procs)
-	result, err := newJob(request, model).execute(builders[request.Seed])
+	result, err := execute(request)
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(os.Stdout).Encode(result)
+	return gob.NewEncoder(os.Stdout).Encode(result)
 }

@@ -1,13 +1,9 @@
 package workload
 
 import (
-	"errors"
 	"slices"
 	"sync/atomic"
 )
-
-// errCrash aborts a run as planned.
-var errCrash = errors.New("planned crash")
 
 // A script ends a run in the middle of the input, however fast the machine is.
 //

@@ -41,7 +41,7 @@ func (s *spout) Next(ctx context.Context) error {
 	next := s.next.Load()
 	if s.lead && s.run.Ending == FailInNext && isClosed(s.script.due) {
 		s.read(next, next+1) // which no checkpoint can hold
-		return errCrash
+		return ErrCrash
 	}
 	limit, wake := s.gate()
 	switch {
