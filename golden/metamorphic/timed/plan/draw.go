@@ -6,6 +6,10 @@ import (
 	"time"
 )
 
+// Backfill is a number of records at which a spout task can get so far ahead of
+// another that it waits. Such a topology has few bolts and splits, to stay quick.
+const Backfill = 160_000
+
 // A drawer adds components to a topology, each after its senders.
 type drawer struct {
 	*Dice
@@ -15,10 +19,14 @@ type drawer struct {
 // Draw returns the topology of a seed, with about so many records in all its splits.
 func Draw(seed, records int) *Topology {
 	d := drawer{Dice: new(Dice(Mix(uint64(seed)))), Topology: &Topology{Seed: seed}}
-	for range Pick(d.Dice, 1, 2, 2, 3) {
+	spouts, steps := Pick(d.Dice, 1, 2, 2, 3), 2+d.Below(4)
+	if records >= Backfill {
+		spouts, steps = 2, 0
+	}
+	for range spouts {
 		d.addSpout()
 	}
-	for range 2 + d.Below(4) {
+	for range steps {
 		Pick(d.Dice, d.addKeyed, d.addKeyed, d.addSerial, d.addRelay, d.addFusedRelay, d.addTwins)()
 	}
 	d.addKeyed()

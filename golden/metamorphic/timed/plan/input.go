@@ -25,7 +25,7 @@ var impossibleTimes = []time.Time{
 var Future = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func (d *drawer) drawInput(records int) {
-	line := timeline{span: time.Duration(records/Pick(d.Dice, 5, 10, 40)) * time.Second}
+	line := timeline{span: min(time.Duration(records/Pick(d.Dice, 5, 10, 40))*time.Second, 20*time.Minute)}
 	line.start = Pick(d.Dice,
 		time.Date(2020, 2, 29, 12, 0, 0, 0, time.UTC),
 		time.Date(1903, 12, 17, 10, 35, 0, 0, time.UTC),
@@ -34,6 +34,9 @@ func (d *drawer) drawInput(records int) {
 	spouts := slices.DeleteFunc(slices.Clone(d.Components), func(c *Component) bool { return !c.IsSpout() })
 	for _, spout := range spouts {
 		ids := d.splitIDs(spout)
+		if records >= Backfill {
+			ids = ids[:min(len(ids), 2)]
+		}
 		full := d.Below(len(ids))
 		for i, id := range ids {
 			split, size := &Split{ID: id}, records/len(spouts)/len(ids)
