@@ -46,10 +46,7 @@ type coverage struct {
 func (c *coverage) add(s *subject, config workload.Config, result workload.Result) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.seen == nil {
-		c.seeds, c.seen = map[int]bool{}, map[string]bool{}
-	}
-	c.seeds[s.seed] = true
+	c.begin(s.seed)
 	for i, run := range config.Runs {
 		c.note(string(run.Ending), true)
 		c.note("tick", result.Runs[i].Ticks > 0)
@@ -59,6 +56,13 @@ func (c *coverage) add(s *subject, config workload.Config, result workload.Resul
 			c.addBolt(bolt, config, result)
 		}
 	}
+}
+
+func (c *coverage) begin(seed int) {
+	if c.seen == nil {
+		c.seeds, c.seen = map[int]bool{}, map[string]bool{}
+	}
+	c.seeds[seed] = true
 }
 
 // addInputs reports whether the bolt got any tuple.
@@ -116,11 +120,13 @@ func (c *coverage) addFields(s *dsl.Struct) {
 
 func (c *coverage) note(feature string, seen bool) { c.seen[feature] = c.seen[feature] || seen }
 
-func (c *coverage) topologies() int { return len(c.seeds) }
-
-func (c *coverage) check(t *testing.T) {
+func (c *coverage) check(t *testing.T, features []string) {
 	t.Helper()
-	if missed := slices.DeleteFunc(features(), func(f string) bool { return c.seen[f] }); len(missed) > 0 {
+	// A few seeds, or some that were picked by -run, need not cover everything.
+	if t.Failed() || len(c.seeds) < defaultTopologies || *firstSeed != defaultSeed {
+		return
+	}
+	if missed := slices.DeleteFunc(features, func(f string) bool { return c.seen[f] }); len(missed) > 0 {
 		t.Errorf("no topology put these to work; draw them more often, or change defaultSeed: %s", strings.Join(missed, ", "))
 	}
 }

@@ -75,10 +75,5 @@ func TestOneResult(t *testing.T) {
 			}
 		})
 	}
-	t.Cleanup(func() {
-		// A few seeds, or some that were picked by -run, need not cover everything.
-		if !t.Failed() && covered.topologies() >= defaultTopologies && *firstSeed == defaultSeed {
-			covered.check(t)
-		}
-	})
+	t.Cleanup(func() { covered.check(t, features()) })
 }

@@ -12,8 +12,9 @@ var endOfTime = time.Date(3000, 1, 1, 0, 0, 0, 0, time.UTC)
 // A bolt is the one task that the model gives a bolt.
 type bolt struct {
 	emitter
-	task plan.Task
-	rank int // among the components
+	task  plan.Task
+	rank  int // among the components
+	calls int
 
 	// These are of the tuple or timer being handled.
 	now    time.Time
@@ -58,10 +59,7 @@ func (m *model) newBolt(c *plan.Component, rank int) *bolt {
 func (b *bolt) handle(a arrival) {
 	b.now, b.key, b.firing = a.At, b.sender.KeyOf(a.Tuple), false
 	outcome := b.task.Handle(a.input, a.Tuple, a.watermark)
-	var call place
-	if b.sender.FollowsSplits() {
-		call = a.place.within(b.rank)
-	}
+	call := b.placeOfCall(a)
 	for _, e := range outcome.Emissions {
 		b.meet(emittedEarlier, e.Tuple.At.Before(b.now))
 		b.meet(emittedLater, e.Tuple.At.After(b.now))
@@ -71,4 +69,16 @@ func (b *bolt) handle(a arrival) {
 		feed := plan.Feed{Stream: b.sender.Inputs[a.input].Stream, Part: plan.Failed}
 		b.send(b.sender, feed, event{Tuple: a.Tuple, place: call.within(len(outcome.Emissions))})
 	}
+}
+
+// placeOfCall returns where in a split the tuples come from that a handler emits.
+func (b *bolt) placeOfCall(a arrival) place {
+	b.calls++
+	switch p := a.place; {
+	case !b.sender.IsFused() || b.sender.Async || !p.hasSplit():
+		return place{}
+	case b.sender.Inputs[0].Ordered || p.reorderer != "":
+		return place{source: p.source, split: p.split, reorderer: b.sender.Name, path: []int{b.calls}}
+	}
+	return a.place.within(b.rank) // bolts that are fused to one sender are called as they are declared
 }

@@ -43,10 +43,10 @@ func TestOrderOfOneInput(t *testing.T) {
 	}
 	want := []event{
 		{Tuple: tuple(1, 9, 9)},
-		{Tuple: tuple(2, 8, 8), place: place{"a", 1, []int{7}}},
-		{Tuple: tuple(2, 7, 7), place: place{"b", 0, []int{5, 1}}},
-		{Tuple: tuple(2, 6, 6), place: place{"b", 0, []int{6}}},
-		{Tuple: tuple(2, 5, 5), place: place{"b", 1, []int{0}}},
+		{Tuple: tuple(2, 8, 8), place: place{source: "a", split: 1, path: []int{7}}},
+		{Tuple: tuple(2, 7, 7), place: place{source: "b", split: 0, path: []int{5, 1}}},
+		{Tuple: tuple(2, 6, 6), place: place{source: "b", split: 0, path: []int{6}}},
+		{Tuple: tuple(2, 5, 5), place: place{source: "b", split: 1, path: []int{0}}},
 		{Tuple: tuple(2, 4, 1)},
 		{Tuple: tuple(2, -3, 2)},
 	}

@@ -11,6 +11,9 @@ import (
 type place struct {
 	source string
 	split  int // the rank of its id
+	// reorderer is the tuple's sender, if that is at or below a fused input that is
+	// ordered. Such tuples follow the split's others, each sender's as it emits them.
+	reorderer string
 	// path has the number of the record, and then of each call and emission that led to the tuple.
 	path []int
 }
@@ -39,6 +42,8 @@ func (m *model) compare(stream *plan.Stream, a, b event) int {
 		return cmp.Compare(p.source, q.source)
 	case m.meet(tieBySplit, p.split != q.split):
 		return cmp.Compare(p.split, q.split)
+	case p.reorderer != q.reorderer:
+		return cmp.Compare(p.reorderer, q.reorderer)
 	}
 	m.meet(tieInSplit, true)
 	return slices.Compare(p.path, q.path)

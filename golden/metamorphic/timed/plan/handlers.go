@@ -2,6 +2,7 @@ package plan
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"time"
 )
@@ -112,7 +113,7 @@ func (t *Task) Fire(timer int, key Key, at time.Time) Outcome {
 func (t *Task) Drain() {
 	for i, table := range t.Tables {
 		for key, value := range table.All() {
-			t.observe("state "+t.States[i].Name+" at the end", Observation{Key: key, Seen: *value})
+			t.observe("state "+t.States[i].Name+" at the end", Observation{At: math.MaxInt64, Key: key, Seen: *value})
 		}
 	}
 }

@@ -163,12 +163,6 @@ func (c *Component) HasTimedInput() bool {
 	return slices.ContainsFunc(c.Inputs, func(in *Input) bool { return in.IsTimed() })
 }
 
-// FollowsSplits reports whether c emits only while its spout emits a record. That
-// is where a tuple has a split.
-func (c *Component) FollowsSplits() bool {
-	return c.IsSpout() || c.IsFused() && !c.Async && !c.Inputs[0].Ordered && c.Inputs[0].From[0].FollowsSplits()
-}
-
 func (c *Component) emitsTimed() bool {
 	return slices.ContainsFunc(c.Outputs, func(s *Stream) bool { return s.Timed })
 }

@@ -1,0 +1,46 @@
+package timed
+
+import (
+	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
+	"github.com/topoc-dev/topoc/golden/metamorphic/workload"
+	"github.com/topoc-dev/topoc/runtime/stats"
+)
+
+// A Result is what came of a configuration.
+type Result struct {
+	Observations plan.Observations
+	// Runs depend on the configuration, and show that it did what it says.
+	Runs []Trace
+}
+
+// A Trace is what happened in one run.
+type Trace struct {
+	// Lead has the positions of the longest split.
+	Lead workload.Trace
+	// Early says that an ordered tuple or a timer ran before the watermark was final.
+	Early bool
+	// Figures are the last of each component.
+	Figures map[string]Figures
+}
+
+// Figures are the sums of those of a component's tasks.
+type Figures struct {
+	Late         uint64
+	Held, Timers int
+}
+
+func (f *Factory) trace(job stats.Job) Trace {
+	lead := f.script.lead
+	trace := Trace{
+		Lead:  workload.Trace{From: uint64(lead.first), To: uint64(lead.position.Load()), Records: uint64(len(lead.Records))},
+		Early: f.early.Load(), Figures: map[string]Figures{},
+	}
+	for _, c := range job.Components {
+		var sum Figures
+		for _, task := range c.Tasks {
+			sum = Figures{sum.Late + task.Late, sum.Held + task.Held, sum.Timers + task.Timers}
+		}
+		trace.Figures[c.Name] = sum
+	}
+	return trace
+}

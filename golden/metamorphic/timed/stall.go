@@ -1,0 +1,37 @@
+package timed
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
+)
+
+// A staller makes one goroutine fall behind the others now and then.
+type staller struct {
+	plan.Dice
+	// rarity is the number of calls for one pause, or 0 for none. It grows with the
+	// input, so that a run's pauses add up to about the same.
+	rarity int
+}
+
+// newStaller returns one for a task or a split. A few are much slower than the rest.
+func (t *task) newStaller(name string) *staller {
+	s := &staller{Dice: plan.Dice(plan.Mix(t.run.Stalls, uint64(t.ID()), plan.HashString(name)))}
+	if t.run.Stalls != 0 {
+		s.rarity = t.run.Config.Tuples / plan.Pick(&s.Dice, 2, 10, 10, 50)
+	}
+	return s
+}
+
+// strikes is true so many times less often than a pause comes.
+func (s *staller) strikes(rarer int) bool { return s.rarity > 0 && s.OneIn(s.rarity*rarer) }
+
+func (s *staller) stall() {
+	switch {
+	case s.strikes(1):
+		time.Sleep(time.Duration(s.Below(2000)) * time.Microsecond)
+	case s.rarity > 0 && s.OneIn(1+s.rarity/10):
+		runtime.Gosched()
+	}
+}
