@@ -120,10 +120,10 @@ func (c *coverage) addFields(s *dsl.Struct) {
 
 func (c *coverage) note(feature string, seen bool) { c.seen[feature] = c.seen[feature] || seen }
 
-func (c *coverage) check(t *testing.T, features []string) {
+func (c *coverage) check(t *testing.T, seeds int, features []string) {
 	t.Helper()
 	// A few seeds, or some that were picked by -run, need not cover everything.
-	if t.Failed() || len(c.seeds) < defaultTopologies || *firstSeed != defaultSeed {
+	if t.Failed() || len(c.seeds) < seeds || *firstSeed != defaultSeed {
 		return
 	}
 	if missed := slices.DeleteFunc(features, func(f string) bool { return c.seen[f] }); len(missed) > 0 {

@@ -6,10 +6,16 @@
 // and stop or abort the job and restart it from checkpoints. Package workload
 // has the handlers, and explains why their result must not change.
 //
-// All topologies are built as one program, with the race detector if the test
-// has it. To try others:
+// Topologies with event time have a test of their own, and a stricter judge. Package
+// timed/plan draws one with its input and its handlers, whose state depends on the
+// order of all that they get. Package timed runs it under the same configurations,
+// with stalls, and each result must equal that of package timed/model.
+//
+// A test builds its topologies as one program, with the race detector if it has
+// that itself. To try others:
 //
 //	go test ./golden/metamorphic -seed 1000 -topologies 100
+//	go test ./golden/metamorphic -run EventTime -seed 1000 -topologies 100
 //
 // The seed does not fix the order in which goroutines run, so a failure may
 // need -count to come again.

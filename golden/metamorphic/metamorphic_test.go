@@ -1,6 +1,7 @@
 package metamorphic
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"testing"
@@ -16,7 +17,7 @@ const defaultSeed, defaultTopologies = 1, 8
 
 var (
 	firstSeed  = flag.Int("seed", defaultSeed, "the seed of the first topology; the others count up from it")
-	topologies = flag.Int("topologies", defaultTopologies, "the number of topologies")
+	topologies = flag.Int("topologies", 0, "the number of topologies, in place of each test's own")
 )
 
 // A subject is all that one seed gives.
@@ -24,23 +25,19 @@ type subject struct {
 	seed   int
 	source string
 	model  *dsl.Topology
-	// handlers is the Go file that goes with the generated one.
-	handlers []byte
 	// The first configuration is the plainest, and gives the result that the others must.
 	configs []workload.Config
 }
 
 func drawSubject(t *testing.T, seed int) *subject {
 	t.Helper()
-	s := newSubject(t, seed, rapid.Custom(draw.Runnable).Example(seed))
-	s.handlers = expand(t, handlers, s.model)
-	return s
+	return newSubject(t, seed, rapid.Custom(draw.Runnable).Example(seed))
 }
 
-func newSubject(t *testing.T, seed int, text string) *subject {
+func newSubject(t *testing.T, seed int, text string, shared ...dsl.Source) *subject {
 	t.Helper()
 	source := dsl.Source{Path: "random.topo", Data: []byte(text)}
-	model, diagnostics := dsl.Check(source)
+	model, diagnostics := dsl.Check(source, shared...)
 	if diagnostics.HasErrors() {
 		t.Fatalf("seed %d is refused: %v\n%s", seed, diagnostics, source.Data)
 	}
@@ -50,10 +47,10 @@ func newSubject(t *testing.T, seed int, text string) *subject {
 
 func TestOneResult(t *testing.T) {
 	var subjects []*subject
-	for i := range *topologies {
+	for i := range cmp.Or(*topologies, defaultTopologies) {
 		subjects = append(subjects, drawSubject(t, *firstSeed+i))
 	}
-	program := build(t, "workload", subjects)
+	program := build(t, programFiles(t, subjects))
 
 	var covered coverage
 	for _, s := range subjects {
@@ -75,5 +72,5 @@ func TestOneResult(t *testing.T) {
 			}
 		})
 	}
-	t.Cleanup(func() { covered.check(t, features()) })
+	t.Cleanup(func() { covered.check(t, defaultTopologies, features()) })
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 	"text/template"
 
@@ -23,15 +24,15 @@ import (
 var mainFile = template.Must(template.New("").Parse(`package main
 
 import (
-	workload "github.com/topoc-dev/topoc/golden/metamorphic/{{.Workload}}"
-{{- range .Seeds}}
+	"github.com/topoc-dev/topoc/golden/metamorphic/workload"
+{{- range .}}
 	seed{{.}} "github.com/topoc-dev/topoc/golden/metamorphic/program/seed{{.}}"
 {{- end}}
 )
 
 func main() {
 	workload.Main(map[int]workload.Builder{
-{{- range .Seeds}}
+{{- range .}}
 		{{.}}: seed{{.}}.BuildWorkload,
 {{- end}}
 	})
@@ -41,10 +42,28 @@ func main() {
 // A program is the path of an executable that has all the topologies.
 type program string
 
+// files are the program's Go files, by their paths within it.
+type files map[string][]byte
+
+// programFiles gives each topology a package, which the build cache knows the next time.
+func programFiles(t *testing.T, subjects []*subject) files {
+	t.Helper()
+	code := files{}
+	var seeds []int
+	for _, s := range subjects {
+		generated, err := codegen.Generate(s.model, codegen.Package{Name: "random", Declared: handlerNames})
+		must(t, err)
+		code[fmt.Sprintf("seed%d/random_topo.go", s.seed)] = generated
+		code[fmt.Sprintf("seed%d/handlers.go", s.seed)] = expand(t, handlers, s.model)
+		seeds = append(seeds, s.seed)
+	}
+	code["main.go"] = expand(t, mainFile, seeds)
+	return code
+}
+
 // build lays the program over this module, as a folder that is not on the disk.
-// So it needs no go.mod, and the build cache knows a topology the next time.
-// The subjects' handlers call the package of the given name.
-func build(t *testing.T, workloadPackage string, subjects []*subject) program {
+// So it needs no go.mod.
+func build(t *testing.T, code files) program {
 	t.Helper()
 	dir := t.TempDir()
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
@@ -53,23 +72,9 @@ func build(t *testing.T, workloadPackage string, subjects []*subject) program {
 		must(t, os.WriteFile(path, data, 0o666))
 		return path
 	}
-	add := func(folder, name string, code []byte) {
-		overlay.Replace[filepath.Join("program", folder, name)] = write(folder+name, code)
+	for name, data := range code {
+		overlay.Replace[filepath.Join("program", name)] = write(strings.ReplaceAll(name, "/", "_"), data)
 	}
-
-	var seeds []int
-	for _, s := range subjects {
-		code, err := codegen.Generate(s.model, codegen.Package{Name: "random", Declared: handlerNames})
-		must(t, err)
-		folder := fmt.Sprint("seed", s.seed)
-		add(folder, "random_topo.go", code)
-		add(folder, "handlers.go", s.handlers)
-		seeds = append(seeds, s.seed)
-	}
-	add("", "main.go", expand(t, mainFile, struct {
-		Workload string
-		Seeds    []int
-	}{workloadPackage, seeds}))
 
 	index, err := json.Marshal(overlay)
 	must(t, err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -22,8 +23,8 @@ const mostDifferences = 12
 func (s timedSubject) judge(config workload.Config, got timed.Result, want model.Result) error {
 	for _, c := range s.plan.Components {
 		single := !slices.ContainsFunc(config.Runs, func(run workload.Run) bool { return tasksOf(c, run) > 1 })
-		if diff := differences(c, single, want.Observations, got.Observations); diff != "" {
-			return fmt.Errorf("%s differs from the model (-model +this run), first in:\n%s", c.Name, diff)
+		if want, got := (view{want.Observations, c, single}), (view{got.Observations, c, single}); want.sum() != got.sum() {
+			return fmt.Errorf("%s differs from the model (-model +this run), first in:\n%s", c.Name, differences(want, got))
 		}
 	}
 	var leads []workload.Trace
@@ -33,29 +34,54 @@ func (s timedSubject) judge(config workload.Config, got timed.Result, want model
 	return errors.Join(checkResumptions(config.Runs, leads), s.checkFigures(got.Runs, want))
 }
 
-type difference struct {
+// A view has what one bolt's observations must have in common with the model's.
+type view struct {
+	observations plan.Observations
+	bolt         *plan.Component
+	single       bool // it has had one task in every run
+}
+
+type entry struct {
 	plan.Observation
 	of string
 }
 
-// differences lists the earliest observations of a bolt that only one side has.
-func differences(c *plan.Component, single bool, want, got plan.Observations) string {
-	surplus := map[difference]int{}
-	for sign, observations := range map[int]plan.Observations{-1: want, +1: got} {
-		for topic, list := range observations {
-			if topic.Bolt != c.Name {
-				continue
+func (v view) entries(yield func(entry) bool) {
+	for topic, list := range v.observations {
+		if topic.Bolt != v.bolt.Name {
+			continue
+		}
+		for _, o := range list {
+			if !v.single {
+				o.After = 0
 			}
-			for _, o := range list {
-				if !single {
-					o.After = 0
-				}
-				surplus[difference{o, topic.Of}] += sign
+			if !yield(entry{o, topic.Of}) {
+				return
 			}
 		}
 	}
-	maps.DeleteFunc(surplus, func(_ difference, n int) bool { return n == 0 })
-	sorted := slices.SortedFunc(maps.Keys(surplus), func(a, b difference) int {
+}
+
+var entrySeed = maphash.MakeSeed()
+
+func (v view) sum() (sum uint64) {
+	for e := range v.entries {
+		sum += maphash.Comparable(entrySeed, e)
+	}
+	return sum
+}
+
+// differences lists the earliest entries that only one side has.
+func differences(want, got view) string {
+	surplus := map[entry]int{}
+	for e := range want.entries {
+		surplus[e]--
+	}
+	for e := range got.entries {
+		surplus[e]++
+	}
+	maps.DeleteFunc(surplus, func(_ entry, n int) bool { return n == 0 })
+	sorted := slices.SortedFunc(maps.Keys(surplus), func(a, b entry) int {
 		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.ID, b.ID), cmp.Compare(surplus[a], surplus[b]))
 	})
 	var text strings.Builder

@@ -9,7 +9,7 @@ import (
 )
 
 // backfillEvery is the number of seeds for one with a long input.
-const backfillEvery = 8
+const backfillEvery = 16
 
 func timedRecords(seed int) int {
 	switch {
@@ -24,11 +24,14 @@ func timedRecords(seed int) int {
 // adaptConfigs fits those that any topology gets to the plan, and adds stalls.
 func (s timedSubject) adaptConfigs(records int) {
 	c := configurer{rand.New(rand.NewPCG(uint64(s.seed), 1)), s.model}
+	if records == plan.Backfill {
+		s.configs = s.configs[2:4] // one whole run, and one set of restarts
+	}
 	for i := range s.configs {
 		config := &s.configs[i]
 		config.Tuples = records
 		for j := range config.Runs {
-			if run := &config.Runs[j]; i > 1 {
+			if run := &config.Runs[j]; i > 1 || records == plan.Backfill {
 				run.Stalls, run.MaxOpen = c.Uint64(), pick(c, 0, 0, 2)
 			}
 		}

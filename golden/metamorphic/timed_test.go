@@ -1,6 +1,7 @@
 package metamorphic
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 
@@ -8,6 +9,8 @@ import (
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/model"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
 )
+
+const defaultTimedTopologies = 16
 
 // A timedSubject has a plan, from which both its source and its result follow.
 type timedSubject struct {
@@ -19,23 +22,21 @@ func drawTimedSubject(t *testing.T, seed int) timedSubject {
 	t.Helper()
 	records := timedRecords(seed)
 	p := plan.Draw(seed, records)
-	s := timedSubject{newSubject(t, seed, p.Source()), p}
-	s.handlers = expand(t, timedHandlers, p)
+	s := timedSubject{newSubject(t, seed, p.Source(), timedStreams), p}
+	s.source = plan.SharedSource() + "\n" + s.source // for a failure to show
 	s.adaptConfigs(records)
 	return s
 }
 
 func TestEventTimeEqualsModel(t *testing.T) {
-	var timedSubjects []timedSubject
-	var subjects []*subject
-	for i := range *topologies {
-		s := drawTimedSubject(t, *firstSeed+i)
-		timedSubjects, subjects = append(timedSubjects, s), append(subjects, s.subject)
+	var subjects []timedSubject
+	for i := range cmp.Or(*topologies, defaultTimedTopologies) {
+		subjects = append(subjects, drawTimedSubject(t, *firstSeed+i))
 	}
-	program := build(t, "timed", subjects)
+	program := build(t, timedProgramFiles(t, subjects))
 
 	var covered coverage
-	for _, s := range timedSubjects {
+	for _, s := range subjects {
 		t.Run(fmt.Sprint("seed=", s.seed), func(t *testing.T) {
 			t.Parallel()
 			want := model.Run(s.plan)
@@ -51,5 +52,5 @@ func TestEventTimeEqualsModel(t *testing.T) {
 			}
 		})
 	}
-	t.Cleanup(func() { covered.check(t, timedFeatures()) })
+	t.Cleanup(func() { covered.check(t, defaultTimedTopologies, timedFeatures()) })
 }

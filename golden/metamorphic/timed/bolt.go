@@ -85,7 +85,7 @@ func (b *Bolt) carryOut(outcome plan.Outcome, now time.Time) error {
 		b.stall()
 		return b.conclude(outcome)
 	}
-	work := staller{plan.Dice(b.Roll()), b.rarity}
+	work := staller{Dice: plan.Dice(b.Roll()), rarity: b.rarity}
 	b.async.Go(func(context.Context) (struct{}, error) {
 		work.stall()
 		return struct{}{}, nil

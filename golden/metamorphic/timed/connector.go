@@ -36,7 +36,9 @@ func (s source) List(_ context.Context, state connect.State[int]) (listing conne
 
 func (s source) Open(_ context.Context, split connect.Split[int]) (connect.Reader[int], error) {
 	r := &reader{task: s.task, staller: s.newStaller(split.ID), gate: s.gate(split.ID), next: split.Position}
-	r.Dice += plan.Dice(r.gate.opened.Add(1)) // or it would fail in the same place again
+	if again := r.gate.opened.Add(1) - 1; again > 0 {
+		r.Dice, r.delay = r.Dice+plan.Dice(again), 0 // or it would fail in the same place each time
+	}
 	if s.run.SpoutsBlock {
 		return waiter{r}, nil
 	}

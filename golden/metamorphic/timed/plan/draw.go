@@ -38,7 +38,7 @@ func Draw(seed, records int) *Topology {
 
 func (d *drawer) add(c *Component) *Component {
 	// Ties go by name, which must not be the order of declaration.
-	c.Name = fmt.Sprintf("%c%d", 'a'+d.Below(26), len(d.Components))
+	c.Name = fmt.Sprintf("%c%dof%d", 'a'+d.Below(26), len(d.Components), d.Seed)
 	c.salt = d.Roll()
 	d.Components = append(d.Components, c)
 	return c

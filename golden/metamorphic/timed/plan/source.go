@@ -7,12 +7,18 @@ import (
 
 var fieldTypes = map[Field]string{Num: "long", Tag: "string", ID: "uint64", At: "time"}
 
-// Source returns the topology as a .topo file.
-func (t *Topology) Source() string {
-	lines := []string{"topology random", "", "struct Stamp { at time }"}
+// SharedSource returns the .topo file that declares the streams of all topologies.
+func SharedSource() string {
+	text := "struct Stamp { at time }\n"
 	for _, s := range Streams() {
-		lines = append(lines, s.declaration())
+		text += s.declaration() + "\n"
 	}
+	return text
+}
+
+// Source returns the topology as a .topo file. Those of all seeds can share a folder.
+func (t *Topology) Source() string {
+	lines := []string{fmt.Sprint("topology seed", t.Seed)}
 	for _, c := range t.Components {
 		word := "bolt"
 		if c.IsSpout() {

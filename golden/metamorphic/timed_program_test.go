@@ -1,14 +1,37 @@
 package metamorphic
 
 import (
+	"fmt"
+	"testing"
 	"text/template"
 
+	"github.com/topoc-dev/topoc/codegen"
 	"github.com/topoc-dev/topoc/dsl"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
 )
 
-// timedHandlers implements the components of a [plan.Topology] by package timed.
-var timedHandlers = template.Must(template.New("").Funcs(template.FuncMap{
+var timedStreams = dsl.Source{Path: "streams.topo", Data: []byte(plan.SharedSource())}
+
+// timedProgramFiles puts all topologies in one package with the same streams, so
+// that the engine's generic code is compiled once.
+func timedProgramFiles(t *testing.T, subjects []timedSubject) files {
+	t.Helper()
+	pkg := codegen.Package{Name: "main"}
+	shared, err := codegen.GenerateShared(dsl.CheckFolder([]dsl.Source{timedStreams})[0].Shared, pkg)
+	must(t, err)
+	code := files{"streams_topo.go": shared}
+	var plans []*plan.Topology
+	for _, s := range subjects {
+		code[fmt.Sprintf("seed%d_topo.go", s.seed)], err = codegen.Generate(s.model, pkg)
+		must(t, err)
+		plans = append(plans, s.plan)
+	}
+	code["main.go"] = expand(t, timedMain, plans)
+	return code
+}
+
+// timedMain implements the components of each [plan.Topology] by package timed.
+var timedMain = template.Must(template.New("").Funcs(template.FuncMap{
 	"go": dsl.GoName, "streams": plan.Streams, "handler": handlerName,
 }).Parse(`
 {{- define "parts"}}t.Task, timed.Parts{
@@ -22,7 +45,7 @@ var timedHandlers = template.Must(template.New("").Funcs(template.FuncMap{
 	{{- if eq (len .Key) 2}}{{go .Name}}Key{{else if eq (index .Key 0) "num"}}int64{{else}}string{{end}}
 {{- end -}}
 
-package random
+package main
 
 import (
 	"context"
@@ -35,7 +58,13 @@ import (
 
 type components struct{ factory *timed.Factory }
 
-func BuildWorkload(f *timed.Factory) *topo.Topology { return NewRandom(components{f}) }
+func main() {
+	timed.Main(map[int]timed.Builder{
+{{- range .}}
+		{{.Seed}}: func(f *timed.Factory) *topo.Topology { return NewSeed{{.Seed}}(components{f}) },
+{{- end}}
+	})
+}
 
 {{range streams}}
 func to{{.Name}}(t plan.Tuple) {{.Name}} {
@@ -47,7 +76,7 @@ func from{{.Name}}(t {{.Name}}) plan.Tuple {
 }
 {{end}}
 
-{{range $c := .Components}}{{$name := go .Name}}
+{{range .}}{{range $c := .Components}}{{$name := go .Name}}
 {{if eq .Kind "connector"}}
 func (c components) New{{$name}}(t *{{$name}}Task) (topo.Spout, error) {
 	return c.factory.Connector({{template "parts" .}})
@@ -85,7 +114,7 @@ func to{{.Name}}(k plan.Key) {{template "key" .}}   { return k.{{$field}} }
 func from{{.Name}}(k {{template "key" .}}) plan.Key { return plan.Key{ {{$field}}: k} }
 {{end}}
 {{end}}
-{{end}}
+{{end}}{{end}}
 `))
 
 func handlerName(in *plan.Input) string {
