@@ -80,7 +80,7 @@ var mayImport = map[string][]string{
 	remote:             {link, wire},
 	engine:             {link, state, eventtime, coordinator, remote, invariants, wire, checkpoint, stats, xxh3},
 	topo:               {engine, state, flags, stats},
-	"runtime/topoimpl": {topo, engine, link, state, wire, checkpoint, xxh3},
+	"runtime/topoimpl": {topo, engine, eventtime, link, state, wire, checkpoint, xxh3},
 
 	// What a program links only if it imports it.
 	"runtime/topotest":                    {topo, engine, udiff},

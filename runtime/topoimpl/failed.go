@@ -33,7 +33,7 @@ func Failed[T any](s Stream[T]) Stream[topo.Failed[T]] {
 		},
 	}
 	if s.Time != nil {
-		failed.Time = func(f topo.Failed[T]) time.Time { return s.Time(f.Tuple) }
+		failed.Time = func(f *topo.Failed[T]) *time.Time { return s.Time(&f.Tuple) }
 	}
 	if s.Copy != nil {
 		failed.Copy = func(f topo.Failed[T], c *Copier) topo.Failed[T] {

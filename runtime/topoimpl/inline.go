@@ -2,7 +2,8 @@ package topoimpl
 
 import (
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
-	_ "github.com/topoc-dev/topoc/runtime/internal/link" // see below
+	_ "github.com/topoc-dev/topoc/runtime/internal/eventtime" // see below
+	_ "github.com/topoc-dev/topoc/runtime/internal/link"      // see below
 )
 
 // The engine's generic code is compiled in the user's package, which does not

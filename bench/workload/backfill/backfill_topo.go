@@ -262,8 +262,8 @@ func (Price) topocBackfillStream() topoimpl.Stream[Price] {
 		Name:   "Price",
 		Append: Price.AppendBinary,
 		Decode: (*Price).topocBackfillDecode,
-		Time: func(t Price) time.Time {
-			return t.At
+		Time: func(t *Price) *time.Time {
+			return &t.At
 		},
 	}
 }
@@ -291,8 +291,8 @@ func (Trade) topocBackfillStream() topoimpl.Stream[Trade] {
 		Name:   "Trade",
 		Append: Trade.AppendBinary,
 		Decode: (*Trade).topocBackfillDecode,
-		Time: func(t Trade) time.Time {
-			return t.At
+		Time: func(t *Trade) *time.Time {
+			return &t.At
 		},
 	}
 }

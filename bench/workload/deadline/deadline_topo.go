@@ -173,8 +173,8 @@ func (Request) topocDeadlineStream() topoimpl.Stream[Request] {
 		Name:   "Request",
 		Append: Request.AppendBinary,
 		Decode: (*Request).topocDeadlineDecode,
-		Time: func(t Request) time.Time {
-			return t.At
+		Time: func(t *Request) *time.Time {
+			return &t.At
 		},
 	}
 }

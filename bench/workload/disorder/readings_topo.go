@@ -56,8 +56,8 @@ func (Reading) topocStream() topoimpl.Stream[Reading] {
 		Name:   "Reading",
 		Append: Reading.AppendBinary,
 		Decode: (*Reading).topocDecode,
-		Time: func(t Reading) time.Time {
-			return t.At
+		Time: func(t *Reading) *time.Time {
+			return &t.At
 		},
 	}
 }

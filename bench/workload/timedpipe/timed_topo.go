@@ -181,8 +181,8 @@ func (Event) topocTimedStream() topoimpl.Stream[Event] {
 		Name:   "Event",
 		Append: Event.AppendBinary,
 		Decode: (*Event).topocTimedDecode,
-		Time: func(t Event) time.Time {
-			return t.At
+		Time: func(t *Event) *time.Time {
+			return &t.At
 		},
 	}
 }

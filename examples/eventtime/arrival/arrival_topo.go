@@ -299,8 +299,8 @@ func (Line) topocArrivalStream() topoimpl.Stream[Line] {
 		Append: Line.AppendBinary,
 		Decode: (*Line).topocArrivalDecode,
 		Size:   Line.topocArrivalSize,
-		Time: func(t Line) time.Time {
-			return t.At
+		Time: func(t *Line) *time.Time {
+			return &t.At
 		},
 	}
 }
@@ -327,8 +327,8 @@ func (Burst) topocArrivalStream() topoimpl.Stream[Burst] {
 		Append: Burst.AppendBinary,
 		Decode: (*Burst).topocArrivalDecode,
 		Size:   Burst.topocArrivalSize,
-		Time: func(t Burst) time.Time {
-			return t.At
+		Time: func(t *Burst) *time.Time {
+			return &t.At
 		},
 	}
 }

@@ -359,8 +359,8 @@ func (Price) topocAsofStream() topoimpl.Stream[Price] {
 		Append: Price.AppendBinary,
 		Decode: (*Price).topocAsofDecode,
 		Size:   Price.topocAsofSize,
-		Time: func(t Price) time.Time {
-			return t.At
+		Time: func(t *Price) *time.Time {
+			return &t.At
 		},
 	}
 }
@@ -391,8 +391,8 @@ func (Trade) topocAsofStream() topoimpl.Stream[Trade] {
 		Append: Trade.AppendBinary,
 		Decode: (*Trade).topocAsofDecode,
 		Size:   Trade.topocAsofSize,
-		Time: func(t Trade) time.Time {
-			return t.At
+		Time: func(t *Trade) *time.Time {
+			return &t.At
 		},
 	}
 }
@@ -424,8 +424,8 @@ func (Valued) topocAsofStream() topoimpl.Stream[Valued] {
 		Decode: (*Valued).topocAsofDecode,
 		Size:   Valued.topocAsofSize,
 		Copy:   Valued.topocAsofCopy,
-		Time: func(t Valued) time.Time {
-			return t.Trade.At
+		Time: func(t *Valued) *time.Time {
+			return &t.Trade.At
 		},
 	}
 }

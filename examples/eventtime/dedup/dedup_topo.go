@@ -237,8 +237,8 @@ func (Payment) topocDedupStream() topoimpl.Stream[Payment] {
 		Append: Payment.AppendBinary,
 		Decode: (*Payment).topocDedupDecode,
 		Size:   Payment.topocDedupSize,
-		Time: func(t Payment) time.Time {
-			return t.At
+		Time: func(t *Payment) *time.Time {
+			return &t.At
 		},
 	}
 }

@@ -447,8 +447,8 @@ func (Product) topocLookupStream() topoimpl.Stream[Product] {
 		Append: Product.AppendBinary,
 		Decode: (*Product).topocLookupDecode,
 		Size:   Product.topocLookupSize,
-		Time: func(t Product) time.Time {
-			return t.Since
+		Time: func(t *Product) *time.Time {
+			return &t.Since
 		},
 	}
 }
@@ -469,8 +469,8 @@ func (Sale) topocLookupStream() topoimpl.Stream[Sale] {
 		Append: Sale.AppendBinary,
 		Decode: (*Sale).topocLookupDecode,
 		Size:   Sale.topocLookupSize,
-		Time: func(t Sale) time.Time {
-			return t.At
+		Time: func(t *Sale) *time.Time {
+			return &t.At
 		},
 	}
 }
@@ -497,8 +497,8 @@ func (Named) topocLookupStream() topoimpl.Stream[Named] {
 		Append: Named.AppendBinary,
 		Decode: (*Named).topocLookupDecode,
 		Size:   Named.topocLookupSize,
-		Time: func(t Named) time.Time {
-			return t.At
+		Time: func(t *Named) *time.Time {
+			return &t.At
 		},
 	}
 }

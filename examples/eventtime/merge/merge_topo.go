@@ -180,8 +180,8 @@ func (Event) topocMergeStream() topoimpl.Stream[Event] {
 		Append: Event.AppendBinary,
 		Decode: (*Event).topocMergeDecode,
 		Size:   Event.topocMergeSize,
-		Time: func(t Event) time.Time {
-			return t.At
+		Time: func(t *Event) *time.Time {
+			return &t.At
 		},
 	}
 }

@@ -305,8 +305,8 @@ func (Event) topocTimeoutStream() topoimpl.Stream[Event] {
 		Append: Event.AppendBinary,
 		Decode: (*Event).topocTimeoutDecode,
 		Size:   Event.topocTimeoutSize,
-		Time: func(t Event) time.Time {
-			return t.At
+		Time: func(t *Event) *time.Time {
+			return &t.At
 		},
 	}
 }
@@ -337,8 +337,8 @@ func (Unpaid) topocTimeoutStream() topoimpl.Stream[Unpaid] {
 		Append: Unpaid.AppendBinary,
 		Decode: (*Unpaid).topocTimeoutDecode,
 		Size:   Unpaid.topocTimeoutSize,
-		Time: func(t Unpaid) time.Time {
-			return t.Due
+		Time: func(t *Unpaid) *time.Time {
+			return &t.Due
 		},
 	}
 }

@@ -25,6 +25,7 @@ type edge[T any] struct {
 	size     func(T) int
 	// plain says that a tuple goes into its batch by assignment.
 	plain bool
+	time  flatTime[T]
 
 	// By receiver. The last two are nil if no receiver needs them.
 	outlets   []link.Outlet[T]

@@ -35,9 +35,11 @@ type Emitter[T any] struct {
 	refusal atomic.Pointer[error] // why emitting is not possible now
 
 	// For a timed stream.
-	late    func(tuple T, watermark time.Time) // nil if nothing subscribes to late tuples
-	ordered []*link.SenderState                // the links to ordered inputs
-	admits  route[T]                           // for EmitDirect; it returns no ids for a tuple that is not to be sent
+	deliver  route[T]                           // once the tuple's time is dealt with
+	labelled string                             // the origin that the ordered inputs were last told of
+	late     func(tuple T, watermark time.Time) // nil if nothing subscribes to late tuples
+	ordered  []*link.SenderState                // the links to ordered inputs
+	admits   route[T]                           // for EmitDirect; it returns no ids for a tuple that is not to be sent
 
 	// For tests.
 	tap      func(T)
@@ -165,7 +167,8 @@ func (e *Emitter[T]) open(deliver route[T]) {
 		}
 	}
 	if e.stream.isTimed() {
-		e.emit, e.admits = e.timed(e.emit), e.timed(func(T) []TaskID { return []TaskID{} })
+		e.deliver, e.admits = e.emit, e.timed(func(T) []TaskID { return []TaskID{} })
+		e.emit = e.quicken(e.timed(e.deliver))
 	}
 	switch spout, route := e.task.spout, e.emit; {
 	case spout != nil && spout.hasHelper:

@@ -81,7 +81,7 @@ type Stream[T any] struct {
 	Decode func(*T, *wire.Decoder)
 	Size   func(T) int             // bytes outside the struct; nil for none
 	Copy   func(T, *wire.Copier) T // nil when assignment copies
-	Time   func(T) time.Time       // nil unless the stream is timed
+	Time   func(*T) *time.Time     // nil unless the stream is timed
 }
 
 func (s Stream[T]) isTimed() bool { return s.Time != nil }

@@ -19,7 +19,7 @@ func (e *edge[T]) route(hash func(T) uint64) route[T] {
 	}
 	switch e.by.Kind {
 	case Shuffle, LocalOrShuffle, Fields, Global:
-		if e.plain && e.size == nil {
+		if e.isFlat() {
 			return e.flat()
 		}
 		return e.toOne()
@@ -34,6 +34,11 @@ func (e *edge[T]) route(hash func(T) uint64) route[T] {
 	default:
 		return nil // Direct has EmitDirect instead
 	}
+}
+
+// isFlat reports whether each tuple goes to one receiver, and holds nothing outside its struct.
+func (e *edge[T]) isFlat() bool {
+	return slices.Contains([]GroupingKind{Shuffle, LocalOrShuffle, Fields, Global}, e.by.Kind) && e.plain && e.size == nil
 }
 
 // sentTo ends an Emit that went to receiver i alone.

@@ -2,8 +2,8 @@ package engine
 
 import (
 	"context"
-	"time"
 
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 	"github.com/topoc-dev/topoc/runtime/internal/link"
 )
 
@@ -18,8 +18,8 @@ type subscriber[T any] struct {
 	task    *Task
 	errs    *errorContext
 	handler Handler[T]
-	timeOf  func(T) time.Time // nil unless the input is timed
-	ordered *orderedInput[T]  // nil unless it is ordered
+	time    *eventtime.Field[T] // nil unless the input is timed
+	ordered *orderedInput[T]    // nil unless it is ordered
 }
 
 func (*subscriber[T]) isSubscriber() {}

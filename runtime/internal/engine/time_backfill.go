@@ -36,6 +36,9 @@ func (set *SplitSet) rank() int64 {
 	return rank
 }
 
+// isMark reports whether the next tuple to pass a guard is one at which its source sets a mark.
+func isMark(g *emitGuard) bool { return (g.count.Own()+1)%eventtime.MarkTuples == 0 }
+
 // mark comes every so many tuples. It has the spout wait after this step, if that is far ahead.
 func (set *SplitSet) mark() {
 	pace, overdue := &set.pace, set.isWaiting()

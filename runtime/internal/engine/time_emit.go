@@ -17,31 +17,33 @@ var errNoEventTime = errors.New("a timed stream was emitted from code that has n
 //
 //go:noinline
 func (e *Emitter[T]) timed(deliver route[T]) route[T] {
-	c, timeOf := e.task.time, e.stream.Time
-	if label := e.labeller(); label != nil {
+	c, field := e.task.time, eventtime.FieldOf(e.stream.Time)
+	if e.needsLabels() {
 		unlabelled := deliver
 		deliver = func(t T) []TaskID {
-			label()
+			if !e.isLabelled() {
+				e.label()
+			}
 			return unlabelled(t)
 		}
 	}
-	if s := c.source; s != nil {
+	if s, guard := c.source, e.guard(); s != nil {
 		return func(t T) []TaskID {
-			at := eventtime.Of(timeOf(t))
+			at := eventtime.Of(*field.In(&t))
 			if (at < s.low || at > s.high) && !s.admit(at) {
 				return e.reject(t)
 			}
 			if at > s.newest.Own() {
 				s.raise(at)
 			}
-			if s.untilMark--; s.untilMark == 0 {
-				s.mark()
+			if isMark(guard) {
+				s.set.mark()
 			}
 			return deliver(t)
 		}
 	}
 	return func(t T) []TaskID {
-		if at := eventtime.Of(timeOf(t)); (at < c.now || c.now == eventtime.Beginning) && !c.allows(at) {
+		if at, now := eventtime.Of(*field.In(&t)), c.eventTime(); (at < now || now == eventtime.Beginning) && !c.allows(at) {
 			return e.refuseTime(t)
 		}
 		return deliver(t)
@@ -49,13 +51,16 @@ func (e *Emitter[T]) timed(deliver route[T]) route[T] {
 }
 
 func (c *taskTime) allows(at int64) bool {
-	return c.now != eventtime.Beginning && at != eventtime.Beginning && at >= eventtime.Before(c.now, c.lag)
+	now := c.eventTime()
+	return now != eventtime.Beginning && at != eventtime.Beginning && at >= eventtime.Before(now, c.lag)
 }
+
+func (e *Emitter[T]) timeOf(t T) time.Time { return *e.stream.Time(&t) }
 
 // refuseTime ends the run for a tuple that could be behind the bolt's watermark.
 func (e *Emitter[T]) refuseTime(t T) []TaskID {
-	c, at := e.task.time, e.stream.Time(t)
-	switch now := eventtime.Time(c.now); {
+	c, at := e.task.time, e.timeOf(t)
+	switch now := eventtime.Time(c.eventTime()); {
 	case now.IsZero():
 		e.errs.Fail(errNoEventTime)
 	case eventtime.Of(at) == eventtime.Beginning:
@@ -87,7 +92,7 @@ func (e *Emitter[T]) reject(t T) []TaskID {
 		e.late(t, eventtime.Time(c.source.splitWatermark()))
 		return nil
 	}
-	err := c.source.describeLate(e.stream.Time(t))
+	err := c.source.describeLate(e.timeOf(t))
 	if !task.stage.Watermark.SkipLate {
 		e.errs.Fail(fmt.Errorf("%w; to go on, raise the `lag` of %s, subscribe to late(%s) or say `on_late skip`", err, task.stage.Name, e.stream.Name))
 	} else if n := task.failures.log.note(err, skipped); isWorthLogging(n) {
@@ -96,31 +101,31 @@ func (e *Emitter[T]) reject(t T) []TaskID {
 	return nil
 }
 
-// labeller returns what tells ordered receivers the split of the next tuple, or nil if none is told.
-func (e *Emitter[T]) labeller() (label func()) {
-	t, c := e.task, e.task.time
-	source, reordered := t.stage.splitSource()
-	if source == nil || len(e.ordered) == 0 {
-		return nil
+// needsLabels reports whether ordered inputs are to be told the split of each tuple.
+func (e *Emitter[T]) needsLabels() bool {
+	source, _ := e.task.stage.splitSource()
+	return source != nil && len(e.ordered) > 0
+}
+
+func (e *Emitter[T]) isLabelled() bool {
+	t := e.task
+	return t.time.origin == e.labelled && (!t.stage.time.hasRival || t.chain.splits.lastSender == &e.labelled)
+}
+
+func (e *Emitter[T]) label() {
+	t, splits, origin := e.task, e.task.chain.splits, e.task.time.origin
+	_, reordered := t.stage.splitSource()
+	switch e.labelled = origin; {
+	case origin == "":
+	case reordered:
+		origin += "\xff" + t.stage.Name // its order is not that of the split's other senders
+	case t.stage.time.hasRival:
+		// Runs are numbered across the rivals' links, and after those of any earlier start.
+		splits.lastSender, splits.runs = &e.labelled, splits.runs+1
+		origin = string(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64([]byte(origin), t.recovery.epoch), splits.runs))
 	}
-	splits, labelled := t.chain.splits, ""
-	return func() {
-		if c.origin == labelled && (!t.stage.time.hasRival || splits.lastSender == anyEmitter(e)) {
-			return
-		}
-		origin := c.origin
-		switch labelled = origin; {
-		case origin == "":
-		case reordered:
-			origin += "\xff" + t.stage.Name // its order is not that of the split's other senders
-		case t.stage.time.hasRival:
-			// Runs are numbered across the rivals' links, and after those of any earlier start.
-			splits.lastSender, splits.runs = e, splits.runs+1
-			origin = string(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64([]byte(origin), t.recovery.epoch), splits.runs))
-		}
-		for _, l := range e.ordered {
-			l.SetOrigin(origin)
-		}
+	for _, l := range e.ordered {
+		l.SetOrigin(origin)
 	}
 }
 

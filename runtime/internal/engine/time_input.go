@@ -21,7 +21,7 @@ type timedLink[T any] struct {
 
 // newLink returns the receiving code for one more link. The listener is nil unless that is timed.
 func (s *subscriber[T]) newLink(from *stage) (link.Consumer[T], link.TimeListener) {
-	if s.timeOf == nil {
+	if s.time == nil {
 		return s, nil
 	}
 	l := s.newTimedLink(from)
@@ -47,10 +47,10 @@ func (l *timedLink[T]) OnWatermark(at, greatest int64) {
 
 // Consume is that of a subscriber, with the event time set or the tuples held.
 func (l *timedLink[T]) Consume(tuples []T, from link.SenderID) int {
-	t, c, timeOf := l.task, l.task.time, l.timeOf
+	t, c, field := l.task, l.task.time, *l.time
 	if invariants.Enabled {
 		for _, tuple := range tuples {
-			invariants.Check(eventtime.Of(timeOf(tuple)) >= max(l.watermark, c.watermark.Own()), watermarkInvariant)
+			invariants.Check(eventtime.Of(*field.In(&tuple)) >= max(l.watermark, c.watermark.Own()), watermarkInvariant)
 		}
 	}
 	if l.ordered != nil {
@@ -62,7 +62,7 @@ func (l *timedLink[T]) Consume(tuples []T, from link.SenderID) int {
 	handler, ctx, mailbox := l.handler, t.ctx, &t.chain.inbox.Mailbox
 	t.current.source, t.current.input = TaskID(from), l.errs
 	for i := range tuples {
-		c.now = timeOf(tuples[i]).UnixNano() // its sender has checked the bounds
+		c.tuple = field.In(&tuples[i])
 		if err := handler(ctx, tuples[i]); err != nil {
 			l.errs.Fail(err)
 		}
@@ -77,21 +77,21 @@ func (l *timedLink[T]) Consume(tuples []T, from link.SenderID) int {
 //
 //go:noinline
 func (s *subscriber[T]) fusedHandler(sender *Task) Handler[T] {
-	if s.timeOf == nil {
+	if s.time == nil {
 		return s.handler
 	}
-	c, from, timeOf, handler := s.task.time, sender.time, s.timeOf, s.handler
+	c, from, field, handler := s.task.time, sender.time, *s.time, s.handler
 	one := make([]T, 1)
 	return func(ctx context.Context, tuple T) error {
 		if invariants.Enabled {
-			invariants.Check(eventtime.Of(timeOf(tuple)) >= c.watermark.Own(), watermarkInvariant)
+			invariants.Check(eventtime.Of(*field.In(&tuple)) >= c.watermark.Own(), watermarkInvariant)
 		}
 		if s.ordered != nil {
 			one[0] = tuple
 			s.ordered.add(one, from.origin)
 			return nil
 		}
-		c.now, c.origin = timeOf(tuple).UnixNano(), from.origin
+		c.now, c.origin = field.In(&tuple).UnixNano(), from.origin
 		err := handler(ctx, tuple)
 		c.now = eventtime.Beginning
 		return err

@@ -22,7 +22,7 @@ type sourceTime struct {
 	low, high int64
 	newest    link.Instant // of the current split
 	others    int64        // the least watermark of the other splits
-	untilMark int
+	entered   uint64       // counts the changes of the current split
 	clock     *taskTime
 
 	set   *SplitSet
@@ -51,11 +51,6 @@ func (s *sourceTime) raise(at int64) {
 	watermark := max(at, eventtime.Beginning+int64(s.Lag)) - int64(s.Lag)
 	s.low = max(s.low, watermark)
 	s.clock.send(min(watermark, s.others), at)
-}
-
-func (s *sourceTime) mark() {
-	s.untilMark = eventtime.MarkTuples
-	s.set.mark()
 }
 
 // admit reports whether a tuple is on time.
@@ -130,6 +125,7 @@ func (s *sourceTime) prepare() {
 		s.newest.Set(newest)
 		s.low, s.others = max(s.splits.WatermarkOf(own), eventtime.Earliest), s.splits.LeastBut(own)
 		s.clock.origin = current.origins[s.index]
+		s.entered++
 	} else {
 		s.low = eventtime.End
 	}

@@ -21,7 +21,7 @@ type SplitSet struct {
 	hasConnector bool
 	started      bool
 	// For ordered inputs that have several senders in the chain.
-	lastSender anyEmitter
+	lastSender *string // the label of its emitter
 	runs       uint64
 
 	mu      sync.Mutex
@@ -57,7 +57,7 @@ func newSplitSet(c *chain) *SplitSet {
 	for _, t := range c.tasks {
 		if t.stage.isSource() {
 			t.time.source = &sourceTime{
-				clock: t.time, set: set, index: len(set.sources), Watermark: t.stage.Watermark, untilMark: eventtime.MarkTuples,
+				clock: t.time, set: set, index: len(set.sources), Watermark: t.stage.Watermark,
 				splits: eventtime.NewSource(t.time.lag, eventtime.Beginning), floor: eventtime.Beginning, low: eventtime.End, high: eventtime.Beginning,
 			}
 			set.sources = append(set.sources, t.time.source)

@@ -11,8 +11,10 @@ import (
 // other has nil. It belongs to the chain's goroutine; others only read its counters.
 type taskTime struct {
 	_ cacheLinePad
-	// now is the time of the tuple or timer being handled, or Beginning.
-	now int64
+	// now is the time of the tuple or timer being handled, or Beginning. For a tuple
+	// straight from a link, which may never be asked for it, tuple points to it instead.
+	now   int64
+	tuple *time.Time
 	// origin names the split that the tuple being handled comes from, if that is known.
 	origin string
 	lag    time.Duration
@@ -56,10 +58,7 @@ func (t *Task) Watermark() time.Time {
 
 // EventTime returns the time of the tuple or timer being handled.
 func (t *Task) EventTime() time.Time {
-	if t.time == nil {
-		return time.Time{}
-	}
-	return eventtime.Time(t.time.now)
+	return eventtime.Time(t.time.eventTime())
 }
 
 // shownWatermark may be called from any goroutine.
@@ -120,10 +119,13 @@ func (c *taskTime) send(watermark, greatest int64) {
 	}
 }
 
-// eventTime is now, for a task of any kind.
+// eventTime returns the time of what is being handled, for a task of any kind.
 func (c *taskTime) eventTime() int64 {
 	if c == nil {
 		return eventtime.Beginning
+	}
+	if c.tuple != nil {
+		return c.tuple.UnixNano() // its sender has checked the bounds
 	}
 	return c.now
 }
@@ -133,8 +135,8 @@ func (c *taskTime) hold() *eventtime.Hold {
 	switch {
 	case c == nil || c.source != nil:
 		return nil
-	case c.now != eventtime.Beginning:
-		return c.holds.Add(c.now)
+	case c.eventTime() != eventtime.Beginning:
+		return c.holds.Add(c.eventTime())
 	default:
 		return c.holds.Add(c.progress)
 	}
@@ -149,7 +151,7 @@ func (c *taskTime) continueAt(eventTime int64) {
 
 func (c *taskTime) leave() {
 	if c != nil {
-		c.now = eventtime.Beginning
+		c.now, c.tuple = eventtime.Beginning, nil
 	}
 }
 

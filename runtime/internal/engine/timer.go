@@ -116,8 +116,8 @@ func (t *Timer[K]) Set(to time.Time) {
 	switch {
 	case t.byClock:
 		t.task.alarms.wakeAt(at)
-	case c.now != eventtime.Beginning:
-		at = max(at, c.now)
+	case c.eventTime() != eventtime.Beginning:
+		at = max(at, c.eventTime())
 		c.agenda.expect(at)
 	case c.watermark.Own() == eventtime.End:
 		return

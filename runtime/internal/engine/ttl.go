@@ -21,8 +21,8 @@ func (s KeyedState[K, V]) companion() State {
 func (s KeyedState[K, V]) clock(t *Task) func() int64 {
 	if !s.ByClock {
 		return func() int64 {
-			if t.time.now != eventtime.Beginning {
-				return t.time.now
+			if now := t.time.eventTime(); now != eventtime.Beginning {
+				return now
 			}
 			return t.time.progress
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 	"github.com/topoc-dev/topoc/runtime/internal/link"
 	"github.com/topoc-dev/topoc/runtime/internal/remote"
 )
@@ -40,7 +41,10 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 	}
 	subscribers := make([]*subscriber[T], len(receivers))
 	for i, r := range receivers {
-		subscribers[i] = &subscriber[T]{task: r, errs: r.failures.at("handling " + s.Stream.Name), timeOf: s.Stream.Time}
+		subscribers[i] = &subscriber[T]{task: r, errs: r.failures.at("handling " + s.Stream.Name)}
+		if s.isTimed() {
+			subscribers[i].time = new(eventtime.FieldOf(s.Stream.Time))
+		}
 		if s.isOrdered() {
 			o := declaredState(r, s.held().declaration().Name).(*orderedInput[T])
 			subscribers[i].ordered, o.to = o, subscribers[i]

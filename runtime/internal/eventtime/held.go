@@ -1,8 +1,6 @@
 package eventtime
 
 import (
-	"time"
-
 	"github.com/topoc-dev/topoc/runtime/internal/wheel"
 )
 
@@ -16,7 +14,7 @@ const readyTuples = 512
 // Tuples stay where they were put. An item in the wheel refers to one by the number
 // of its origin, in the upper half, and its slot in the pages.
 type Held[T any] struct {
-	timeOf  func(T) time.Time
+	time    Field[T]
 	compare func(a, b *T) int
 	count   int
 	pages   heldPages[T]
@@ -32,8 +30,8 @@ func slotOf(item wheel.Item) uint32   { return uint32(item.Ref) }
 func originOf(item wheel.Item) uint32 { return uint32(item.Ref >> 32) }
 
 // NewHeld returns an empty Held. compare orders the tuples of one time that have no split.
-func NewHeld[T any](timeOf func(T) time.Time, compare func(a, b *T) int) *Held[T] {
-	return &Held[T]{timeOf: timeOf, compare: compare}
+func NewHeld[T any](time Field[T], compare func(a, b *T) int) *Held[T] {
+	return &Held[T]{time: time, compare: compare}
 }
 
 // Len returns the number of tuples.
@@ -57,10 +55,10 @@ func (h *Held[T]) Add(tuples []T, origin string) {
 func (h *Held[T]) addToPage(tuples []T, origin string, items []wheel.Item) int {
 	number := h.origins.number(origin)
 	slot, n := h.pages.add(tuples, number)
-	ref, timeOf := uint64(number)<<32|uint64(slot), h.timeOf
+	ref, field := uint64(number)<<32|uint64(slot), h.time
 	items, tuples = items[:n], tuples[:n]
 	for i := range items {
-		items[i] = wheel.Item{At: timeOf(tuples[i]).UnixNano(), Ref: ref + uint64(i)}
+		items[i] = wheel.Item{At: field.In(&tuples[i]).UnixNano(), Ref: ref + uint64(i)}
 	}
 	if h.next < len(h.ready) {
 		h.makeWayFor(items)
@@ -89,21 +87,7 @@ func (h *Held[T]) Next(before int64) (at int64, ok bool) {
 	return at, at < before
 }
 
-// Pop removes the tuple that Next has just found.
-func (h *Held[T]) Pop() (tuple T, origin string) {
-	item := h.ready[h.next]
-	h.next++
-	h.count--
-	page, i := h.pages.table[slotOf(item)/pageTuples], slotOf(item)%pageTuples
-	tuple = page.tuples[i]
-	page.tuples[i] = *new(T)
-	if page.live &^= 1 << i; page.live == 0 {
-		h.pages.release(page)
-	}
-	return tuple, h.origins.names[originOf(item)]
-}
-
-// Release is a quicker loop of Next and Pop. It reads the bound anew for each tuple,
+// Release removes the tuples before a bound, in order. It reads the bound anew for each tuple,
 // so handle may lower it. The tuple is handle's until it returns, and handle may not use h.
 func (h *Held[T]) Release(before *int64, handle func(at int64, tuple *T, origin string)) {
 	for h.next < len(h.ready) || h.refill(*before) {

@@ -26,15 +26,13 @@ func BenchmarkHeld(b *testing.B) {
 		{"seconds", 1e9, []string{"source\x00c.log", "source\x00a.log", "source\x00b.log"}},
 	} {
 		for _, chunk := range []int{1, 1000, 65_000} {
-			for name, release := range map[string]func(*Held[trade], int64){"Pop": popTrades, "Release": releaseTrades} {
-				b.Run(fmt.Sprintf("%s/%d/%s", c.name, chunk, name), func(b *testing.B) { benchmarkHeld(b, c.grain, c.origins, chunk, release) })
-			}
+			b.Run(fmt.Sprintf("%s/%d", c.name, chunk), func(b *testing.B) { benchmarkHeld(b, c.grain, c.origins, chunk) })
 		}
 	}
 }
 
-func benchmarkHeld(b *testing.B, grain int64, origins []string, chunk int, release func(*Held[trade], int64)) {
-	h := NewHeld(func(t trade) time.Time { return t.at }, func(a, b *trade) int { return cmp.Compare(a.cents, b.cents) })
+func benchmarkHeld(b *testing.B, grain int64, origins []string, chunk int) {
+	h := NewHeld(FieldOf(func(t *trade) *time.Time { return &t.at }), func(a, b *trade) int { return cmp.Compare(a.cents, b.cents) })
 	r, delays, batch := rand.New(rand.NewPCG(1, 2)), make([]int64, 1<<16), make([]trade, min(chunk, 250))
 	for i := range delays {
 		delays[i] = r.Int64N(1e9)
@@ -53,18 +51,11 @@ func benchmarkHeld(b *testing.B, grain int64, origins []string, chunk int, relea
 			}
 			h.Add(batch, origins[n/250%len(origins)])
 		}
-		release(h, now)
+		releaseTrades(h, now)
 	}
 }
 
 var centsHandled int64
-
-func popTrades(h *Held[trade], before int64) {
-	for _, ok := h.Next(before); ok; _, ok = h.Next(before) {
-		t, _ := h.Pop()
-		centsHandled += t.cents
-	}
-}
 
 func releaseTrades(h *Held[trade], before int64) {
 	h.Release(&before, func(_ int64, t *trade, _ string) { centsHandled += t.cents })

@@ -19,17 +19,31 @@ import (
 )
 
 // A reading's value is unique, and says nothing of when it arrived.
-type reading struct{ at, value int64 }
+type reading struct {
+	at, value int64
+	time      time.Time
+}
+
+func newReading(at, value int64) reading { return reading{at, value, time.Unix(0, at)} }
+
+// pop releases the first tuple alone.
+func pop[T any](h *Held[T]) (first T, from string) {
+	bound := End
+	h.Release(&bound, func(_ int64, tuple *T, origin string) { first, from, bound = *tuple, origin, Beginning })
+	return first, from
+}
 
 func newReadings() *Held[reading] {
-	return NewHeld(func(r reading) time.Time { return time.Unix(0, r.at) }, func(a, b *reading) int { return cmp.Compare(a.value, b.value) })
+	return NewHeld(FieldOf(func(r *reading) *time.Time { return &r.time }), func(a, b *reading) int { return cmp.Compare(a.value, b.value) })
 }
 
 func appendReading(r reading, b []byte) ([]byte, error) {
 	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(b, uint64(r.at)), uint64(r.value)), nil
 }
 
-func decodeReading(r *reading, d *wire.Decoder) { *r = reading{int64(d.Uint64()), int64(d.Uint64())} }
+func decodeReading(r *reading, d *wire.Decoder) {
+	*r = newReading(int64(d.Uint64()), int64(d.Uint64()))
+}
 
 type arrival struct {
 	reading
@@ -41,11 +55,11 @@ func sortArrivals(all []arrival) {
 		switch {
 		case a.at != b.at:
 			return cmp.Compare(a.at, b.at)
-		case a.origin == "" && b.origin == "":
+		case !hasSplit(a.origin) && !hasSplit(b.origin):
 			return cmp.Compare(a.value, b.value)
-		case a.origin == "":
+		case !hasSplit(a.origin):
 			return 1
-		case b.origin == "":
+		case !hasSplit(b.origin):
 			return -1
 		}
 		return cmp.Compare(a.origin, b.origin)
@@ -82,7 +96,7 @@ func popLike(t *testing.T, h *Held[reading], model []arrival, before int64, most
 		if !ok || most == 0 {
 			return model
 		}
-		if tuple, origin := h.Pop(); (arrival{tuple, origin}) != model[0] {
+		if tuple, origin := pop(h); (arrival{tuple, origin}) != model[0] {
 			t.Fatalf("got %v from %q, want %v", tuple, origin, model[0])
 		}
 		model = model[1:]
@@ -117,10 +131,10 @@ func TestHeldActsAsASortedList(t *testing.T) {
 			for range r.IntN(600/batch + 2) {
 				tuples, origin := make([]reading, r.IntN(batch)), strconv.Itoa(r.IntN(origins)+int(seed%2))
 				if origin == "0" {
-					origin = ""
+					origin = []string{"", "\x00a", "\x00b"}[r.IntN(3)]
 				}
 				for i := range tuples {
-					tuples[i] = reading{((now+earliest+r.Int64N(1e9))/grain + 1) * grain, r.Int64()}
+					tuples[i] = newReading(((now+earliest+r.Int64N(1e9))/grain+1)*grain, r.Int64())
 					model = append(model, arrival{tuples[i], origin})
 				}
 				h.Add(tuples, origin)
@@ -152,7 +166,7 @@ func TestHeldActsAsASortedList(t *testing.T) {
 func TestHeldTuplesKeepTheirOrderThroughARescale(t *testing.T) {
 	r, saved, models := rand.New(rand.NewPCG(1, 2)), newReadings(), make([][]arrival, 3)
 	for i := range 70_000 { // more than one section holds
-		a := arrival{reading{r.Int64N(50) - 25, r.Int64()}, []string{"b", "", "a\x00\xff"}[i/1000%3]}
+		a := arrival{newReading(r.Int64N(50)-25, r.Int64()), []string{"b", "", "a\x00\xff"}[i/1000%3]}
 		saved.Add([]reading{a.reading}, a.origin)
 		models[a.value%3] = append(models[a.value%3], a)
 	}
@@ -168,12 +182,12 @@ func TestHeldTuplesKeepTheirOrderThroughARescale(t *testing.T) {
 }
 
 func TestAnOriginIsSavedOnlyWhereItChanges(t *testing.T) {
-	h := NewHeld(func(byte) time.Time { return time.Unix(1, 0) }, nil)
-	h.Add([]byte("12"), "")
-	h.Add([]byte("34"), "ab")
-	h.Add([]byte("5"), "ab")
+	h := newReadings()
+	for i, origin := range []string{"", "", "ab", "ab", "ab"} {
+		h.Add([]reading{newReading(0, '1'+int64(i))}, origin)
+	}
 	var got checkpoint.Section
-	err := h.Save(func(v byte, b []byte) ([]byte, error) { return append(b, v), nil }, func(s checkpoint.Section) { got = s })
+	err := h.Save(func(r reading, b []byte) ([]byte, error) { return append(b, byte(r.value)), nil }, func(s checkpoint.Section) { got = s })
 	if want := "\x01\x001\x002\x01\x02ab3\x004\x005"; err != nil || string(got.Data) != want || got.Count != 5 || got.Kind != checkpoint.Keyed {
 		t.Errorf("got %+v, %v; want %q", got, err, want)
 	}
@@ -197,15 +211,15 @@ func TestAFewLateTuplesDoNotKeepABurstsMemory(t *testing.T) {
 	h := newReadings()
 	var model []arrival
 	for i := range int64(200_000) {
-		tuple := reading{i, i}
+		tuple := newReading(i, i)
 		if i%100 == 0 {
-			tuple = reading{1e9, -i}
+			tuple = newReading(1e9, -i)
 			model = append(model, arrival{tuple, "a"})
 		}
 		h.Add([]reading{tuple}, "a")
 	}
 	for _, ok := h.Next(1e9); ok; _, ok = h.Next(1e9) {
-		h.Pop()
+		pop(h)
 	}
 	if room := (len(h.pages.table) - len(h.pages.vacant)) * pageTuples; room > 12*len(model) || h.ready != nil {
 		t.Errorf("%d tuples keep room for %d", len(model), room)
@@ -218,13 +232,13 @@ func TestAFewLateTuplesDoNotKeepABurstsMemory(t *testing.T) {
 
 func TestOriginsAreForgotten(t *testing.T) {
 	h := newReadings()
-	model := []arrival{{reading{1e9, 0}, "b"}, {reading{1e9, 1}, "a"}}
+	model := []arrival{{newReading(1e9, 0), "b"}, {newReading(1e9, 1), "a"}}
 	for _, a := range model {
 		h.Add([]reading{a.reading}, a.origin)
 	}
 	sortArrivals(model)
 	for i := range int64(10 * spareOrigins) {
-		a := arrival{reading{i, i}, strconv.Itoa(int(i))}
+		a := arrival{newReading(i, i), strconv.Itoa(int(i))}
 		h.Add([]reading{a.reading}, a.origin)
 		popLike(t, h, append([]arrival{a}, model...), 1e9, 1)
 	}
@@ -244,7 +258,7 @@ func TestASteadyFlowAllocatesNothing(t *testing.T) {
 		for _, origin := range []string{"b", "", "a"} {
 			for i := range batch {
 				now += 1e5
-				batch[i] = reading{(now+r.Int64N(1e9))/1e6*1e6 + 1e6, r.Int64()}
+				batch[i] = newReading((now+r.Int64N(1e9))/1e6*1e6+1e6, r.Int64())
 			}
 			h.Add(batch, origin)
 		}
@@ -259,12 +273,11 @@ func TestASteadyFlowAllocatesNothing(t *testing.T) {
 }
 
 func TestAPoppedTupleCanBeCollected(t *testing.T) {
-	h := NewHeld(func(at *time.Time) time.Time { return *at }, nil)
-	first := new(time.Unix(1, 0))
+	h := newReadings()
+	first := time.FixedZone("its own", 1)
 	reference := weak.Make(first)
-	h.Add([]*time.Time{first, new(time.Unix(2, 0))}, "")
-	h.Next(2e9)
-	h.Pop()
+	h.Add([]reading{{time: time.Unix(1, 0).In(first)}, newReading(2e9, 0)}, "")
+	pop(h)
 	if runtime.GC(); reference.Value() != nil || h.Len() != 1 {
 		t.Error("the tuple is still alive")
 	}

@@ -16,6 +16,9 @@ const (
 	// Latest is the greatest: the end of 2261.
 	Latest int64 = (firstSecond+seconds)*1e9 - 1
 
+	// SafeSpan can be taken from the time of any tuple without overflow.
+	SafeSpan = time.Duration(Earliest - Beginning)
+
 	firstSecond = -9_214_560_000
 	seconds     = 9_214_646_400 - firstSecond
 )

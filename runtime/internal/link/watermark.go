@@ -55,10 +55,15 @@ func (s *WatermarkSlot) Load() int64 { return s.at.Load() }
 
 // Set raises the watermark. It never blocks.
 func (s *WatermarkSlot) Set(at int64) {
-	s.at.Set(at)
-	if s.asked.Load() {
-		s.answer()
+	if s.Store(at) {
+		s.Answer()
 	}
+}
+
+// Store is the part of Set that makes no call. If it returns true, Answer must follow.
+func (s *WatermarkSlot) Store(at int64) (asked bool) {
+	s.at.Set(at)
+	return s.asked.Load()
 }
 
 // Observe asks for a call of Observer. A move at the same moment may be missed.
@@ -67,8 +72,10 @@ func (s *WatermarkSlot) Observe() {
 	s.asked.Store(true)
 }
 
+// Answer wakes those who have asked to hear of the watermark.
+//
 //go:noinline
-func (s *WatermarkSlot) answer() {
+func (s *WatermarkSlot) Answer() {
 	s.asked.Store(false)
 	for _, l := range s.links {
 		if l.time.asked.Load() {

@@ -172,8 +172,8 @@ func (Click) topocCartsStream() topoimpl.Stream[Click] {
 		Append: Click.AppendBinary,
 		Decode: (*Click).topocCartsDecode,
 		Size:   Click.topocCartsSize,
-		Time: func(t Click) time.Time {
-			return t.At
+		Time: func(t *Click) *time.Time {
+			return &t.At
 		},
 	}
 }

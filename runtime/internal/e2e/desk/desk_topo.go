@@ -564,8 +564,8 @@ func (Price) topocDeskStream() topoimpl.Stream[Price] {
 		Append: Price.AppendBinary,
 		Decode: (*Price).topocDeskDecode,
 		Size:   Price.topocDeskSize,
-		Time: func(t Price) time.Time {
-			return t.At
+		Time: func(t *Price) *time.Time {
+			return &t.At
 		},
 	}
 }
@@ -613,8 +613,8 @@ func (Trade) topocDeskStream() topoimpl.Stream[Trade] {
 		Append: Trade.AppendBinary,
 		Decode: (*Trade).topocDeskDecode,
 		Size:   Trade.topocDeskSize,
-		Time: func(t Trade) time.Time {
-			return t.At
+		Time: func(t *Trade) *time.Time {
+			return &t.At
 		},
 	}
 }
@@ -645,8 +645,8 @@ func (Row) topocDeskStream() topoimpl.Stream[Row] {
 		Append: Row.AppendBinary,
 		Decode: (*Row).topocDeskDecode,
 		Size:   Row.topocDeskSize,
-		Time: func(t Row) time.Time {
-			return t.At
+		Time: func(t *Row) *time.Time {
+			return &t.At
 		},
 	}
 }

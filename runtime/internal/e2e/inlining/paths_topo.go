@@ -3,9 +3,11 @@
 package inlining
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
+	"time"
 
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
@@ -13,8 +15,8 @@ import (
 
 // These fail to compile if this file and the topoc runtime do not fit each other.
 const (
-	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 1
-	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 1 - topoimpl.MinVersion
+	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 2
+	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 2 - topoimpl.MinVersion
 )
 
 // Word is a tuple of the stream Word.
@@ -81,6 +83,38 @@ func (t *Sample) UnmarshalBinary(b []byte) error {
 	v.topocPathsDecode(&d)
 	if err := d.Finish(); err != nil {
 		return fmt.Errorf("decoding Sample: %w", err)
+	}
+	*t = v
+	return nil
+}
+
+// Beat is a tuple of the stream Beat.
+type Beat struct {
+	ID int64     `json:"id"`
+	At time.Time `json:"at"`
+}
+
+// AppendBinary appends the encoding of t to b.
+func (t Beat) AppendBinary(b []byte) ([]byte, error) {
+	b = topoimpl.Grow(b, 21)
+	b = binary.LittleEndian.AppendUint64(b, uint64(t.ID))
+	b = topoimpl.AppendTime(b, t.At)
+	return b, nil
+}
+
+// MarshalBinary returns the encoding of t.
+func (t Beat) MarshalBinary() ([]byte, error) {
+	return t.AppendBinary(nil)
+}
+
+// UnmarshalBinary sets t to the tuple that b encodes, or fails and leaves it as it was.
+func (t *Beat) UnmarshalBinary(b []byte) error {
+	var d topoimpl.Decoder
+	d.Reset(b)
+	var v Beat
+	v.topocPathsDecode(&d)
+	if err := d.Finish(); err != nil {
+		return fmt.Errorf("decoding Beat: %w", err)
 	}
 	*t = v
 	return nil
@@ -165,6 +199,57 @@ func (f StoreFunc) OnSample(ctx context.Context, t Sample) error {
 	return f(ctx, t)
 }
 
+// BeatsTask is one task of the spout beats.
+type BeatsTask struct {
+	*topo.Task
+	// Out has an emitter for each output stream.
+	Out struct {
+		Beat *topo.Emitter[Beat]
+	}
+}
+
+// EchoTask is one task of the bolt echo.
+type EchoTask struct {
+	*topo.Task
+	// Out has an emitter for each output stream.
+	Out struct {
+		Beat *topo.Emitter[Beat]
+	}
+}
+
+// EchoBolt is the code of the bolt echo.
+type EchoBolt interface {
+	// OnBeat handles one tuple of the stream Beat.
+	OnBeat(ctx context.Context, t Beat) error
+}
+
+// EchoFunc lets a function serve as a [EchoBolt].
+type EchoFunc func(ctx context.Context, t Beat) error
+
+// OnBeat calls f.
+func (f EchoFunc) OnBeat(ctx context.Context, t Beat) error {
+	return f(ctx, t)
+}
+
+// SortTask is one task of the bolt sort.
+type SortTask struct {
+	*topo.Task
+}
+
+// SortBolt is the code of the bolt sort.
+type SortBolt interface {
+	// OnBeat handles one tuple of the stream Beat, in the order of event time.
+	OnBeat(ctx context.Context, t Beat) error
+}
+
+// SortFunc lets a function serve as a [SortBolt].
+type SortFunc func(ctx context.Context, t Beat) error
+
+// OnBeat calls f.
+func (f SortFunc) OnBeat(ctx context.Context, t Beat) error {
+	return f(ctx, t)
+}
+
 // PathsComponents makes the parts of the topology paths.
 type PathsComponents interface {
 	// NewWords is called for each task of the spout words.
@@ -175,6 +260,12 @@ type PathsComponents interface {
 	NewCount(t *CountTask) (CountBolt, error)
 	// NewStore is called for each task of the bolt store.
 	NewStore(t *StoreTask) (StoreBolt, error)
+	// NewBeats is called for each task of the spout beats.
+	NewBeats(t *BeatsTask) (topo.Spout, error)
+	// NewEcho is called for each task of the bolt echo.
+	NewEcho(t *EchoTask) (EchoBolt, error)
+	// NewSort is called for each task of the bolt sort.
+	NewSort(t *SortTask) (SortBolt, error)
 }
 
 // NewPaths returns the topology paths, ready to run.
@@ -323,6 +414,71 @@ func NewPaths(c PathsComponents) *topo.Topology {
 				return c.NewStore(t)
 			},
 		},
+		topoimpl.Spout{
+			Name:        "beats",
+			Parallelism: 1,
+			Watermark:   topoimpl.Watermark{Lag: time.Second},
+			Outputs:     []topoimpl.Output{Beat{}.topocPathsStream()},
+			New: func(task *topo.Task) (topo.Spout, error) {
+				t := &BeatsTask{Task: task}
+				t.Out.Beat = topoimpl.Emitter[Beat](task, "Beat")
+				return c.NewBeats(t)
+			},
+		},
+		topoimpl.Bolt[EchoBolt]{
+			Name:        "echo",
+			Parallelism: 1,
+			Outputs:     []topoimpl.Output{Beat{}.topocPathsStream()},
+			Inputs: []topoimpl.Input[EchoBolt]{
+				topoimpl.Subscription[EchoBolt, Beat]{
+					Stream: Beat{}.topocPathsStream(),
+					From:   []string{"beats"},
+					By:     topoimpl.Shuffle[Beat](),
+					Handler: func(b EchoBolt) func(context.Context, Beat) error {
+						if f, ok := b.(EchoFunc); ok {
+							return f
+						}
+						return b.OnBeat
+					},
+				},
+			},
+			New: func(task *topo.Task) (EchoBolt, error) {
+				t := &EchoTask{Task: task}
+				t.Out.Beat = topoimpl.Emitter[Beat](task, "Beat")
+				return c.NewEcho(t)
+			},
+		},
+		topoimpl.Bolt[SortBolt]{
+			Name:        "sort",
+			Parallelism: 1,
+			Inputs: []topoimpl.Input[SortBolt]{
+				topoimpl.Subscription[SortBolt, Beat]{
+					Stream: Beat{}.topocPathsStream(),
+					From:   []string{"echo"},
+					By: topoimpl.Fields(topoimpl.Key[Beat]{
+						Name: "id",
+						Append: func(b []byte, t Beat) ([]byte, error) {
+							b = topoimpl.AppendWord(b, uint64(t.ID))
+							return b, nil
+						},
+						Hash: func(t Beat) uint64 {
+							return topoimpl.HashWord(uint64(t.ID))
+						},
+					}),
+					Handler: func(b SortBolt) func(context.Context, Beat) error {
+						if f, ok := b.(SortFunc); ok {
+							return f
+						}
+						return b.OnBeat
+					},
+					Ordered: topoimpl.Order[Beat]{Name: "Beat", Compare: (*Beat).topocPathsCompare},
+				},
+			},
+			New: func(task *topo.Task) (SortBolt, error) {
+				t := &SortTask{Task: task}
+				return c.NewSort(t)
+			},
+		},
 		topoimpl.StructType("Word",
 			topoimpl.Field{Name: "word", Type: "string"},
 		),
@@ -332,6 +488,10 @@ func NewPaths(c PathsComponents) *topo.Topology {
 			topoimpl.Field{Name: "valid", Type: "bool"},
 			topoimpl.Field{Name: "label", Type: "string"},
 			topoimpl.Field{Name: "data", Type: "bytes"},
+		),
+		topoimpl.StructType("Beat",
+			topoimpl.Field{Name: "id", Type: "int64"},
+			topoimpl.Field{Name: "at", Type: "time"},
 		),
 	)
 }
@@ -380,4 +540,27 @@ func (t Sample) topocPathsSize() int {
 func (t Sample) topocPathsCopy(c *topoimpl.Copier) Sample {
 	t.Data = c.Bytes(t.Data)
 	return t
+}
+
+func (Beat) topocPathsStream() topoimpl.Stream[Beat] {
+	return topoimpl.Stream[Beat]{
+		Name:   "Beat",
+		Append: Beat.AppendBinary,
+		Decode: (*Beat).topocPathsDecode,
+		Time: func(t *Beat) *time.Time {
+			return &t.At
+		},
+	}
+}
+
+func (t *Beat) topocPathsDecode(d *topoimpl.Decoder) {
+	t.ID = int64(d.Uint64())
+	t.At = d.Time()
+}
+
+func (t *Beat) topocPathsCompare(u *Beat) int {
+	if c := cmp.Compare(t.ID, u.ID); c != 0 {
+		return c
+	}
+	return t.At.Compare(u.At)
 }

@@ -200,8 +200,8 @@ func (Card) topocGroupingsStream() topoimpl.Stream[Card] {
 		Append: Card.AppendBinary,
 		Decode: (*Card).topocGroupingsDecode,
 		Size:   Card.topocGroupingsSize,
-		Time: func(t Card) time.Time {
-			return t.At
+		Time: func(t *Card) *time.Time {
+			return &t.At
 		},
 	}
 }

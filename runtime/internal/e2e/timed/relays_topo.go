@@ -295,8 +295,8 @@ func (Copy) topocRelaysStream() topoimpl.Stream[Copy] {
 		Append: Copy.AppendBinary,
 		Decode: (*Copy).topocRelaysDecode,
 		Size:   Copy.topocRelaysSize,
-		Time: func(t Copy) time.Time {
-			return t.At
+		Time: func(t *Copy) *time.Time {
+			return &t.At
 		},
 	}
 }

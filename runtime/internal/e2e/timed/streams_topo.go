@@ -55,8 +55,8 @@ func (Event) topocStream() topoimpl.Stream[Event] {
 		Append: Event.AppendBinary,
 		Decode: (*Event).topocDecode,
 		Size:   Event.topocSize,
-		Time: func(t Event) time.Time {
-			return t.At
+		Time: func(t *Event) *time.Time {
+			return &t.At
 		},
 	}
 }

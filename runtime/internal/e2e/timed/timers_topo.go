@@ -356,8 +356,8 @@ func (Alert) topocTimersStream() topoimpl.Stream[Alert] {
 		Append: Alert.AppendBinary,
 		Decode: (*Alert).topocTimersDecode,
 		Size:   Alert.topocTimersSize,
-		Time: func(t Alert) time.Time {
-			return t.At
+		Time: func(t *Alert) *time.Time {
+			return &t.At
 		},
 	}
 }

@@ -338,8 +338,8 @@ func (Event) topocJobStream() topoimpl.Stream[Event] {
 		Append: Event.AppendBinary,
 		Decode: (*Event).topocJobDecode,
 		Size:   Event.topocJobSize,
-		Time: func(t Event) time.Time {
-			return t.At
+		Time: func(t *Event) *time.Time {
+			return &t.At
 		},
 	}
 }
@@ -359,8 +359,8 @@ func (Copy) topocJobStream() topoimpl.Stream[Copy] {
 		Append: Copy.AppendBinary,
 		Decode: (*Copy).topocJobDecode,
 		Size:   Copy.topocJobSize,
-		Time: func(t Copy) time.Time {
-			return t.At
+		Time: func(t *Copy) *time.Time {
+			return &t.At
 		},
 	}
 }

@@ -297,8 +297,8 @@ func (Event) topocJobStream() topoimpl.Stream[Event] {
 		Append: Event.AppendBinary,
 		Decode: (*Event).topocJobDecode,
 		Size:   Event.topocJobSize,
-		Time: func(t Event) time.Time {
-			return t.At
+		Time: func(t *Event) *time.Time {
+			return &t.At
 		},
 	}
 }
@@ -318,8 +318,8 @@ func (Copy) topocJobStream() topoimpl.Stream[Copy] {
 		Append: Copy.AppendBinary,
 		Decode: (*Copy).topocJobDecode,
 		Size:   Copy.topocJobSize,
-		Time: func(t Copy) time.Time {
-			return t.At
+		Time: func(t *Copy) *time.Time {
+			return &t.At
 		},
 	}
 }
