@@ -13,7 +13,7 @@ var endOfTime = time.Date(3000, 1, 1, 0, 0, 0, 0, time.UTC)
 type bolt struct {
 	emitter
 	task  plan.Task
-	rank  int // among the components
+	rank  int // of its name
 	calls int
 
 	// These are of the tuple or timer being handled.
@@ -80,5 +80,5 @@ func (b *bolt) placeOfCall(a arrival) place {
 	case b.sender.Inputs[0].Ordered || p.reorderer != "":
 		return place{source: p.source, split: p.split, reorderer: b.sender.Name, path: []int{b.calls}}
 	}
-	return a.place.within(b.rank) // bolts that are fused to one sender are called as they are declared
+	return a.place.within(b.rank) // bolts that are fused to one sender are called in the order of their names
 }

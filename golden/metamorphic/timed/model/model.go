@@ -7,6 +7,8 @@
 package model
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
@@ -51,13 +53,14 @@ func newModel() *model {
 // Run returns the result of a topology.
 func Run(t *plan.Topology) Result {
 	m := newModel()
-	for rank, c := range t.Components {
+	byName := slices.SortedFunc(slices.Values(t.Components), func(a, b *plan.Component) int { return cmp.Compare(a.Name, b.Name) })
+	for _, c := range t.Components {
 		m.inheritGreatest(c)
 		switch c.Kind {
 		case plan.Connector, plan.Plain:
 			m.runSpout(c)
 		case plan.Relay, plan.Serial, plan.Keyed:
-			m.runBolt(c, rank)
+			m.runBolt(c, slices.Index(byName, c))
 		}
 	}
 	return m.Result

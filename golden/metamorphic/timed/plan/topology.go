@@ -93,7 +93,7 @@ func (in *Input) Name() string {
 	if in.As != "" {
 		return in.As
 	}
-	return in.Feed.String()
+	return in.String()
 }
 
 // A Feed is what a subscription takes.
