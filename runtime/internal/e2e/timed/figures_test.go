@@ -55,8 +55,9 @@ func TestTheFiguresOfAPlainNext(t *testing.T) {
 		j.start(NewSources(sources{job: j, idling: idling.polling, plain: plain.blocking}))
 		pass(30 * time.Second)
 		silent := stats.SlowestSplit{Known: true, CaughtUp: true, Silent: 30 * time.Second}
-		j.wantFigures("idling", timeFigures{Timed: true, Watermark: "-105", Slowest: silent})
 		j.wantFigures("plain", timeFigures{Timed: true, Watermark: "-55", Slowest: silent})
+		silent.IdleAfter = time.Minute
+		j.wantFigures("idling", timeFigures{Timed: true, Watermark: "-105", Slowest: silent})
 		pass(40 * time.Second)
 		silent.Idle, silent.Silent = true, 70*time.Second
 		j.wantFigures("idling", timeFigures{Timed: true, Watermark: "-55", Slowest: silent})

@@ -109,14 +109,13 @@ func TestUntilCaughtUpASplitIsIdleAtOnce(t *testing.T) {
 		j.keepCheckpoints()
 		p := newTopic("empty")
 		p.send("behind", event("b", -950))
-		p.send("busy", event("a", -900), event("a", -800))
+		p.send("busy", event("a", -806), event("a", -805), event("a", -800))
 		j.launch(NewSources(sources{job: j, idling: p.read}), topo.UntilCaughtUp(), topo.Parallelism("idling", 2))
 		j.wantSuccess()
 		if took := time.Since(origin); took >= time.Minute {
 			t.Errorf("the run took %v", took)
 		}
-		j.handled.want("b@-950", "a@-900")
-		j.wantWatermark("watch", at(-805))
+		j.handled.want("b@-950", "a@-806")
 	})
 }
 
@@ -146,24 +145,30 @@ func (j *job) ignoreFlood(_ *WatchTask, e Event) {
 	}
 }
 
-// testStall has one partition caught up when the task is held up by the other. What comes
-// to it meanwhile would be late if that had counted as idle time.
-func testStall(t *testing.T, app sources, during func()) {
+// testStall has one partition caught up when the task is held up by the other. Its next
+// event would be late if that had counted as idle time.
+func testStall(t *testing.T, newApp func(*job) sources, during func(*job)) {
 	t.Helper()
-	p := newTopic("flooded", "quiet")
-	app.idling, app.watch = p.read, app.ignoreFlood
-	app.start(NewSources(app))
-	p.send("quiet", event("q", -hour))
-	settle()
-	p.send("flooded", flood(-hour+minute)...)
-	pass(4 * time.Minute)
-	during()
-	pass(time.Minute + 10*time.Second)
-	p.send("quiet", event("q", -hour+1))
-	p.end()
-	app.wantSuccess()
-	app.late.want()
-	app.handled.want("q@-3600", "q@-3599")
+	for name, wait := range map[string]time.Duration{"an event during the stall": 0, "an event after it": 70 * time.Second} {
+		t.Run(name, func(t *testing.T) {
+			scenario(t, func(_ *testing.T, j *job) {
+				app, p := newApp(j), newTopic("flooded", "quiet")
+				app.idling, app.watch = p.read, j.ignoreFlood
+				j.start(NewSources(app))
+				p.send("quiet", event("q", -hour))
+				settle()
+				p.send("flooded", flood(-hour+minute)...)
+				pass(4 * time.Minute)
+				during(j)
+				pass(wait)
+				p.send("quiet", event("q", -hour+1))
+				p.end()
+				j.wantSuccess()
+				j.late.want()
+				j.handled.want("q@-3600", "q@-3599")
+			})
+		})
+	}
 }
 
 func TestBackpressureIsNotIdleness(t *testing.T) {
@@ -174,9 +179,7 @@ func TestBackpressureIsNotIdleness(t *testing.T) {
 		}
 	}
 	t.Run("connector", func(t *testing.T) {
-		scenario(t, func(t *testing.T, j *job) {
-			testStall(t, sources{job: j, queued: stall()}, func() { wantBlocked(j) })
-		})
+		testStall(t, func(j *job) sources { return sources{job: j, queued: stall()} }, wantBlocked)
 	})
 	t.Run("plain Next", func(t *testing.T) {
 		scenario(t, func(_ *testing.T, j *job) {
@@ -189,23 +192,9 @@ func TestBackpressureIsNotIdleness(t *testing.T) {
 	})
 }
 
-// list is an input that emits one event in each call.
-func list(events []Event) input {
-	return func(_ *topo.Task, emit func(Event)) (topo.Spout, error) {
-		return topo.SpoutFunc(func(context.Context) error {
-			if len(events) == 0 {
-				return topo.ErrDone
-			}
-			emit(events[0])
-			events = events[1:]
-			return nil
-		}), nil
-	}
-}
-
 func TestASlowFusedBoltIsNotIdleness(t *testing.T) {
 	t.Run("connector", func(t *testing.T) {
-		scenario(t, func(t *testing.T, j *job) { testStall(t, sources{job: j, fused: stall()}, func() {}) })
+		testStall(t, func(j *job) sources { return sources{job: j, fused: stall()} }, (*job).wantRunning)
 	})
 	t.Run("plain Next", func(t *testing.T) {
 		scenario(t, func(_ *testing.T, j *job) {

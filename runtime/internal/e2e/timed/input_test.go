@@ -25,6 +25,20 @@ func (in input) open(t *topo.Task, emit func(Event)) (topo.Spout, error) {
 
 func emitTo(out *topo.Emitter[Event]) func(Event) { return func(e Event) { out.Emit(e) } }
 
+// list is an input that emits one event in each call.
+func list(events []Event) input {
+	return func(_ *topo.Task, emit func(Event)) (topo.Spout, error) {
+		return topo.SpoutFunc(func(context.Context) error {
+			if len(events) == 0 {
+				return topo.ErrDone
+			}
+			emit(events[0])
+			events = events[1:]
+			return nil
+		}), nil
+	}
+}
+
 // A queue feeds a plain Next. Its input ends when it is closed.
 type queue chan Event
 

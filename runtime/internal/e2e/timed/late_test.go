@@ -117,6 +117,28 @@ func TestAPlainNextKeepsItsWatermarkOverARestore(t *testing.T) {
 	})
 }
 
+func TestTheTasksOfAPlainNextStartAtTheStoredWatermarkAfterARescale(t *testing.T) {
+	scenario(t, func(_ *testing.T, j *job) {
+		j.keepCheckpoints()
+		queues := []queue{newQueue(), newQueue()}
+		topology := NewSources(sources{job: j, plain: func(t *topo.Task, emit func(Event)) (topo.Spout, error) {
+			return queues[t.Index()].blocking(t, emit)
+		}})
+		queues[0].send(event("a", 100))
+		j.start(topology)
+		j.stop()
+
+		j.start(topology, topo.Parallelism("plain", 2))
+		queues[1].send(event("b", 94), event("b", 95), event("b", 200))
+		j.late.want("b@94 behind 95")
+		j.stop()
+
+		j.start(topology)
+		queues[0].send(event("a", 300))
+		j.handled.want("b@95", "a@100", "b@200")
+	})
+}
+
 func TestOnLateStop(t *testing.T) {
 	for name, c := range map[string]struct {
 		at    time.Time
