@@ -10,6 +10,8 @@ const (
 	mergeRecords = 1 << 10
 	// reopenCost is the most that opening a split again may add to each of its records.
 	reopenCost = 250 * time.Nanosecond
+	// mergePatience is how long higher splits wait for a fetch. Their tuples would only be held.
+	mergePatience = 50 * time.Millisecond
 	// After quietFetch the task is idle rather than waiting, and a [Blocker] is caught up.
 	quietFetch = 100 * time.Millisecond
 )
@@ -158,10 +160,12 @@ func (m *merger[P]) next() (_ *split[P], patience time.Duration) {
 		switch {
 		case s == m.closing:
 			return firstPatience
-		case s == m.leaving || s.time.rank.isBefore(first.time.rank):
+		case s != m.leaving && !s.time.rank.isBefore(first.time.rank):
+			return 0
+		case s.blocks.Load():
 			return s.patience
 		}
-		return 0
+		return max(s.patience, mergePatience)
 	})
 	if patience > 0 {
 		return nil, patience

@@ -3,6 +3,7 @@ package connect_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -190,4 +191,37 @@ func TestASplitWithNoTupleOnTimeIsReadToItsEnd(t *testing.T) {
 		job.Has(t, timedlines.Result{Ordered: []string{"1 c", "2 c"}, Late: slices.Concat(bad, bad)})
 		atMost(t, "openings", a.opens, 15)
 	})
+}
+
+func TestTimedResultsSurviveAnUnreliableSource(t *testing.T) {
+	for seed := range uint64(12) {
+		bubble(t, fmt.Sprint("seed ", seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			a := newArchive()
+			a.config.MaxOpen, a.batch, a.revisions = 1+random.IntN(4), 1+random.IntN(900), random.IntN(2) == 0
+			a.reread = time.Duration(random.IntN(2)) * time.Microsecond
+			for i := range 1 + random.IntN(8) {
+				a.put(fmt.Sprint(i), timedlines.Disordered(seed+uint64(i)<<8, random.IntN(4000))...)
+			}
+			faults := rand.New(rand.NewPCG(seed, 1))
+			a.onFetch = func(ctx context.Context, _ string, _ int) error {
+				var fault int
+				if a.locked(func() { fault = faults.IntN(100) }); fault < 5 {
+					return errOutage
+				}
+				select {
+				case <-time.After(map[int]time.Duration{5: 3 * time.Second, 6: 80 * time.Millisecond}[fault] + 1):
+				case <-ctx.Done():
+				}
+				return ctx.Err()
+			}
+			job, checkpoints := a.job(), topo.Checkpoints(t.TempDir(), 5*time.Second)
+			job.Lag = time.Duration(random.IntN(5)) * time.Second
+			for _, job.StopAfter = range []int{1 + random.IntN(3000), 1 + random.IntN(3000), 0} {
+				job.Tasks = 1 + random.IntN(4)
+				job.Run(t, checkpoints, topo.SimulateWorkers(1+random.IntN(2)))
+			}
+			job.Has(t, a.expect(job.Lag))
+		})
+	}
 }

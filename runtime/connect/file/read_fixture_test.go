@@ -33,6 +33,7 @@ type readJob[T any] struct {
 	spout       spoutMaker[T]
 	tasks       int
 	checkpoints string
+	timed       bool // with one time for all tuples, so that none is late
 
 	mu     sync.Mutex
 	got    []T
@@ -49,6 +50,9 @@ func (j *readJob[T]) run(ctx context.Context, limit int) error {
 	defer stop()
 	j.byTask = map[int]int{}
 	stream := topoimpl.Stream[T]{Name: "T"}
+	if j.timed {
+		stream.Time = func(T) time.Time { return time.Unix(1, 0) }
+	}
 	var opts []topo.Option
 	if j.checkpoints != "" {
 		opts = append(opts, topo.Checkpoints(j.checkpoints, time.Second))

@@ -126,6 +126,34 @@ func TestLinesResumeTheFirstFormat(t *testing.T) {
 	}
 }
 
+func TestATimedSourceResumesTheFirstFormat(t *testing.T) {
+	for _, name := range []string{"partly", "gzip", "first_task_ended"} {
+		followTest(t, name, func(l *logFolder) {
+			job := linesOf([]string{l.beside("*")})
+			emitted := resumeRelease(l, name, job)
+			job.timed, job.tasks = true, 3
+			job.mustRun(l.T, 3)
+			job.tasks = 2
+			job.mustRun(l.T, 0)
+			countsTo(l.T, 60, emitted, job.got)
+		})
+	}
+	for _, name := range []string{"followed_renamed", "followed_compressed", "followed_glob"} {
+		followTest(t, name, func(l *logFolder) {
+			job := linesOf([]string{l.beside("*.log*")}, file.Follow())
+			emitted := resumeRelease(l, name, job)
+			next := len(emitted)
+			job.timed = true
+			for _, job.tasks = range []int{2, 3} {
+				l.write("", fmt.Sprintln(next))
+				next++
+				job.followAWhile(l.T)
+				countsTo(l.T, next, emitted, job.got)
+			}
+		})
+	}
+}
+
 func TestRecordsResumeTheFirstFormat(t *testing.T) {
 	for name, reader := range map[string]func(string, ...file.Option) *readJob[person]{
 		"csv":   csvOf[person], // under a title, with CRLF in cells, and "; " between them
