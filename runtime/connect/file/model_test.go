@@ -30,6 +30,7 @@ func TestEveryLineArrivesOnce(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				m := &model{T: t, rand: rand.New(rand.NewPCG(uint64(seed), 0)), checkpoints: t.TempDir(), published: map[string]int{}}
+				m.timed = seed%5 == 4 // watermarks change the order of reading, and how a file is handed over
 				m.play()
 			})
 		})
@@ -41,6 +42,7 @@ type model struct {
 	rand        *rand.Rand
 	logs        []*modelLog
 	checkpoints string
+	timed       bool
 	job         *modelJob // nil while it is down
 
 	mu        sync.Mutex
@@ -151,6 +153,9 @@ func (m *model) start(opts ...topo.Option) {
 		paths = append(paths, l.pattern)
 	}
 	stream := topoimpl.Stream[string]{Name: "Line"}
+	if m.timed {
+		stream.Time = func(string) time.Time { return time.Unix(1, 0) }
+	}
 	topology := topoimpl.NewTopology("model",
 		topoimpl.Spout{
 			Name: "read", Parallelism: tasks, Outputs: []topoimpl.Output{stream},
