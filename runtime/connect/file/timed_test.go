@@ -228,6 +228,17 @@ func TestARotatedLogsSuccessorIsNotLate(t *testing.T) {
 			time.Sleep(20 * time.Second)
 			job.HasOrdered(t, "1 old", "5 old", "5 new", "6 new")
 		})
+		timedTest(t, "just before it would be idle, "+name, []int{1, 2}, func(t *testing.T, at func(string) string, tasks int) {
+			log := put(t, at("app.log"), "1 old\n5 old\n")
+			job := timedJob([]string{put(t, at("db.log"), "100 db\n"), log}, file.Follow())
+			job.Tasks, job.Idle = tasks, 800*time.Millisecond
+			job.Start(t)
+			time.Sleep(700 * time.Millisecond)
+			rotate(t, log)
+			extend(t, log, "5 new\n6 new\n7 new\n")
+			time.Sleep(20 * time.Second)
+			job.HasOrdered(t, "1 old", "5 old", "5 new", "6 new", "7 new", "100 db")
+		})
 		timedTest(t, "between two runs, "+name, []int{1, 2, 3}, func(t *testing.T, at func(string) string, tasks int) {
 			log, db := put(t, at("app.log"), "1 old\n5 old\n"), put(t, at("db.log"), "4 db\n")
 			job, checkpoints := timedJob([]string{db, log}, file.Follow()), topo.Checkpoints(t.TempDir(), time.Second)
