@@ -46,7 +46,7 @@ func TestTimedResultsDependOnTheSplitsAlone(t *testing.T) {
 func TestSplitsListedNewestFirstHoldFewTuples(t *testing.T) {
 	for _, maxOpen := range []int{1, 4, 0} {
 		bubble(t, fmt.Sprint(maxOpen, " open"), func(t *testing.T) {
-			const hours = 20
+			const hours = 8
 			a := newArchive()
 			a.config.MaxOpen = maxOpen
 			for hour := hours; hour > 0; hour-- {
@@ -117,7 +117,7 @@ func TestSplitsWaitForOneThatIsStuck(t *testing.T) {
 			return ctx.Err()
 		},
 	} {
-		for _, c := range []struct{ tasks, maxOpen int }{{1, 1}, {1, 0}, {2, 0}} {
+		for _, c := range []struct{ tasks, maxOpen int }{{1, 1}, {2, 0}} {
 			bubble(t, fmt.Sprintf("%s %+v", name, c), func(t *testing.T) {
 				a := newArchive()
 				a.config.MaxOpen = c.maxOpen

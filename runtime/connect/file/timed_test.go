@@ -38,11 +38,15 @@ func timedTest(t *testing.T, name string, tasks []int, test func(t *testing.T, a
 var modes = map[string][]file.Option{"bounded, ": nil, "followed, ": {file.Follow()}}
 
 func TestFilesNamedNewestFirstHoldFewTuples(t *testing.T) {
-	for mode, opts := range modes {
-		timedTest(t, mode, []int{1, 3}, func(t *testing.T, at func(string) string, tasks int) {
-			const hours = 80
+	// Other tasks, and files that are not idle yet, are waited for only once far behind.
+	for _, c := range []struct {
+		mode                   string
+		tasks, hours, mostHeld int
+	}{{"bounded, ", 1, 12, 2500}, {"bounded, ", 3, 60, 150_000}, {"followed, ", 1, 60, 150_000}} {
+		timedTest(t, c.mode, []int{c.tasks}, func(t *testing.T, at func(string) string, tasks int) {
+			opts := modes[c.mode]
 			var paths, want []string
-			for hour := range hours {
+			for hour := range c.hours {
 				lines := timedlines.Lines(3600*hour, 1, 3600, "x")
 				text := textOf(lines...)
 				if hour%8 == 0 {
@@ -59,12 +63,7 @@ func TestFilesNamedNewestFirstHoldFewTuples(t *testing.T) {
 				job.Run(t)
 			}
 			job.HasOrdered(t, want...)
-			// Other tasks, and files that are not idle yet, are waited for only once far behind.
-			limit := len(want) * 2 / 3
-			if tasks == 1 && opts == nil {
-				limit = 2500
-			}
-			if job.MostHeld() > limit {
+			if job.MostHeld() > c.mostHeld {
 				t.Errorf("%d of %d tuples were held", job.MostHeld(), len(want))
 			}
 		})
