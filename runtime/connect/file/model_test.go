@@ -153,17 +153,16 @@ func (m *model) start(opts ...topo.Option) {
 		paths = append(paths, l.pattern)
 	}
 	stream := topoimpl.Stream[string]{Name: "Line"}
-	if m.timed {
-		stream.Time = func(string) time.Time { return time.Unix(1, 0) }
-	}
 	topology := topoimpl.NewTopology("model",
 		topoimpl.Spout{
-			Name: "read", Parallelism: tasks, Outputs: []topoimpl.Output{stream},
+			Name: "read", Parallelism: tasks, Outputs: outputsOf(stream, m.timed),
 			New: func(t *topo.Task) (topo.Spout, error) {
 				out := topoimpl.Emitter[string](t, "Line")
 				return file.Lines(t, paths, func(line string) {
 					time.Sleep(delay)
-					out.Emit(line)
+					if out.Emit(line); m.timed {
+						topoimpl.Emitter[time.Time](t, "Stamp").Emit(time.Now())
+					}
 				}, file.Follow())
 			},
 		},

@@ -33,7 +33,7 @@ type readJob[T any] struct {
 	spout       spoutMaker[T]
 	tasks       int
 	checkpoints string
-	timed       bool // with one time for all tuples, so that none is late
+	timed       bool
 
 	mu     sync.Mutex
 	got    []T
@@ -44,22 +44,27 @@ type collector[T any] struct {
 	handle func(context.Context, T) error
 }
 
+// outputsOf makes a spout a source of a timed stream too, if that is wanted.
+func outputsOf(stream topoimpl.Output, timed bool) []topoimpl.Output {
+	if !timed {
+		return []topoimpl.Output{stream}
+	}
+	return []topoimpl.Output{stream, topoimpl.Stream[time.Time]{Name: "Stamp", Time: func(at *time.Time) *time.Time { return at }}}
+}
+
 // run stops after limit more tuples, if limit is positive. A step in progress may add some.
 func (j *readJob[T]) run(ctx context.Context, limit int) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	j.byTask = map[int]int{}
 	stream := topoimpl.Stream[T]{Name: "T"}
-	if j.timed {
-		stream.Time = func(T) time.Time { return time.Unix(1, 0) }
-	}
 	var opts []topo.Option
 	if j.checkpoints != "" {
 		opts = append(opts, topo.Checkpoints(j.checkpoints, time.Second))
 	}
 	return topoimpl.NewTopology("read",
 		topoimpl.Spout{
-			Name: "src", Parallelism: max(j.tasks, 1), Outputs: []topoimpl.Output{stream},
+			Name: "src", Parallelism: max(j.tasks, 1), Outputs: outputsOf(stream, j.timed),
 			New: func(t *topo.Task) (topo.Spout, error) {
 				spout, err := j.spout(t, topoimpl.Emitter[T](t, "T"))
 				return topo.SpoutFunc(func(spoutCtx context.Context) error {

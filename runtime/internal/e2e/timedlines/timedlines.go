@@ -78,6 +78,11 @@ type Job struct {
 	held, mostHeld int
 }
 
+type event struct {
+	line string
+	at   time.Time
+}
+
 type handler[T any] struct {
 	handle func(context.Context, T) error
 }
@@ -102,14 +107,18 @@ func bolt[T any](name string, input topoimpl.Subscription[*handler[T], T], handl
 }
 
 func (j *Job) topology(stop func()) *topo.Topology {
-	stream := topoimpl.Stream[string]{
+	stream := topoimpl.Stream[event]{
 		Name:   "Line",
-		Append: func(s string, b []byte) ([]byte, error) { return topoimpl.AppendString(b, s), nil },
-		Decode: func(s *string, d *topoimpl.Decoder) { *s = d.Text() },
+		Append: func(e event, b []byte) ([]byte, error) { return topoimpl.AppendString(b, e.line), nil },
+		Decode: func(e *event, d *topoimpl.Decoder) {
+			e.line = d.Text()
+			e.at = timeOf(e.line)
+		},
+		Size: func(e event) int { return len(e.line) },
 	}
 	left := j.StopAfter
 	spout := topoimpl.Spout{Name: "read", Parallelism: cmp.Or(j.Tasks, 1), New: func(t *topo.Task) (topo.Spout, error) {
-		out := topoimpl.Emitter[string](t, "Line")
+		out := topoimpl.Emitter[event](t, "Line")
 		return j.Spout(t, func(line string) {
 			j.locked(func() {
 				j.mostHeld = max(j.mostHeld, j.held)
@@ -117,26 +126,26 @@ func (j *Job) topology(stop func()) *topo.Topology {
 					stop()
 				}
 			})
-			out.Emit(line)
+			out.Emit(event{line, timeOf(line)})
 		})
 	}}
-	input := topoimpl.Subscription[*handler[string], string]{Stream: stream, By: topoimpl.Global[string]()}
+	input := topoimpl.Subscription[*handler[event], event]{Stream: stream, By: topoimpl.Global[event]()}
 	if j.Fused {
-		input.By = topoimpl.Fused[string]()
+		input.By = topoimpl.Fused[event]()
 	}
-	onTime := func(line string) { j.locked(func() { j.got.Ordered, j.held = append(j.got.Ordered, line), j.held-1 }) }
+	onTime := func(e event) { j.locked(func() { j.got.Ordered, j.held = append(j.got.Ordered, e.line), j.held-1 }) }
 	if j.Untimed {
 		spout.Outputs = []topoimpl.Output{stream}
 		return topoimpl.NewTopology("lines", spout, bolt("order", input, onTime))
 	}
-	stream.Time = timeOf
+	stream.Time = func(e *event) *time.Time { return &e.at }
 	spout.Outputs, spout.Watermark = []topoimpl.Output{stream, topoimpl.LateOutput(stream)}, topoimpl.Watermark{Lag: j.Lag, Idle: j.Idle}
-	input.Stream, input.Ordered = stream, topoimpl.Order[string]{Name: "Line", Compare: func(a, b *string) int { return cmp.Compare(*a, *b) }}
-	type late = topo.Late[string]
+	input.Stream, input.Ordered = stream, topoimpl.Order[event]{Name: "Line", Compare: func(a, b *event) int { return cmp.Compare(a.line, b.line) }}
+	type late = topo.Late[event]
 	return topoimpl.NewTopology("lines", spout, bolt("order", input, onTime),
 		topoimpl.StructType("Line", topoimpl.Field{Name: "text", Type: "string"}),
 		bolt("stragglers", topoimpl.Subscription[*handler[late], late]{Stream: topoimpl.Late(stream), By: topoimpl.Global[late]()},
-			func(l late) { j.locked(func() { j.got.Late, j.held = append(j.got.Late, l.Tuple), j.held-1 }) }))
+			func(l late) { j.locked(func() { j.got.Late, j.held = append(j.got.Late, l.Tuple.line), j.held-1 }) }))
 }
 
 // hangLimit only turns a deadlock into a failure.
