@@ -66,6 +66,7 @@ type asyncContext struct {
 	where     string
 	source    TaskID
 	eventTime int64
+	timer     firingTimer
 	rule      retryRule
 	// giveUp is nil where an error ends the run.
 	giveUp func(err error, attempts int) error
@@ -78,7 +79,7 @@ func captureAsyncContext(t *Task) *asyncContext {
 	if current.continuing != nil {
 		return current.continuing
 	}
-	c := &asyncContext{where: "in background work", source: current.source, eventTime: t.time.eventTime()}
+	c := &asyncContext{where: "in background work", source: current.source, eventTime: t.time.eventTime(), timer: current.timer}
 	if current.input != nil {
 		c.where += ", " + current.input.where
 	}
@@ -150,13 +151,13 @@ func (c *asyncCall[R]) resume(result R, err error) {
 func (c *asyncCall[R]) conclude(result R, err error) (over bool) {
 	t := c.task
 	if err == nil && c.then != nil {
-		t.current.continuing, t.current.source = c.asyncContext, c.source
+		t.current.continuing, t.current.source, t.current.timer = c.asyncContext, c.source, c.timer
 		if c.enterKey != nil {
 			c.enterKey()
 		}
 		err = Protect(func() error { return c.then(t.ctx, result) })
 		t.state.leaveKey()
-		t.current.continuing = nil
+		t.current.continuing, t.current.timer.active = nil, false
 		if err != nil && c.rule.allowsRetry(err, c.attempts) {
 			t.work.start(func() {
 				if c.awaitRetry(err) && c.acquire() {

@@ -84,6 +84,7 @@ type Timer[K any] struct {
 	appendKey func([]byte, K) ([]byte, error)
 	errs      *errorContext
 	fire      func(ctx context.Context, key K, at time.Time) error
+	setbacks  setbacks
 	length    link.Counter
 }
 
@@ -124,22 +125,29 @@ func (t *Timer[K]) Set(to time.Time) {
 	default:
 		at = min(max(at, c.watermark.Own()), eventtime.Latest)
 	}
-	if firing := &t.task.current.timer; firing.active && firing.byClock == t.byClock && at <= firing.at && t.line <= firing.line && !t.mayGoBack(key, to) {
-		return
+	if firing := &t.task.current.timer; firing.active && firing.byClock == t.byClock && at <= firing.at && t.line <= firing.line {
+		// A timer that fires ahead of its time, at the end, may fairly ask for an earlier one. It gets no more.
+		if early := firing.last && (t.byClock || firing.at == eventtime.Latest); !early && !t.mayGoBack(key, to) {
+			return
+		}
 	}
 	t.pending.Set(key, at)
 	t.show()
 }
 
-// A firingTimer is the one whose code a task is in.
+// A firingTimer is the one whose code, or its continuation, a task is in.
 type firingTimer struct {
-	active, byClock bool
-	line            int
-	at              int64
-	// Of the latest timer that set one of an earlier line to no later than its own time.
-	backKey   []byte
-	backAt    int64
-	backCount int
+	active, byClock, last bool
+	line                  int
+	at                    int64
+}
+
+// setbacks counts how often in a row a timer was set to no later than the time of one
+// that fires after it, for one key and one time.
+type setbacks struct {
+	key   []byte
+	at    int64
+	count int
 }
 
 // maxRounds is how often timers may set each other for one key with no time passing.
@@ -153,13 +161,13 @@ func (t *Timer[K]) mayGoBack(key K, to time.Time) bool {
 		return false
 	}
 	encoded, _ := t.appendKey(nil, key) // it was encoded when the firing timer was set
-	if firing.backCount++; firing.backAt < firing.at || !bytes.Equal(encoded, firing.backKey) {
-		firing.backKey, firing.backAt, firing.backCount = encoded, firing.at, 1
+	if t.setbacks.count++; t.setbacks.at < firing.at || !bytes.Equal(encoded, t.setbacks.key) {
+		t.setbacks = setbacks{encoded, firing.at, 1}
 	}
-	if firing.backCount > maxRounds {
+	if t.setbacks.count > maxRounds {
 		t.errs.Fail(fmt.Errorf("it and another timer have set each other %d times at %s, so they would fire for ever; set one to a later time", maxRounds, stamp(eventtime.Time(firing.at))))
 	}
-	return firing.backCount <= maxRounds
+	return t.setbacks.count <= maxRounds
 }
 
 // Get returns the current key's time, if it has one.
@@ -192,13 +200,12 @@ func (q timerQueue[K]) release(a *agenda) {
 // handle fires the first timer. last says that it is not to fire for its key again.
 func (q timerQueue[K]) handle(at int64, last bool) {
 	t, key := q.task, q.pending.Pop(last)
-	firing := &t.current.timer
-	firing.active, firing.byClock, firing.line, firing.at = true, q.byClock, q.line, at
+	t.current.timer = firingTimer{active: true, byClock: q.byClock, last: last, line: q.line, at: at}
 	t.current.source, t.current.input = 0, q.errs
 	q.scope.Enter(key)
 	err := q.fire(t.ctx, key, eventtime.Time(at))
 	q.scope.Leave()
-	if firing.active = false; err != nil {
+	if t.current.timer.active = false; err != nil {
 		q.errs.Fail(err)
 	}
 }
