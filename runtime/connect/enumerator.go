@@ -52,7 +52,7 @@ func newEnumerator[P any](t *engine.Task, source Source[P], retrier *retrier, st
 		task: t, name: retrier.name, source: source, retrier: retrier,
 		catalog: newCatalog[P](tasks, readers), peers: make([]peer, tasks), fresh: len(stored) == 0,
 	}
-	isTimed := t.TimedSplits() != nil
+	isTimed := t.HasTimedSplits()
 	e.isIncomplete, e.catalog.keepsSuccessors = isTimed, isTimed
 	splits, err := decodeSplits(source, stored)
 	if err != nil {

@@ -19,9 +19,8 @@ const (
 
 // IsTimed reports whether the task's splits have watermarks: its spout, or a bolt that is
 // fused to it, is a source of timed streams. What is late then depends on the splits, so
-// a source must not divide its input by the number of tasks. It is only for a task that
-// goes on to call [NewSpout].
-func IsTimed(t *topo.Task) bool { return (*engine.Task)(t).TimedSplits() != nil }
+// a source must not divide its input by the number of tasks.
+func IsTimed(t *topo.Task) bool { return (*engine.Task)(t).HasTimedSplits() }
 
 // A timeline tells event time about a task's splits. It is changed only in the constructor
 // or within a step, and is nil for a task without watermarks.

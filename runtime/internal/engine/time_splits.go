@@ -69,13 +69,16 @@ func newSplitSet(c *chain) *SplitSet {
 	return set
 }
 
+// HasTimedSplits reports whether the task is a spout with a source of timed streams in its chain.
+func (t *Task) HasTimedSplits() bool { return t.spout != nil && t.chain.splits != nil }
+
 // TimedSplits is for a connector, which then tells which split each tuple is from. It
 // returns nil if event time has no need of that.
 func (t *Task) TimedSplits() *SplitSet {
-	set := t.chain.splits
-	if set == nil || t.spout == nil {
+	if !t.HasTimedSplits() {
 		return nil
 	}
+	set := t.chain.splits
 	if t.BeginStep(); !set.hasConnector && set.plain != nil {
 		set.plain.SetFinished(true) // the connector was made in Next
 	}
