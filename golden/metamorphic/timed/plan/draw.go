@@ -169,6 +169,7 @@ func (d *drawer) addTwins() {
 	for range 2 {
 		twin := d.fuse(source, in.Feed)
 		twin.Outputs, twin.Lag = []*Stream{in.Stream}, Pick(d.Dice, 0, time.Second)
+		twin.Inputs[0].Ordered = d.OneIn(4)
 		in.From = append(in.From, twin)
 	}
 	if d.OneIn(2) {
