@@ -12,8 +12,9 @@ type flatTime[T any] struct {
 	clock   *taskTime
 	source  *sourceTime
 	general route[T]
-	// entered is the source's count of splits entered, as of the edge's last general Emit.
-	entered uint64
+	// open has the times that a source's route may judge by itself. It is empty from
+	// a change of the splits until a general Emit has told the receivers of that.
+	open eventtime.Bound
 }
 
 // quicken returns a route that does the same as general, which is from timed.
@@ -28,6 +29,7 @@ func (e *Emitter[T]) quicken(general route[T]) route[T] {
 	case c.source == nil && e.task.stage.sender == nil:
 		return edge.flatOfBolt()
 	case c.source != nil && len(c.fused) == 0 && !e.task.stage.time.hasRival && c.lag <= eventtime.SafeSpan:
+		c.source.open = append(c.source.open, &edge.time.open)
 		return edge.flatOfSource()
 	}
 	return general
@@ -71,18 +73,17 @@ func (e *edge[T]) flatOfBolt() route[T] {
 func (e *edge[T]) flatOfSource() route[T] {
 	return func(t T) []TaskID {
 		own, s := t, e.time.source
-		at := eventtime.Of(*e.time.field.In(&own))
-		if at < s.low || at > s.high || e.time.entered != s.entered || isMark(&e.guard) {
+		at, ok := e.time.open.Of(e.time.field.In(&own))
+		if !ok || isMark(&e.guard) {
 			return e.judgeAndEmit(t)
 		}
-		if at > s.newest.Own() {
+		if watermark := at - int64(s.Lag); watermark > s.low {
 			s.newest.Set(at)
-			if watermark, sent := at-int64(s.Lag), &e.time.clock.sent; watermark > s.low {
-				s.low, watermark = watermark, min(watermark, s.others)
-				if watermark > sent.Own() && sent.Store(watermark) {
-					return e.answerAndEmit(t)
-				}
+			if s.low = watermark; e.time.clock.sent.Store(min(watermark, s.others)) {
+				return e.answerAndEmit(t)
 			}
+		} else if at < s.low {
+			return e.judgeAndEmit(t)
 		}
 		if !e.guard.enter() {
 			return e.guard.misuse()
@@ -108,9 +109,11 @@ func (e *edge[T]) flatOfSource() route[T] {
 }
 
 func (e *edge[T]) judgeAndEmit(t T) []TaskID {
-	ids := e.time.general(t)
-	if ids != nil { // a late tuple has told the receivers nothing of its split
-		e.time.entered = e.time.source.entered
+	ids, s := e.time.general(t), e.time.source
+	// A late tuple has told the receivers nothing of its split. And the route knows no
+	// watermark but the one that follows from the split's newest time.
+	if ids != nil && s.low == eventtime.Before(s.newest.Own(), s.Lag) && e.time.clock.sent.Own() <= min(s.low, s.others) {
+		e.time.open = eventtime.BoundBefore(s.high)
 	}
 	return ids
 }

@@ -22,8 +22,8 @@ type sourceTime struct {
 	low, high int64
 	newest    link.Instant // of the current split
 	others    int64        // the least watermark of the other splits
-	entered   uint64       // counts the changes of the current split
 	clock     *taskTime
+	open      []*eventtime.Bound // what the flat routes have in place of high
 
 	set   *SplitSet
 	index int // in the set
@@ -116,16 +116,23 @@ func (s *sourceTime) settle() {
 	}
 }
 
+// doubt sends the next tuple to admit.
+func (s *sourceTime) doubt() {
+	s.high = eventtime.Beginning
+	for _, open := range s.open {
+		*open = 0
+	}
+}
+
 // prepare sums the splits up for Emit again, once they have changed.
 func (s *sourceTime) prepare() {
-	s.high = eventtime.Beginning
+	s.doubt()
 	if current := s.set.current; current != nil {
 		own := s.own(current)
 		newest, _ := s.splits.Times(own)
 		s.newest.Set(newest)
 		s.low, s.others = max(s.splits.WatermarkOf(own), eventtime.Earliest), s.splits.LeastBut(own)
 		s.clock.origin = current.origins[s.index]
-		s.entered++
 	} else {
 		s.low = eventtime.End
 	}

@@ -188,7 +188,7 @@ func (set *SplitSet) leaveStep() {
 	if set != nil {
 		set.outsideStep++
 		for _, s := range set.sources {
-			s.high = eventtime.Beginning
+			s.doubt()
 		}
 	}
 }

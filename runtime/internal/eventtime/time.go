@@ -32,6 +32,19 @@ func Of(t time.Time) int64 {
 	return second*1e9 + int64(t.Nanosecond())
 }
 
+// A Bound is the whole seconds from Earliest up to some time. It takes one comparison
+// to test a time against it. The zero Bound has none.
+type Bound uint64
+
+// BoundBefore returns the greatest Bound that has no time from at on.
+func BoundBefore(at int64) Bound { return Bound(min(uint64(max(at, Earliest)-Earliest)/1e9, seconds)) }
+
+// Of is the package's Of for a time that is within b.
+func (b Bound) Of(t *time.Time) (at int64, ok bool) {
+	second := t.Unix()
+	return second*1e9 + int64(t.Nanosecond()), Bound(second-firstSecond) < b
+}
+
 // Nearest is Of, but takes a time that is out of bounds for the nearer bound.
 func Nearest(t time.Time) int64 {
 	switch at := Of(t); {

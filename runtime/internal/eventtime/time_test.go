@@ -31,6 +31,30 @@ func TestBoundsAreTheYears1678To2261(t *testing.T) {
 	}
 }
 
+func TestABoundHasOnlyWholeSecondsBeforeItsTime(t *testing.T) {
+	for _, c := range []struct {
+		before int64
+		time   time.Time
+		want   bool
+	}{
+		{Beginning, Time(Earliest), false},
+		{End, time.Time{}, false},
+		{End, Time(Earliest - 1), false},
+		{End, Time(Earliest), true},
+		{End, Time(Latest), true},
+		{End, Time(Latest + 1), false},
+		{End, time.Now(), true},
+		{-15e8, Time(-2e9 - 1), true},
+		{-15e8, Time(-2e9), false},
+		{2e9, Time(2e9 - 1), true},
+		{2e9, Time(2e9), false},
+	} {
+		if at, ok := BoundBefore(c.before).Of(&c.time); ok != c.want || ok && at != Of(c.time) {
+			t.Errorf("%v before %d: got %d and %v, want %v", c.time, c.before, at, ok, c.want)
+		}
+	}
+}
+
 func TestArithmeticDoesNotWrap(t *testing.T) {
 	got := []int64{Before(Earliest, math.MaxInt64), Before(Beginning, 1), Before(End, 1), Before(-1, 2), After(Latest, math.MaxInt64), After(Beginning, 1), After(End, 1), After(-1, 2)}
 	if want := []int64{Beginning, Beginning, End, -3, End - 1, Beginning, End, 1}; !slices.Equal(got, want) {
