@@ -97,6 +97,7 @@ func (r *retrier[T]) retry(ctx context.Context, tuple T, err error) error {
 		if !r.awaitRetry(err, attempts) {
 			return err
 		}
+		r.task.alarms.readClock()
 		if err = r.try(ctx, tuple); err == nil {
 			return nil
 		}

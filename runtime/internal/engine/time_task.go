@@ -86,6 +86,9 @@ func (c *taskTime) advance(watermark int64) {
 
 // catchUp handles what the watermark has passed, and sends the watermark on.
 func (c *taskTime) catchUp() {
+	if c.task.life.isAborted() {
+		return // or timers would take a tuple that has failed for one that never came
+	}
 	if c.agenda == nil || c.agenda.run() {
 		c.reach(c.watermark.Own())
 	}

@@ -194,6 +194,7 @@ func (q timerQueue[K]) next(before int64) (int64, bool) { return q.pending.Next(
 func (q timerQueue[K]) release(a *agenda) {
 	at, _ := q.next(a.limit)
 	a.begin(at)
+	q.task.alarms.readClock()
 	q.handle(at, a.clock.watermark.Own() == eventtime.End && at > a.clock.greatest)
 }
 

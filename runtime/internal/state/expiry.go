@@ -24,28 +24,51 @@ func (k *Keyed[K, V]) expire(now int64) {
 		r.unlink(p)
 		r.link(p, now)
 	}
-	r.due = math.MaxInt64
 	k.entries.sweep()
-	for p := range r.ring(dated) {
-		if expiry := r.expiry(r.of(p).at); expiry > now {
-			r.due = expiry
+	for ; len(r.behind) > 0; r.behind.Pop(byTime) {
+		if at, p := r.behind[0].At, placeOf(r.behind[0].Ref); r.of(p).at == at && !k.expireEntry(p, now) {
 			break
 		}
-		r.unlink(p)
-		k.index.Remove(p)
-		k.entries.discard(p)
 	}
-	if k.entries.isWorthTrimming() {
+	for p := range r.ring(dated) {
+		if !k.expireEntry(p, now) {
+			break
+		}
+	}
+	trims := k.entries.isWorthTrimming()
+	if trims {
 		k.entries.trim(func(slab int) { r.slabs[slab+1] = nil })
 		k.buildIndex()
 	}
+	if trims && len(r.behind) > 0 || len(r.behind) > 2*k.entries.live+spareReminders {
+		k.linkRenewals()
+	}
+	r.due, _ = k.NextExpiry()
 }
 
-// NextExpiry returns the least time for which Expire would remove a key.
+// spareReminders is how many are not worth getting rid of.
+const spareReminders = 1024
+
+// expireEntry removes an entry if its time has come, and reports whether it has.
+func (k *Keyed[K, V]) expireEntry(p place, now int64) bool {
+	r := k.renewals
+	if r.expiry(r.of(p).at) > now {
+		return false
+	}
+	r.unlink(p)
+	k.index.Remove(p)
+	k.entries.discard(p)
+	return true
+}
+
+// NextExpiry returns the least time for which Expire could remove a key.
 func (k *Keyed[K, V]) NextExpiry() (at int64, ok bool) {
 	r := k.renewals
 	if oldest := r.of(dated).next; oldest != dated {
-		return r.expiry(r.of(oldest).at), true
+		if at = r.of(oldest).at; len(r.behind) > 0 {
+			at = min(at, r.behind[0].At)
+		}
+		return r.expiry(at), true
 	}
 	return math.MaxInt64, k.entries.live > 0
 }
@@ -128,6 +151,7 @@ func (k *Keyed[K, V]) linkRenewals() {
 		all = append(all, renewed{k.renewals.of(p).at, p})
 	}
 	slices.SortFunc(all, func(a, b renewed) int { return cmp.Compare(a.at, b.at) })
+	k.renewals.emptyRings()
 	for _, entry := range all {
 		k.renewals.link(entry.place, entry.at)
 	}

@@ -55,9 +55,14 @@ func TestExpiryActsAsAScan(t *testing.T) {
 				case action < 60:
 					if clock = now; r.IntN(20) == 0 {
 						clock = noTime
+					} else if seed%2 == 1 && r.IntN(3) == 0 {
+						clock -= r.Int64N(2 * ttl) // as in a continuation
 					}
 					increment(k, key)
-					values[key], renewed[key] = values[key]+1, clock
+					if before, ok := renewed[key]; !ok || clock == noTime || clock > before {
+						renewed[key] = clock
+					}
+					values[key]++
 				case action < 70:
 					if value, ok := k.Lookup(key); ok != (values[key] > 0) || ok && *value != values[key] {
 						t.Fatalf("seed %d, step %d: key %d is wrong", seed, step, key)
@@ -97,35 +102,47 @@ func expireLike(t *testing.T, tasks []*Keyed[uint64, uint64], values map[uint64]
 			want = min(want, at+ttl+1)
 		}
 	}
-	got, next := map[uint64]uint64{}, int64(math.MaxInt64)
+	got, next, reminders := map[uint64]uint64{}, int64(math.MaxInt64), 0
 	for _, k := range tasks {
 		k.Expire(now)
 		maps.Copy(got, contents(k))
+		reminders += len(k.renewals.behind)
 		if at, ok := k.NextExpiry(); ok != (k.Len() > 0) {
 			t.Fatalf("at %d: NextExpiry says %t of %d keys", now, ok, k.Len())
 		} else if ok {
 			next = min(next, at)
 		}
 	}
-	if !maps.Equal(got, values) || next != want {
+	if !maps.Equal(got, values) || next > want || next < want && reminders == 0 {
 		t.Fatalf("at %d: %d keys, the next to go at %d; want %d and %d", now, len(got), next, len(values), want)
 	}
 }
 
-func TestAClockThatGoesBackRenewsToTheLatestTime(t *testing.T) {
-	now := int64(50)
-	k := newCounts(t, withTTL(encodedSpec, 10, &now))
-	increment(k, 1)
-	now = 100
-	increment(k, 2)
-	now = 50
-	increment(k, 1)
-	increment(k, 3)
-	if k.Expire(110); k.Len() != 3 {
-		t.Errorf("%d keys are left at 110", k.Len())
+func TestRenewalsBehindTheLatestTakeBoundedMemory(t *testing.T) {
+	const ttl, burst = 1_000_000, 20_000
+	now := int64(ttl)
+	k := newCounts(t, withTTL(encodedSpec, ttl, &now))
+	increment(k, 0)
+	for now = 0; now < burst; now++ {
+		increment(k, 1)
+		k.Expire(now)
 	}
-	if k.Expire(111); k.Len() != 0 {
-		t.Errorf("%d keys are left at 111", k.Len())
+	if reminders := len(k.renewals.behind); reminders > 2*spareReminders {
+		t.Errorf("2 keys have %d reminders", reminders)
+	}
+	// Reminders that are of no use must not outlive the slabs of their entries.
+	for key := range uint64(burst) {
+		now = burst + 1
+		increment(k, 2+key)
+	}
+	now = ttl - 1
+	increment(k, 1)
+	increment(k, burst)
+	k.Delete(burst)
+	for _, step := range [][2]int64{{ttl + burst + 2, 2}, {2 * ttl, 1}, {2*ttl + 1, 0}} {
+		if k.Expire(step[0]); int64(k.Len()) != step[1] {
+			t.Errorf("%d keys are left at %d, want %d", k.Len(), step[0], step[1])
+		}
 	}
 }
 

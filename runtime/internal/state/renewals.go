@@ -1,8 +1,11 @@
 package state
 
 import (
+	"cmp"
 	"iter"
 	"math"
+
+	"github.com/topoc-dev/topoc/runtime/internal/wheel"
 )
 
 // noTime is what the clock of a state with a ttl says before it has a time.
@@ -16,7 +19,7 @@ type renewal struct {
 
 // The heads of the two rings, in the slab before the first.
 var (
-	// dated has entries by time. No renewal is before an earlier one, so its end is the place for each.
+	// dated has entries as they were renewed, which is by time but for those that are behind.
 	dated = place{math.MaxUint32, 0}
 	// undated has the entries that wait for the clock to have a time.
 	undated = place{math.MaxUint32, 1}
@@ -28,14 +31,26 @@ type renewals struct {
 	now    func() int64
 	slabs  [][]renewal // the heads, and then one for each slab of entries
 	latest int64
+	// behind has a reminder of each renewal before the latest, as a continuation makes.
+	// One is of no use once its entry has another time.
+	behind wheel.Heap[wheel.Item]
 	// due is a time before which Expire has nothing to do.
 	due int64
 }
 
 func newRenewals(ttl int64, now func() int64) *renewals {
-	heads := []renewal{{noTime, dated, dated}, {noTime, undated, undated}}
-	return &renewals{ttl: ttl, now: now, slabs: [][]renewal{heads}, latest: noTime, due: math.MaxInt64}
+	r := &renewals{ttl: ttl, now: now, slabs: make([][]renewal, 1)}
+	r.emptyRings()
+	return r
 }
+
+// emptyRings leaves the entries their times.
+func (r *renewals) emptyRings() {
+	r.slabs[0] = []renewal{{noTime, dated, dated}, {noTime, undated, undated}}
+	r.latest, r.behind, r.due = noTime, nil, math.MaxInt64
+}
+
+func byTime(a, b *wheel.Item) int { return cmp.Compare(a.At, b.At) }
 
 func (r *renewals) of(p place) *renewal { return &r.slabs[p.slab+1][p.offset] }
 
@@ -51,11 +66,14 @@ func (r *renewals) cover(p place, size int) {
 
 // link puts an entry that is in no ring at the end of one.
 func (r *renewals) link(p place, at int64) {
-	head := undated
-	if at == noTime {
-		r.due = noTime + 1
-	} else {
-		head, at = dated, max(at, r.latest)
+	head := dated
+	switch {
+	case at == noTime:
+		head, r.due = undated, noTime+1
+	case at < r.latest:
+		r.behind.Push(wheel.Item{At: at, Ref: p.ref()}, byTime)
+		r.due = noTime + 1 // Expire keeps the reminders few
+	default:
 		r.latest, r.due = at, min(r.due, r.expiry(at))
 	}
 	ends := r.of(head)
@@ -66,10 +84,11 @@ func (r *renewals) link(p place, at int64) {
 func (r *renewals) unlink(p place) {
 	own := r.of(p)
 	r.of(own.previous).next, r.of(own.next).previous = own.next, own.previous
+	own.at = noTime
 }
 
 func (r *renewals) renew(p place) {
-	if now := r.now(); now != r.of(p).at || now < r.latest {
+	if now := r.now(); now > r.of(p).at || now == noTime {
 		r.unlink(p)
 		r.link(p, now)
 	}

@@ -77,6 +77,16 @@ func (q queue) inOneCall(t *topo.Task, emit func(Event)) (topo.Spout, error) {
 	}), err
 }
 
+// inOneCallToTheEnd is an input whose Next emits every event, and never looks at its context.
+func (q queue) inOneCallToTheEnd(_ *topo.Task, emit func(Event)) (topo.Spout, error) {
+	return topo.SpoutFunc(func(context.Context) error {
+		for e := range q {
+			emit(e)
+		}
+		return topo.ErrDone
+	}), nil
+}
+
 // polling is an input whose Next returns ErrIdle when there is none.
 func (q queue) polling(_ *topo.Task, emit func(Event)) (topo.Spout, error) {
 	return topo.SpoutFunc(func(context.Context) error {

@@ -115,3 +115,48 @@ func TestKeysExpireByTheClockAfterARestore(t *testing.T) {
 		j.downstream.want("1 keys", "1 keys", "0 keys", "kept=1")
 	})
 }
+
+func TestAnEventTimerRenewsAKeyAtThePresentClock(t *testing.T) {
+	scenario(t, func(_ *testing.T, j *job) {
+		q := newQueue()
+		app := j.counting(q.blocking, recent)
+		app.onEvent, app.first = both(app.onEvent, only("a", setFirst(10*time.Second))), app.onEvent
+		// The movers go to another task, where they cannot make this one read the clock.
+		j.start(NewTimers(app), topo.Parallelism("alarm", 8))
+		q.send(event("a", 0), event("mover", 10))
+		j.downstream.want("a=1")
+		pass(time.Until(at(50)))
+		q.send(event("mover", 11))
+		j.downstream.want("a=2")
+		pass(time.Until(at(140)))
+		q.send(event("a", 12), event("mover", 13))
+		j.downstream.want("a=3")
+	})
+}
+
+func TestAContinuationRenewsAKeyAtItsOwnEventTime(t *testing.T) {
+	scenario(t, func(_ *testing.T, j *job) {
+		q, release := newQueue(), make(chan struct{})
+		var background *topo.Async[struct{}]
+		app := j.counting(q.blocking, seen)
+		count := app.onEvent
+		app.open = func(t *AlarmTask) { background = topo.NewAsync[struct{}](t.Task, 2) }
+		app.onEvent = func(t *AlarmTask, key string, now time.Time) error {
+			if now.Equal(origin) {
+				background.Go(
+					func(context.Context) (struct{}, error) { return <-release, nil },
+					func(context.Context, struct{}) error { return count(t, key, now) },
+				)
+				return nil
+			}
+			return count(t, key, now)
+		}
+		j.start(NewTimers(app))
+		q.send(event("gone", 0), event("kept", 0), event("kept", 50), event("mover", 51))
+		j.downstream.want("kept=1")
+		close(release)
+		j.downstream.wantInAnyOrder("gone=1", "kept=2")
+		q.send(event("gone", 101), event("kept", 150), event("mover", 151))
+		j.downstream.want("gone=1", "kept=3")
+	})
+}
