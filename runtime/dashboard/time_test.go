@@ -17,19 +17,24 @@ import (
 
 // meters has two tasks that emit the time to an ordered input. The second falls silent at once.
 func meters(idle time.Duration) *topo.Topology {
-	readings := stream("Reading")
-	readings.Time = func(n uint64) time.Time { return time.Unix(int64(n), 0) }
+	type handler = func(context.Context, time.Time) error
+	readings := topoimpl.Stream[time.Time]{
+		Name:   "Reading",
+		Append: func(at time.Time, b []byte) ([]byte, error) { return appendNumber(uint64(at.UnixNano()), b) },
+		Decode: func(at *time.Time, d *topoimpl.Decoder) { *at = time.Unix(0, int64(d.Uint64())) },
+		Time:   func(at *time.Time) *time.Time { return at },
+	}
 	return topoimpl.NewTopology("meters",
 		topoimpl.Spout{
 			Name: "src", Parallelism: 2, Outputs: []topoimpl.Output{readings}, Watermark: topoimpl.Watermark{Lag: time.Second, Idle: idle},
 			New: func(t *topo.Task) (topo.Spout, error) {
-				out, emitted := topoimpl.Emitter[uint64](t, "Reading"), false
+				out, emitted := topoimpl.Emitter[time.Time](t, "Reading"), false
 				return topo.SpoutFunc(func(context.Context) error {
 					if emitted && t.Index() == 1 {
 						return topo.ErrIdle
 					}
 					time.Sleep(50 * time.Millisecond)
-					out.Emit(uint64(time.Now().Unix()))
+					out.Emit(time.Now())
 					emitted = true
 					return nil
 				}), nil
@@ -38,11 +43,11 @@ func meters(idle time.Duration) *topo.Topology {
 		topoimpl.Bolt[*handler]{
 			Name: "sink", Parallelism: 1,
 			New: func(*topo.Task) (*handler, error) {
-				return new(func(context.Context, uint64) error { return nil }), nil
+				return new(func(context.Context, time.Time) error { return nil }), nil
 			},
-			Inputs: []topoimpl.Input[*handler]{topoimpl.Subscription[*handler, uint64]{
-				Stream: readings, From: []string{"src"}, By: global, Handler: func(h *handler) handler { return *h },
-				Ordered: topoimpl.Order[uint64]{Name: "Reading", Compare: func(a, b *uint64) int { return int(*a) - int(*b) }},
+			Inputs: []topoimpl.Input[*handler]{topoimpl.Subscription[*handler, time.Time]{
+				Stream: readings, From: []string{"src"}, By: topoimpl.Global[time.Time](), Handler: func(h *handler) handler { return *h },
+				Ordered: topoimpl.Order[time.Time]{Name: "Reading", Compare: func(a, b *time.Time) int { return a.Compare(*b) }},
 			}},
 		})
 }
