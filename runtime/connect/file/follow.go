@@ -61,6 +61,9 @@ func (l *ledger) follow(ctx context.Context, known []connect.Known[position]) (l
 	for _, t := range l.tracks[:old] {
 		c.review(t)
 	}
+	for _, t := range l.tracks {
+		c.pending = c.awaitsEnd(t) || c.pending
+	}
 	// Older lines come first.
 	slices.SortStableFunc(l.tracks[old:], func(a, b *track) int { return compareBool(a.where.phase == live, b.where.phase == live) })
 	listing = c.listing()
@@ -172,6 +175,18 @@ func (c *scan) review(t *track) {
 		c.drop(t)
 		c.reportLoss(t)
 	}
+}
+
+// awaitsEnd reports whether the job is not caught up until a rotated file has rested. The file
+// holds event time back until then, and would for good if every run were too short to see that.
+func (c *scan) awaitsEnd(t *track) bool {
+	if !c.isTimed || !c.hasSettled || !t.named || t.ended || t.where.phase != rotated || t.where.rested {
+		return false
+	}
+	if t.caughtUp && t.restBy.IsZero() {
+		t.restBy = c.now.Add(2 * settleTime) // its writer may never let go
+	}
+	return t.restBy.IsZero() || c.now.Before(t.restBy)
 }
 
 func (c *scan) isAwaited(t *track) bool {

@@ -25,6 +25,7 @@ type track struct {
 	dropped bool
 	stirred time.Time // when the file or the position last changed
 	missed  time.Time // when the file was first found gone
+	restBy  time.Time // until when a rotated file is given time to rest
 
 	encoded struct {
 		where              location

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -250,6 +251,49 @@ func TestARotatedLogsSuccessorIsNotLate(t *testing.T) {
 			job.HasOrdered(t, "1 old", "4 db", "5 old", "5 new", "6 new", "7 new")
 		})
 	}
+}
+
+func TestShortRunsLetARotatedLogEnd(t *testing.T) {
+	for name, rotate := range handOvers {
+		timedTest(t, name, []int{1, 3}, func(t *testing.T, at func(string) string, tasks int) {
+			log := put(t, at("app.log"), "1 old\n5 old\n")
+			job, checkpoints := timedJob([]string{log}, file.Follow()), topo.Checkpoints(t.TempDir(), time.Second)
+			job.Tasks = tasks
+			job.Run(t, checkpoints, topo.UntilCaughtUp())
+			rotate(t, log)
+			extend(t, log, "6 new\n7 new\n8 new\n")
+			job.Run(t, checkpoints, topo.UntilCaughtUp())
+			job.HasOrdered(t, "1 old", "5 old", "6 new", "7 new")
+
+			began := time.Now()
+			job.Run(t, checkpoints, topo.UntilCaughtUp())
+			if took := time.Since(began); took > 2*time.Second {
+				t.Errorf("a run with no new rotation took %v", took)
+			}
+		})
+	}
+}
+
+func TestARunEndsThoughARotatedLogStillGrows(t *testing.T) {
+	timedTest(t, "", []int{1}, func(t *testing.T, at func(string) string, _ int) {
+		log := put(t, at("app.log"), "1 old\n")
+		job, checkpoints := timedJob([]string{log}, file.Follow()), topo.Checkpoints(t.TempDir(), time.Second)
+		job.Run(t, checkpoints, topo.UntilCaughtUp())
+		succeeds(t, os.Rename(log, log+".1"))
+		var writer sync.WaitGroup
+		writer.Go(func() {
+			for range 60 {
+				time.Sleep(time.Second)
+				extend(t, log+".1", "2 old\n")
+			}
+		})
+		began := time.Now()
+		job.Run(t, checkpoints, topo.UntilCaughtUp())
+		if took := time.Since(began); took > 15*time.Second {
+			t.Errorf("the run took %v", took)
+		}
+		writer.Wait()
+	})
 }
 
 func TestTimeGoesOnWhereFilesAreRemovedAllTheTime(t *testing.T) {
