@@ -120,8 +120,12 @@ func (c *checker) reportMisplacedSource(source *component, lost disorder) {
 	if obstacle := obstacleToFusing(lost.bolt); obstacle != noObstacle {
 		cure = fmt.Sprintf(`%s cannot be fused with "by none" because %s; change that`, which, obstacle)
 	}
+	note := "this input has a queue"
+	if lost.in.Late {
+		note += ", and late tuples are not timed, though their stream is"
+	}
 	c.errorf(stream, "bolt %s is a source of the timed stream %s, but is not fused to a spout", quoted(source.Name), quoted(stream.Text)).
-		see(lost.in.Span, "this input has a queue").
+		see(lost.in.Span, note).
 		hint("only in a spout's task is the order of the input known, which decides what is late; " + cure + ", " + timeIt)
 }
 
