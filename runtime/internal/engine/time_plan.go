@@ -106,11 +106,12 @@ func reach(from []*stage, step func(*stage) []*stage) (reached []*stage) {
 			}
 		}
 	}
-	for _, s := range from {
-		visit(s)
-	}
-	for i := 0; i < len(reached); i++ {
-		visit(reached[i])
+	for pending := from; len(pending) > 0; {
+		known := len(reached)
+		for _, s := range pending {
+			visit(s)
+		}
+		pending = reached[known:]
 	}
 	return reached
 }

@@ -50,7 +50,8 @@ func (s TimerState[K]) newShare(t *Task) stateShare {
 	}
 	t.meter.timers = append(t.meter.timers, &timer.length)
 	if q := (timerQueue[K]{timer}); s.ByClock {
-		t.ensureAlarms().timers = append(t.alarms.timers, q)
+		a := t.ensureAlarms()
+		a.timers = append(a.timers, q)
 	} else {
 		a := t.time.ensureAgenda()
 		a.queues = append(a.queues, q)

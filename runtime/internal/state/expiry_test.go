@@ -123,7 +123,7 @@ func TestRenewalsBehindTheLatestTakeBoundedMemory(t *testing.T) {
 	now := int64(ttl)
 	k := newCounts(t, withTTL(encodedSpec, ttl, &now))
 	increment(k, 0)
-	for now = 0; now < burst; now++ {
+	for now = range int64(burst) {
 		increment(k, 1)
 		k.Expire(now)
 	}
