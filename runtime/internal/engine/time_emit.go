@@ -30,7 +30,7 @@ func (e *Emitter[T]) timed(deliver route[T]) route[T] {
 	if s, guard := c.source, e.guard(); s != nil {
 		return func(t T) []TaskID {
 			at := eventtime.Of(*field.In(&t))
-			if (at < s.low || at > s.high) && !s.admit(at) {
+			if (at < s.low() || at > s.high) && !s.admit(at) {
 				return e.reject(t)
 			}
 			if at > s.newest.Own() {

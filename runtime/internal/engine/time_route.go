@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/topoc-dev/topoc/runtime/internal/eventtime"
+import (
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
+	"github.com/topoc-dev/topoc/runtime/internal/link"
+)
 
 // A flat tuple's whole way through a route takes only a few times as long as one more
 // call. So these routes do the usual cases of Emitter.timed themselves, and are the
@@ -10,6 +13,7 @@ import "github.com/topoc-dev/topoc/runtime/internal/eventtime"
 type flatTime[T any] struct {
 	field   eventtime.Field[T]
 	clock   *taskTime
+	sent    *link.WatermarkSlot
 	source  *sourceTime
 	general route[T]
 	// open has the times that a source's route may judge by itself. It is empty from
@@ -24,7 +28,7 @@ func (e *Emitter[T]) quicken(general route[T]) route[T] {
 		return general
 	}
 	edge := e.edges[0]
-	edge.time = flatTime[T]{field: eventtime.FieldOf(e.stream.Time), clock: c, source: c.source, general: general}
+	edge.time = flatTime[T]{field: eventtime.FieldOf(e.stream.Time), clock: c, sent: &c.sent, source: c.source, general: general}
 	switch {
 	case c.source == nil && e.task.stage.sender == nil:
 		return edge.flatOfBolt()
@@ -77,12 +81,11 @@ func (e *edge[T]) flatOfSource() route[T] {
 		if !ok || isMark(&e.guard) {
 			return e.judgeAndEmit(t)
 		}
-		if watermark := at - int64(s.Lag); watermark > s.low {
-			s.newest.Set(at)
-			if s.low = watermark; e.time.clock.sent.Store(min(watermark, s.others)) {
+		if s.newest.Raise(at) {
+			if e.time.sent.Trail(&s.newest, s.Lag, &s.others) {
 				return e.answerAndEmit(t)
 			}
-		} else if at < s.low {
+		} else if at < s.newest.Own()-int64(s.Lag) {
 			return e.judgeAndEmit(t)
 		}
 		if !e.guard.enter() {
@@ -112,7 +115,7 @@ func (e *edge[T]) judgeAndEmit(t T) []TaskID {
 	ids, s := e.time.general(t), e.time.source
 	// A late tuple has told the receivers nothing of its split. And the route knows no
 	// watermark but the one that follows from the split's newest time.
-	if ids != nil && s.low == eventtime.Before(s.newest.Own(), s.Lag) && e.time.clock.sent.Own() <= min(s.low, s.others) {
+	if watermark := eventtime.Before(s.newest.Own(), s.Lag); ids != nil && s.least <= watermark && e.time.sent.Own() <= min(watermark, s.others.Own()) {
 		e.time.open = eventtime.BoundBefore(s.high)
 	}
 	return ids
@@ -129,6 +132,6 @@ func (e *edge[T]) hashAndPush(t T) []TaskID {
 }
 
 func (e *edge[T]) answerAndEmit(t T) []TaskID {
-	e.time.clock.sent.Answer()
+	e.time.sent.Answer()
 	return e.from.deliver(t)
 }

@@ -18,12 +18,13 @@ var errOutsideStep = errors.New("a source emitted a timed stream from a hook or 
 // They belong to the chain's goroutine. Whatever Emit cannot settle by them is outside
 // low to high, and goes to admit.
 type sourceTime struct {
-	_         cacheLinePad
-	low, high int64
-	newest    link.Instant // of the current split
-	others    int64        // the least watermark of the other splits
-	clock     *taskTime
-	open      []*eventtime.Bound // what the flat routes have in place of high
+	_      cacheLinePad
+	least  int64 // the current split's watermark when it was summed up
+	high   int64
+	newest link.Instant // of the current split
+	others link.Instant // the least watermark of the other splits
+	clock  *taskTime
+	open   []*eventtime.Bound // what the flat routes have in place of high
 
 	set   *SplitSet
 	index int // in the set
@@ -44,13 +45,14 @@ type sourceTime struct {
 	_        cacheLinePad
 }
 
+// low returns the least time that is on time in the current split.
+func (s *sourceTime) low() int64 { return max(s.least, eventtime.Before(s.newest.Own(), s.Lag)) }
+
 // raise takes the time of an on-time tuple that is the newest of its split. The
 // watermark may go before that tuple, which it does not pass.
 func (s *sourceTime) raise(at int64) {
 	s.newest.Set(at)
-	watermark := max(at, eventtime.Beginning+int64(s.Lag)) - int64(s.Lag)
-	s.low = max(s.low, watermark)
-	s.clock.send(min(watermark, s.others), at)
+	s.clock.send(min(eventtime.Before(at, s.Lag), s.others.Own()), at)
 }
 
 // admit reports whether a tuple is on time.
@@ -66,7 +68,7 @@ func (s *sourceTime) admit(at int64) bool {
 	if set.current.isCaughtUp {
 		set.current.SetCaughtUp(false)
 	}
-	if at < s.low {
+	if at < s.low() {
 		return false
 	}
 	high := eventtime.Latest
@@ -86,10 +88,10 @@ func (s *sourceTime) own(split *Split) *eventtime.Split { return split.bySource[
 
 // splitWatermark returns that of the current split.
 func (s *sourceTime) splitWatermark() int64 {
-	if s.low == eventtime.Earliest {
-		return eventtime.Beginning
+	if low := s.low(); low > eventtime.Earliest {
+		return low
 	}
-	return s.low
+	return eventtime.Beginning
 }
 
 func (s *sourceTime) describeLate(at time.Time) error {
@@ -100,9 +102,9 @@ func (s *sourceTime) describeLate(at time.Time) error {
 	switch watermark := eventtime.Time(s.splitWatermark()); {
 	case eventtime.Of(at) == eventtime.Beginning:
 		return fmt.Errorf("a tuple%s counts as late: %s", where, describeBadTime(at))
-	case eventtime.Of(at) >= s.low:
+	case eventtime.Of(at) >= s.low():
 		return fmt.Errorf("a tuple%s counts as late: its time %s is more than %v ahead of the clock", where, stamp(at), s.Ahead)
-	case s.low == eventtime.End:
+	case s.least == eventtime.End:
 		return fmt.Errorf("a tuple%s is late: its time is %s, and event time had ended in the restored checkpoint", where, stamp(at))
 	default:
 		return fmt.Errorf("a tuple%s is late: its time %s is %v before the watermark %s", where, stamp(at), watermark.Sub(at), stamp(watermark))
@@ -131,10 +133,11 @@ func (s *sourceTime) prepare() {
 		own := s.own(current)
 		newest, _ := s.splits.Times(own)
 		s.newest.Set(newest)
-		s.low, s.others = max(s.splits.WatermarkOf(own), eventtime.Earliest), s.splits.LeastBut(own)
+		s.least = max(s.splits.WatermarkOf(own), eventtime.Earliest)
+		s.others.Set(s.splits.LeastBut(own))
 		s.clock.origin = current.origins[s.index]
 	} else {
-		s.low = eventtime.End
+		s.least = eventtime.End
 	}
 }
 

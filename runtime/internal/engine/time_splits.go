@@ -58,7 +58,7 @@ func newSplitSet(c *chain) *SplitSet {
 		if t.stage.isSource() {
 			t.time.source = &sourceTime{
 				clock: t.time, set: set, index: len(set.sources), Watermark: t.stage.Watermark,
-				splits: eventtime.NewSource(t.time.lag, eventtime.Beginning), floor: eventtime.Beginning, low: eventtime.End, high: eventtime.Beginning,
+				splits: eventtime.NewSource(t.time.lag, eventtime.Beginning), floor: eventtime.Beginning, least: eventtime.End, high: eventtime.Beginning,
 			}
 			set.sources = append(set.sources, t.time.source)
 		}

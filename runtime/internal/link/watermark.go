@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // An Instant is a [Counter] of event time. Its zero value is the least there is.
@@ -14,6 +15,16 @@ func (i *Instant) Own() int64 { return int64(i.biased.Own()) ^ math.MinInt64 }
 
 // Set publishes a time.
 func (i *Instant) Set(at int64) { i.biased.Set(uint64(at ^ math.MinInt64)) }
+
+// Raise is Set for a time that is later than the present one, and reports whether it is.
+func (i *Instant) Raise(at int64) bool {
+	biased := uint64(at ^ math.MinInt64)
+	if biased <= i.biased.Own() {
+		return false
+	}
+	i.biased.Set(biased)
+	return true
+}
 
 // Load returns the latest time to any goroutine.
 func (i *Instant) Load() int64 { return int64(i.biased.Load()) ^ math.MinInt64 }
@@ -55,14 +66,15 @@ func (s *WatermarkSlot) Load() int64 { return s.at.Load() }
 
 // Set raises the watermark. It never blocks.
 func (s *WatermarkSlot) Set(at int64) {
-	if s.Store(at) {
+	if s.at.Set(at); s.asked.Load() {
 		s.Answer()
 	}
 }
 
-// Store is the part of Set that makes no call. If it returns true, Answer must follow.
-func (s *WatermarkSlot) Store(at int64) (asked bool) {
-	s.at.Set(at)
+// Trail is Set, for lag before newest but no later than limit, and makes no call. If it
+// returns true, Answer must follow.
+func (s *WatermarkSlot) Trail(newest *Instant, lag time.Duration, limit *Instant) (asked bool) {
+	s.at.biased.Set(min(newest.biased.Own()-uint64(lag), limit.biased.Own()))
 	return s.asked.Load()
 }
 
