@@ -101,6 +101,7 @@ type orderedInput[T any] struct {
 	stream  Stream[T]
 	compare func(a, b *T) int
 	senders []*stage
+	turns   turnMaker
 	encoded [2][]byte
 	length  link.Counter
 }
@@ -136,7 +137,7 @@ func (o *orderedInput[T]) release(a *agenda) {
 	hasOrigins := isFused || len(o.senders) > 1
 	o.held.Release(&a.limit, func(at int64, tuple *T, origin string) {
 		if a.begin(at); hasOrigins {
-			o.enter(origin)
+			o.enter(at, origin)
 		}
 		if err := handler(ctx, *tuple); err != nil {
 			to.errs.Fail(err)
@@ -148,10 +149,12 @@ func (o *orderedInput[T]) release(a *agenda) {
 }
 
 // enter passes a tuple's split on through a fused bolt, or else tells which component sent it.
-func (o *orderedInput[T]) enter(origin string) {
+func (o *orderedInput[T]) enter(at int64, origin string) {
 	t := o.task
 	if t.stage.sender != nil {
-		t.time.origin = origin
+		if t.time.origin = origin; t.Checkpointing() {
+			t.time.origin = o.turns.with(origin, uint64(at-eventtime.Earliest))
+		}
 		return
 	}
 	name := origin[strings.LastIndexByte(origin, 0)+1:]

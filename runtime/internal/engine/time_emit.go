@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"time"
@@ -99,34 +98,6 @@ func (e *Emitter[T]) reject(t T) []TaskID {
 		task.Logger().Warn("skipped a late tuple", "stream", e.stream.Name, "error", err.Error(), "skipped", n)
 	}
 	return nil
-}
-
-// needsLabels reports whether ordered inputs are to be told the split of each tuple.
-func (e *Emitter[T]) needsLabels() bool {
-	source, _ := e.task.stage.splitSource()
-	return source != nil && len(e.ordered) > 0
-}
-
-func (e *Emitter[T]) isLabelled() bool {
-	t := e.task
-	return t.time.origin == e.labelled && (!t.stage.time.hasRival || t.chain.splits.lastSender == &e.labelled)
-}
-
-func (e *Emitter[T]) label() {
-	t, splits, origin := e.task, e.task.chain.splits, e.task.time.origin
-	_, reordered := t.stage.splitSource()
-	switch e.labelled = origin; {
-	case origin == "":
-	case reordered:
-		origin += "\xff" + t.stage.Name // its order is not that of the split's other senders
-	case t.stage.time.hasRival:
-		// Runs are numbered across the rivals' links, and after those of any earlier start.
-		splits.lastSender, splits.runs = &e.labelled, splits.runs+1
-		origin = string(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64([]byte(origin), t.recovery.epoch), splits.runs))
-	}
-	for _, l := range e.ordered {
-		l.SetOrigin(origin)
-	}
 }
 
 // A LateOutput is the output of a source's late tuples of one stream, as Ls. It

@@ -81,14 +81,19 @@ func (s *subscriber[T]) fusedHandler(sender *Task) Handler[T] {
 		return s.handler
 	}
 	c, from, field, handler := s.task.time, sender.time, *s.time, s.handler
-	one := make([]T, 1)
+	one, turns := make([]T, 1), new(turnMaker)
+	_, reordered := sender.stage.splitSource()
+	startsTurns := s.task.Checkpointing() && !reordered
 	return func(ctx context.Context, tuple T) error {
 		if invariants.Enabled {
 			invariants.Check(eventtime.Of(*field.In(&tuple)) >= c.watermark.Own(), watermarkInvariant)
 		}
 		if s.ordered != nil {
-			one[0] = tuple
-			s.ordered.add(one, from.origin)
+			origin := from.origin
+			if one[0] = tuple; startsTurns {
+				origin = turns.with(origin, s.task.recovery.epoch)
+			}
+			s.ordered.add(one, origin)
 			return nil
 		}
 		c.now, c.origin = field.In(&tuple).UnixNano(), from.origin

@@ -164,3 +164,31 @@ func TestARetryRenewsAKeyAtThePresentClock(t *testing.T) {
 		j.downstream.want("1", "2")
 	})
 }
+
+func TestTiesKeepTheirOrderBelowAFusedOrderedBoltWhenSplitsMove(t *testing.T) {
+	scenario(t, func(_ *testing.T, j *job) {
+		j.keepCheckpoints()
+		partitions := []string{"p0", "p1", "p2"}
+		p := newTopic(partitions...)
+		topology := NewDetours(detours{job: j, events: p.read})
+		parallelisms := []int{1, 3, 2, 1, 3}
+		for run, parallelism := range parallelisms {
+			for _, name := range partitions {
+				p.send(name, event(fmt.Sprint(name, "-", len(parallelisms)-run), 10))
+			}
+			j.start(topology, topo.Parallelism("entry", parallelism))
+			j.stop()
+		}
+		p.end()
+		j.launch(topology, topo.Parallelism("entry", 2))
+		j.wantSuccess()
+
+		var fromInline []string
+		for _, name := range partitions {
+			for run := range parallelisms {
+				fromInline = append(fromInline, fmt.Sprint(name, "-", len(parallelisms)-run, "@10"))
+			}
+		}
+		j.handled.want(append(fromInline, slices.Sorted(slices.Values(fromInline))...)...)
+	})
+}
