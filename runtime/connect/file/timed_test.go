@@ -106,7 +106,7 @@ func TestTheSameFilesGiveTheSameResults(t *testing.T) {
 				job.Lag, job.Tasks = 2*time.Second, tasks
 				for _, next := range later {
 					job.StopAfter = 900
-					job.Run(t, checkpoints)
+					job.Run(t, checkpoints, topo.UntilCaughtUp()) // a slow stop may have left fewer lines
 					job.Tasks = next
 				}
 				want := timedlines.Expect(job.Lag, splits...)
