@@ -21,7 +21,24 @@ func Cluster(t testing.TB, options ...Option) Nodes {
 	return join(t, func() *Node { return newNode(t, options) })
 }
 
+// join starts over if it has to, since new servers on a busy machine may never settle.
 func join(t testing.TB, node func() *Node) Nodes {
+	t.Helper()
+	const tries = 4
+	for range tries {
+		nodes := startJoined(t, node)
+		if nodes.find(patience/tries, nodes.isSettledUnder) != nil {
+			return nodes
+		}
+		for _, n := range nodes {
+			n.Kill()
+		}
+	}
+	t.Fatalf("none of %d new clusters has settled", tries)
+	return nil
+}
+
+func startJoined(t testing.TB, node func() *Node) Nodes {
 	t.Helper()
 	nodes := make(Nodes, 3)
 	var routes []*url.URL
@@ -36,7 +53,6 @@ func join(t testing.TB, node func() *Node) Nodes {
 		n.options.Routes = routes
 		n.started()
 	}
-	nodes.Settle()
 	return nodes
 }
 
@@ -58,10 +74,12 @@ func (c Nodes) Connect(options ...nats.Option) *nats.Conn {
 // Settle waits until the running nodes have a leader and have caught up with it.
 func (c Nodes) Settle() {
 	c[0].t.Helper()
-	c.await("a settled cluster", func(leader *Node) bool {
-		running := slices.DeleteFunc(slices.Clone(c), (*Node).isKilled)
-		return !slices.ContainsFunc(running, (*Node).lags) && leader.leads(len(running))
-	})
+	c.await("a settled cluster", c.isSettledUnder)
+}
+
+func (c Nodes) isSettledUnder(leader *Node) bool {
+	running := slices.DeleteFunc(slices.Clone(c), (*Node).isKilled)
+	return !slices.ContainsFunc(running, (*Node).lags) && leader.leads(len(running))
 }
 
 // StreamLeader waits until a stream of the default account has a leader, and returns it.
@@ -79,12 +97,20 @@ func (c Nodes) StreamLeader(stream string) *Node {
 // await returns the first node that meets the condition.
 func (c Nodes) await(what string, condition func(*Node) bool) *Node {
 	c[0].t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	n := c.find(patience, condition)
+	if n == nil {
+		c[0].t.Fatalf("gave up waiting for %s", what)
+	}
+	return n
+}
+
+// find is await for a limited time, after which it returns nil.
+func (c Nodes) find(limit time.Duration, condition func(*Node) bool) *Node {
+	for deadline := time.Now().Add(limit); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if i := slices.IndexFunc(c, condition); i >= 0 {
 			return c[i]
 		}
 	}
-	c[0].t.Fatalf("gave up waiting for %s", what)
 	return nil
 }
 
