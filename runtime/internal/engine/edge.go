@@ -18,6 +18,7 @@ type edge[T any] struct {
 	ids   []TaskID // of the receivers
 
 	// How one receiver is picked: by the hash, else from the table, else the fixed one.
+	// A timed flat route finds the hash's pick in fixed.
 	hash     func(T) uint64
 	shuffled *permutationTable
 	fixed    int

@@ -36,9 +36,20 @@ func (g *emitGuard) enter() bool {
 		return false
 	}
 	g.state.Set(guardEmitting)
-	g.count.Set(g.count.Own() + 1)
+	g.countTuple()
 	return true
 }
+
+// claim is enter for a route that may yet leave the tuple to another, and so counts it later.
+func (g *emitGuard) claim() bool {
+	if g.state.Own() != guardOpen {
+		return false
+	}
+	g.state.Set(guardEmitting)
+	return true
+}
+
+func (g *emitGuard) countTuple() { g.count.Set(g.count.Own() + 1) }
 
 func (g *emitGuard) leave() { g.state.Set(guardOpen) }
 

@@ -47,6 +47,20 @@ func (t *permutationTable) pick() (receiver int, ok bool) {
 	return int(t.rows[at]), true
 }
 
+// peek returns what pick would, and skip then goes past that.
+func (t *permutationTable) peek() (receiver int, ok bool) {
+	if t.at >= t.end {
+		return 0, false
+	}
+	return int(t.rows[t.at]), true
+}
+
+func (t *permutationTable) skip() {
+	if t != nil {
+		t.at++
+	}
+}
+
 func (t *permutationTable) pickFromNewRun() int {
 	run := max(runLength/t.receivers, 1)
 	at := rand.IntN(len(t.rows)/t.receivers-run+1) * t.receivers

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 	"github.com/topoc-dev/topoc/runtime/internal/link"
 )
@@ -8,6 +10,10 @@ import (
 // A flat tuple's whole way through a route takes only a few times as long as one more
 // call. So these routes do the usual cases of Emitter.timed themselves, and are the
 // flat route from there on. Every other case goes to the general one.
+//
+// While a batch's memory comes from another core, a sender's speed goes by how many
+// stores it makes. So they read the time from the tuple's draft in the batch, and not
+// from a copy on the stack. Check a change for spilled registers, which cost as much.
 
 // flatTime is what those routes read, by value in their edge.
 type flatTime[T any] struct {
@@ -30,13 +36,28 @@ func (e *Emitter[T]) quicken(general route[T]) route[T] {
 	edge := e.edges[0]
 	edge.time = flatTime[T]{field: eventtime.FieldOf(e.stream.Time), clock: c, sent: &c.sent, source: c.source, general: general}
 	switch {
-	case c.source == nil && e.task.stage.sender == nil:
-		return edge.flatOfBolt()
+	case c.source == nil && e.task.stage.sender == nil && slices.ContainsFunc(e.task.stage.Inputs, isHandledOnArrival):
+		return edge.keyed(edge.flatOfBolt())
 	case c.source != nil && len(c.fused) == 0 && !e.task.stage.time.hasRival && c.lag <= eventtime.SafeSpan:
 		c.source.open = append(c.source.open, &edge.time.open)
-		return edge.flatOfSource()
+		return edge.keyed(edge.flatOfSource())
 	}
 	return general
+}
+
+func isHandledOnArrival(in Input) bool { return in.isTimed() && !in.isOrdered() }
+
+// keyed picks the receiver by its hash beforehand, so that the route itself makes no call.
+//
+//go:noinline
+func (e *edge[T]) keyed(flat route[T]) route[T] {
+	if e.hash == nil {
+		return flat
+	}
+	return func(t T) []TaskID {
+		e.fixed = TaskIndex(e.hash(t), len(e.outlets))
+		return flat(t)
+	}
 }
 
 // flatOfBolt knows a tuple that has the very time of the one being handled.
@@ -44,27 +65,30 @@ func (e *Emitter[T]) quicken(general route[T]) route[T] {
 //go:noinline
 func (e *edge[T]) flatOfBolt() route[T] {
 	return func(t T) []TaskID {
-		own := t // leaves t in its registers
-		if now := e.time.clock.tuple; now == nil || *now != *e.time.field.In(&own) {
+		if e.time.clock.tuple == nil || !e.guard.claim() {
 			return e.time.general(t)
 		}
-		if !e.guard.enter() {
-			return e.guard.misuse()
-		}
 		i := e.fixed
-		if e.hash != nil {
-			return e.hashAndPush(t)
-		} else if e.shuffled != nil {
+		if e.shuffled != nil {
 			var ok bool
-			if i, ok = e.shuffled.pick(); !ok {
-				return e.pushInNewRun(t)
+			if i, ok = e.shuffled.peek(); !ok {
+				e.guard.leave()
+				return e.time.general(t)
 			}
 		}
 		out := &e.outlets[i]
-		if !out.Put(t) {
-			return e.push(t, i)
+		draft, ok := out.Draft(t)
+		if !ok {
+			e.guard.leave()
+			return e.time.general(t)
 		}
-		if out.IsAsked() {
+		if *e.time.clock.tuple != *e.time.field.In(draft) {
+			e.guard.leave()
+			return e.time.general(*draft)
+		}
+		e.guard.countTuple()
+		e.shuffled.skip()
+		if out.PublishDraft(); out.IsAsked() {
 			return e.announce(i)
 		}
 		return e.sentTo(i)
@@ -76,35 +100,41 @@ func (e *edge[T]) flatOfBolt() route[T] {
 //go:noinline
 func (e *edge[T]) flatOfSource() route[T] {
 	return func(t T) []TaskID {
-		own, s := t, e.time.source
-		at, ok := e.time.open.Of(e.time.field.In(&own))
-		if !ok || isMark(&e.guard) {
+		if isMark(&e.guard) || !e.guard.claim() {
 			return e.judgeAndEmit(t)
-		}
-		if s.newest.Raise(at) {
-			if e.time.sent.Trail(&s.newest, s.Lag, &s.others) {
-				return e.answerAndEmit(t)
-			}
-		} else if at < s.newest.Own()-int64(s.Lag) {
-			return e.judgeAndEmit(t)
-		}
-		if !e.guard.enter() {
-			return e.guard.misuse()
 		}
 		i := e.fixed
-		if e.hash != nil {
-			return e.hashAndPush(t)
-		} else if e.shuffled != nil {
+		if e.shuffled != nil {
 			var ok bool
-			if i, ok = e.shuffled.pick(); !ok {
-				return e.pushInNewRun(t)
+			if i, ok = e.shuffled.peek(); !ok {
+				e.guard.leave()
+				return e.judgeAndEmit(t)
 			}
 		}
 		out := &e.outlets[i]
-		if !out.Put(t) {
-			return e.push(t, i)
+		draft, ok := out.Draft(t)
+		if !ok {
+			e.guard.leave()
+			return e.judgeAndEmit(t)
 		}
-		if out.IsAsked() {
+		s := e.time.source
+		at, ok := e.time.open.Of(e.time.field.In(draft))
+		if !ok {
+			e.guard.leave()
+			return e.judgeAndEmit(*draft)
+		}
+		if s.newest.Raise(at) {
+			if e.time.sent.Trail(&s.newest, s.Lag, &s.others) {
+				e.guard.leave()
+				return e.answerAndEmit(*draft)
+			}
+		} else if at < s.newest.Own()-int64(s.Lag) {
+			e.guard.leave()
+			return e.judgeAndEmit(*draft)
+		}
+		e.guard.countTuple()
+		e.shuffled.skip()
+		if out.PublishDraft(); out.IsAsked() {
 			return e.announce(i)
 		}
 		return e.sentTo(i)
@@ -119,16 +149,6 @@ func (e *edge[T]) judgeAndEmit(t T) []TaskID {
 		e.time.open = eventtime.BoundBefore(s.high)
 	}
 	return ids
-}
-
-func (e *edge[T]) hashAndPush(t T) []TaskID {
-	i := TaskIndex(e.hash(t), len(e.outlets))
-	out := &e.outlets[i]
-	if !out.Put(t) {
-		return e.push(t, i)
-	}
-	out.Announce()
-	return e.sentTo(i)
 }
 
 func (e *edge[T]) answerAndEmit(t T) []TaskID {

@@ -3,6 +3,7 @@ package link
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -30,6 +31,34 @@ func TestTuplesArriveInOrderWithoutAFlush(t *testing.T) {
 				t.Fatalf("%d of %d tuples were handled after one poll", handled.Load(), sent)
 			}
 			time.Sleep(time.Duration(random.IntN(4)) * pollPeriod)
+		}
+	})
+}
+
+func TestADraftArrivesOnlyOnceItIsPublished(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var got, want []uint64
+		s, outlets := newSink(1, func(n uint64, _ SenderID) { got = append(got, n) })
+		defer s.start()()
+		out, published := &outlets[0], 0
+		for n := range uint64(3000) {
+			switch draft, ok := out.Draft(n); {
+			case !ok:
+				out.Push(n, 0)
+			case *draft != n:
+				t.Fatalf("the draft of %d is %d", n, *draft)
+			case n%3 == 2:
+				continue
+			default:
+				out.PublishDraft()
+				out.Announce()
+				published++
+			}
+			want = append(want, n)
+		}
+		time.Sleep(pollPeriod)
+		if synctest.Wait(); published == 0 || !slices.Equal(got, want) {
+			t.Errorf("after %d published drafts, the %d tuples that came are not the %d sent", published, len(got), len(want))
 		}
 	})
 }

@@ -64,6 +64,21 @@ func (o *Outlet[T]) Put(t T) bool {
 	return true
 }
 
+// Draft writes the next tuple but does not publish it, so that the sender can look at it
+// there. It fails if the open batch has no room. Any later tuple replaces a draft.
+func (o *Outlet[T]) Draft(t T) (draft *T, ok bool) {
+	i := o.sent.Own() - o.start
+	if i >= uint64(len(o.tuples)) {
+		return nil, false
+	}
+	draft = &o.tuples[i]
+	*draft = t
+	return draft, true
+}
+
+// PublishDraft publishes the tuple that Draft has just written.
+func (o *Outlet[T]) PublishDraft() { o.sent.Set(o.sent.Own() + 1) }
+
 // PutInNextBatch publishes a tuple that Put had no room for.
 func (o *Outlet[T]) PutInNextBatch(t T) {
 	if o.nextBatch() {

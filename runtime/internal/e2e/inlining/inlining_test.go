@@ -30,9 +30,9 @@ var mayCall = map[string][]string{
 	"state.(*Keyed).Current":       {"state.(*Keyed).detach", "state.(*slabs).add"},
 	"state.(*nativeIndex).Find":    {"state.(*nativeIndex).tagOf"},
 
-	"engine.(*edge).flatOfSource.func1":    {"engine.(*edge).judgeAndEmit", "engine.(*edge).answerAndEmit", "engine.(*edge).hashAndPush", "engine.(*edge).pushInNewRun", "engine.(*edge).push", "engine.(*edge).announce"},
-	"engine.(*edge).flatOfBolt.func1":      {"engine.(*edge).hashAndPush", "engine.(*edge).pushInNewRun", "engine.(*edge).push", "engine.(*edge).announce"},
-	"engine.(*edge).hashAndPush":           {"engine.(*edge).push", answer},
+	"engine.(*edge).flatOfSource.func1":    {"engine.(*edge).judgeAndEmit", "engine.(*edge).answerAndEmit", "engine.(*edge).announce"},
+	"engine.(*edge).flatOfBolt.func1":      {"engine.(*edge).announce"},
+	"engine.(*edge).keyed.func1":           {},
 	"engine.(*Emitter).timed.func2":        {"engine.(*sourceTime).admit", "engine.(*sourceTime).raise", "engine.(*SplitSet).mark", "engine.(*Emitter).reject"},
 	"engine.(*timedLink).Consume":          {fail, "engine.(*orderedInput).add"},
 	"engine.(*orderedInput).release.func1": {fail, "engine.(*agenda).approach", "engine.(*orderedInput).enter"},

@@ -129,28 +129,54 @@ func TestFlatTuplesAreJudgedAndOrderedAsAnyOthers(t *testing.T) {
 	}
 }
 
+// warmUp returns events of second 0 for the stream of a key. A new link's batches hold
+// one tuple each, and the quick routes leave the first of a batch to the general one.
+func warmUp(key string) []Event { return slices.Repeat([]Event{event(key, 0)}, 900) }
+
 func TestFlatTuplesMoveTheWatermarkWhileTheSenderBlocks(t *testing.T) {
 	scenario(t, func(_ *testing.T, j *job) {
 		q := newQueue()
 		j.start(NewFlat(flat{job: j, events: q.inOneCall}))
-		q.send(event("0", 0), event("1", 0), event("2", 5))
+		q.send(warmUp("0")...)
+		q.send(event("1", 0), event("2", 5))
 		j.handled.want()
 		q.send(event("4", 6))
-		j.handled.want("0@0")
+		j.handled.want(slices.Repeat([]string{"0@0"}, len(warmUp("0")))...)
 		j.downstream.want("1@0")
-		j.wantWatermark("odds", at(1))
+		for second := 7; second < 10; second++ {
+			q.send(event("4", second))
+			j.wantWatermark("odds", at(second-5))
+		}
 	})
 }
 
 func TestABoltCannotEmitAFlatTupleTooEarly(t *testing.T) {
-	scenario(t, func(_ *testing.T, j *job) {
-		events := []Event{event("1", 0), event("3", 1), event("5", 2), event("7", 3)}
-		j.launch(NewFlat(flat{job: j, events: list(events), shift: func(o Odd) Odd {
-			if o.Number == 7 {
-				o.At = o.At.Add(-time.Nanosecond)
-			}
-			return o
-		}}))
-		j.wantFailure("shift", "watermark lag 1ns")
+	for _, before := range [][]Event{nil, warmUp("1"), warmUp("1")[2:]} {
+		t.Run(fmt.Sprint("after=", len(before)), func(t *testing.T) {
+			scenario(t, func(_ *testing.T, j *job) {
+				j.launch(NewFlat(flat{job: j, events: list(slices.Concat(before, []Event{event("7", 3)})), shift: func(o Odd) Odd {
+					if o.Number == 7 {
+						o.At = o.At.Add(-time.Nanosecond)
+					}
+					return o
+				}}))
+				j.wantFailure("shift", "watermark lag 1ns")
+			})
+		})
+	}
+}
+
+func TestABackfillOfFlatTuplesStaysSmall(t *testing.T) {
+	scenario(t, func(t *testing.T, j *job) {
+		p := newTopic("late")
+		for n := range 2 * mostAhead {
+			p.send("early", Event{Key: "0", At: nthEvent(n).At})
+		}
+		p.setDown("late")
+		j.start(NewFlat(flat{job: j, events: p.read}), topo.Parallelism("meter", 2))
+		pass(30 * time.Second)
+		if held, _ := j.pending("evens"); held == 0 || held > mostAhead {
+			t.Errorf("%d tuples are held while a partition cannot be read", held)
+		}
 	})
 }
