@@ -45,6 +45,7 @@ func (e *Emitter[T]) quicken(general route[T]) route[T] {
 	return general
 }
 
+// isHandledOnArrival reports whether an input has tuples whose time flatOfBolt can compare with.
 func isHandledOnArrival(in Input) bool { return in.isTimed() && !in.isOrdered() }
 
 // keyed picks the receiver by its hash beforehand, so that the route itself makes no call.
@@ -55,7 +56,11 @@ func (e *edge[T]) keyed(flat route[T]) route[T] {
 		return flat
 	}
 	return func(t T) []TaskID {
+		if !e.guard.claim() {
+			return e.guard.misuse()
+		}
 		e.fixed = TaskIndex(e.hash(t), len(e.outlets))
+		e.guard.leave()
 		return flat(t)
 	}
 }
@@ -77,7 +82,7 @@ func (e *edge[T]) flatOfBolt() route[T] {
 			}
 		}
 		out := &e.outlets[i]
-		draft, ok := out.Draft(t)
+		draft, number, ok := out.Draft(t)
 		if !ok {
 			e.guard.leave()
 			return e.time.general(t)
@@ -88,7 +93,7 @@ func (e *edge[T]) flatOfBolt() route[T] {
 		}
 		e.guard.countTuple()
 		e.shuffled.skip()
-		if out.PublishDraft(); out.IsAsked() {
+		if out.PublishDraft(number); out.IsAsked() {
 			return e.announce(i)
 		}
 		return e.sentTo(i)
@@ -112,7 +117,7 @@ func (e *edge[T]) flatOfSource() route[T] {
 			}
 		}
 		out := &e.outlets[i]
-		draft, ok := out.Draft(t)
+		draft, number, ok := out.Draft(t)
 		if !ok {
 			e.guard.leave()
 			return e.judgeAndEmit(t)
@@ -134,7 +139,7 @@ func (e *edge[T]) flatOfSource() route[T] {
 		}
 		e.guard.countTuple()
 		e.shuffled.skip()
-		if out.PublishDraft(); out.IsAsked() {
+		if out.PublishDraft(number); out.IsAsked() {
 			return e.announce(i)
 		}
 		return e.sentTo(i)

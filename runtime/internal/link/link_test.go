@@ -42,7 +42,7 @@ func TestADraftArrivesOnlyOnceItIsPublished(t *testing.T) {
 		defer s.start()()
 		out, published := &outlets[0], 0
 		for n := range uint64(3000) {
-			switch draft, ok := out.Draft(n); {
+			switch draft, number, ok := out.Draft(n); {
 			case !ok:
 				out.Push(n, 0)
 			case *draft != n:
@@ -50,7 +50,7 @@ func TestADraftArrivesOnlyOnceItIsPublished(t *testing.T) {
 			case n%3 == 2:
 				continue
 			default:
-				out.PublishDraft()
+				out.PublishDraft(number)
 				out.Announce()
 				published++
 			}

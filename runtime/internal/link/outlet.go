@@ -66,18 +66,20 @@ func (o *Outlet[T]) Put(t T) bool {
 
 // Draft writes the next tuple but does not publish it, so that the sender can look at it
 // there. It fails if the open batch has no room. Any later tuple replaces a draft.
-func (o *Outlet[T]) Draft(t T) (draft *T, ok bool) {
-	i := o.sent.Own() - o.start
+func (o *Outlet[T]) Draft(t T) (draft *T, number uint64, ok bool) {
+	number = o.sent.Own()
+	i := number - o.start
 	if i >= uint64(len(o.tuples)) {
-		return nil, false
+		return nil, 0, false
 	}
 	draft = &o.tuples[i]
 	*draft = t
-	return draft, true
+	return draft, number, true
 }
 
-// PublishDraft publishes the tuple that Draft has just written.
-func (o *Outlet[T]) PublishDraft() { o.sent.Set(o.sent.Own() + 1) }
+// PublishDraft publishes the tuple that Draft has just written. It takes that one's
+// number, so that not even a second goroutine can carry the count past the batch.
+func (o *Outlet[T]) PublishDraft(number uint64) { o.sent.Set(number + 1) }
 
 // PutInNextBatch publishes a tuple that Put had no room for.
 func (o *Outlet[T]) PutInNextBatch(t T) {

@@ -151,6 +151,7 @@ func TestFlatTuplesMoveTheWatermarkWhileTheSenderBlocks(t *testing.T) {
 }
 
 func TestABoltCannotEmitAFlatTupleTooEarly(t *testing.T) {
+	// Of the two warm-ups, at least one leaves the early tuple within a batch.
 	for _, before := range [][]Event{nil, warmUp("1"), warmUp("1")[2:]} {
 		t.Run(fmt.Sprint("after=", len(before)), func(t *testing.T) {
 			scenario(t, func(_ *testing.T, j *job) {
