@@ -1,6 +1,7 @@
 package natstest
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 // Nodes are the servers of one JetStream cluster.
@@ -27,7 +29,7 @@ func join(t testing.TB, node func() *Node) Nodes {
 	const tries = 4
 	for range tries {
 		nodes := startJoined(t, node)
-		if nodes.find(patience/tries, nodes.isSettledUnder) != nil {
+		if nodes.find(patience/tries, func(n *Node) bool { return nodes.isSettledUnder(n) && n.canPlace(len(nodes)) }) != nil {
 			return nodes
 		}
 		for _, n := range nodes {
@@ -126,6 +128,22 @@ func (n *Node) lags() bool {
 	}
 	s := n.Running()
 	return s == nil || !s.JetStreamIsCurrent()
+}
+
+// canPlace reports whether a leader has the figures of so many servers, without which it
+// calls them offline. leads knows that of an embedded server. A process shows it only by making a stream.
+func (n *Node) canPlace(replicas int) bool {
+	if n.process == nil {
+		return true
+	}
+	nc := n.Connect()
+	defer nc.Close()
+	js, _ := jetstream.New(nc) // only an option can fail
+	ctx, cancel := context.WithTimeout(n.t.Context(), 2*time.Second)
+	defer cancel()
+	probe := jetstream.StreamConfig{Name: "PLACEMENT_PROBE", Replicas: replicas, MaxBytes: 1024}
+	_, err := js.CreateStream(ctx, probe)
+	return err == nil && js.DeleteStream(ctx, probe.Name) == nil
 }
 
 func (n *Node) leads(servers int) bool {
