@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -121,4 +122,32 @@ func TestPermanentErrorIsNotRetried(t *testing.T) {
 			t.Errorf("got %s", got)
 		}
 	})
+}
+
+// An abort reaches the tasks one after another. The last gives up its retries before it is reached.
+func TestNoTupleFollowsAFailureDuringAnAbort(t *testing.T) {
+	const bystanders, runs = 1000, 10
+	captureLog(t)
+	for range runs {
+		retrying := make(chan struct{})
+		doomed := spout("doomed", func(task) topo.SpoutFunc {
+			return func(context.Context) error { <-retrying; return errBoom }
+		})
+		idle := bolt("idle", "doomed", shuffle, ignore)
+		idle.Parallelism = bystanders
+		tries := map[int64]int{}
+		last := bolt("last", "src", shuffle, func(task) handler {
+			return func(_ context.Context, it item) error {
+				if tries[it.N]++; it.N == 0 && tries[0] == 1000 {
+					close(retrying)
+				}
+				return errBoom
+			}
+		})
+		last.Policy.Retries = math.MaxInt32
+		errorSays(t, topology(doomed, idle, numbers(-1, nil), last).Run(t.Context()), "spout doomed", "boom")
+		if len(tries) != 1 {
+			t.Fatalf("the bolt gave up a tuple, and went on to %d more", len(tries)-1)
+		}
+	}
 }

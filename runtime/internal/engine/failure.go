@@ -82,12 +82,13 @@ func (f *failures) wrap(where string, err error) error {
 	return fmt.Errorf("%s %s: %w", f.task, where, explain(err))
 }
 
-// fail ends the run with err, unless it has failed already.
+// fail ends the run with err, unless it has failed already. Either way the task's
+// mailbox has the abort signal when it returns, so no tuple follows the failed one.
 func (f *failures) fail(where string, err error) {
 	if !f.life.isAborted() {
 		f.log.note(err, nil)
-		f.life.abort(f.wrap(where, err))
 	}
+	f.life.abort(f.wrap(where, err))
 }
 
 // call runs user code, and ends the run if that fails.

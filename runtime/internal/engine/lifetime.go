@@ -56,7 +56,8 @@ func (l *lifetime) isStopping() bool { return l.caller.Err() != nil || l.spoutCt
 
 func (l *lifetime) isAborted() bool { return l.aborted.Load() }
 
-// abort ends the run with err. Later errors are only its consequences.
+// abort ends the run with err. Later errors are only its consequences, but
+// their callers too wait until every mailbox has the signal.
 func (l *lifetime) abort(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
