@@ -123,7 +123,10 @@ func TestBackgroundWorkMustNotEmitOrStartWork(t *testing.T) {
 						async := topo.NewAsync[int](t.Task, 2)
 						return each(func(it item) {
 							t.out.Emit(it)
-							async.Go(func(context.Context) (int, error) {
+							async.Go(func(ctx context.Context) (int, error) {
+								if it.N > 0 {
+									return 0, blocked(ctx) // two mistakes at once would be a true data race
+								}
 								time.Sleep(time.Second)
 								call(func() { mistake(t, async) })
 								return 0, nil
