@@ -21,8 +21,9 @@ const (
 // making, and records it as one if it stays.
 func (c *scan) checkCopy(f *sighting, a *arrival, r rotation, hasKin bool) (isDecided, isCopy bool) {
 	hasRested := c.now.Sub(a.stirred) >= settleTime
+	hasJustRested := hasRested && a.comparedAt.Sub(a.stirred) < settleTime
 	// Comparing at each listing would take quadratic time.
-	if !hasKin && f.Stamp.Size < 2*a.compared && c.now.Sub(a.comparedAt) < settleTime {
+	if !hasKin && !hasJustRested && f.Stamp.Size < 2*a.compared && c.now.Sub(a.comparedAt) < settleTime {
 		return false, true
 	}
 	original, e := c.originalOf(f, r)

@@ -131,6 +131,30 @@ func TestNamesakesThatAreFilesOfTheirOwn(t *testing.T) {
 	})
 }
 
+// A file that may be a copy is held back until it has rested, and no longer.
+func TestTwinIsReadOnceItHasRested(t *testing.T) {
+	for name, change := range map[string]struct {
+		text string
+		want []string
+	}{
+		"touched":  {"", []string{"a", "b"}},
+		"extended": {"c\n", []string{"a", "b", "c"}},
+	} {
+		sceneTest(t, name, "*", func(s *scene) {
+			s.write("data.csv", "a\nb\nc\n")
+			s.start()
+			s.gets("a", "b", "c")
+			s.write("data-1.csv", "a\nb\n")
+			time.Sleep(1100 * time.Millisecond)
+			s.write("data-1.csv", change.text)
+			time.Sleep(4900 * time.Millisecond)
+			sameTuples(s.T, s.job.take())
+			time.Sleep(time.Second)
+			sameTuples(s.T, s.job.take(), change.want...)
+		})
+	}
+}
+
 func TestTwoRotationsWhileDown(t *testing.T) {
 	rotateTwice := func(s *scene, older, newer string) {
 		s.write("app.log", "a\n")
