@@ -74,6 +74,7 @@ func followTest(t *testing.T, name string, test func(*logFolder)) {
 func gets(l *logFolder, job *readJob[string], want ...string) {
 	l.Helper()
 	time.Sleep(7 * time.Second)
+	synctest.Wait() // a listing that is due now would race with the test's next step
 	sameTuples(l.T, slices.Sorted(slices.Values(job.take())), want...)
 }
 
