@@ -69,9 +69,11 @@ type Struct struct {
 	Stream bool
 	Direct bool
 	Shared bool // declared in a shared file
-	// Time leads to a tuple's event time. It is nil unless the stream is timed.
-	Time   Path
-	Fields []*Field
+	// Time leads to a tuple's event time, in a stream that is declared timed.
+	Time Path
+	// ResultOf is the window or join that declares the stream, and whose rules give its time.
+	ResultOf *Component
+	Fields   []*Field
 }
 
 // A Field belongs to a [Struct].
@@ -118,10 +120,13 @@ type Type struct {
 	Custom *Custom // for KindCustom
 }
 
-// A Component is a spout or a bolt.
+// A Component is a spout, a bolt, a window or a join.
 type Component struct {
 	Named
-	Spout bool
+	// A bolt has none of these three.
+	Spout  bool
+	Window *Window
+	Join   *Join
 	// Parallelism is at least 1. A fused bolt takes its chain head's instead.
 	Parallelism     int
 	SetsParallelism bool          // in the source, even if to 1
@@ -135,8 +140,8 @@ type Component struct {
 	Policy      Policy
 	States      []*State
 	Timers      []*Timer
-	// Key is nil without keyed state or a timer. It has a field for each path of
-	// the first fields input, and is a Go type only if there are several.
+	// Key is nil without keyed state, a timer or a window by fields. It has a field for
+	// each path of the first fields input. A bolt's is a Go type if there are several.
 	Key *Struct
 	// Source says that the component emits a timed stream and takes none, and so
 	// decides what is late.
@@ -198,6 +203,7 @@ type Input struct {
 	Keys     []Path  // if [Grouping.TakesKey]
 	Router   *Router // for GroupingCustom
 	Ordered  bool
+	Optional bool // of a join
 	Span     Span // of the stream's name
 }
 
@@ -213,7 +219,7 @@ type Feed struct {
 func (f Feed) SetAside() bool { return f.Failed || f.Late }
 
 // Timed reports whether the feed's tuples keep to a watermark.
-func (f Feed) Timed() bool { return f.Stream.Time != nil && !f.Late }
+func (f Feed) Timed() bool { return f.Stream.IsTimed() && !f.Late }
 
 // String gives the feed as it is written.
 func (f Feed) String() string {

@@ -57,6 +57,9 @@ type State struct {
 	Role Role    `json:"role,omitempty"`
 	// Grouping is that of an input whose tuples are held, such as "fields" or "all". Migrate ignores it.
 	Grouping string `json:"grouping,omitempty"`
+	// Shape is that of a window or a join, such as "tumbling 5m", and Aggregates are a window's.
+	Shape      string `json:"shape,omitempty"`
+	Aggregates string `json:"aggregates,omitempty"`
 }
 
 // A Section is some state of one task.

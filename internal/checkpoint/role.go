@@ -17,6 +17,9 @@ const (
 	// RoleHeld has the tuples of an ordered input. Their keys are their origins,
 	// which repeat, and nil stands for that of the entry before.
 	RoleHeld Role = "held"
+	// RoleWindows has an accumulator for each key of each slice or session. Its key
+	// starts with the first and the last instant of that.
+	RoleWindows Role = "windows"
 )
 
 // EventTime names the [Connector] section that has a task's watermark and the times of its splits.

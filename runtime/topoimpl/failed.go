@@ -35,6 +35,9 @@ func Failed[T any](s Stream[T]) Stream[topo.Failed[T]] {
 	if s.Time != nil {
 		failed.Time = func(f *topo.Failed[T]) *time.Time { return s.Time(&f.Tuple) }
 	}
+	if s.TimeOf != nil {
+		failed.TimeOf = func(f topo.Failed[T]) int64 { return s.TimeOf(f.Tuple) }
+	}
 	if s.Copy != nil {
 		failed.Copy = func(f topo.Failed[T], c *Copier) topo.Failed[T] {
 			f.Tuple = s.Copy(f.Tuple, c)

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/wire"
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 )
 
 // A Graph is a topology as generated code declares it.
@@ -27,7 +29,9 @@ func (g *Graph) Name() string { return g.name }
 
 // A Component is a spout, if it has no inputs, or a bolt.
 type Component struct {
-	Name        string
+	Name string
+	// Operator is "window" or "join" for a bolt that has no code of the user's.
+	Operator    string
 	Parallelism int
 	Every       time.Duration // the tick period, or 0
 	Inputs      []Input
@@ -63,7 +67,7 @@ func (c *Component) kind() string {
 	if c.isSpout() {
 		return "spout"
 	}
-	return "bolt"
+	return cmp.Or(c.Operator, "bolt")
 }
 
 // fusedTo returns the component on whose goroutines c runs, or "".
@@ -81,11 +85,28 @@ type Stream[T any] struct {
 	Decode func(*T, *wire.Decoder)
 	Size   func(T) int             // bytes outside the struct; nil for none
 	Copy   func(T, *wire.Copier) T // nil when assignment copies
-	Time   func(*T) *time.Time     // nil unless the stream is timed
+	// A timed stream has one of these. TimeOf is for the result of a window or a join.
+	Time   func(*T) *time.Time
+	TimeOf func(T) int64
 }
 
-func (s Stream[T]) isTimed() bool { return s.Time != nil }
+func (s Stream[T]) isTimed() bool { return s.Time != nil || s.TimeOf != nil }
 func (Stream[T]) carries(T)       {}
+
+func (s Stream[T]) field() eventtime.Field[T] {
+	if s.TimeOf != nil {
+		return eventtime.Derived(s.TimeOf)
+	}
+	return eventtime.FieldOf(s.Time)
+}
+
+// timeOf is for messages, which also name a time that is out of bounds.
+func (s Stream[T]) timeOf(t T) time.Time {
+	if s.TimeOf != nil {
+		return eventtime.Time(s.TimeOf(t))
+	}
+	return *s.Time(&t)
+}
 
 // An Output is a [Stream] of any tuple type.
 type Output interface {

@@ -147,7 +147,7 @@ func Deliver[T any](h *Harness, sender string, tuple T) error {
 		err := h.do(func() {
 			switch own, _, ok := (&copier[T]{errs: to.errs, stream: subscription.Stream}).copy(tuple, t.plan.config.SerializeAll); {
 			case ok && subscription.isTimed():
-				refusal = deliverTimed(to, own, t.plan.byName[sender])
+				refusal = deliverTimed(to, own, subscription.Stream.timeOf(own), t.plan.byName[sender])
 			case ok:
 				to.Consume([]T{own}, link.SenderID(t.plan.byName[sender].first))
 			}

@@ -36,8 +36,8 @@ func (h *Harness) endTime() {
 
 // deliverTimed is for a tuple that no sender has checked. Those of one sender that
 // has splits keep their order.
-func deliverTimed[T any](to *subscriber[T], tuple T, from *stage) error {
-	t, at := to.task, *to.time.In(&tuple)
+func deliverTimed[T any](to *subscriber[T], tuple T, at time.Time, from *stage) error {
+	t := to.task
 	switch {
 	case eventtime.Of(at) == eventtime.Beginning:
 		return fmt.Errorf("no source would send that tuple to %s: %s", t.failures.task, describeBadTime(at))

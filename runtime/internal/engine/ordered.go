@@ -44,7 +44,7 @@ func (heldState[T]) companion() State { return nil }
 
 func (s heldState[T]) newShare(t *Task) stateShare {
 	o := &orderedInput[T]{task: t, stream: s.Stream, compare: s.Order.Compare, senders: t.plan.sendersOf(s.Subscription)}
-	o.held = eventtime.NewHeld(eventtime.FieldOf(s.Stream.Time), o.compareTies)
+	o.held = eventtime.NewHeld(s.Stream.field(), o.compareTies)
 	a := t.time.ensureAgenda()
 	a.queues, t.meter.held = append(a.queues, o), append(t.meter.held, &o.length)
 	return o
@@ -62,7 +62,7 @@ func (s heldState[T]) restore(tasks []*Task, index int, stored storedState) erro
 			continue // every task had them all
 		}
 		err := eventtime.RestoreHeld(section, s.Stream.Decode, func(tuple T, origin string) (err error) {
-			if eventtime.Of(*s.Stream.Time(&tuple)) < max(tasks[0].time.watermark.Own(), eventtime.Earliest) {
+			if eventtime.Of(s.Stream.timeOf(tuple)) < max(tasks[0].time.watermark.Own(), eventtime.Earliest) {
 				return errors.New("it holds a tuple that is behind its watermark, so the stream is now timed by another field")
 			}
 			to := tasks[section.Task%len(tasks):][:1]

@@ -16,7 +16,7 @@ var errNoEventTime = errors.New("a timed stream was emitted from code that has n
 //
 //go:noinline
 func (e *Emitter[T]) timed(deliver route[T]) route[T] {
-	c, field := e.task.time, eventtime.FieldOf(e.stream.Time)
+	c, field := e.task.time, e.stream.field()
 	if e.needsLabels() {
 		unlabelled := deliver
 		deliver = func(t T) []TaskID {
@@ -28,7 +28,12 @@ func (e *Emitter[T]) timed(deliver route[T]) route[T] {
 	}
 	if s, guard := c.source, e.guard(); s != nil {
 		return func(t T) []TaskID {
-			at := eventtime.Of(*field.In(&t))
+			var at int64
+			if field.IsDerived() {
+				at = field.At(&t)
+			} else {
+				at = eventtime.Of(*field.In(&t))
+			}
 			if (at < s.low() || at > s.high) && !s.admit(at) {
 				return e.reject(t)
 			}
@@ -42,7 +47,13 @@ func (e *Emitter[T]) timed(deliver route[T]) route[T] {
 		}
 	}
 	return func(t T) []TaskID {
-		if at, now := eventtime.Of(*field.In(&t)), c.eventTime(); (at < now || now == eventtime.Beginning) && !c.allows(at) {
+		var at int64
+		if field.IsDerived() {
+			at = field.At(&t)
+		} else {
+			at = eventtime.Of(*field.In(&t))
+		}
+		if now := c.eventTime(); (at < now || now == eventtime.Beginning) && !c.allows(at) {
 			return e.refuseTime(t)
 		}
 		return deliver(t)
@@ -54,11 +65,9 @@ func (c *taskTime) allows(at int64) bool {
 	return now != eventtime.Beginning && at != eventtime.Beginning && at >= eventtime.Before(now, c.lag)
 }
 
-func (e *Emitter[T]) timeOf(t T) time.Time { return *e.stream.Time(&t) }
-
 // refuseTime ends the run for a tuple that could be behind the bolt's watermark.
 func (e *Emitter[T]) refuseTime(t T) []TaskID {
-	c, at := e.task.time, e.timeOf(t)
+	c, at := e.task.time, e.stream.timeOf(t)
 	switch now := eventtime.Time(c.eventTime()); {
 	case now.IsZero():
 		e.errs.Fail(errNoEventTime)
@@ -91,7 +100,7 @@ func (e *Emitter[T]) reject(t T) []TaskID {
 		e.late(t, eventtime.Time(c.source.splitWatermark()))
 		return nil
 	}
-	err := c.source.describeLate(e.timeOf(t))
+	err := c.source.describeLate(e.stream.timeOf(t))
 	if !task.stage.Watermark.SkipLate {
 		e.errs.Fail(fmt.Errorf("%w; to go on, raise the `lag` of %s, subscribe to late(%s) or say `on_late skip`", err, task.stage.Name, e.stream.Name))
 	} else if n := task.failures.log.note(err, skipped); isWorthLogging(n) {

@@ -50,7 +50,7 @@ func (l *timedLink[T]) Consume(tuples []T, from link.SenderID) int {
 	t, c, field := l.task, l.task.time, *l.time
 	if invariants.Enabled {
 		for _, tuple := range tuples {
-			invariants.Check(eventtime.Of(*field.In(&tuple)) >= max(l.watermark, c.watermark.Own()), watermarkInvariant)
+			invariants.Check(field.At(&tuple) >= max(l.watermark, c.watermark.Own()), watermarkInvariant)
 		}
 	}
 	if l.ordered != nil {
@@ -58,11 +58,19 @@ func (l *timedLink[T]) Consume(tuples []T, from link.SenderID) int {
 		return len(tuples)
 	}
 	defer l.errs.failOnPanic()
+	if l.operator != nil {
+		l.operator(tuples, l.origin)
+		return len(tuples)
+	}
 	defer c.leave()
 	handler, ctx, mailbox := l.handler, t.ctx, &t.chain.inbox.Mailbox
 	t.current.source, t.current.input = TaskID(from), l.errs
 	for i := range tuples {
-		c.tuple = field.In(&tuples[i])
+		if field.IsDerived() {
+			c.now = field.At(&tuples[i])
+		} else {
+			c.tuple = field.In(&tuples[i])
+		}
 		if err := handler(ctx, tuples[i]); err != nil {
 			l.errs.Fail(err)
 		}
@@ -86,7 +94,7 @@ func (s *subscriber[T]) fusedHandler(sender *Task) Handler[T] {
 	startsTurns := s.task.Checkpointing() && !reordered
 	return func(ctx context.Context, tuple T) error {
 		if invariants.Enabled {
-			invariants.Check(eventtime.Of(*field.In(&tuple)) >= c.watermark.Own(), watermarkInvariant)
+			invariants.Check(field.At(&tuple) >= c.watermark.Own(), watermarkInvariant)
 		}
 		if s.ordered != nil {
 			origin := from.origin
@@ -96,7 +104,11 @@ func (s *subscriber[T]) fusedHandler(sender *Task) Handler[T] {
 			s.ordered.add(one, origin)
 			return nil
 		}
-		c.now, c.origin = field.In(&tuple).UnixNano(), from.origin
+		if c.origin = from.origin; field.IsDerived() {
+			c.now = field.At(&tuple)
+		} else {
+			c.now = field.In(&tuple).UnixNano()
+		}
 		err := handler(ctx, tuple)
 		c.now = eventtime.Beginning
 		return err

@@ -30,11 +30,11 @@ type flatTime[T any] struct {
 // quicken returns a route that does the same as general, which is from timed.
 func (e *Emitter[T]) quicken(general route[T]) route[T] {
 	c := e.task.time
-	if len(e.edges) != 1 || !e.edges[0].isFlat() || e.tap != nil {
+	if len(e.edges) != 1 || !e.edges[0].isFlat() || e.tap != nil || e.stream.TimeOf != nil {
 		return general
 	}
 	edge := e.edges[0]
-	edge.time = flatTime[T]{field: eventtime.FieldOf(e.stream.Time), clock: c, sent: &c.sent, source: c.source, general: general}
+	edge.time = flatTime[T]{field: e.stream.field(), clock: c, sent: &c.sent, source: c.source, general: general}
 	switch {
 	case c.source == nil && e.task.stage.sender == nil && slices.ContainsFunc(e.task.stage.Inputs, isHandledOnArrival):
 		return edge.keyed(edge.flatOfBolt())

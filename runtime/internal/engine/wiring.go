@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 	"github.com/topoc-dev/topoc/runtime/internal/link"
 	"github.com/topoc-dev/topoc/runtime/internal/remote"
 )
@@ -43,7 +42,7 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 	for i, r := range receivers {
 		subscribers[i] = &subscriber[T]{task: r, errs: r.failures.at("handling " + s.Stream.Name)}
 		if s.isTimed() {
-			subscribers[i].time = new(eventtime.FieldOf(s.Stream.Time))
+			subscribers[i].time = new(s.Stream.field())
 		}
 		if s.isOrdered() {
 			o := declaredState(r, s.held().declaration().Name).(*orderedInput[T])

@@ -7,7 +7,10 @@ import (
 
 // A Field is where a T has its event time. Reading it by its offset spares each
 // stage of a tuple's way a call.
-type Field[T any] struct{ offset uintptr }
+type Field[T any] struct {
+	offset uintptr
+	derive func(T) int64
+}
 
 // FieldOf takes a function that returns a pointer into its argument.
 func FieldOf[T any](find func(*T) *time.Time) Field[T] {
@@ -16,10 +19,25 @@ func FieldOf[T any](find func(*T) *time.Time) Field[T] {
 	if offset >= unsafe.Sizeof(*tuple) {
 		panic("the event time of a tuple must be one of its own fields")
 	}
-	return Field[T]{offset}
+	return Field[T]{offset: offset}
 }
 
-// In returns the time of a tuple.
+// Derived is for a T whose time follows from its fields, as the result of a window's does.
+func Derived[T any](derive func(T) int64) Field[T] { return Field[T]{derive: derive} }
+
+// IsDerived reports whether In must not be used.
+func (f Field[T]) IsDerived() bool { return f.derive != nil }
+
+// In returns the time of a tuple, unless that is derived.
 func (f Field[T]) In(tuple *T) *time.Time {
 	return (*time.Time)(unsafe.Add(unsafe.Pointer(tuple), f.offset))
+}
+
+// At returns the event time of a tuple, or Beginning. It is too large to inline, so
+// the hottest callers ask IsDerived themselves.
+func (f Field[T]) At(tuple *T) int64 {
+	if f.derive != nil {
+		return f.derive(*tuple)
+	}
+	return Of(*f.In(tuple))
 }

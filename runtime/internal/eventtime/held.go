@@ -57,8 +57,14 @@ func (h *Held[T]) addToPage(tuples []T, origin string, items []wheel.Item) int {
 	slot, n := h.pages.add(tuples, number)
 	ref, field := uint64(number)<<32|uint64(slot), h.time
 	items, tuples = items[:n], tuples[:n]
-	for i := range items {
-		items[i] = wheel.Item{At: field.In(&tuples[i]).UnixNano(), Ref: ref + uint64(i)}
+	if field.IsDerived() {
+		for i := range items {
+			items[i] = wheel.Item{At: field.At(&tuples[i]), Ref: ref + uint64(i)}
+		}
+	} else {
+		for i := range items {
+			items[i] = wheel.Item{At: field.In(&tuples[i]).UnixNano(), Ref: ref + uint64(i)}
+		}
 	}
 	if h.next < len(h.ready) {
 		h.makeWayFor(items)

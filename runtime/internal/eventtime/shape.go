@@ -1,0 +1,131 @@
+package eventtime
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// A Span is the instants from First to Last, both included, as far as a tuple can have them.
+type Span struct{ First, Last int64 }
+
+// Has reports whether at is in the span.
+func (s Span) Has(at int64) bool { return uint64(at-s.First) <= uint64(s.Last-s.First) }
+
+// A Shape says which windows there are, and cuts time into slices, of which no
+// window has only a part. A session's slices are as long as its gap, so all that
+// one of them has of a key is in one session.
+type Shape struct {
+	length, every int64
+	isSession     bool
+	calendar      *calendar
+}
+
+// Sliding returns the shape of windows that start at each multiple of every. They tumble if that is their length.
+func Sliding(length, every time.Duration) Shape {
+	return Shape{length: int64(length), every: int64(every)}
+}
+
+// Session returns the shape of sessions.
+func Session(gap time.Duration) Shape {
+	return Shape{length: int64(gap), every: int64(gap), isSession: true}
+}
+
+// Overlaps reports whether a slice may be in several windows.
+func (s Shape) Overlaps() bool { return s.length != s.every }
+
+// Gap returns that of sessions, and otherwise 0.
+func (s Shape) Gap() time.Duration {
+	if s.isSession {
+		return time.Duration(s.length)
+	}
+	return 0
+}
+
+// Err says why the shape cannot be used.
+func (s Shape) Err() error {
+	if s.calendar == nil {
+		return nil
+	}
+	return s.calendar.err
+}
+
+// String gives the shape as it could be written. Checkpoints hold it.
+func (s Shape) String() string {
+	switch {
+	case s.calendar != nil:
+		return s.calendar.String()
+	case s.isSession:
+		return "session " + Spell(s.Gap())
+	case s.Overlaps():
+		return fmt.Sprintf("sliding %s every %s", Spell(time.Duration(s.length)), Spell(time.Duration(s.every)))
+	}
+	return "tumbling " + Spell(time.Duration(s.length))
+}
+
+// Spell gives a duration without the zeros at its end, as in 5m.
+func Spell(d time.Duration) string {
+	text := d.String()
+	if d != 0 && d%time.Minute == 0 {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if d != 0 && d%time.Hour == 0 {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// Slice returns the slice that has the time of a tuple. Where every does not divide
+// the length, windows start and end at different times, and both cut a slice.
+func (s Shape) Slice(at int64) Span {
+	if s.calendar != nil {
+		start, end := s.calendar.bounds(at)
+		return Span{Nearest(start), Nearest(end.Add(-1))}
+	}
+	since, width := s.sinceStart(at), s.every
+	if cut := s.length % s.every; since >= cut {
+		since, width = since-cut, width-cut
+	} else {
+		width = cut
+	}
+	return Span{earlier(at, since), later(at, width-1-since)}
+}
+
+// A Window is one of a shape that is no session.
+type Window struct {
+	Span
+	Start, End time.Time
+}
+
+// FirstWindow returns the earliest window that has the time of a tuple.
+func (s Shape) FirstWindow(at int64) Window {
+	if s.calendar != nil {
+		start, end := s.calendar.bounds(at)
+		return windowOf(start, end)
+	}
+	since := s.sinceStart(at)
+	since += (s.length - 1 - since) / s.every * s.every
+	start := Time(at).Add(-time.Duration(since))
+	return windowOf(start, start.Add(time.Duration(s.length)))
+}
+
+// After returns the sliding window that follows w.
+func (s Shape) After(w Window) Window {
+	return windowOf(w.Start.Add(time.Duration(s.every)), w.End.Add(time.Duration(s.every)))
+}
+
+func windowOf(start, end time.Time) Window {
+	return Window{Span{Nearest(start), Nearest(end.Add(-1))}, start, end}
+}
+
+// sinceStart returns how long before at the latest window has started.
+func (s Shape) sinceStart(at int64) int64 {
+	since := at % s.every
+	if since < 0 {
+		since += s.every
+	}
+	return since
+}
+
+func earlier(at, by int64) int64 { return max(Before(at, time.Duration(by)), Earliest) }
+func later(at, by int64) int64   { return min(After(at, time.Duration(by)), Latest) }
