@@ -47,7 +47,7 @@ type Accumulator[T, A any] struct {
 }
 
 // A Place says where a tuple stands among those of its window.
-type Place struct {
+type Place = struct {
 	// At is the event time, in nanoseconds since 1970.
 	At int64
 	// Of equal times, tuples that have an Origin come first, by that and then by
@@ -68,7 +68,16 @@ type SlidingDistinct[A any] struct {
 }
 
 func (w Window[T, K, A, R]) declare(g *graph) {
-	_ = engine.Component{}
+	a, distinct := w.Accumulator, w.Accumulator.Distinct
+	g.components = append(g.components, engine.Window[T, K, A, R]{
+		Name: w.Name, Parallelism: w.Parallelism, Output: w.Output, Result: w.Result,
+		Input: engine.Subscription[T]{Stream: w.Stream, From: w.From, By: w.By.spec},
+		Aggregation: engine.Aggregation[T, K, A]{
+			Shape: w.Shape.shape, Key: w.Key, KeyOf: w.KeyOf,
+			Aggregates: a.Aggregates, Type: a.Type, Codec: a.Codec, Size: a.Size, Add: a.Add, UsesOrigin: a.UsesOrigin, KeepsAll: a.KeepsAll,
+			Merger: eventtime.Merger[A]{Merge: a.Merge, MergeOthers: distinct.MergeOthers, Count: distinct.Count, Lend: distinct.Lend},
+		},
+	}.Component())
 }
 
 // A Shape says which windows there are.

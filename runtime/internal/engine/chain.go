@@ -19,6 +19,7 @@ const (
 	signalAlarm // a timer or a ttl by the clock may be due
 	signalTime  // a source may have splits that are idle, or none
 	signalAhead // the spout is to wait for others
+	signalRound // tuples have been in a combiner for long enough
 )
 
 // interludeSignals are those that a bolt answers between two events of its agenda too.
@@ -80,6 +81,11 @@ func (c *chain) answer(signals link.Signal) {
 	if signals&signalResume != 0 {
 		for _, t := range c.tasks {
 			t.work.resume()
+		}
+	}
+	if signals&signalRound != 0 {
+		for _, t := range c.tasks {
+			t.time.endRounds()
 		}
 	}
 	if signals&signalCommit != 0 {

@@ -11,9 +11,9 @@ const (
 
 // runCheckpointHelper is the goroutine that answers the signals which a blocked
 // Next leaves waiting: to take a checkpoint, to continue a fused bolt's background
-// work, or to move idle splits.
+// work, to move idle splits, or to send what is combined.
 func runCheckpointHelper(s *spout) {
-	const answered = signalBarrier | signalCommit | signalResume | signalTime
+	const answered = signalBarrier | signalCommit | signalResume | signalTime | signalRound
 	t, mailbox := s.task, &s.task.chain.inbox.Mailbox
 	answer := func() {
 		t.failures.guardGoroutine("", func() {

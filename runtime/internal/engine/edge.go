@@ -39,13 +39,21 @@ type edge[T any] struct {
 	ctx     context.Context
 	aborted *atomic.Bool
 
-	from   *Emitter[T]
-	by     Grouping[T]
-	router Router[T]
-	_      cacheLinePad
+	from     *Emitter[T]
+	by       Grouping[T]
+	router   Router[T]
+	combiner edgeCombiner[T] // nil unless it leads to a window that combines
+	_        cacheLinePad
 }
 
 func (e *edge[T]) leadsTo(id TaskID) bool { return id >= e.ids[0] && id <= e.ids[len(e.ids)-1] }
+
+func (e *edge[T]) senderState(i int) *link.SenderState {
+	if e.encoding != nil && e.encoding[i] != nil {
+		return e.encoding[i].SenderState()
+	}
+	return &e.outlets[i].SenderState
+}
 
 // send gives receiver i a tuple of its own.
 func (e *edge[T]) send(i int, t T) {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
-
-	"github.com/topoc-dev/topoc/runtime/internal/link"
 )
 
 // An anyEmitter is an [*Emitter] of any tuple type.
@@ -38,7 +36,7 @@ type Emitter[T any] struct {
 	deliver  route[T]                           // once the tuple's time is dealt with
 	labelled string                             // the origin that the ordered inputs were last told of
 	late     func(tuple T, watermark time.Time) // nil if nothing subscribes to late tuples
-	ordered  []*link.SenderState                // the links to ordered inputs
+	ordered  []originListener                   // the links to ordered inputs, and the combiners that need an order
 	admits   route[T]                           // for EmitDirect; it returns no ids for a tuple that is not to be sent
 
 	// For tests.

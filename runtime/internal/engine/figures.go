@@ -62,8 +62,15 @@ func (f *figures) taskShare(t *Task) taskShare {
 				l := r.Figures()
 				tuples, s.Queued, s.QueueFill = tuples+l.Handled, s.Queued+l.Queued, max(s.QueueFill, l.Fill)
 			}
+			if combined := t.meter.combined[f.plan.byName[from]]; combined != nil {
+				tuples += combined.Load()
+			}
 			links, s.Edges, s.In = links[senders:], append(s.Edges, tuples), s.In+tuples
 		}
+	}
+	for _, partials := range links {
+		l := partials.Figures()
+		s.Queued, s.QueueFill = s.Queued+l.Queued, max(s.QueueFill, l.Fill)
 	}
 	return s
 }

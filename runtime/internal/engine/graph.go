@@ -122,6 +122,9 @@ type Input interface {
 	grouping() GroupingKind
 	isTimed() bool
 	isOrdered() bool
+	usesOrigin() bool
+	// linksPerPair is how many links lead from each sending task to each receiving one.
+	linksPerPair() int64
 	held() State
 	connect(w *wiring, receivers []*Task)
 }
@@ -132,6 +135,8 @@ type Subscription[T any] struct {
 	From   []string
 	By     Grouping[T]
 	Order  Order[T]
+
+	window windowInput[T] // nil unless it is a window's
 }
 
 func (s Subscription[T]) stream() string         { return s.Stream.Name }
@@ -140,6 +145,17 @@ func (s Subscription[T]) senders() []string      { return s.From }
 func (s Subscription[T]) grouping() GroupingKind { return s.By.Kind }
 func (s Subscription[T]) isTimed() bool          { return s.Stream.isTimed() }
 func (s Subscription[T]) isOrdered() bool        { return s.Order.Compare != nil }
+
+func (s Subscription[T]) usesOrigin() bool {
+	return s.isOrdered() || s.window != nil && s.window.usesOrigin()
+}
+
+func (s Subscription[T]) linksPerPair() int64 {
+	if s.window != nil && s.window.combines() {
+		return 2
+	}
+	return 1
+}
 
 // GroupingKind names a way to pick tasks.
 type GroupingKind int

@@ -57,7 +57,7 @@ func (e *edge[T]) hasher() func(T) uint64 {
 func sharedHashes[T any](edges []*edge[T]) []func(T) uint64 {
 	byKey := map[string][]int{}
 	for i, e := range edges {
-		if e.isKeyed() {
+		if e.isKeyed() && e.combiner == nil { // which hashes only some tuples
 			byKey[e.by.Key.Name] = append(byKey[e.by.Key.Name], i)
 		}
 	}

@@ -55,6 +55,7 @@ func (t *Task) onBarrier(b coordinator.Barrier) (ack coordinator.Ack, ok bool) {
 		t.commit(b.Checkpoint)
 	}
 	t.work.settle()
+	t.time.endRounds()
 	if b.Has(coordinator.Close) {
 		t.close()
 	}

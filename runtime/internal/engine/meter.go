@@ -17,7 +17,8 @@ type taskMeter struct {
 	sources                 atomic.Pointer[[]SourceMeter]
 	feed                    *emitGuard // of the route that calls a fused task
 	busyShown, blockedShown ratchet
-	held, timers            []*link.Counter // by ordered input, and by timer
+	combined                map[*stage]*link.Counter // the tuples that came to a window in partials, by sender
+	held, timers            []*link.Counter          // by ordered input, and by timer
 }
 
 // A ratchet keeps a total from going back, as one that is read from several

@@ -127,7 +127,7 @@ func (p *plan) checkLinks() error {
 			for _, name := range input.senders() {
 				senders, receivers := int64(p.byName[name].count), int64(to.count)
 				elsewhere := func(tasks int64) int64 { return tasks - (tasks+processes-1)/processes }
-				links := senders*receivers - elsewhere(senders)*elsewhere(receivers)
+				links := (senders*receivers - elsewhere(senders)*elsewhere(receivers)) * input.linksPerPair()
 				if total += links; links > most {
 					most, widest = links, fmt.Sprintf("the %d tasks of %s to the %d of %s", senders, name, receivers, to.Name)
 				}

@@ -11,11 +11,18 @@ import (
 // The functions that build a route are not inlined, because the compiler
 // inlines nothing within a closure whose maker was.
 func (e *edge[T]) route(hash func(T) uint64) route[T] {
-	if hash == nil && e.by.Kind == Fields && e.measure != nil && e.plain && e.size != nil {
-		return e.measured()
+	if e.combiner != nil {
+		return e.combiner.route(e.rawRoute(nil))
 	}
+	return e.rawRoute(hash)
+}
+
+func (e *edge[T]) rawRoute(hash func(T) uint64) route[T] {
 	if e.hash = hash; hash == nil && e.isKeyed() {
 		e.hash = e.hasher()
+	}
+	if hash == nil && e.by.Kind == Fields && e.measure != nil && e.plain && e.size != nil {
+		return e.measured()
 	}
 	switch e.by.Kind {
 	case Shuffle, LocalOrShuffle, Fields, Global:

@@ -10,11 +10,30 @@ import (
 
 const watermarkInvariant = "no tuple is behind its link's watermark"
 
+// A linkClock takes the watermarks of one timed link.
+type linkClock struct {
+	clock     *taskTime
+	index     int // among the task's timed links
+	watermark int64
+}
+
+func (c *taskTime) newLinkClock() linkClock {
+	c.linkCount++
+	return linkClock{clock: c, index: c.linkCount - 1, watermark: eventtime.Beginning}
+}
+
+func (l *linkClock) OnWatermark(at, greatest int64) {
+	c := l.clock
+	if l.watermark = at; at == eventtime.End {
+		c.greatest = max(c.greatest, greatest)
+	}
+	c.advance(c.links.Set(l.index, at))
+}
+
 // A timedLink is the consumer of one link of a timed input. It belongs to the chain's goroutine.
 type timedLink[T any] struct {
 	*subscriber[T]
-	index     int // among the task's timed links
-	watermark int64
+	linkClock
 	// origin ends with sender, which is how a held tuple remembers that.
 	origin, sender string
 }
@@ -25,25 +44,16 @@ func (s *subscriber[T]) newLink(from *stage) (link.Consumer[T], link.TimeListene
 		return s, nil
 	}
 	l := s.newTimedLink(from)
-	l.index = s.task.time.linkCount
-	s.task.time.linkCount++
+	l.linkClock = s.task.time.newLinkClock()
 	return l, l
 }
 
 func (s *subscriber[T]) newTimedLink(from *stage) *timedLink[T] {
 	sender := "\x00" + from.Name
-	return &timedLink[T]{subscriber: s, watermark: eventtime.Beginning, origin: sender, sender: sender}
+	return &timedLink[T]{subscriber: s, linkClock: linkClock{watermark: eventtime.Beginning}, origin: sender, sender: sender}
 }
 
 func (l *timedLink[T]) OnOrigin(origin string) { l.origin = origin + l.sender }
-
-func (l *timedLink[T]) OnWatermark(at, greatest int64) {
-	c := l.task.time
-	if l.watermark = at; at == eventtime.End {
-		c.greatest = max(c.greatest, greatest)
-	}
-	c.advance(c.links.Set(l.index, at))
-}
 
 // Consume is that of a subscriber, with the event time set or the tuples held.
 func (l *timedLink[T]) Consume(tuples []T, from link.SenderID) int {

@@ -2,6 +2,9 @@ package engine
 
 import "encoding/binary"
 
+// An originListener is told where the tuples to come are from.
+type originListener interface{ SetOrigin(string) }
+
 // needsLabels reports whether ordered inputs are to be told the split of each tuple.
 func (e *Emitter[T]) needsLabels() bool {
 	source, _ := e.task.stage.splitSource()

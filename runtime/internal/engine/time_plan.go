@@ -60,7 +60,7 @@ func (p *plan) planTime() {
 			s.time.source, p.sources = len(p.sources), append(p.sources, s)
 		}
 		for _, input := range s.Inputs {
-			if input.isOrdered() {
+			if input.usesOrigin() {
 				markRivals(p.sendersOf(input))
 			}
 		}

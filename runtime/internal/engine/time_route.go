@@ -30,7 +30,7 @@ type flatTime[T any] struct {
 // quicken returns a route that does the same as general, which is from timed.
 func (e *Emitter[T]) quicken(general route[T]) route[T] {
 	c := e.task.time
-	if len(e.edges) != 1 || !e.edges[0].isFlat() || e.tap != nil || e.stream.TimeOf != nil {
+	if len(e.edges) != 1 || !e.edges[0].isFlat() || e.edges[0].combiner != nil || e.tap != nil || e.stream.TimeOf != nil {
 		return general
 	}
 	edge := e.edges[0]
@@ -38,7 +38,7 @@ func (e *Emitter[T]) quicken(general route[T]) route[T] {
 	switch {
 	case c.source == nil && e.task.stage.sender == nil && slices.ContainsFunc(e.task.stage.Inputs, isHandledOnArrival):
 		return edge.keyed(edge.flatOfBolt())
-	case c.source != nil && len(c.fused) == 0 && !e.task.stage.time.hasRival && c.lag <= eventtime.SafeSpan:
+	case c.source != nil && len(c.fused)+len(c.combiners) == 0 && !e.task.stage.time.hasRival && c.lag <= eventtime.SafeSpan:
 		c.source.open = append(c.source.open, &edge.time.open)
 		return edge.keyed(edge.flatOfSource())
 	}

@@ -23,6 +23,10 @@ type taskTime struct {
 	// The watermark that the task sends.
 	sent  link.WatermarkSlot
 	fused []*taskTime
+	// No watermark after flushAfter is sent until the combiners have sent their slices before it.
+	flushAfter int64
+	combiners  []anyCombiner
+	roundTimer *time.Timer // nil while they hold nothing
 
 	source *sourceTime // nil unless it is one; the rest is then unused
 
@@ -45,7 +49,7 @@ func newTaskTime(t *Task) *taskTime {
 	if !t.stage.isTimed() {
 		return nil
 	}
-	return &taskTime{task: t, lag: t.stage.Watermark.Lag, now: eventtime.Beginning, greatest: eventtime.Beginning, progress: eventtime.Beginning}
+	return &taskTime{task: t, lag: t.stage.Watermark.Lag, now: eventtime.Beginning, greatest: eventtime.Beginning, progress: eventtime.Beginning, flushAfter: eventtime.End}
 }
 
 // Watermark returns that of a bolt's timed inputs, or a source's own.
@@ -109,6 +113,9 @@ func (c *taskTime) reach(progress int64) {
 func (c *taskTime) send(watermark, greatest int64) {
 	if watermark <= c.sent.Own() {
 		return
+	}
+	if watermark > c.flushAfter {
+		c.flush(watermark)
 	}
 	if watermark == eventtime.End {
 		c.sent.Greatest.Set(greatest)

@@ -95,6 +95,9 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 			}
 		}
 	}
+	if s.window != nil {
+		s.window.connect(w, senders, edges, subscribers)
+	}
 }
 
 func (s Subscription[T]) addEdge(sender *Task, ids []TaskID) *edge[T] {

@@ -55,11 +55,11 @@ func sortArrivals(all []arrival) {
 		switch {
 		case a.at != b.at:
 			return cmp.Compare(a.at, b.at)
-		case !hasSplit(a.origin) && !hasSplit(b.origin):
+		case !HasSplit(a.origin) && !HasSplit(b.origin):
 			return cmp.Compare(a.value, b.value)
-		case !hasSplit(a.origin):
+		case !HasSplit(a.origin):
 			return 1
-		case !hasSplit(b.origin):
+		case !HasSplit(b.origin):
 			return -1
 		}
 		return cmp.Compare(a.origin, b.origin)

@@ -40,16 +40,17 @@ func (t *originTable) number(origin string) uint32 {
 
 func compareOrigins(a, b string) int {
 	switch {
-	case hasSplit(a) == hasSplit(b):
+	case HasSplit(a) == HasSplit(b):
 		return strings.Compare(a, b)
-	case hasSplit(a):
+	case HasSplit(a):
 		return -1
 	default:
 		return 1
 	}
 }
 
-func hasSplit(origin string) bool { return origin != "" && origin[0] != 0 }
+// HasSplit reports whether an origin names a split.
+func HasSplit(origin string) bool { return origin != "" && origin[0] != 0 }
 
 func hasTies(items []wheel.Item) bool {
 	for i := 1; i < len(items); i++ {
@@ -91,7 +92,7 @@ func (s *tieSorter) release(ready []wheel.Item) {
 // whether some have no split. Origins are compared, and items only counted.
 func (s *tieSorter) sortByOrigin(items []wheel.Item, names []string) bool {
 	if len(names) == 1 {
-		return !hasSplit(names[0])
+		return !HasSplit(names[0])
 	}
 	if len(s.counts) < len(names) {
 		s.counts = make([]uint32, 2*len(names))
@@ -114,7 +115,7 @@ func (s *tieSorter) sortByOrigin(items []wheel.Item, names []string) bool {
 		counts[origin] = 0
 	}
 	s.present = present
-	return !hasSplit(names[present[len(present)-1]])
+	return !HasSplit(names[present[len(present)-1]])
 }
 
 // deal sorts all items by origin, given where each starts, and deals them back to their times.
@@ -148,7 +149,7 @@ func (h *Held[T]) sortByValue(items []wheel.Item) {
 	}
 	for end := 1; end < len(items); end++ {
 		start := end - 1
-		if items[start].At != items[end].At || hasSplit(names[originOf(items[start])]) {
+		if items[start].At != items[end].At || HasSplit(names[originOf(items[start])]) {
 			continue
 		}
 		for end < len(items) && items[end].At == items[start].At {

@@ -115,7 +115,11 @@ func (s Shape) After(w Window) Window {
 }
 
 func windowOf(start, end time.Time) Window {
-	return Window{Span{Nearest(start), Nearest(end.Add(-1))}, start, end}
+	w := Window{Span{Nearest(start), Nearest(end.Add(-1))}, start, end}
+	if start.After(Time(Latest)) {
+		w.First = End
+	}
+	return w
 }
 
 // sinceStart returns how long before at the latest window has started.

@@ -1,0 +1,227 @@
+package engine
+
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
+	"github.com/topoc-dev/topoc/runtime/internal/link"
+)
+
+const (
+	// A round ends after this many new keys, or bytes of their entries, so that its tables stay in cache.
+	roundKeys, roundBytes = 1 << 15, 4 << 20
+	// leastRaw tuples are sent as they are after each round, so that a slow stream mostly is.
+	leastRaw = 64
+	// rawPerCombined tuples are sent as they are for each one of a round whose keys did not repeat.
+	rawPerCombined = 32
+)
+
+// A combiner aggregates one sender's tuples for a window, by slice and key. It belongs to
+// the sender's chain, and works in rounds: some tuples raw, and then some combined.
+//
+// Invariants:
+//
+//  1. A slice's partials are sent before any watermark that passes the slice, and before any barrier.
+//  2. For sessions, a tuple that is earlier than all of its key's in the slice is sent raw.
+//  3. Of two tuples with the same split, key and time, the earlier has the lesser [Place].
+//
+// 1 is all that a window needs to close, so no watermark is held back. But a session of the
+// slice before ends inside this one, and by 2 the receiver knows whether it goes on.
+//
+// For 3, a label is the split's origin, the epoch, the round, and whether the tuple is raw.
+// Within a label, the receiver numbers raw tuples and the combiner the others. In a round,
+// no tuple is raw once one of its key and time has been combined.
+type combiner[T any, K comparable, A any] struct {
+	_       cacheLinePad
+	rawLeft int // tuples
+	tuple   T   // a field, because a local would escape
+	place   Place
+	field   eventtime.Field[T]
+	keyOf   func(*T) K
+	add     func(*A, *T, *Place)
+	slices  eventtime.Slices[K, combined[A]]
+	isGap   bool // the windows are sessions
+
+	of      *Aggregation[T, K, A]
+	edge    *edge[T]
+	raw     route[T]
+	errs    *errorContext
+	outlets []link.Outlet[partial[K, A]]
+	copier  *copier[partial[K, A]]
+
+	round         uint64
+	keys, maxKeys int // that are new in this round
+	tuples        uint64
+	origin        string
+	_             cacheLinePad
+}
+
+// combined is what a combiner has of one key in one slice.
+type combined[A any] struct {
+	accumulator A
+	tuples      uint64
+	span        eventtime.Span // only sessions keep it up
+	receiver    int
+}
+
+func newCombiner[T any, K comparable, A any](of *Aggregation[T, K, A], e *edge[T], partials Stream[partial[K, A]], window *stage) *combiner[T, K, A] {
+	t := e.from.task
+	c := &combiner[T, K, A]{
+		rawLeft: leastRaw, field: e.from.stream.field(), keyOf: of.KeyOf, add: of.Add, isGap: of.Shape.Gap() > 0,
+		of: of, edge: e, errs: t.failures.at("combining " + e.from.stream.Name + " for window " + window.Name),
+		maxKeys: min(roundKeys, max(roundBytes/int(unsafe.Sizeof(eventtime.Entry[K, combined[A]]{})), leastRaw)),
+	}
+	if of.UsesOrigin {
+		e.from.ordered = append(e.from.ordered, c)
+	}
+	if of.combines() {
+		c.slices.Init(of.Shape)
+		c.outlets, c.copier = link.Padded[link.Outlet[partial[K, A]]](len(e.ids)), &copier[partial[K, A]]{errs: c.errs, stream: partials}
+		e.combiner, t.time.combiners = c, append(t.time.combiners, c)
+	}
+	return c
+}
+
+// SetOrigin takes the label of the tuples to come, as a link does.
+func (c *combiner[T, K, A]) SetOrigin(origin string) {
+	c.origin = origin
+	raw := ""
+	if c.place.Origin = ""; origin != "" {
+		label := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64([]byte(origin), c.edge.from.task.recovery.epoch), c.round)
+		raw, c.place.Origin = string(append(label, 0)), string(append(label, 1))
+	}
+	for i := range c.edge.ids {
+		c.edge.senderState(i).SetOrigin(raw)
+	}
+}
+
+// route returns the code that Emit runs, given that for a raw tuple.
+//
+//go:noinline
+func (c *combiner[T, K, A]) route(raw route[T]) route[T] {
+	c.raw = raw
+	e := c.edge
+	return func(t T) []TaskID {
+		if c.rawLeft > 0 {
+			c.rawLeft--
+			return c.raw(t)
+		}
+		c.tuple = t
+		if c.field.IsDerived() {
+			c.place.At = c.field.At(&c.tuple)
+		} else {
+			c.place.At = c.field.In(&c.tuple).UnixNano()
+		}
+		if !e.guard.claim() {
+			return e.guard.misuse()
+		}
+		return c.combine()
+	}
+}
+
+// combine ends an Emit that has claimed the guard, and set the tuple and its time.
+func (c *combiner[T, K, A]) combine() []TaskID {
+	e := c.edge
+	defer func() {
+		// The guard tells whether the user's code returned. Asking recover each time would cost a call.
+		if e.guard.isEmitting() {
+			e.guard.leave()
+			c.errs.FailWithPanic(recover())
+		}
+	}()
+	if !e.plain {
+		var ok bool
+		if c.tuple, _, ok = e.from.copier.copy(c.tuple, e.serialize != nil); !ok {
+			return nil
+		}
+	}
+	at, slice := c.place.At, c.slices.Recent()
+	if !slice.Has(at) {
+		slice = c.slices.At(at)
+	}
+	own, isNew := slice.Get(c.keyOf(&c.tuple))
+	if isNew {
+		if c.begin(own, slice); c.keys > c.maxKeys {
+			e.guard.leave()
+			c.endRound()
+			return c.raw(c.tuple)
+		}
+	}
+	if c.isGap {
+		if isNew || at < own.span.First {
+			own.span.First = at
+			e.guard.leave()
+			return c.raw(c.tuple)
+		}
+		own.span.Last = max(own.span.Last, at)
+	}
+	if c.place.Origin != "" {
+		c.place.Number++
+	} else {
+		c.place.Number = 0
+	}
+	own.tuples++
+	c.add(&own.accumulator, &c.tuple, &c.place)
+	e.guard.countTuple()
+	return e.sentTo(own.receiver)
+}
+
+// begin is for a key that is new in its slice.
+func (c *combiner[T, K, A]) begin(own *combined[A], slice *eventtime.Slice[K, combined[A]]) {
+	c.keys++
+	own.span = eventtime.Span{First: c.place.At, Last: c.place.At}
+	if e := c.edge; len(e.ids) > 1 && e.hash != nil {
+		own.receiver = TaskIndex(e.hash(c.tuple), len(e.ids))
+	}
+	if len(slice.Entries) == 1 {
+		c.edge.from.task.time.expectFlush(slice.Last)
+	}
+}
+
+// flush sends the slices that are before a watermark, and returns the last instant of the next.
+func (c *combiner[T, K, A]) flush(watermark int64) (due int64) {
+	defer c.errs.failOnPanic()
+	for slice := c.slices.Take(watermark); slice != nil; slice = c.slices.Take(watermark) {
+		for i := range slice.Entries {
+			if e := &slice.Entries[i]; e.Value.tuples > 0 {
+				c.send(e.Value.receiver, partial[K, A]{e.Key, e.Value.span, e.Value.tuples, e.Value.accumulator})
+				c.tuples += e.Value.tuples
+			}
+		}
+		c.slices.Recycle(slice)
+	}
+	if next := c.slices.Earliest(); next != nil {
+		return next.Last
+	}
+	return eventtime.End
+}
+
+func (c *combiner[T, K, A]) send(receiver int, p partial[K, A]) {
+	if serialize := c.edge.serialize; serialize != nil && serialize[receiver] {
+		var ok bool
+		if p, _, ok = c.copier.copy(p, true); !ok {
+			return
+		}
+	}
+	size := 0
+	if c.of.Size != nil {
+		size = c.of.Size(p.accumulator)
+	}
+	c.outlets[receiver].Push(p, size)
+}
+
+// endRound sends all that is combined, and judges whether that was worth it.
+func (c *combiner[T, K, A]) endRound() {
+	if c.keys == 0 {
+		return
+	}
+	c.flush(eventtime.End)
+	if c.rawLeft = leastRaw; c.tuples < 2*uint64(c.keys) {
+		c.rawLeft = max(rawPerCombined*c.keys, leastRaw)
+	}
+	c.round, c.keys, c.tuples = c.round+1, 0, 0
+	if c.origin != "" {
+		c.SetOrigin(c.origin)
+	}
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/internal/wire"
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
+)
+
+// windowState is the open windows of a component, as a [State].
+type windowState[T any, K comparable, A any] struct {
+	*Aggregation[T, K, A]
+	field eventtime.Field[T]
+}
+
+func (s windowState[T, K, A]) declaration() checkpoint.State {
+	return checkpoint.State{
+		Name: "windows", Type: s.Type, Role: checkpoint.RoleWindows, Shape: s.Shape.String(), Aggregates: s.Aggregates,
+		Key: slices.Concat([]checkpoint.Field{{Name: "first", Type: "time"}, {Name: "last", Type: "time"}}, s.Key.Fields),
+	}
+}
+
+func (windowState[T, K, A]) companion() State { return nil }
+
+func (s windowState[T, K, A]) newShare(t *Task) stateShare {
+	o := &openWindows[T, K, A]{
+		Aggregation: s.Aggregation, task: t, closing: t.failures.at("closing a window"), field: s.field,
+		windows: eventtime.NewWindows[K](s.Shape, s.Merger),
+	}
+	a := t.time.ensureAgenda()
+	a.queues = append(a.queues, o)
+	return o
+}
+
+// Save gives add the accumulators as sections of a checkpoint.
+func (o *openWindows[T, K, A]) Save(add func(checkpoint.Section)) (err error) {
+	w, data := checkpoint.NewKeyedWriter(o.windows.Len(), add)
+	for part := range o.windows.All() {
+		if data, err = o.appendPart(data, part); err != nil {
+			return err
+		}
+		data = w.Next(data)
+	}
+	return nil
+}
+
+// appendPart gives the form that checkpoints and links share.
+func (a *Aggregation[T, K, A]) appendPart(b []byte, part eventtime.Part[K, A]) ([]byte, error) {
+	b, err := a.Key.Codec.Append(part.Key, wire.AppendTime(wire.AppendTime(b, eventtime.Time(part.First)), eventtime.Time(part.Last)))
+	if err != nil {
+		return nil, err
+	}
+	return a.Codec.Append(*part.Accumulator, b)
+}
+
+func (a *Aggregation[T, K, A]) decodePart(p *partial[K, A], d *wire.Decoder) {
+	*p = partial[K, A]{span: eventtime.Span{First: eventtime.Nearest(d.Time()), Last: eventtime.Nearest(d.Time())}}
+	a.Key.Codec.Decode(&p.key, d)
+	a.Codec.Decode(&p.accumulator, d)
+}
+
+// restore gives each key to the task that its grouping sends it to now.
+func (s windowState[T, K, A]) restore(tasks []*Task, _ int, stored storedState) (err error) {
+	for _, t := range tasks {
+		openWindowsOf[T, K, A](t).windows.Resume(t.time.watermark.Own())
+	}
+	var d wire.Decoder
+	var p partial[K, A]
+	var key []byte
+	for _, section := range stored.sections {
+		d.Reset(section.Data)
+		for range section.Count {
+			if s.decodePart(&p, &d); d.Err() != nil {
+				break
+			}
+			owner := tasks[0]
+			if s.Key.AppendKey != nil {
+				if key, err = s.Key.AppendKey(key[:0], p.key); err != nil {
+					return err
+				}
+				owner = tasks[TaskIndex(xxh3.Hash(key), len(tasks))]
+			}
+			if owner.isLocal() {
+				openWindowsOf[T, K, A](owner).merge(p.key, p.span, &p.accumulator)
+			}
+		}
+		if err := d.Finish(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

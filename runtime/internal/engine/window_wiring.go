@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"encoding/binary"
+	"fmt"
+	"unsafe"
+
+	"github.com/topoc-dev/topoc/internal/wire"
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
+	"github.com/topoc-dev/topoc/runtime/internal/link"
+	"github.com/topoc-dev/topoc/runtime/internal/remote"
+)
+
+// A windowInput is an [*Aggregation] of any key and accumulator.
+type windowInput[T any] interface {
+	usesOrigin() bool
+	combines() bool
+	// connect follows the links for tuples. An edge is nil if its sender is in another worker.
+	connect(w *wiring, senders []*Task, edges []*edge[T], subscribers []*subscriber[T])
+}
+
+// A partial is some tuples of one key and slice, combined.
+type partial[K, A any] struct {
+	key         K
+	span        eventtime.Span
+	tuples      uint64
+	accumulator A
+}
+
+func (a *Aggregation[T, K, A]) usesOrigin() bool { return a.UsesOrigin }
+func (a *Aggregation[T, K, A]) combines() bool   { return !a.KeepsAll }
+
+func (a *Aggregation[T, K, A]) partials() Stream[partial[K, A]] {
+	return Stream[partial[K, A]]{
+		Append: func(p partial[K, A], b []byte) ([]byte, error) {
+			b, err := a.appendPart(b, eventtime.Part[K, A]{Span: p.span, Key: p.key, Accumulator: &p.accumulator})
+			return binary.LittleEndian.AppendUint64(b, p.tuples), err
+		},
+		Decode: func(p *partial[K, A], d *wire.Decoder) {
+			a.decodePart(p, d)
+			p.tuples = d.Uint64()
+		},
+	}
+}
+
+// connect gives each sender a second link to each receiver, for partials. So a tuple that
+// is not worth combining needs no accumulator of its own, which could be far larger.
+func (a *Aggregation[T, K, A]) connect(w *wiring, senders []*Task, edges []*edge[T], subscribers []*subscriber[T]) {
+	stream, combiners := a.partials(), make([]*combiner[T, K, A], len(edges))
+	for i, e := range edges {
+		if e != nil {
+			combiners[i] = newCombiner(a, e, stream, subscribers[0].task.stage)
+		}
+	}
+	if !a.combines() {
+		return
+	}
+	shape := link.Subscription{
+		Senders: len(senders), Receivers: len(subscribers), TupleBytes: int(unsafe.Sizeof(partial[K, A]{})), HasPointers: true,
+	}.Shape()
+	for i, subscriber := range subscribers {
+		to := subscriber.task
+		to.meter.combined = map[*stage]*link.Counter{}
+		newLink := func(from *Task) *partialLink[T, K, A] {
+			if to.meter.combined[from.stage] == nil {
+				to.meter.combined[from.stage] = new(link.Counter)
+			}
+			return &partialLink[T, K, A]{to.time.newLinkClock(), openWindowsOf[T, K, A](to), subscriber.errs, to.meter.combined[from.stage]}
+		}
+		for j, from := range senders {
+			switch w.links++; {
+			case from.isLocal() && to.isLocal():
+				out, l := &combiners[j].outlets[i], newLink(from)
+				link.Join(&from.outputs.sender, out, shape, &to.chain.inbox, &link.Padded[link.Inlet[partial[K, A]]](1)[0], l)
+				from.time.sent.Carry(&out.SenderState, l)
+			case from.isLocal():
+				remote.Outgoing[partial[K, A]]{ID: w.links, Shape: shape, Sender: &from.outputs.sender, Append: stream.Append, Reporter: combiners[j].errs, Watermark: &from.time.sent}.
+					Join(w.workers.peers[to.worker].Peer, &combiners[j].outlets[i])
+			case to.isLocal():
+				errs, l := to.failures.at(fmt.Sprintf("%s from worker %d", subscriber.errs.where, from.worker)), newLink(from)
+				remote.Incoming[partial[K, A]]{ID: w.links, Shape: shape, Sender: link.SenderID(from.id), Decode: stream.Decode, Reporter: errs, Time: l}.
+					Join(w.workers.peers[from.worker].Peer, &to.chain.inbox, l)
+			}
+			if from.isLocal() {
+				from.outputs.links = append(from.outputs.links, &combiners[j].outlets[i].SenderState)
+			}
+		}
+	}
+}

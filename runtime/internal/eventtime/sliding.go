@@ -1,0 +1,106 @@
+package eventtime
+
+import (
+	"iter"
+	"slices"
+)
+
+// sliding windows give a tuple to one slice only. A slice is sealed when its first window
+// closes. Its entries then stay where they are, and each joins the end of its key's run.
+type sliding[K comparable, A any] struct {
+	open   Slices[K, runPart[A]]
+	sealed []*Slice[K, runPart[A]] // in order
+	runs   Table[K, run[A]]
+	merger Merger[A]
+	count  int
+
+	next    Window // to close
+	resumed int64  // windows before this had closed before the restore
+	total   A      // a field, because a local would escape
+}
+
+func newSliding[K comparable, A any](shape Shape, merger Merger[A]) *sliding[K, A] {
+	w := &sliding[K, A]{merger: merger, resumed: Beginning}
+	if merger.MergeOthers == nil {
+		w.merger.MergeOthers = merger.Merge
+	}
+	w.open.Init(shape)
+	return w
+}
+
+func (w *sliding[K, A]) Get(key K, tuples Span) (*A, bool) {
+	slice := w.open.recent
+	if !slice.Has(tuples.Last) {
+		slice = w.open.At(tuples.Last)
+	}
+	part, isNew := slice.Get(key)
+	if isNew {
+		w.count++
+	}
+	return &part.accumulator, isNew
+}
+
+func (w *sliding[K, A]) Resume(watermark int64) { w.resumed = min(watermark, Latest) }
+
+func (w *sliding[K, A]) Next(watermark int64) (int64, bool) {
+	if len(w.sealed) == 0 {
+		first := w.open.Earliest()
+		if first == nil || first.Last >= watermark {
+			return 0, false
+		}
+		w.next = w.open.shape.FirstWindow(max(first.First, w.resumed))
+	}
+	return w.next.Last, w.next.Last < watermark
+}
+
+func (w *sliding[K, A]) Close(emit Emit[K, A]) {
+	window := w.next
+	w.next = w.open.shape.After(window)
+	for slice := w.open.Take(window.Last + 1); slice != nil; slice = w.open.Take(window.Last + 1) {
+		w.sealed = append(w.sealed, slice)
+		for i := range slice.Entries {
+			e := &slice.Entries[i]
+			e.Value.last = slice.Last
+			r, _ := w.runs.Get(e.Key)
+			r.push(&e.Value, &w.merger)
+		}
+	}
+	for i := 0; i < len(w.runs.Entries); {
+		e := &w.runs.Entries[i]
+		r, total := &e.Value, &e.Value.first.accumulator
+		if r.parts > 1 {
+			total = r.sum(&w.total, &w.merger)
+		}
+		if !emit(e.Key, window.Start, window.End, total) {
+			return
+		}
+		for r.parts > 0 && r.first.last < w.next.First {
+			r.pop(&w.merger)
+		}
+		if r.parts == 0 {
+			w.runs.Delete(i)
+		} else {
+			i++
+		}
+	}
+	w.total = *new(A)
+	for len(w.sealed) > 0 && w.sealed[0].Last < w.next.First {
+		w.count -= len(w.sealed[0].Entries)
+		w.open.Recycle(w.sealed[0])
+		w.sealed[0], w.sealed = nil, w.sealed[1:]
+	}
+}
+
+func (w *sliding[K, A]) Len() int { return w.count }
+
+func (w *sliding[K, A]) All() iter.Seq[Part[K, A]] {
+	return func(yield func(Part[K, A]) bool) {
+		for _, slice := range slices.AppendSeq(slices.Clone(w.sealed), w.open.All()) {
+			for i := range slice.Entries {
+				if e := &slice.Entries[i]; !yield(Part[K, A]{slice.Span, e.Key, &e.Value.accumulator}) {
+					return
+				}
+			}
+		}
+	}
+}
