@@ -64,15 +64,15 @@ func (c *calendar) firstInstant(date time.Time) time.Time {
 		local := t.In(c.zone)
 		_, offset := local.Zone()
 		_, change := local.ZoneBounds()
+		if !change.IsZero() && !change.After(t) {
+			change = t.Add(24 * time.Hour) // ZoneBounds ends a far leap year a day early
+		}
 		switch midnight := date.Add(-time.Duration(offset) * time.Second); {
 		case midnight.Before(t):
 			return t
 		case change.IsZero() || midnight.Before(change):
 			return midnight
-		case change.After(t):
-			t = change.UTC()
-		default:
-			t = t.Add(time.Hour).Truncate(time.Hour) // ZoneBounds ends a far leap year a day early
 		}
+		t = change.UTC()
 	}
 }
