@@ -109,7 +109,7 @@ func (c *combiner[T, K, A]) route(raw route[T]) route[T] {
 		}
 		c.tuple = t
 		if c.field.IsDerived() {
-			c.place.At = c.field.At(&c.tuple)
+			c.place.At = c.field.Derive(t)
 		} else {
 			c.place.At = c.field.In(&c.tuple).UnixNano()
 		}

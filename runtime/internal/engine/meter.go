@@ -19,6 +19,7 @@ type taskMeter struct {
 	busyShown, blockedShown ratchet
 	combined                map[*stage]*link.Counter // the tuples that came to a window in partials, by sender
 	held, timers            []*link.Counter          // by ordered input, and by timer
+	windows                 link.Counter             // one for each key of each open slice
 }
 
 // A ratchet keeps a total from going back, as one that is read from several

@@ -30,7 +30,7 @@ func (e *Emitter[T]) timed(deliver route[T]) route[T] {
 		return func(t T) []TaskID {
 			var at int64
 			if field.IsDerived() {
-				at = field.At(&t)
+				at = field.Derive(t)
 			} else {
 				at = eventtime.Of(*field.In(&t))
 			}
@@ -49,7 +49,7 @@ func (e *Emitter[T]) timed(deliver route[T]) route[T] {
 	return func(t T) []TaskID {
 		var at int64
 		if field.IsDerived() {
-			at = field.At(&t)
+			at = field.Derive(t)
 		} else {
 			at = eventtime.Of(*field.In(&t))
 		}

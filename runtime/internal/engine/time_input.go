@@ -77,7 +77,7 @@ func (l *timedLink[T]) Consume(tuples []T, from link.SenderID) int {
 	t.current.source, t.current.input = TaskID(from), l.errs
 	for i := range tuples {
 		if field.IsDerived() {
-			c.now = field.At(&tuples[i])
+			c.now = field.Derive(tuples[i])
 		} else {
 			c.tuple = field.In(&tuples[i])
 		}
@@ -115,7 +115,7 @@ func (s *subscriber[T]) fusedHandler(sender *Task) Handler[T] {
 			return nil
 		}
 		if c.origin = from.origin; field.IsDerived() {
-			c.now = field.At(&tuple)
+			c.now = field.Derive(tuple)
 		} else {
 			c.now = field.In(&tuple).UnixNano()
 		}

@@ -97,7 +97,7 @@ func (o *openWindows[T, K, A]) add(tuples []T, origin string) {
 	for i := range tuples {
 		tuple := &tuples[i]
 		if field.IsDerived() {
-			place.At = field.At(tuple)
+			place.At = field.Derive(*tuple)
 		} else {
 			place.At = field.In(tuple).UnixNano()
 		}

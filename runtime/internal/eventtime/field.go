@@ -25,8 +25,11 @@ func FieldOf[T any](find func(*T) *time.Time) Field[T] {
 // Derived is for a T whose time follows from its fields, as the result of a window's does.
 func Derived[T any](derive func(T) int64) Field[T] { return Field[T]{derive: derive} }
 
-// IsDerived reports whether In must not be used.
+// IsDerived reports whether Derive takes the place of In.
 func (f Field[T]) IsDerived() bool { return f.derive != nil }
+
+// Derive returns the event time of a tuple, if that is derived.
+func (f Field[T]) Derive(tuple T) int64 { return f.derive(tuple) }
 
 // In returns the time of a tuple, unless that is derived.
 func (f Field[T]) In(tuple *T) *time.Time {

@@ -59,7 +59,7 @@ func (h *Held[T]) addToPage(tuples []T, origin string, items []wheel.Item) int {
 	items, tuples = items[:n], tuples[:n]
 	if field.IsDerived() {
 		for i := range items {
-			items[i] = wheel.Item{At: field.At(&tuples[i]), Ref: ref + uint64(i)}
+			items[i] = wheel.Item{At: field.Derive(tuples[i]), Ref: ref + uint64(i)}
 		}
 	} else {
 		for i := range items {
