@@ -60,6 +60,8 @@ type State struct {
 	// Shape is that of a window or a join, such as "tumbling 5m", and Aggregates are a window's.
 	Shape      string `json:"shape,omitempty"`
 	Aggregates string `json:"aggregates,omitempty"`
+	// Input is 1 for the first input of a join, and 2 for the second.
+	Input int `json:"input,omitempty"`
 }
 
 // A Section is some state of one task.

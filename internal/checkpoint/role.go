@@ -20,6 +20,8 @@ const (
 	// RoleWindows has an accumulator for each key of each slice or session. Its key
 	// starts with the first and the last instant of that.
 	RoleWindows Role = "windows"
+	// RoleJoined has the tuples of one input of a join. Their keys say whether they have had a partner.
+	RoleJoined Role = "joined"
 )
 
 // EventTime names the [Connector] section that has a task's watermark and the times of its splits.

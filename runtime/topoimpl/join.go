@@ -2,6 +2,8 @@ package topoimpl
 
 import (
 	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 
 // A Join declares a join of Ls and Rs that have equal keys K, which emits Ps.
@@ -32,4 +34,16 @@ type JoinInput[T any, K comparable] struct {
 	KeyOf func(*T) K
 }
 
-func (j Join[L, R, K, P]) declare(*graph) {}
+func (j Join[L, R, K, P]) declare(g *graph) {
+	g.components = append(g.components, engine.Join[L, R, K, P]{
+		Name: j.Name, Parallelism: j.Parallelism, Left: j.Left.input(), Right: j.Right.input(),
+		Lower: j.Lower, Upper: j.Upper, Tumbling: j.Tumbling.shape, Output: j.Output, Pair: j.Pair,
+	}.Component())
+}
+
+func (in JoinInput[T, K]) input() engine.JoinInput[T, K] {
+	return engine.JoinInput[T, K]{
+		Subscription: engine.Subscription[T]{Stream: in.Stream, From: in.From, By: in.By.spec},
+		Name:         in.Name, Optional: in.Optional, KeyOf: in.KeyOf,
+	}
+}

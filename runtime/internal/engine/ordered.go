@@ -28,11 +28,15 @@ type heldState[T any] struct{ Subscription[T] }
 func (s Subscription[T]) held() State { return heldState[T]{s} }
 
 func (s heldState[T]) declaration() checkpoint.State {
-	d := checkpoint.State{
-		Name: "held " + s.Order.Name, Type: "." + s.Stream.Name, Key: []checkpoint.Field{{Name: "origin", Type: "*string"}},
-		Role: checkpoint.RoleHeld, Grouping: groupingNames[s.By.Kind],
-	}
-	if inner, ok := strings.CutPrefix(s.Stream.Name, "failed("); ok {
+	d := s.Stream.storedAfter(checkpoint.Field{Name: "origin", Type: "*string"})
+	d.Name, d.Role, d.Grouping = "held "+s.Order.Name, checkpoint.RoleHeld, groupingNames[s.By.Kind]
+	return d
+}
+
+// storedAfter returns the key and the type of a state whose entries are a field and then a tuple.
+func (s Stream[T]) storedAfter(first checkpoint.Field) checkpoint.State {
+	d := checkpoint.State{Type: "." + s.Name, Key: []checkpoint.Field{first}}
+	if inner, ok := strings.CutPrefix(s.Name, "failed("); ok {
 		// These come before the tuple in its encoding.
 		d.Key = append(d.Key, checkpoint.Field{Name: "err", Type: "string"}, checkpoint.Field{Name: "attempts", Type: "int64"})
 		d.Type = "." + strings.TrimSuffix(inner, ")")

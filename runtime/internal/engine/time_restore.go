@@ -62,11 +62,11 @@ func (r *restoredTime) watermark(s *stage) int64 {
 	return eventtime.Beginning
 }
 
-// holdsEvents reports whether a stage has stored tuples or timers that wait for its watermark.
+// holdsEvents reports whether a stage has stored tuples, windows or timers that wait for its watermark.
 func (r *restoredTime) holdsEvents(s *stage) bool {
 	return slices.ContainsFunc(s.States, func(state State) bool {
 		d := state.declaration()
-		return (d.Role == checkpoint.RoleHeld || d.Role == checkpoint.RoleTimer) && len(r.declared[coordinator.StateName{Component: s.Name, State: d.Name}]) > 0
+		return d.Role != "" && d.Role != checkpoint.RoleRenewals && len(r.declared[coordinator.StateName{Component: s.Name, State: d.Name}]) > 0
 	})
 }
 

@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"errors"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/internal/wire"
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
+)
+
+var errRetimed = errors.New("it holds a tuple that could no longer pair, so the stream is now timed in another way; " +
+	"undo that change, or start without the checkpoint")
+
+// joinedState is the tuples of one input of a join, as a [State].
+type joinedState[T any] struct {
+	Subscription[T]
+	name, shape string
+	position    int
+	share       func(*Task) *joinedInput[T]
+}
+
+func (s joinedState[T]) declaration() checkpoint.State {
+	d := s.Stream.storedAfter(checkpoint.Field{Name: "matched", Type: "bool"})
+	d.Name, d.Role, d.Grouping, d.Shape, d.Input = "joined "+s.name, checkpoint.RoleJoined, s.by(), s.shape, s.position
+	return d
+}
+
+func (joinedState[T]) companion() State { return nil }
+
+func (s joinedState[T]) newShare(t *Task) stateShare { return s.share(t) }
+
+// restore gives each tuple to the task that owns its key now.
+func (s joinedState[T]) restore(tasks []*Task, index int, stored storedState) (err error) {
+	var (
+		d           wire.Decoder
+		key         []byte
+		tuple, zero T
+	)
+	field, ownerOf := s.Stream.field(), ownerAmong(len(tasks))
+	for _, section := range stored.sections {
+		d.Reset(section.Data)
+		for range section.Count {
+			isMatched := d.Bool(d.Uint8())
+			tuple = zero
+			if s.Stream.Decode(&tuple, &d); d.Err() != nil {
+				break
+			}
+			if key, err = s.By.Key.Append(key[:0], tuple); err != nil {
+				return err
+			}
+			t := tasks[ownerOf(key)]
+			in := t.state.declared[index].(*joinedInput[T])
+			if at := field.At(&tuple); at == eventtime.Beginning || in.tuples.Deadline(at) < max(t.time.watermark.Own(), eventtime.Earliest) {
+				return errRetimed
+			}
+			if t.isLocal() {
+				in.tuples.Restore(&tuple, isMatched)
+				in.show()
+			}
+		}
+		if err := d.Finish(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Save gives add the tuples as sections of a checkpoint.
+func (in *joinedInput[T]) Save(add func(checkpoint.Section)) (err error) {
+	w, data := checkpoint.NewKeyedWriter(in.tuples.Len(), add)
+	for tuple, isMatched := range in.tuples.All() {
+		if data = append(data, 0); isMatched {
+			data[len(data)-1] = 1
+		}
+		if data, err = in.stream.Append(*tuple, data); err != nil {
+			return err
+		}
+		data = w.Next(data)
+	}
+	return nil
+}
