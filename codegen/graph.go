@@ -8,8 +8,8 @@ import (
 	"github.com/topoc-dev/topoc/dsl"
 )
 
-// A graph is a topology as it is drawn. Its labels hold only names of the
-// language and punctuation that is plain text inside quotes in both formats.
+// A graph is a topology as it is drawn. Its labels hold only names of the language
+// and of time zones, and punctuation that is plain text inside quotes in both formats.
 type graph struct {
 	nodes []node
 	edges []edge
@@ -27,6 +27,8 @@ const (
 	spoutNode nodeKind = iota
 	boltNode
 	fusedNode
+	windowNode
+	joinNode
 	deadEndNode // where a stream without a subscriber ends
 )
 
@@ -98,6 +100,10 @@ func nodeOf(c *dsl.Component) node {
 	switch {
 	case c.Spout:
 		kind = spoutNode
+	case c.Window != nil:
+		return node{nodeID(c), windowNode, []string{c.Name, details, c.Window.Shape.String()}}
+	case c.Join != nil:
+		return node{nodeID(c), joinNode, []string{c.Name, details, c.Join.String()}}
 	case c.Fused:
 		kind, details = fusedNode, details+", fused"
 	case c.Tick > 0:
@@ -129,10 +135,13 @@ func timeDetails(c *dsl.Component) []string {
 }
 
 func feedLabel(feed dsl.Feed) string {
-	if feed.Timed() {
-		return feed.String() + " timed(" + feed.Stream.Time.String() + ")"
+	switch {
+	case !feed.Timed():
+		return feed.String()
+	case feed.Stream.ResultOf != nil:
+		return feed.String() + " timed"
 	}
-	return feed.String()
+	return feed.String() + " timed(" + feed.Stream.Time.String() + ")"
 }
 
 func edgeOf(sender, bolt *dsl.Component, in *dsl.Input) edge {
@@ -150,6 +159,9 @@ func edgeOf(sender, bolt *dsl.Component, in *dsl.Input) edge {
 	if in.Ordered {
 		grouping += " ordered"
 	}
+	if in.Optional {
+		grouping += " optional"
+	}
 	kind := queuedEdge
 	switch {
 	case in.Failed:
@@ -164,7 +176,10 @@ func edgeOf(sender, bolt *dsl.Component, in *dsl.Input) edge {
 
 // Mermaid draws t as a Mermaid flowchart.
 func Mermaid(t *dsl.Topology) []byte {
-	shapes := [...]string{spoutNode: `(["%s"])`, boltNode: `["%s"]`, fusedNode: `[["%s"]]`, deadEndNode: `("%s"):::unheard`}
+	shapes := [...]string{
+		spoutNode: `(["%s"])`, boltNode: `["%s"]`, fusedNode: `[["%s"]]`,
+		windowNode: `[/"%s"/]`, joinNode: `{{"%s"}}`, deadEndNode: `("%s"):::unheard`,
+	}
 	arrows := [...]string{queuedEdge: "-->", fusedEdge: "==>", failedEdge: "-.->", lateEdge: "-.->", deadEndEdge: "-.-"}
 	colours := map[edgeKind]string{failedEdge: failedColour, lateEdge: lateColour}
 	g := graphOf(t)
@@ -191,6 +206,8 @@ func DOT(t *dsl.Topology) []byte {
 	nodeStyles := [...]string{
 		spoutNode:   `, shape=ellipse, fillcolor="#dff3e3"`,
 		fusedNode:   ", peripheries=2",
+		windowNode:  `, shape=parallelogram, style=filled, fillcolor="#fdf3d8"`,
+		joinNode:    `, shape=hexagon, style=filled, fillcolor="#fdf3d8"`,
 		deadEndNode: `, shape=plaintext, style="", fontcolor=gray40`,
 	}
 	edgeStyles := [...]string{

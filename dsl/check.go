@@ -42,6 +42,12 @@ type checker struct {
 	allTypes      []*typeDecl
 	allComponents []*component
 
+	// keys holds the paths of each key that has been resolved, with nil for a faulty one.
+	keys map[*parser.In][]Path
+	// circular holds errors in results that depend on themselves. The cause is
+	// mostly a cycle of components, so they count only if nothing else is wrong.
+	circular Diagnostics
+
 	// redeclared holds the places of types that have a shared name.
 	redeclared map[place]bool
 	// namelessImport says that some import's name is not known.
@@ -62,6 +68,7 @@ func newChecker(src Source) *checker {
 		shared:     file.Shared() || file.Truncated && IsShared(src),
 		top:        &Topology{Declarations: Declarations{Path: src.Path}},
 		routers:    map[string]*Router{},
+		keys:       map[*parser.In][]Path{},
 		redeclared: map[place]bool{},
 	}
 	c.reportSyntax(errs)
@@ -96,11 +103,15 @@ func (c *checker) checkModel(common commons) {
 	c.top.SharedCustoms = common.customs
 	c.declare()
 	c.checkTypes()
+	c.checkResults()
 	c.checkTimedStreams()
 	checkNesting(c.allTypes)
 	c.checkComponents()
 	c.checkGraph()
 	c.checkGoNames(common.claims)
+	if !c.failed() {
+		c.diags = append(c.diags, c.circular...)
+	}
 }
 
 // declare enters every name first, since declarations come in any order.

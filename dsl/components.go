@@ -7,7 +7,7 @@ import (
 	"github.com/topoc-dev/topoc/parser"
 )
 
-// A component is what the checker knows of a spout or bolt.
+// A component is what the checker knows of a spout, bolt, window or join.
 type component struct {
 	*Component
 	syntax *parser.Component
@@ -21,24 +21,33 @@ type component struct {
 	faultyIn    bool               // so it may have meant to take any
 	keyed       need               // its first reason to have a key
 	timing
+	operator
 	inputs []*input
 	links  []link // to its subscribers
 }
 
 func (c *Component) sort() string {
-	if c.Spout {
+	switch {
+	case c.Spout:
 		return "spout"
+	case c.Window != nil:
+		return "window"
+	case c.Join != nil:
+		return "join"
 	}
 	return "bolt"
 }
 
 func (c *checker) declareComponent(decl *parser.Component) {
 	comp := &component{
-		Component: &Component{Named: c.named(decl.Name, decl.Doc), Spout: decl.Spout, Parallelism: 1},
+		Component: &Component{Named: c.named(decl.Name, decl.Doc), Spout: decl.Place == parser.InSpout, Parallelism: 1},
 		syntax:    decl,
 		emits:     map[*Struct]bool{},
 		takes:     map[*Struct]bool{},
 		mayEmit:   map[*typeDecl]bool{},
+	}
+	if decl.Place&parser.InOperator != 0 {
+		c.declareOperator(comp)
 	}
 	c.allComponents = append(c.allComponents, comp)
 	c.noteNameless(decl.Name, comp.sort())
@@ -53,7 +62,11 @@ func (c *checker) checkComponents() {
 	}
 	// Only now is it known who emits and who takes what.
 	for _, comp := range c.allComponents {
-		if !comp.Spout {
+		switch {
+		case comp.IsOperator():
+			c.checkInputs(comp)
+			c.checkOperator(comp)
+		case !comp.Spout:
 			c.checkInputs(comp)
 			c.checkStateKey(comp)
 			c.checkOrder(comp)
@@ -93,8 +106,14 @@ func (c *checker) checkMembers(comp *component) {
 			timers = append(timers, m)
 		case *parser.State:
 			states = append(states, m)
+		case *parser.Tumbling, *parser.Sliding, *parser.Session, *parser.Within:
+			c.checkShape(comp, m)
 		case *parser.Out:
 			hasOut = true
+			if comp.IsOperator() {
+				c.checkOperatorOut(comp, m)
+				continue
+			}
 			if m.Broken && len(comp.syntax.Skipped) == 0 {
 				comp.namelessOut, c.namelessOut = true, true
 			}
@@ -110,7 +129,7 @@ func (c *checker) checkMembers(comp *component) {
 	c.noteSubscriptions(comp)
 	c.noteTiming(comp)
 	switch {
-	case comp.syntax.Lossy, comp.syntax.Broken:
+	case comp.syntax.Lossy, comp.syntax.Broken, comp.IsOperator():
 	case comp.Spout && !hasOut && !hasIn:
 		c.errorAt(comp.Span, `spout %s has no "out", so it emits nothing`, quoted(comp.Name)).hint("name its streams, as in: out Line")
 	case !comp.Spout && !hasIn:
@@ -124,8 +143,8 @@ func (c *checker) checkMembers(comp *component) {
 func (c *checker) admit(comp *component, m *parser.Clause, settings *nameSet) bool {
 	keyword, _ := parser.LookupKeyword(m.Keyword.Text, parser.InComponent)
 	switch {
-	case keyword.Places&comp.syntax.Place() == 0:
-		c.errorf(m.Keyword, "%s %s cannot have %s %q", comp.sort(), quoted(comp.Name), article(keyword.Text), keyword.Text).hint(keyword.Misplaced)
+	case keyword.Places&comp.syntax.Place == 0:
+		c.errorf(m.Keyword, "%s %s cannot have %s %q", comp.sort(), quoted(comp.Name), article(keyword.Text), keyword.Text).hint(keyword.Misplaced(comp.syntax.Place))
 		return false
 	case !keyword.Setting:
 		return true
@@ -149,6 +168,10 @@ func (c *checker) checkOut(comp *component, name parser.Word) {
 		c.perhapsEmits(comp, meant)
 		return
 	}
+	comp.emit(stream)
+}
+
+func (comp *component) emit(stream *typeDecl) {
 	comp.emits[stream.Struct] = true
 	comp.Outputs = append(comp.Outputs, stream.Struct)
 	stream.emitters = append(stream.emitters, comp)

@@ -8,6 +8,9 @@ import (
 // noteSubscriptions records the streams whose tuples can fail in a bolt. Faults
 // in its subscriptions are reported later.
 func (c *checker) noteSubscriptions(comp *component) {
+	if comp.IsOperator() {
+		return
+	}
 	comp.faultyIn = comp.syntax.Lossy
 	for _, member := range comp.syntax.Members {
 		in, ok := member.(*parser.In)
@@ -33,6 +36,10 @@ func (c *checker) canFail(sender, bolt *component, stream *typeDecl, at parser.W
 		hint := `after failed(…), "from" names the bolts in which the tuples fail`
 		if names, total := otherSubscribers(stream, bolt); total > 0 {
 			hint += "; the stream goes to " + words.ListOf(names, total)
+		}
+		if sender.IsOperator() {
+			c.errorf(at, "%s %s has no handler, so no tuple can fail there", sender.sort(), quoted(sender.Name)).hint(hint)
+			return false
 		}
 		c.errorf(at, "%s %s does not subscribe to stream %s, so none of its tuples can fail there", sender.sort(), quoted(sender.Name), quoted(stream.Struct.Name)).
 			hint(hint)

@@ -92,8 +92,11 @@ func (c *checker) checkGrouping(in *input, stream *typeDecl) {
 		folded := strings.TrimSuffix(words.Fold(name.Text), "grouping")
 		meant := findGrouping(func(row groupingRow) bool { return slices.Contains(row.foreign, folded) })
 		hint := cmp.Or(words.DidYouMean(meant.String()), c.suggest(folded, "groupings", GroupingNames()))
-		if name.Text == "ordered" {
+		switch name.Text {
+		case "ordered":
 			hint = `"ordered" follows a grouping, as in: by global ordered`
+		case "optional":
+			hint = `"optional" follows a grouping, as in: by fields(id) optional`
 		}
 		c.errorf(name, "unknown grouping %s", quoted(name.Text)).hint(hint)
 		return
@@ -132,21 +135,12 @@ func (c *checker) checkKey(in *input, stream *typeDecl) {
 	if stream == nil {
 		return
 	}
-	var listed nameSet
 	in.key = emptySignature
-	for _, names := range in.syntax.Args {
-		var parts []string
-		for _, name := range names {
-			parts = append(parts, name.Text)
-		}
-		if !listed.add(c, parser.Word{Text: strings.Join(parts, "."), Offset: names[0].Offset}, "field %s is in the key twice") {
-			continue
-		}
-		path := c.resolvePath(stream, names, "a key", "it may be absent; use all of it as the key")
+	for i, path := range c.resolveKey(in.syntax, stream) {
 		if path == nil {
 			continue
 		}
-		field := path[len(path)-1]
+		field, names := path[len(path)-1], in.syntax.Args[i]
 		shape := c.shapeOf(field.Type)
 		if shape.hasMap {
 			c.errorf(names[len(names)-1], "field %s cannot be a key, because its type holds a map", quoted(field.Name)).
@@ -156,14 +150,46 @@ func (c *checker) checkKey(in *input, stream *typeDecl) {
 	}
 }
 
-// resolvePath returns nil for a faulty path. What the path leads to, and the
-// hint, are for one that passes through an optional.
-func (c *checker) resolvePath(owner *typeDecl, names parser.Path, what, optionalHint string) Path {
+// resolveKey gives a path for each argument of a grouping, and nil for a faulty
+// one. It reports faults once, though a window's result asks before its input does.
+func (c *checker) resolveKey(in *parser.In, stream *typeDecl) []Path {
+	if paths, done := c.keys[in]; done {
+		return paths
+	}
+	var listed nameSet
+	paths := make([]Path, len(in.Args))
+	for i, names := range in.Args {
+		if listed.add(c, dotted(names), "field %s is in the key twice") {
+			paths[i] = c.resolvePath(stream, names, &required{"a key", "it may be absent; use all of it as the key"})
+		}
+	}
+	c.keys[in] = paths
+	return paths
+}
+
+// dotted makes one word of a path, without the spaces and comments it may hold.
+func dotted(names parser.Path) parser.Word {
+	var parts []string
+	for _, name := range names {
+		parts = append(parts, name.Text)
+	}
+	return parser.Word{Text: strings.Join(parts, "."), Offset: names[0].Offset}
+}
+
+// required describes a value that every tuple must have, for the error in a
+// path to it that passes through an optional.
+type required struct{ what, hint string }
+
+// resolvePath returns nil for a faulty path. It passes through optionals only if must is nil.
+func (c *checker) resolvePath(owner *typeDecl, names parser.Path, must *required) Path {
 	var path Path
 	for i, name := range names {
+		if !c.needFields(owner, name) {
+			return nil
+		}
 		field := owner.fields.values[name.Text]
 		if field == nil {
-			unread := owner.head.Broken && len(owner.fields.names) == 0
+			unread := owner.incomplete || owner.head.Broken && len(owner.fields.names) == 0
 			if !unread && !owner.lostFields[name.Text] && parser.ValidName(name.Text) {
 				c.errorf(name, "%s %s has no field %s", owner.sort, quoted(owner.Struct.Name), quoted(name.Text)).
 					hint(c.suggest(name.Text, "fields", owner.fields.names))
@@ -173,13 +199,17 @@ func (c *checker) resolvePath(owner *typeDecl, names parser.Path, what, optional
 		if path = append(path, field); i == len(names)-1 {
 			break
 		}
-		switch field.Type.Kind {
+		t := field.Type
+		if must == nil {
+			t = t.Present()
+		}
+		switch t.Kind {
 		case KindStruct:
-			owner = c.structs[field.Type.Struct]
+			owner = c.structs[t.Struct]
 			continue
 		case 0:
 		case KindOptional:
-			c.errorf(name, "%s cannot pass through the optional field %s", what, quoted(name.Text)).hint(optionalHint)
+			c.errorf(name, "%s cannot pass through the optional field %s", must.what, quoted(name.Text)).hint(must.hint)
 		default:
 			c.errorf(names[i+1], "field %s is not a struct, so it has no field %s", quoted(name.Text), quoted(names[i+1].Text)).
 				hint("dots lead only into structs and streams")

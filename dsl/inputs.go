@@ -34,6 +34,7 @@ func (c *checker) checkInputs(bolt *component) {
 		name, handler := subscriptionName(syntax)
 		in := &input{Input: &Input{Name: name.Text, Handler: handler, Doc: syntax.Doc, Span: c.span(syntax.Stream)}, syntax: syntax}
 		in.Failed, in.Late, in.Ordered = syntax.Failed.Present(), syntax.Late.Present(), syntax.Ordered.Present()
+		in.Optional = syntax.Optional.Present()
 		stream, _ := c.stream(syntax.Stream)
 		if stream != nil {
 			in.Stream = stream.Struct
@@ -46,12 +47,19 @@ func (c *checker) checkInputs(bolt *component) {
 		if syntax.Broken {
 			continue
 		}
-		c.checkGrouping(in, stream)
+		if c.admitGrouping(bolt, in) {
+			c.checkGrouping(in, stream)
+		}
+		if in.Optional && bolt.Join == nil {
+			c.errorf(syntax.Optional, "%s %s cannot have an optional input", bolt.sort(), quoted(bolt.Name)).
+				hint(`"optional" is for a join, where it keeps the other input's tuples that find no partner; leave it out`)
+		}
 		bolt.inputs = append(bolt.inputs, in)
 		bolt.Inputs = append(bolt.Inputs, in.Input)
 
 		const rename = `end the line with "as" and a name, which names its handler`
 		switch {
+		case bolt.IsOperator(): // which has no handlers
 		case syntax.As.Present():
 			handlers = append(handlers, claim{goName: in.Handler, sort: "subscription", name: name.Text, span: c.span(name)})
 		case unnamed.add(c, name, "this bolt subscribes to %s twice"):
@@ -96,7 +104,7 @@ func (c *checker) checkSenders(bolt *component, in *input, stream *typeDecl) {
 		sender := c.components.values[name.Text]
 		switch {
 		case sender == nil && !c.skipped[name.Text] && parser.ValidName(name.Text):
-			if !c.adopt(name.Text, "spout", "bolt") {
+			if !c.adopt(name.Text, "spout", "bolt", "window", "join") {
 				c.errorf(name, "unknown component %s", quoted(name.Text)).hint(c.suggest(name.Text, "components", c.components.names))
 			}
 		case sender == nil, stream == nil:
@@ -110,6 +118,9 @@ func (c *checker) checkSenders(bolt *component, in *input, stream *typeDecl) {
 			connect(sender, name)
 		case !sender.mayEmit[stream] && !sender.namelessOut && !stream.skipped:
 			hint := "add " + quoted("out "+words.Clip(in.Stream.Name)).String() + " to it"
+			if sender.IsOperator() {
+				hint = "a " + sender.sort() + ` emits only the result that its "out" declares`
+			}
 			if names, total := otherEmitters(stream, bolt); total > 0 {
 				hint += "; the stream comes from " + words.ListOf(names, total)
 			}
@@ -144,7 +155,7 @@ func (c *checker) onlySender(bolt *component, stream *typeDecl, name parser.Word
 	case stream.mayBeEmitted, stream.skipped, c.namelessOut:
 	case bolt.emits[stream.Struct]:
 		c.errorf(name, "stream %s is emitted only by %s itself, which would be a cycle", quoted(name.Text), quoted(bolt.Name)).
-			hint("a bolt takes its tuples from other components")
+			hint("a " + bolt.sort() + " takes its tuples from other components")
 	default:
 		c.errorf(name, "stream %s is never emitted", quoted(name.Text)).hint("add " + quoted("out "+name.Text).String() + " to a spout or bolt")
 	}

@@ -31,7 +31,7 @@ func (c *checker) reportNoLateTuples(sender *component, stream *typeDecl, at par
 	if names, total := othersAmong(stream.sources, nil, false); total > 0 {
 		hint += "; the stream starts in " + words.ListOf(names, total)
 	}
-	c.errorf(at, "bolt %s is not a source, so none of its tuples can be late", quoted(sender.Name)).
+	c.errorf(at, "%s %s is not a source, so none of its tuples can be late", sender.sort(), quoted(sender.Name)).
 		see(c.span(sender.timedIn), "it takes a timed stream here").hint(hint)
 }
 

@@ -48,12 +48,9 @@ func TestManualListsTheDeclarationsAndGroupings(t *testing.T) {
 
 func TestManualSaysWhereEachMemberStands(t *testing.T) {
 	want := map[string]string{}
-	for _, component := range []struct {
-		name  string
-		place parser.Place
-	}{{"spout", parser.InSpout}, {"bolt", parser.InBolt}} {
-		for _, keyword := range parser.Keywords(component.place) {
-			want[keyword] = strings.TrimPrefix(want[keyword]+", "+component.name, ", ")
+	for _, component := range parser.Keywords(parser.TopLevel) {
+		for _, keyword := range parser.Keywords(parser.Inside(component)) {
+			want[keyword] = strings.TrimPrefix(want[keyword]+", "+component, ", ")
 		}
 	}
 	equal(t, "members", manualTable(t, "Member"), want)

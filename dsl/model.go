@@ -120,6 +120,14 @@ type Type struct {
 	Custom *Custom // for KindCustom
 }
 
+// Present is the type of a value that is not nil: t without the optionals around it.
+func (t *Type) Present() *Type {
+	for t.Kind == KindOptional {
+		t = t.Elem
+	}
+	return t
+}
+
 // A Component is a spout, a bolt, a window or a join.
 type Component struct {
 	Named
@@ -156,7 +164,9 @@ type Component struct {
 
 // HasFunc reports whether the component is a bolt with one method, so that a
 // plain function can serve as it.
-func (c *Component) HasFunc() bool { return len(c.Inputs) == 1 && c.Tick == 0 && len(c.Timers) == 0 }
+func (c *Component) HasFunc() bool {
+	return !c.IsOperator() && len(c.Inputs) == 1 && c.Tick == 0 && len(c.Timers) == 0
+}
 
 // A Watermark says how far a component's timed streams may be out of order.
 // All but Lag is for sources.

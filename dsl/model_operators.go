@@ -81,5 +81,9 @@ type Join struct {
 	Lower, Upper time.Duration
 }
 
+// IsOperator reports whether the component is a window or a join, which the
+// compiler writes, so that it has no constructor.
+func (c *Component) IsOperator() bool { return c.Window != nil || c.Join != nil }
+
 // IsTimed reports whether the tuples of a stream have an event time.
 func (s *Struct) IsTimed() bool { return s.Time != nil || s.ResultOf != nil }

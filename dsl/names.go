@@ -41,6 +41,22 @@ func GoName(name string) string {
 	return out.String()
 }
 
+// snakeCase gives the name of a field that is named after a stream: both
+// PageView and pageView become page_view, and HTTPRequest http_request.
+func snakeCase(name string) string {
+	var out strings.Builder
+	for i := range len(name) {
+		if i > 0 && isUpper(name[i]) {
+			endsInitials := isUpper(name[i-1]) && i+1 < len(name) && isLower(name[i+1])
+			if isLower(name[i-1]) || isDigit(name[i-1]) || endsInitials {
+				out.WriteByte('_')
+			}
+		}
+		out.WriteByte(name[i])
+	}
+	return strings.ToLower(out.String())
+}
+
 func isLower(b byte) bool { return 'a' <= b && b <= 'z' }
 func isUpper(b byte) bool { return 'A' <= b && b <= 'Z' }
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
@@ -65,6 +81,9 @@ type claim struct {
 	// within is the topology whose Components interface has this method. It is
 	// nil for other names.
 	within *Topology
+	// componentOf is the topology that has a component of this Go name, from
+	// which the names of unexported helpers are made. It is nil for other names.
+	componentOf *Topology
 	// parent is the place of the enum that this is a member of.
 	parent *Span
 	// users says that the user declares the name, so many may refer to it.
@@ -102,6 +121,10 @@ func goNames(top *Topology) []claim {
 		add(s.Named, s.sort(), "", s.GoName)
 	}
 	for _, comp := range top.Components {
+		if comp.IsOperator() {
+			add(comp.Named, comp.sort(), "", comp.GoName).componentOf = top
+			continue
+		}
 		add(comp.Named, comp.sort(), "the task type of ", comp.GoName+"Task")
 		add(comp.Named, comp.sort(), "the constructor of ", "New"+comp.GoName).within = top
 		if !comp.Spout {
@@ -113,6 +136,7 @@ func goNames(top *Topology) []claim {
 		if comp.Key != nil && len(comp.Key.Fields) > 1 {
 			add(comp.Named, "bolt", "the key type of ", comp.Key.GoName)
 		}
+		add(comp.Named, comp.sort(), "", comp.GoName).componentOf = top
 	}
 	for _, router := range top.Routers {
 		add(router.Named, "router", "the constructor of ", "New"+router.GoName).within = top
@@ -124,15 +148,15 @@ func goNames(top *Topology) []claim {
 // clashes reports each claim to a name that an earlier one has, once per place.
 func clashes(claims []claim) Diagnostics {
 	type scopedName struct {
-		within *Topology
-		goName string
+		within, componentOf *Topology
+		goName              string
 	}
 	var diags Diagnostics
 	owners := make(map[scopedName]*claim, len(claims))
 	reported := map[place]bool{}
 	for i := range claims {
 		later := &claims[i]
-		name := scopedName{later.within, later.goName}
+		name := scopedName{later.within, later.componentOf, later.goName}
 		first := owners[name]
 		switch {
 		case first == nil:

@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/topoc-dev/topoc/internal/words"
 	"github.com/topoc-dev/topoc/parser"
@@ -46,8 +47,12 @@ func reportTypeCycle(cycle []typeUse) {
 		steps = append(steps, words.Clip(owner.Struct.Name)+"."+use.field.Name)
 		owner = use.target
 	}
-	last.owner.home.errorf(last.at, "%s %s contains itself: %s", owner.sort, quoted(owner.Struct.Name), formatPath(append(steps, owner.Struct.Name))).
+	c := last.owner.home
+	c.errorf(last.at, "%s %s contains itself: %s", owner.sort, quoted(owner.Struct.Name), formatPath(append(steps, owner.Struct.Name))).
 		hint("no type may, even through a list, map or optional; refer to the other value by an id")
+	if !slices.ContainsFunc(cycle, func(use typeUse) bool { return !use.owner.isResult() }) {
+		c.holdCircular()
+	}
 }
 
 func (c *checker) measure(decl *typeDecl) {

@@ -33,7 +33,7 @@ func (c *checker) checkWatermark(comp *component, m *parser.Watermark) {
 func (c *checker) noteTiming(comp *component) {
 	comp.lateTaken = map[*Struct]bool{}
 	comp.mayEmitTimed = comp.syntax.Lossy || !comp.unique
-	comp.mayTakeTimed = comp.syntax.Lossy && !comp.Spout
+	comp.mayTakeTimed = comp.syntax.Lossy && !comp.Spout || comp.IsOperator()
 	for _, w := range comp.syntax.Skipped {
 		c.faultyLate = c.faultyLate || w.Text == "late"
 	}

@@ -107,20 +107,16 @@ func (c *checker) checkStateKey(bolt *component) {
 			first = in
 			bolt.Key = c.keyStruct(bolt, in)
 		default:
-			c.compareKeys(bolt, first, in)
+			c.compareKeys(first, in, "bolt "+quoted(bolt.Name).String()+" has "+bolt.keyed.some+", but its keys",
+				"all the fields inputs of a bolt with "+bolt.keyed.some+" list the same types, in the same order")
 		}
 	}
 }
 
 func (c *checker) keyStruct(bolt *component, in *input) *Struct {
-	key := &Struct{Named: Named{Name: bolt.Name, GoName: bolt.GoName + "Key", Span: bolt.Span}}
+	key := c.keyOf(bolt, in.syntax, in.Keys)
 	var claims []claim
-	for i, path := range in.Keys {
-		field := &Field{Named: Named{Name: path.String(), Span: c.pathSpan(in, i)}, Type: path.Type()}
-		for _, step := range path {
-			field.GoName += step.GoName
-		}
-		key.Fields = append(key.Fields, field)
+	for _, field := range key.Fields {
 		claims = append(claims, claim{
 			goName: field.GoName, sort: "key field", name: field.Name, span: field.Span,
 			hint: "both are fields of " + quoted(key.GoName).String() + `; give one another Go name with "as", where it is declared`,
@@ -130,24 +126,40 @@ func (c *checker) keyStruct(bolt *component, in *input) *Struct {
 	return key
 }
 
-func (c *checker) pathSpan(in *input, i int) Span {
-	names := in.syntax.Args[i]
+// keyOf gives the key that an input's paths make, faulty ones aside.
+func (c *checker) keyOf(comp *component, in *parser.In, paths []Path) *Struct {
+	key := &Struct{Named: Named{Name: comp.Name, GoName: comp.GoName + "Key", Span: comp.Span}}
+	for i, path := range paths {
+		if path == nil {
+			continue
+		}
+		field := &Field{Named: Named{Name: path.String(), Span: c.pathSpan(in, i)}, Type: path.Type()}
+		for _, step := range path {
+			field.GoName += step.GoName
+		}
+		key.Fields = append(key.Fields, field)
+	}
+	return key
+}
+
+func (c *checker) pathSpan(in *parser.In, i int) Span {
+	names := in.Args[i]
 	start, end := names[0].Offset, names[len(names)-1].End()
 	return c.span(parser.Word{Text: c.file.Text[start:end], Offset: start})
 }
 
-func (c *checker) compareKeys(bolt *component, first, in *input) {
-	hint := "all the fields inputs of a bolt with " + bolt.keyed.some + " list the same types, in the same order"
+// compareKeys reports keys of different types. The subject starts the message.
+func (c *checker) compareKeys(first, in *input, subject, hint string) {
 	if len(in.Keys) != len(first.Keys) {
-		c.errorf(in.syntax.Grouping, "bolt %s has %s, but its keys differ in their number of fields: %d here and %d in the first", quoted(bolt.Name), bolt.keyed.some, len(in.Keys), len(first.Keys)).
+		c.errorf(in.syntax.Grouping, "%s differ in their number of fields: %d here and %d in the first", subject, len(in.Keys), len(first.Keys)).
 			see(c.span(first.syntax.Grouping), "the first key is here").hint(hint)
 		return
 	}
 	for i, path := range in.Keys {
 		if other := first.Keys[i]; !sameType(path.Type(), other.Type()) {
-			c.errorAt(c.pathSpan(in, i), "bolt %s has %s, but its keys differ in type: %s is %s here, and %s is %s in the first",
-				quoted(bolt.Name), bolt.keyed.some, quoted(path.String()), quoted(path.Type().String()), quoted(other.String()), quoted(other.Type().String())).
-				see(c.pathSpan(first, i), "the first key is here").hint(hint)
+			c.errorAt(c.pathSpan(in.syntax, i), "%s differ in type: %s is %s here, and %s is %s in the first",
+				subject, quoted(path.String()), quoted(path.Type().String()), quoted(other.String()), quoted(other.Type().String())).
+				see(c.pathSpan(first.syntax, i), "the first key is here").hint(hint)
 			return
 		}
 	}

@@ -16,7 +16,7 @@ func (t *typeDecl) timePath() parser.Path {
 	return nil
 }
 
-func (t *typeDecl) isTimed() bool { return t.timePath() != nil }
+func (t *typeDecl) isTimed() bool { return t.timePath() != nil || t.resultOf != nil }
 
 // isUntimed is not the opposite of isTimed: a broken head may have meant either.
 func (t *typeDecl) isUntimed() bool { return !t.isTimed() && !t.head.Broken }
@@ -27,7 +27,7 @@ func (c *checker) checkTimedStreams() {
 	const alwaysThere = "every tuple needs an event time; emit those that have none on a stream that is not timed"
 	for _, decl := range c.allTypes {
 		names := decl.timePath()
-		path := c.resolvePath(decl, names, "an event time", alwaysThere)
+		path := c.resolvePath(decl, names, &required{"an event time", alwaysThere})
 		if path == nil {
 			continue
 		}

@@ -61,13 +61,16 @@ type typeDecl struct {
 	used   *bool  // one for all the topologies that see it
 
 	// The rest is for a struct or stream.
-	fields      scope[*Field]
-	lostFields  map[string]bool // names that a faulty field may have meant
-	uses        []typeUse
-	shape       shape
-	emitters    []*component
-	subscribers []*component // to its tuples, and not just to those set aside
-	sources     []*component // among the emitters, if it is timed
+	fields         scope[*Field]
+	lostFields     map[string]bool // names that a faulty field may have meant
+	incomplete     bool            // a result that a reported error may have cost any field
+	resultOf       *component      // the window or join that declares it
+	likeFoldMethod *Field          // one whose Go name a fold would need for a method
+	uses           []typeUse
+	shape          shape
+	emitters       []*component
+	subscribers    []*component // to its tuples, and not just to those set aside
+	sources        []*component // among the emitters, if it is timed
 	// faultyLate says that a faulty subscription may have meant its late tuples,
 	// and mayHaveSource that an emitter with a faulty one may be a source.
 	faultyLate, mayHaveSource bool
@@ -95,10 +98,15 @@ func (t *typeDecl) span() Span { return t.home.span(t.head.Name) }
 
 func (t *typeDecl) isStream() bool { return t.Kind == KindStruct && t.Struct.Stream }
 
-func (c *checker) declareType(syntax parser.Decl, head *parser.Head, sort string, t *Type) {
+func (t *typeDecl) isResult() bool { return t.Kind == KindStruct && t.Struct.ResultOf != nil }
+
+func (c *checker) declareType(syntax parser.Decl, head *parser.Head, sort string, t *Type) *typeDecl {
 	decl := &typeDecl{Type: t, home: c, syntax: syntax, head: head, sort: sort, used: new(bool), skipped: c.skipped[head.Name.Text]}
 	c.checkRedeclaration(decl)
 	decl.unique = c.types.add(c, head.Name, decl, "%s is declared twice")
+	if first := c.types.values[head.Name.Text]; !decl.unique && first != nil && (first.isResult() || decl.isResult()) {
+		c.diags[len(c.diags)-1].hint(resultHint)
+	}
 	c.allTypes = append(c.allTypes, decl)
 	c.noteNameless(head.Name, sort)
 	if t.Kind == KindStruct {
@@ -107,6 +115,7 @@ func (c *checker) declareType(syntax parser.Decl, head *parser.Head, sort string
 	if decl.unique && decl.isStream() {
 		c.streamNames = append(c.streamNames, head.Name.Text)
 	}
+	return decl
 }
 
 func (c *checker) checkTypes() {
@@ -119,6 +128,10 @@ func (c *checker) checkTypes() {
 		case *parser.Enum:
 			if c.checkEnum(decl.Enum, syntax); decl.unique {
 				c.top.Enums = append(c.top.Enums, decl.Enum)
+			}
+		case *parser.Component: // its result, whose fields need those of the other types
+			if decl.unique {
+				c.top.Structs = append(c.top.Structs, decl.Struct)
 			}
 		case *parser.Struct:
 			if c.checkStruct(decl, syntax); decl.unique {
@@ -167,19 +180,30 @@ func (c *checker) checkStruct(decl *typeDecl, syntax *parser.Struct) {
 		}
 		decl.Struct.Fields = append(decl.Struct.Fields, field)
 
-		at := cmp.Or(f.As, f.Name)
-		field.GoName = cmp.Or(f.As.Text, field.GoName)
-		const rename = `give it another Go name with "as", after its type`
-		switch {
-		case f.As.Present() && parser.ValidName(f.As.Text) && !token.IsExported(f.As.Text):
-			c.errorf(at, "the Go name %s is not exported", quoted(at.Text)).hint("write " + quoted(GoName(at.Text)).String())
-		case syntax.Stream && slices.Contains(tupleMethods, field.GoName):
-			c.errorf(at, "field %s would have the Go name %s, which is a method of every tuple", quoted(field.Name), field.GoName).hint(rename)
-		default:
-			claims = append(claims, claim{goName: field.GoName, sort: "field", name: field.Name, span: c.span(at), hint: rename})
+		claims = c.claimField(claims, decl.Struct, field, f.As, `give it another Go name with "as", after its type`)
+		if slices.Contains(foldMethods, field.GoName) {
+			decl.likeFoldMethod = field
 		}
 	}
 	c.diags = append(c.diags, clashes(claims)...)
+}
+
+// claimField settles a field's Go name, which as may give, and adds its claim
+// to that name unless no field may have it.
+func (c *checker) claimField(claims []claim, owner *Struct, field *Field, as parser.Word, rename string) []claim {
+	at := field.Span
+	if as.Present() {
+		at, field.GoName = c.span(as), as.Text
+	}
+	switch {
+	case parser.ValidName(as.Text) && !token.IsExported(as.Text):
+		c.errorAt(at, "the Go name %s is not exported", quoted(as.Text)).hint("write " + quoted(GoName(as.Text)).String())
+	case owner.Stream && slices.Contains(tupleMethods, field.GoName):
+		c.errorAt(at, "field %s would have the Go name %s, which is a method of every tuple", quoted(field.Name), field.GoName).hint(rename)
+	default:
+		return append(claims, claim{goName: field.GoName, sort: "field", name: field.Name, span: at, hint: rename})
+	}
+	return claims
 }
 
 // typeComesFirst reports a field or state in Java's order, `string word` or

@@ -44,7 +44,7 @@ func (c *checker) warnIdleTasks(bolt *component) {
 	if bolt.Spout || bolt.Parallelism == 1 || slices.ContainsFunc(bolt.inputs, spreads) {
 		return
 	}
-	c.warnf(bolt.inputs[0].syntax.Grouping, "grouping global sends every tuple to one of the %d tasks of bolt %s, and the rest get nothing", bolt.Parallelism, quoted(bolt.Name)).
+	c.warnf(bolt.inputs[0].syntax.Grouping, "grouping global sends every tuple to one of the %d tasks of %s %s, and the rest get nothing", bolt.Parallelism, bolt.sort(), quoted(bolt.Name)).
 		see(c.span(bolt.parallelism.Count), "its parallelism is set here").hint("remove the parallelism, or pick another grouping")
 }
 

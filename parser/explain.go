@@ -17,6 +17,8 @@ func example(sort string) string {
 		return "an enum lists names, with commas or line breaks between them"
 	case "field":
 		return "a field is a name and then a type, as in: word string"
+	case "aggregate":
+		return "an aggregate has a name and then a function, as in: total sum(cents)"
 	}
 	keyword, _ := LookupKeyword(sort, TopLevel|InComponent)
 	return "for example: " + strings.Join(keyword.examples, ", or ")
@@ -25,7 +27,7 @@ func example(sort string) string {
 const nameRule = `a name starts with an ASCII letter, and goes on with ASCII letters, digits and "_"`
 
 // explain reports miss, if there is one, and says whether it did. The sort is
-// the piece's keyword, or "field" or "member".
+// the piece's keyword, or "field", "member" or "aggregate".
 func (p *parser) explain(sort string, pc piece, miss *mismatch) bool {
 	if miss == nil {
 		return false
@@ -62,6 +64,9 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 	found, next := pc.at(miss.index), pc.at(miss.index+1)
 	complete := miss.expected == ""
 	keyword, isClause := LookupKeyword(sort, InComponent)
+	if hint := operatorHint(sort, pc, miss); hint != "" {
+		return hint
+	}
 	switch {
 	case strings.ContainsAny(found.Text, "“”‘’'`") && sort == "import":
 		return "use straight double quotes; " + example(sort)
@@ -93,7 +98,7 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 		return "a line may break only after a comma"
 	case isClause && complete && (isKeyword(found.Text, InComponent) ||
 		found.Text == "," && (sort != "in" || next.Kind != Name || isKeyword(next.Text, InComponent))):
-		return `separate members with a line break or ";"`
+		return separateMembers
 	case sort == "state":
 		return stateHint(pc, miss)
 	case sort == "watermark":
@@ -138,11 +143,15 @@ func watermarkHint(pc piece, miss *mismatch) string {
 }
 
 // memberHint is for a word that starts a member and is no keyword.
-func (p *parser) memberHint(word string) string {
+func (p *parser) memberHint(word string, place Place) string {
 	if member := memberWith(word); member != "" {
 		return fmt.Sprintf("%q is a part of %q, and stands on its line", word, member)
 	}
-	return words.DidYouMean(p.meantKeyword(word, InComponent))
+	meant := cmp.Or(p.meantKeyword(word, place), p.meantKeyword(word, InComponent))
+	if meant == "" && place == InWindow {
+		return `aggregates go between the braces of "out", as in: out Revenue { orders count }`
+	}
+	return words.DidYouMean(meant)
 }
 
 func stateHint(pc piece, miss *mismatch) string {
@@ -208,6 +217,8 @@ func declarationHint(found Token, meant string) string {
 	switch {
 	case meant != "":
 		return words.DidYouMean(meant)
+	case isKeyword(found.Text, InOperator) && !isKeyword(found.Text, InBolt):
+		return words.Quote(found.Text) + " belongs between the braces of a window or join"
 	case isKeyword(found.Text, InComponent):
 		return words.Quote(found.Text) + " belongs between the braces of a spout or bolt"
 	case found.Text == ",":

@@ -29,8 +29,8 @@ func Format(data []byte) ([]byte, []Error) {
 // printed from the tokens, which have the comments.
 type outline struct {
 	starts  map[int]bool   // of declarations and members
-	columns map[int]column // of a field's type, and of the name after its "as"
-	tall    map[int]bool   // the keywords of declarations with a line for each member
+	columns map[int]column // of a field's type or aggregate, and of the name after its "as"
+	tall    map[int]bool   // the keywords of blocks with a line for each member
 }
 
 func outlineOf(file *File) outline {
@@ -46,16 +46,18 @@ func outlineOf(file *File) outline {
 		case *Struct:
 			block = decl.Block
 			for _, field := range decl.Fields {
-				o.starts[field.Name.Offset] = true
-				o.columns[field.Type.Offset] = typeColumn
-				if field.As.Present() {
-					o.columns[field.As.Offset] = asColumn
-				}
+				o.addField(field.Name, field.Type.Word, field.As)
 			}
 		case *Component:
 			block = decl.Block
 			for _, m := range decl.Members {
 				o.starts[m.Start().Keyword.Offset] = true
+				if out, ok := m.(*Out); ok && out.Open.Present() {
+					o.tall[out.Keyword.Offset] = isTall(file, out.Block)
+					for _, a := range out.Aggregates {
+						o.addField(a.Name, a.Function, a.As)
+					}
+				}
 			}
 		}
 		start := decl.head().Keyword.Offset
@@ -63,6 +65,14 @@ func outlineOf(file *File) outline {
 		o.tall[start] = block.Open.Present() && isTall(file, block)
 	}
 	return o
+}
+
+func (o outline) addField(name, second, as Word) {
+	o.starts[name.Offset] = true
+	o.columns[second.Offset] = typeColumn
+	if as.Present() {
+		o.columns[as.Offset] = asColumn
+	}
 }
 
 // isTall leaves a block on one line if it was written so, unless comments
@@ -148,14 +158,16 @@ func (f *formatter) file() {
 	for apart := false; next.Kind != endOfFile; g, next = f.takeGap() {
 		tall := f.tall[next.Offset]
 		f.between(g, 0, apart || tall, false)
-		f.declaration(next.Text, tall)
+		f.itemAndBlock(0, false)
 		apart = tall || next.Text == "topology"
 	}
 	f.between(g, 0, false, true)
 }
 
-func (f *formatter) declaration(keyword string, tall bool) {
-	f.item(0, false)
+// itemAndBlock prints a declaration or a member, with its block if it has one.
+func (f *formatter) itemAndBlock(indent int, aligned bool) {
+	keyword := f.tokens[0]
+	f.item(indent, aligned)
 	before, brace := f.peek()
 	if brace.Text != "{" {
 		return
@@ -171,9 +183,9 @@ func (f *formatter) declaration(keyword string, tall bool) {
 		g = slices.Concat(before, gap{brace}, g)
 	}
 	switch {
-	case tall:
-		f.tallBlock(g, next)
-	case bodyOf(keyword) == memberBody:
+	case f.tall[keyword.Offset]:
+		f.tallBlock(g, next, indent)
+	case bodyOf(keyword.Text) == memberBody:
 		f.shortBlock(g, next, ";")
 	default:
 		f.shortBlock(g, next, ",")
@@ -181,14 +193,14 @@ func (f *formatter) declaration(keyword string, tall bool) {
 	f.tokens = f.tokens[1:]
 }
 
-func (f *formatter) tallBlock(g gap, next Token) {
+func (f *formatter) tallBlock(g gap, next Token, indent int) {
 	f.page.open()
 	for ; next.Text != "}"; g, next = f.takeGap() {
-		f.between(g, 1, false, false)
-		f.item(1, true)
+		f.between(g, indent+1, false, false)
+		f.itemAndBlock(indent+1, true)
 	}
-	f.between(g, 1, false, true)
-	f.page.line(0, "}")
+	f.between(g, indent+1, false, true)
+	f.page.line(indent, "}")
 }
 
 func (f *formatter) shortBlock(g gap, next Token, separator string) {
@@ -205,7 +217,7 @@ func (f *formatter) shortBlock(g gap, next Token, separator string) {
 		}
 		first = false
 		f.page.word(g.comments())
-		f.item(0, false)
+		f.itemAndBlock(0, false)
 	}
 	f.page.word(g.comments())
 	f.page.word("}")
@@ -248,7 +260,7 @@ func (f *formatter) between(g gap, indent int, apart, last bool) {
 	}
 }
 
-// item prints a member, or a declaration up to its "{".
+// item prints a member or a declaration, up to its "{".
 func (f *formatter) item(indent int, aligned bool) {
 	previous := f.tokens[0]
 	f.tokens = f.tokens[1:]

@@ -20,6 +20,12 @@ var (
 	onLateGrammar      = newGrammar[actionRule[aLateAction]]()
 	watermarkGrammar   = newGrammar[watermarkRule]()
 	timerGrammar       = newGrammar[timerRule]()
+	tumblingGrammar    = newGrammar[tumblingRule]()
+	slidingGrammar     = newGrammar[slidingRule]()
+	sessionGrammar     = newGrammar[sessionRule]()
+	withinGrammar      = newGrammar[withinRule]()
+	resultGrammar      = newGrammar[resultRule]()
+	aggregateGrammar   = newGrammar[aggregateRule]()
 )
 
 type headRule struct {
@@ -109,6 +115,7 @@ type inRule struct {
 	Grouping need[aGrouping] `parser:"@@"`
 	Args     *argsRule       `parser:"@@?"`
 	Ordered  maybe[ordered]  `parser:"@@?"`
+	Optional maybe[optional] `parser:"@@?"`
 	As       need[aName]     `parser:"('as' @@)?"`
 }
 
@@ -152,6 +159,50 @@ type watermarkRule struct {
 type timerRule struct {
 	Name  need[aTimer] `parser:"@@"`
 	Clock maybe[clock] `parser:"@@?"`
+}
+
+type tumblingRule struct {
+	Length maybe[aDuration] `parser:"  @@"`
+	Unit   need[aLength]    `parser:"| @@"`
+	Zone   need[aZone]      `parser:"  ('in' @@)?"`
+}
+
+type slidingRule struct {
+	Length need[aDuration] `parser:"@@"`
+	Label  need[every]     `parser:"@@"`
+	Every  need[aDuration] `parser:"@@"`
+}
+
+type sessionRule struct {
+	Gap need[aDuration] `parser:"@@"`
+}
+
+type withinRule struct {
+	First  need[aDuration] `parser:"@@"`
+	Second need[aDuration] `parser:"('to' @@)?"`
+}
+
+type resultRule struct {
+	Stream need[aStream] `parser:"@@"`
+}
+
+type aggregateRule struct {
+	Name     need[aField]      `parser:"@@"`
+	Function need[anAggregate] `parser:"@@"`
+	Call     *callRule         `parser:"@@?"`
+	As       need[aName]       `parser:"('as' @@)?"`
+}
+
+// A callRule takes more than any aggregate does, so that the checker can say what is wrong.
+type callRule struct {
+	Open  maybe[openParen] `parser:"@@"`
+	Args  []argumentRule   `parser:"((?! ')') @@ (',' @@)*)?"`
+	Close need[closeParen] `parser:"@@"`
+}
+
+type argumentRule struct {
+	Number maybe[aCount]  `parser:"  @@"`
+	Names  []need[aField] `parser:"| @@ ('.' @@)*"`
 }
 
 type retryRule struct {

@@ -43,76 +43,136 @@ var keywords = []Keyword{
 		foreign:   []string{"message", "tuple"},
 	},
 	{
-		Text: "spout", Places: TopLevel, body: memberBody,
+		Text: "spout", Places: TopLevel, body: memberBody, inside: InSpout,
 		examples: []string{"spout lines { out Line }"},
 	},
 	{
-		Text: "bolt", Places: TopLevel, body: memberBody,
+		Text: "bolt", Places: TopLevel, body: memberBody, inside: InBolt,
 		examples: []string{"bolt split { in Line by shuffle }"},
+	},
+	{
+		Text: "window", Places: TopLevel, body: memberBody, inside: InWindow,
+		examples: []string{"window counts { in Word by fields(word); tumbling 1m; out Count { n count } }"},
+	},
+	{
+		Text: "join", Places: TopLevel, body: memberBody, inside: InJoin,
+		examples: []string{"join settle { in Order by fields(id); in Payment by fields(order); within 10m; out Settled }"},
 	},
 
 	{
-		Text: "in", Places: InBolt, read: (*parser).inMember,
-		Modifiers: []string{"from", "by", "ordered", "as"},
-		Misplaced: "a spout only emits; what takes a stream is a bolt",
+		Text: "in", Places: InBolt | InOperator, read: (*parser).inMember,
+		Modifiers: []string{"from", "by", "ordered", "optional", "as"},
+		misplaced: hints{InSpout: "a spout only emits; what takes a stream is a bolt"},
 		examples:  []string{"in Word by shuffle", "in Word from split by fields(word)"},
 		foreign:   []string{"input", "inputs", "subscribe"},
 	},
 	{
-		Text: "out", Places: InSpout | InBolt, read: (*parser).outMember,
+		Text: "out", Places: InComponent, read: (*parser).outMember,
 		examples: []string{"out Word, Count"},
 		foreign:  []string{"output", "outputs", "emit", "emits"},
 	},
 	{
-		Text: "parallelism", Places: InSpout | InBolt, Setting: true, read: (*parser).parallelismMember,
+		Text: "parallelism", Places: InComponent, Setting: true, read: (*parser).parallelismMember,
 		examples: []string{"parallelism 4"},
 		foreign:  []string{"parallel", "parallelismhint", "tasks"},
 	},
 	{
 		Text: "tick", Places: InBolt, Setting: true, read: (*parser).tickMember,
-		Misplaced: "only bolts tick; a spout keeps its own time in Next",
-		examples:  []string{"tick 500ms", "tick 1m30s"},
+		misplaced: hints{
+			InSpout:    "only bolts tick; a spout keeps its own time in Next",
+			InOperator: "only bolts tick; windows and joins go by the watermark, and not by the wall clock",
+		},
+		examples: []string{"tick 500ms", "tick 1m30s"},
 	},
 	{
 		Text: "state", Places: InSpout | InBolt, hasType: true, read: (*parser).stateMember,
 		Modifiers: []string{"keyed", "ttl", "clock"},
+		misplaced: hints{InOperator: "the compiler writes the state of a window or join; keep your own in a bolt, or in a window's fold(…)"},
 		examples:  []string{"state position long", "state total long keyed"},
 		foreign:   []string{"var"},
 	},
 	{
 		Text: "retry", Places: InBolt, Setting: true, read: (*parser).retryMember,
 		Modifiers: []string{"backoff"},
-		Misplaced: "only a bolt's tuples are retried; to be called again, Next returns topo.ErrIdle",
-		examples:  []string{"retry 3", "retry 3 backoff 100ms"},
-		foreign:   []string{"retries", "attempts"},
+		misplaced: hints{
+			InSpout:    "only a bolt's tuples are retried; to be called again, Next returns topo.ErrIdle",
+			InOperator: noHandler,
+		},
+		examples: []string{"retry 3", "retry 3 backoff 100ms"},
+		foreign:  []string{"retries", "attempts"},
 	},
 	{
 		Text: "on_error", Places: InBolt, Setting: true, read: (*parser).onErrorMember,
-		Choices:   []string{"stop", "skip"},
-		Misplaced: "only a bolt can skip a tuple; an error from Next always ends the run",
-		examples:  []string{"on_error skip"},
-		foreign:   []string{"onerror", "onfailure"},
+		Choices: []string{"stop", "skip"},
+		misplaced: hints{
+			InSpout:    "only a bolt can skip a tuple; an error from Next always ends the run",
+			InOperator: noHandler,
+		},
+		examples: []string{"on_error skip"},
+		foreign:  []string{"onerror", "onfailure"},
 	},
 	{
 		Text: "watermark", Places: InSpout | InBolt, Setting: true, read: (*parser).watermarkMember,
 		Modifiers: []string{"lag", "idle", "ahead"},
+		misplaced: hints{InOperator: `a window or join has the watermark of its inputs; to wait longer for tuples, raise the "lag" of their source`},
 		examples:  []string{"watermark lag 5s", "watermark lag 5s idle 1m ahead 1h"},
 		foreign:   []string{"lateness", "allowedlateness", "outoforderness"},
 	},
 	{
 		Text: "on_late", Places: InSpout | InBolt, Setting: true, read: (*parser).onLateMember,
-		Choices:  []string{"stop", "skip"},
-		examples: []string{"on_late skip"},
-		foreign:  []string{"onlate", "late"},
+		Choices:   []string{"stop", "skip"},
+		misplaced: hints{InOperator: "only a source decides what is late, so no late tuple reaches a window or join; move this to the component where event time starts"},
+		examples:  []string{"on_late skip"},
+		foreign:   []string{"onlate", "late"},
 	},
 	{
 		Text: "timer", Places: InBolt, read: (*parser).timerMember,
 		Modifiers: []string{"clock"},
-		Misplaced: "a timer belongs to a key, and keys come from a bolt's fields grouping",
-		examples:  []string{"timer quiet", "timer flush clock"},
-		foreign:   []string{"timeout", "alarm"},
+		misplaced: hints{
+			InSpout:    "a timer belongs to a key, and keys come from a bolt's fields grouping",
+			InOperator: "a timer calls a method of yours, and only a bolt has those",
+		},
+		examples: []string{"timer quiet", "timer flush clock"},
+		foreign:  []string{"timeout", "alarm"},
+	},
+	{
+		Text: "tumbling", Places: InOperator, Setting: true, read: (*parser).tumblingMember,
+		Choices:   []string{"day", "week", "month"},
+		Modifiers: []string{"in"},
+		misplaced: hints{InSpout | InBolt: windowOfItsOwn},
+		examples:  []string{"tumbling 5m", `tumbling day in "Europe/Berlin"`},
+		foreign:   []string{"tumble", "fixed"},
+	},
+	{
+		Text: "sliding", Places: InWindow, Setting: true, read: (*parser).slidingMember,
+		Modifiers: []string{"every"},
+		misplaced: hints{InSpout | InBolt: windowOfItsOwn, InJoin: pairsBy},
+		examples:  []string{"sliding 1h every 5m"},
+		foreign:   []string{"hop", "hopping", "slide"},
+	},
+	{
+		Text: "session", Places: InWindow, Setting: true, read: (*parser).sessionMember,
+		misplaced: hints{InSpout | InBolt: windowOfItsOwn, InJoin: pairsBy},
+		examples:  []string{"session 30m"},
+		foreign:   []string{"gap"},
+	},
+	{
+		Text: "within", Places: InJoin, Setting: true, read: (*parser).withinMember,
+		Modifiers: []string{"to"},
+		misplaced: hints{
+			InSpout | InBolt: `a join is a component of its own, declared with "join"; a bolt can take its result`,
+			InWindow:         `"within" is for a join; a window is "tumbling", "sliding" or "session"`,
+		},
+		examples: []string{"within 10m", "within -1m to 10m"},
+		foreign:  []string{"between", "interval"},
 	},
 }
+
+const (
+	noHandler      = "a window or join has no handler that could fail; put this in the bolt that takes its result"
+	windowOfItsOwn = `a window is a component of its own, declared with "window"; a bolt can take its result`
+	pairsBy        = `a join pairs tuples "within" a time of each other, or in one "tumbling" window`
+)
 
 // A Keyword is a word that starts a declaration or a member of a component.
 // None is reserved: anywhere else it is an ordinary name.
@@ -125,15 +185,28 @@ type Keyword struct {
 	Choices []string
 	// Modifiers are the fixed words that start its later parts.
 	Modifiers []string
-	// Misplaced is the hint for a member in a component that cannot have it.
-	Misplaced string
 
-	examples []string // the hint of last resort
-	foreign  []string // what other languages call it, folded
-	body     body     // of a declaration
-	hasType  bool     // so the member's depth needs a limit
+	misplaced hints
+	examples  []string // the hint of last resort
+	foreign   []string // what other languages call it, folded
+	body      body     // of a declaration
+	inside    Place    // where the members of a component stand
+	hasType   bool     // so the member's depth needs a limit
 	// read parses what follows a member's keyword.
 	read func(*parser, piece) (Member, *mismatch)
+}
+
+// hints holds a hint for each of some sets of places, which do not overlap.
+type hints map[Place]string
+
+// Misplaced returns the hint for a member in a component that cannot have it.
+func (k Keyword) Misplaced(place Place) string {
+	for places, hint := range k.misplaced {
+		if places&place != 0 {
+			return hint
+		}
+	}
+	return ""
 }
 
 // A Place is a set of the places where a keyword can stand.
@@ -144,8 +217,12 @@ const (
 	TopLevel Place = 1 << iota
 	InSpout
 	InBolt
+	InWindow
+	InJoin
 
-	InComponent = InSpout | InBolt
+	// InOperator is for the components that the compiler writes.
+	InOperator  = InWindow | InJoin
+	InComponent = InSpout | InBolt | InOperator
 )
 
 // A body is what a declaration has between its braces.
@@ -184,6 +261,12 @@ func isKeyword(text string, places Place) bool {
 	return ok
 }
 
+// Inside returns the place of a component's members, and 0 for any other keyword.
+func Inside(declaration string) Place {
+	keyword, _ := LookupKeyword(declaration, TopLevel)
+	return keyword.inside
+}
+
 func bodyOf(declaration string) body {
 	keyword, _ := LookupKeyword(declaration, TopLevel)
 	return keyword.body
@@ -202,6 +285,9 @@ func memberWith(modifier string) string {
 // continues reports whether a word starts a later part of a member. One whose
 // keyword is unknown may have any part.
 func continues(member, word string) bool {
+	if isKeyword(word, InComponent) {
+		return false // "in" starts a subscription far more often than a zone
+	}
 	if keyword, known := LookupKeyword(member, InComponent); known {
 		return slices.Contains(keyword.Modifiers, word)
 	}

@@ -65,8 +65,11 @@ func TestExamplesAreWellFormed(t *testing.T) {
 
 func TestMisplacedMembersHaveAHint(t *testing.T) {
 	for _, k := range keywords {
-		if restricted := k.Places != TopLevel && k.Places != InComponent; restricted != (k.Misplaced != "") {
-			t.Errorf("%s needs a hint exactly if some component cannot have it", k.Text)
+		for _, component := range Keywords(TopLevel) {
+			place := Inside(component)
+			if refused := k.Places != TopLevel && place != 0 && k.Places&place == 0; refused != (k.Misplaced(place) != "") {
+				t.Errorf("%s needs a hint for a %s exactly if that cannot have it", k.Text, component)
+			}
 		}
 	}
 }

@@ -76,12 +76,16 @@ func (p *parser) fieldType(rule *typeRule) *Type {
 }
 
 func (p *parser) member(decl *Component) {
+	if decl.Place&InOperator != 0 && p.peek(0).Text == "out" {
+		p.result(decl)
+		return
+	}
 	pc := p.cutClause()
 	first := pc.at(0)
 	keyword, known := LookupKeyword(first.Text, InComponent)
 	if !known {
-		message := fmt.Sprintf("expected %s, found %s", words.Alternatives(Keywords(decl.Place())), describe(first))
-		p.report(first.Word, message, p.memberHint(first.Text))
+		message := fmt.Sprintf("expected %s, found %s", words.Alternatives(Keywords(decl.Place)), describe(first))
+		p.report(first.Word, message, p.memberHint(first.Text, decl.Place))
 		decl.lose(pc)
 		return
 	}
@@ -185,7 +189,7 @@ func (p *parser) in(rule *inRule, broken bool) *In {
 	if broken {
 		return in
 	}
-	in.Grouping, in.Ordered, in.As = rule.Grouping.Word, rule.Ordered.Word, p.name(rule.As.Word)
+	in.Grouping, in.Ordered, in.Optional, in.As = rule.Grouping.Word, rule.Ordered.Word, rule.Optional.Word, p.name(rule.As.Word)
 	if rule.Args != nil {
 		in.Paren = rule.Args.Open.Word
 		for _, path := range rule.Args.Paths {

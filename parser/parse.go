@@ -248,7 +248,7 @@ func (p *parser) blockDecl(keyword string, head Head, pc piece) Decl {
 		p.block(&head, &decl.Block, true, func() { p.field(decl) })
 		return decl
 	default:
-		decl := &Component{Head: head, Spout: keyword == "spout"}
+		decl := &Component{Head: head, Place: Inside(keyword)}
 		p.block(&head, &decl.Block, false, func() { p.member(decl) })
 		return decl
 	}
@@ -272,7 +272,7 @@ func (p *parser) block(head *Head, b *Block, commas bool, member func()) {
 			return
 		case t.Kind == endOfFile && p.file.Truncated:
 			return
-		case t.Kind == endOfFile || p.startsDecl() || !commas && isKeyword(t.Text, TopLevel) && p.peek(1).Kind == Name:
+		case t.Kind == endOfFile || p.startsDecl() || !commas && p.mayStartDecl():
 			p.report(b.Open, fmt.Sprintf(`the "{" of %s is never closed`, words.Quote(cmp.Or(head.Name, head.Keyword).Text)), p.closingHint(t))
 			b.Lossy = true
 			return

@@ -72,13 +72,13 @@ func TestTree(t *testing.T) {
 			{Name: w("tags"), Type: &Type{w("map[string][]*Side"), Map, named("string"),
 				&Type{w("[]*Side"), List, nil, &Type{w("*Side"), Optional, nil, named("Side")}}}},
 		}},
-		&Component{Head: head("spout", "till"), Block: braces, Spout: true, Members: []Member{
+		&Component{Head: head("spout", "till"), Block: braces, Place: InSpout, Members: []Member{
 			&Parallelism{Clause{Keyword: w("parallelism")}, w("2")},
-			&Out{Clause{Keyword: w("out")}, []Word{w("Order")}},
+			&Out{Clause: Clause{Keyword: w("out")}, Streams: []Word{w("Order")}},
 			&Watermark{Clause{Keyword: w("watermark")}, Period{w("lag"), w("0s")}, Period{w("idle"), w("1d")}, Period{w("ahead"), w("1h")}},
 			&OnLate{Clause{Keyword: w("on_late")}, w("stop")},
 		}},
-		&Component{Head: head("bolt", "audit"), Block: braces, Members: []Member{
+		&Component{Head: head("bolt", "audit"), Block: braces, Place: InBolt, Members: []Member{
 			&In{
 				Clause: Clause{Keyword: w("in")}, Stream: w("Order"), From: []Word{w("till")},
 				Grouping: w("fields"), Paren: w("("), Args: []Path{{w("id")}, {w("a"), w("b")}}, Ordered: w("ordered"), As: w("sale"),

@@ -82,7 +82,7 @@ func (p *parser) cutField() piece {
 	return piece{p.tokens[start:p.next], p.peek(0)}
 }
 
-// cutClause takes a member of a spout or bolt. It leaves out the line breaks
+// cutClause takes a member of a component. It leaves out the line breaks
 // after commas, and takes in wrongly broken lines so that they get one error.
 func (p *parser) cutClause() piece {
 	var tokens []Token
@@ -144,6 +144,12 @@ func (p *parser) startsBlock(ahead int) bool {
 	}
 	opens := p.peek(brace).Text == "{" || p.peek(brace).Text == "timed" && p.peek(brace+1).Text == "("
 	return isKeyword(p.peek(ahead).Text, TopLevel) && p.peek(ahead+1).Kind == Name && opens
+}
+
+// mayStartDecl is startsDecl among the members of a component, where a keyword
+// and a name are enough. In a bolt, "window tumbling 5m" is meant as a member.
+func (p *parser) mayStartDecl() bool {
+	return isKeyword(p.peek(0).Text, TopLevel) && p.peek(1).Kind == Name && p.peek(2).Kind != Number
 }
 
 // startsDecl reports whether what comes next is a declaration and cannot be a member.

@@ -7,7 +7,7 @@ import (
 )
 
 // Shared reports whether the file's declarations are for all the topologies of
-// its folder. One with a spout or bolt is a topology that lacks its first line.
+// its folder. One with a component is a topology that lacks its first line.
 func (f *File) Shared() bool {
 	return len(f.Decls) > 0 && !slices.ContainsFunc(f.Decls, func(decl Decl) bool {
 		switch decl.(type) {

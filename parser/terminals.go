@@ -36,6 +36,11 @@ type (
 	anAction     struct{}
 	aLateAction  struct{}
 	aTimer       struct{}
+	aLength      struct{}
+	aZone        struct{}
+	anAggregate  struct{}
+	every        struct{}
+	optional     struct{}
 	keyed        struct{}
 	timed        struct{}
 	ordered      struct{}
@@ -70,6 +75,11 @@ func (aRetryCount) want() want  { return want{Number, "", "a number of retries"}
 func (anAction) want() want     { return choiceOf("on_error") }
 func (aLateAction) want() want  { return choiceOf("on_late") }
 func (aTimer) want() want       { return want{Name, "", "a timer's name"} }
+func (aLength) want() want      { return want{Name, "", "a duration, or " + choiceOf("tumbling").what} }
+func (aZone) want() want        { return want{String, "", "a time zone in double quotes"} }
+func (anAggregate) want() want  { return want{Name, "", "an aggregate"} }
+func (every) want() want        { return want{Name, "every", `"every" and a duration`} }
+func (optional) want() want     { return want{Name, "optional", `"optional"`} }
 func (timed) want() want        { return want{Name, "timed", `"timed"`} }
 func (ordered) want() want      { return want{Name, "ordered", `"ordered"`} }
 func (lag) want() want          { return want{Name, "lag", `"lag" and a duration`} }

@@ -169,25 +169,18 @@ type Type struct {
 	Elem *Type // unless Named
 }
 
-// A Component is a spout or a bolt.
+// A Component is a spout, a bolt, a window or a join.
 type Component struct {
 	Head
 	Block
-	Spout   bool
+	// Place says where its members stand, and so which of the four it is.
+	Place   Place
 	Members []Member
 }
 
-// Place says where the component's members stand.
-func (c *Component) Place() Place {
-	if c.Spout {
-		return InSpout
-	}
-	return InBolt
-}
-
 // A Member is a [*Parallelism], [*Tick], [*Out], [*In], [*State], [*Retry],
-// [*OnError], [*Watermark], [*OnLate] or [*Timer]. One that is outside its
-// [Keyword.Places] is no syntax error.
+// [*OnError], [*Watermark], [*OnLate], [*Timer], [*Tumbling], [*Sliding],
+// [*Session] or [*Within]. One that is outside its [Keyword.Places] is no syntax error.
 type Member interface{ Start() *Clause }
 
 // A Clause is what every member of a component starts with.
@@ -213,10 +206,29 @@ type Tick struct {
 	Period Word
 }
 
-// Out lists streams that a component emits.
+// Out lists streams that a component emits. In a window or join it declares one.
 type Out struct {
 	Clause
 	Streams []Word
+	// Only a window's has braces, and aggregates between them.
+	Block
+	Aggregates []*Aggregate
+}
+
+// An Aggregate is a field of a window's result.
+type Aggregate struct {
+	Doc            []string
+	Name, Function Word
+	// Paren opens the arguments, of which there may be none.
+	Paren Word
+	Args  []Argument
+	As    Word
+}
+
+// An Argument of an [Aggregate] is a number or a path.
+type Argument struct {
+	Word      // all of it
+	Path Path // nil for a number
 }
 
 // In is a subscription.
@@ -230,10 +242,11 @@ type In struct {
 	From     []Word
 	Grouping Word
 	// Paren opens the grouping's arguments, of which there may be none.
-	Paren   Word
-	Args    []Path
-	Ordered Word
-	As      Word
+	Paren    Word
+	Args     []Path
+	Ordered  Word
+	Optional Word
+	As       Word
 }
 
 // State declares something that a component keeps.
@@ -277,6 +290,32 @@ type OnLate struct {
 type Timer struct {
 	Clause
 	Name, Clock Word
+}
+
+// Tumbling gives windows that follow one another. It has a Length or a Unit.
+type Tumbling struct {
+	Clause
+	Length, Unit Word
+	Zone         Word // in its quotes
+}
+
+// Sliding gives windows that overlap.
+type Sliding struct {
+	Clause
+	Length Word
+	Every  Period
+}
+
+// Session gives windows that end at a gap.
+type Session struct {
+	Clause
+	Gap Word
+}
+
+// Within bounds the time between the tuples that a join pairs. Lower may be absent.
+type Within struct {
+	Clause
+	Lower, Upper Word
 }
 
 // A Path is names joined by dots.

@@ -85,6 +85,9 @@ func (s *stubber) missing(t *dsl.Topology) codegen.Missing {
 	m.Components, has = s.componentsType(t)
 	lacks := func(goName string) bool { return !has("New"+goName) && s.plan(m.Components, "New"+goName) }
 	for _, c := range t.Components {
+		if c.IsOperator() {
+			continue
+		}
 		if lacks(c.GoName) {
 			m.Constructors = append(m.Constructors, c)
 			if !c.Spout {
@@ -112,7 +115,7 @@ func (s *stubber) componentsType(t *dsl.Topology) (_ codegen.Receiver, has func(
 	iface := componentsInterface(t)
 	written := func(use gotypes.Use) (n int) {
 		for _, c := range t.Components {
-			if use.Has("New" + c.GoName) {
+			if !c.IsOperator() && use.Has("New"+c.GoName) {
 				n++
 			}
 		}

@@ -83,7 +83,7 @@ func siteIn(decl parser.Decl, before []parser.Token, offset int) site {
 			return typeSite(field[1:], "as")
 		}
 	case *parser.Component:
-		return memberSite(words, decl.Place())
+		return memberSite(words, decl.Place)
 	}
 	return site{}
 }

@@ -47,7 +47,7 @@ func (s scope) declSymbol(decl parser.Decl) symbol {
 		sym.kind, sym.code = protocol.CompletionItemKindStruct, "type "+name+" struct"
 	case *parser.Component:
 		result := name + "Bolt"
-		if d.Spout {
+		if d.Place == parser.InSpout {
 			result = "topo.Spout"
 		}
 		sym.kind, sym.code = protocol.CompletionItemKindModule, fmt.Sprintf("New%s(t *%[1]sTask) (%s, error)", name, result)
@@ -79,7 +79,7 @@ func (s scope) fullSymbol(decl parser.Decl) symbol {
 				members = append(members, "Tick(ctx context.Context, now time.Time) error")
 			}
 		}
-		if !d.Spout {
+		if d.Place != parser.InSpout {
 			sym.code += "\n\n" + withMembers("type "+dsl.GoName(d.Name.Text)+"Bolt interface", members)
 		}
 	}
