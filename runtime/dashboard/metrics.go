@@ -74,8 +74,11 @@ var (
 	}
 	timedMetrics = []metric[stats.Task]{
 		task.counter("late_tuples", "Tuples that a source found late.", func(t stats.Task) float64 { return float64(t.Late) }),
-		task.gauge("held_tuples", "Tuples that wait in ordered inputs for the watermark.", func(t stats.Task) float64 { return float64(t.Held) }),
+		task.gauge("held_tuples", "Tuples that wait in ordered inputs for the watermark, or in a join for partners.", func(t stats.Task) float64 { return float64(t.Held) }),
 		task.gauge("pending_timers", "Timers that are set.", func(t stats.Task) float64 { return float64(t.Timers) }),
+	}
+	windowMetrics = []metric[stats.Task]{
+		task.gauge("open_windows", "Open windows, or slices of them, counted for each key.", func(t stats.Task) float64 { return float64(t.Windows) }),
 	}
 	watermarkMetrics = []metric[stats.Task]{
 		task.gauge("watermark_time_seconds", "The task's watermark, or +Inf once event time has ended.", func(t stats.Task) float64 {
@@ -189,6 +192,9 @@ func (c collector) collectTasks(out chan<- prometheus.Metric, component stats.Co
 		}
 		if component.Spout && c.isTimed {
 			send(out, pacedSpoutMetrics, t, labels...)
+		}
+		if component.Operator == "window" {
+			send(out, windowMetrics, t, labels...)
 		}
 		if t.Timed {
 			c.collectTime(out, t, labels)

@@ -67,14 +67,17 @@ func testEventTime(p page) {
 	const rows = `$$("#watermarks tbody tr").map((row) => [...row.querySelectorAll("td > *")].map((e) => e.textContent).filter(Boolean).join("|")).join("\n")`
 	p.await(`$$(".finding b").map((title) => title.textContent)`, "Time held back: parse,Late tuples: parse")
 	p.expect(`$(".finding span").textContent.split(",")[0]`, `Split "<img src=icon.svg>&amp;.log" of task 5 has been silent for 2m25s`)
-	p.expect(rows, "5|2030-01-01 11:57:30|2 min 30 s behind|<img src=icon.svg>&amp;.log|silent for 2 min 25 s|0|0|0\n"+
-		"4|2030-01-01 12:00:02|2 s ahead|the task itself|being read|100|0|0\n6|ended|–|0|0|0")
+	p.expect(rows, "5|2030-01-01 11:57:30|2 min 30 s behind|<img src=icon.svg>&amp;.log|silent for 2 min 25 s|0|0|0|0\n"+
+		"4|2030-01-01 12:00:02|2 s ahead|the task itself|being read|100|0|0|0\n6|ended|–|0|0|0|0")
 	p.expect(`$$("main img").length`, "0")
-	p.expect(`$$(".node .timed:not([hidden]), .label .timed").map((e) => e.textContent)`, "fields(id),2 min 30 s behind,none yet")
+	p.expect(`$$(".node .timed:not([hidden]), .label .timed").map((e) => e.textContent)`, "fields(id),global,2 min 30 s behind,none yet,2 min 30 s behind")
 	p.expect(`$("#totals").textContent.includes("Watermarknone yetLate100")`, "true")
 
 	p.click(`.node[title="watch"]`)
-	p.await(rows, "8|none yet|–|0|0|0\n7|2030-01-01 11:57:30|2 min 30 s behind|–|0|1.2k|34")
+	p.await(rows, "8|none yet|–|0|0|0|0\n7|2030-01-01 11:57:30|2 min 30 s behind|–|0|1.2k|34|0")
+	p.click(`.node[title="yield"]`)
+	p.await(rows, "9|2030-01-01 11:57:30|2 min 30 s behind|–|0|0|0|56")
+	p.expect(`[$("#role").textContent, $$(".badge.kind:not([hidden])").map((e) => e.textContent)]`, "window · 1 task,window")
 	p.click(`.node[title="lines"]`)
 	p.await(`[$("#time").hidden, $("#tasks td small").textContent, $(".node.spout small span").textContent]`, "true,worker 0 · waiting,1 waiting")
 }

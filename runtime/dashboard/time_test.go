@@ -86,10 +86,12 @@ func heldBack(split string) stats.Job {
 				{ID: 6, Timed: true, WatermarkFinal: true},
 			}},
 			{Name: "watch", Tasks: []stats.Task{{ID: 7, Timed: true, Watermark: stuck, Held: 1200, Timers: 34}, {ID: 8, Timed: true}}},
+			{Name: "yield", Operator: "window", Tasks: []stats.Task{{ID: 9, Timed: true, Watermark: stuck, Windows: 56}}},
 		},
 		Edges: []stats.Edge{
 			{From: "lines", To: "parse", Stream: "Line", Grouping: "none", Tuples: make([]uint64, 3)},
 			{From: "parse", To: "watch", Stream: "Order", Grouping: "fields(id)", Timed: true, Tuples: make([]uint64, 2)},
+			{From: "parse", To: "yield", Stream: "Order", Grouping: "global", Timed: true, Tuples: make([]uint64, 1)},
 		},
 		Workers: []stats.Worker{{Host: "first", Time: now}},
 	}
@@ -108,6 +110,8 @@ func TestMetricsOfEventTime(t *testing.T) {
 		`topoc_task_late_tuples_total{component="parse",task="4"} 100`:                 true,
 		`topoc_task_held_tuples{component="watch",task="7"} 1200`:                      true,
 		`topoc_task_pending_timers{component="watch",task="7"} 34`:                     true,
+		`topoc_task_open_windows{component="yield",task="9"} 56`:                       true,
+		`topoc_task_open_windows{component="watch"`:                                    false,
 		`topoc_task_waiting{component="lines",task="1"} 1`:                             true,
 		`topoc_task_held_tuples{component="lines"`:                                     false,
 	} {

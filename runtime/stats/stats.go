@@ -42,10 +42,12 @@ const (
 	Ended State = "ended"
 )
 
-// A Component is a spout or a bolt.
+// A Component is a spout, a bolt, a window or a join.
 type Component struct {
 	Name  string `json:"name"`
 	Spout bool   `json:"spout"`
+	// Operator is "window" or "join" for a component that the compiler has written.
+	Operator string `json:"operator,omitempty"`
 	// FusedTo names the sender on whose goroutines the bolt runs, if any.
 	FusedTo string `json:"fusedTo,omitempty"`
 	Tasks   []Task `json:"tasks"`
@@ -83,9 +85,12 @@ type Task struct {
 	WatermarkFinal bool      `json:"watermarkFinal,omitempty"`
 	// Late counts a source's late tuples, whatever became of them.
 	Late uint64 `json:"late,omitempty"`
-	// Held counts the tuples that wait in ordered inputs, and Timers the times that are set.
+	// Held counts the tuples that wait in ordered inputs or in a join, and Timers the times that are set.
 	Held   int `json:"held,omitempty"`
 	Timers int `json:"timers,omitempty"`
+	// Windows counts the open windows, one for each key. A sliding
+	// window or a long session counts once for each slice of time that it keeps.
+	Windows int `json:"windows,omitempty"`
 	// Slowest is the split that a source's watermark waits for.
 	Slowest SlowestSplit `json:"slowest,omitzero"`
 	// Waiting says that a spout is far ahead of others in event time, and waits for them.

@@ -45,7 +45,7 @@ export function showGraph({ job, rates, findings }, selected, select) {
   });
 }
 
-function updateNode(node, { spout, fusedTo, tasks }, rates, kinds, isSelected) {
+function updateNode(node, { spout, operator, fusedTo, tasks }, rates, kinds, isSelected) {
   const busy = Math.max(...tasks.map((t) => rates.tasks[t.id].busy));
   const errors = sum(tasks, (t) => t.errors);
   node.button.className = ["node", spout ? "spout" : "", fusedTo ? "fused" : "", ...kinds].join(" ");
@@ -56,6 +56,8 @@ function updateNode(node, { spout, fusedTo, tasks }, rates, kinds, isSelected) {
   else setText(node.load, fusedTo ? "fused" : `${percent(busy)} busy`);
   node.busy.hidden = spout || Boolean(fusedTo);
   setBar(node.busy, busy);
+  node.operator.hidden = !operator;
+  setText(node.operator, operator ?? "");
   node.finding.hidden = kinds.length === 0;
   setText(node.finding, badges[kinds[0]] ?? "");
   node.errors.hidden = errors === 0;
@@ -96,11 +98,11 @@ function position(target, { x, y, width, height }) {
 function drawNode(name, box, select) {
   const node = {
     tasks: element("span"), load: element("span"), busy: bar(), time: element("span", "timed"),
-    finding: element("span", "badge"), errors: element("span", "badge error"),
+    finding: element("span", "badge"), errors: element("span", "badge error"), operator: element("span", "badge kind"),
   };
   const words = name.split(/(?<=_)|(?<=[a-z])(?=[A-Z])/).flatMap((word) => [word, element("wbr")]);
   node.button = position(element("button", "", element("span", "name", ...words),
-    element("small", "", node.tasks, node.load), node.time, node.busy, node.finding, node.errors), box);
+    element("small", "", node.tasks, node.load), node.time, node.busy, node.finding, node.errors, node.operator), box);
   node.button.title = name;
   node.button.addEventListener("click", () => select(name));
   return node;

@@ -27,8 +27,9 @@ const watermarkColumns = [
   { title: "Watermark", hint: "In UTC, with its distance from the wall clock", text: watermark, note: (t) => t.distance },
   { title: "Slowest split", hint: "The split that a source's watermark waits for", text: (t) => (t.slowest?.known ? (t.slowest.id ?? "the task itself") : "–"), note: splitState },
   figureColumn("Late", "Tuples that a source found late", "late"),
-  figureColumn("Held", "Tuples that wait in ordered inputs", "held"),
+  figureColumn("Held", "Tuples that wait in ordered inputs or in a join", "held"),
   figureColumn("Timers", "Timers that are set", "timers"),
+  figureColumn("Windows", "Open windows, or slices of them, counted for each key", "windows"),
 ];
 
 const splitColumns = [
@@ -120,7 +121,7 @@ function errorCaption(task, job) {
 }
 
 export function showTasks({ job, rates, findings }, component) {
-  const role = component.fusedTo ? `bolt fused to ${component.fusedTo}, which counts its time` : component.spout ? "spout" : "bolt";
+  const role = component.fusedTo ? `bolt fused to ${component.fusedTo}, which counts its time` : component.spout ? "spout" : (component.operator ?? "bolt");
   setText(byId("selected"), component.name);
   setText(byId("role"), `${role} · ${plural(component.tasks.length, "task")}`);
   tasks = component.tasks.map((task) => ({

@@ -125,7 +125,7 @@ func (f *figures) read() stats.Job {
 }
 
 func (f *figures) stageFigures(s *stage, byID map[TaskID]taskShare) (stats.Component, []stats.Edge) {
-	component := stats.Component{Name: s.Name, Spout: s.isSpout(), FusedTo: s.fusedTo()}
+	component := stats.Component{Name: s.Name, Spout: s.isSpout(), Operator: s.Operator, FusedTo: s.fusedTo()}
 	var edges []stats.Edge
 	for i, input := range s.Inputs {
 		for _, from := range input.senders() {

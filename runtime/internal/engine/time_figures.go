@@ -9,7 +9,7 @@ import (
 
 // addTime may be called from any goroutine.
 func (s *taskShare) addTime(t *Task) {
-	s.Held, s.Timers = sumOf(t.meter.held), sumOf(t.meter.timers)
+	s.Held, s.Timers, s.Windows = sumOf(t.meter.held), sumOf(t.meter.timers), int(t.meter.windows.Load())
 	s.Waiting = t.spout != nil && t.chain.splits.isWaiting()
 	c := t.time
 	if c == nil {

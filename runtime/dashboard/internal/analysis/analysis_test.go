@@ -64,6 +64,11 @@ func TestBottleneck(t *testing.T) {
 			j.Components[count].Tasks[0].Busy, j.Components[format].FusedTo = 8500*time.Millisecond, "src"
 		},
 			"bottleneck count [1 2] [0]: Its 2 tasks are busy 90% of the time, and parse is blocked for 60%. Give it more tasks, or make it faster."},
+		"a window with a fused bolt": {func(j *stats.Job) { j.Components[count].Operator = "window" }, found + "Give it more tasks, or make it faster."},
+		"a join": {func(j *stats.Job) { j.Components[count].Operator, j.Components[format].FusedTo = "join", "src" },
+			"bottleneck count [2] [0]: Task 2 is busy 95% of the time, and parse is blocked for 60%. Give it more tasks."},
+		"a skewed window": {func(j *stats.Job) { j.Components[count].Operator, j.Edges[0].Tuples[1] = "window", 9000 }, found + "Its keys are skewed, so more tasks may not help.\n" +
+			"skew count [2] [0]: Task 2 gets 90% of Word by fields(word); an even share is 50%. Try a finer key."},
 		"skewed": {func(j *stats.Job) { j.Edges[0].Tuples[1] = 9000 }, found + "Its keys are skewed, so more tasks may not help.\n" +
 			"skew count [2] [0]: Task 2 gets 90% of Word by fields(word); an even share is 50%. Try a finer key, or partial_key."},
 	} {
@@ -88,15 +93,17 @@ func TestSkew(t *testing.T) {
 		change func(*stats.Job)
 		want   int
 	}{
-		"a hot key":            {tuples: []uint64{100, 100, 700, 100}, want: 1},
-		"a little uneven":      {tuples: []uint64{9000, 12000, 10000, 9000}},
-		"too few to tell":      {tuples: []uint64{32, 14}},
-		"the luckiest of many": {tuples: append(slices.Repeat([]uint64{100}, 40), 250)},
-		"nothing":              {tuples: []uint64{0, 0}},
-		"one task":             {tuples: []uint64{5000}},
-		"no key":               {tuples: []uint64{900, 0}, change: func(j *stats.Job) { j.Edges[0].Grouping = "global" }},
-		"senders that balance": {tuples: []uint64{900, 100}, change: secondSender(0)},
-		"two inputs":           {tuples: []uint64{900, 100}, change: secondSender(1), want: 2},
+		"a hot key":              {tuples: []uint64{100, 100, 700, 100}, want: 1},
+		"a hot key of a join":    {tuples: []uint64{100, 700}, change: func(j *stats.Job) { j.Components[count].Operator = "join" }, want: 1},
+		"a window that keeps up": {tuples: []uint64{100, 700}, change: func(j *stats.Job) { j.Components[count].Operator = "window" }},
+		"a little uneven":        {tuples: []uint64{9000, 12000, 10000, 9000}},
+		"too few to tell":        {tuples: []uint64{32, 14}},
+		"the luckiest of many":   {tuples: append(slices.Repeat([]uint64{100}, 40), 250)},
+		"nothing":                {tuples: []uint64{0, 0}},
+		"one task":               {tuples: []uint64{5000}},
+		"no key":                 {tuples: []uint64{900, 0}, change: func(j *stats.Job) { j.Edges[0].Grouping = "global" }},
+		"senders that balance":   {tuples: []uint64{900, 100}, change: secondSender(0)},
+		"two inputs":             {tuples: []uint64{900, 100}, change: secondSender(1), want: 2},
 		"a silent worker": {tuples: []uint64{900, 0}, change: func(j *stats.Job) {
 			j.Workers, j.Components[count].Tasks[1].Worker = append(j.Workers, stats.Worker{Index: 1}), 1
 		}},

@@ -52,10 +52,14 @@ func (s span) findings(rates Rates, best closest) []Finding {
 			continue
 		}
 		skewed := s.skews(component)
-		skews = append(skews, skewed...)
-		if f, found := s.bottleneck(c, rates); found {
+		f, found := s.bottleneck(c, rates)
+		if found {
 			f.Text += s.advice(f, skewed)
 			bottlenecks = append(bottlenecks, f)
+		}
+		// A window's senders combine the tuples of a hot key, so their number says little of its load.
+		if found || component.Operator != "window" {
+			skews = append(skews, skewed...)
 		}
 	}
 	return slices.Concat(bottlenecks, s.heldTime(best), s.lateTuples(), skews)
@@ -105,7 +109,8 @@ func (s span) bottleneck(c int, rates Rates) (f Finding, found bool) {
 
 func (s span) advice(f Finding, skews []Finding) string {
 	var text string
-	if fused := s.fusedInto(f.Component); len(fused) > 0 {
+	fused := s.fusedInto(f.Component)
+	if len(fused) > 0 {
 		text = " Its time includes the fused " + strings.Join(fused, ", ") + "."
 	}
 	spreads := func(e int) bool { return s.now.Edges[e].Grouping != "global" && s.now.Edges[e].Grouping != "all" }
@@ -114,6 +119,8 @@ func (s span) advice(f Finding, skews []Finding) string {
 		return text + " Its keys are skewed, so more tasks may not help."
 	case !slices.ContainsFunc(f.Edges, spreads):
 		return text + " More tasks would not share its input."
+	case s.component(f.Component).Operator != "" && len(fused) == 0:
+		return text + " Give it more tasks."
 	default:
 		return text + " Give it more tasks, or make it faster."
 	}
@@ -177,10 +184,13 @@ func (s span) skew(component stats.Component, edges []int) (Finding, bool) {
 	if most < minSkewTuples || most < ratio*others || most-even < minSkewDeviations*math.Sqrt(even) {
 		return Finding{}, false
 	}
-	edge := s.now.Edges[edges[0]]
+	edge, cure := s.now.Edges[edges[0]], "Try a finer key, or partial_key."
+	if component.Operator != "" {
+		cure = "Try a finer key." // it must have all of a key's tuples
+	}
 	return Finding{
 		Kind: Skew, Component: component.Name, Tasks: []int{hottest}, Edges: edges,
-		Text: fmt.Sprintf("Task %d gets %.3g%% of %s by %s; an even share is %.3g%%. Try a finer key, or partial_key.",
-			hottest, 100*most/total, edge.Stream, edge.Grouping, 100/tasks),
+		Text: fmt.Sprintf("Task %d gets %.3g%% of %s by %s; an even share is %.3g%%. %s",
+			hottest, 100*most/total, edge.Stream, edge.Grouping, 100/tasks, cure),
 	}, true
 }
