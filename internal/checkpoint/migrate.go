@@ -60,23 +60,27 @@ func compareSchemas(from, to Schema, entries map[StateID]int) (map[StateID]state
 	changes, tasks := map[StateID]stateChange{}, to.taskCounts()
 	var problems []error
 	for _, component := range from.Components {
+		var cure error
 		for _, state := range component.States {
 			id := StateID{component.Name, state.Name}
 			c := comparison{subject: state.subject(component.Name, entries[id]), name: state.declaredName(), done: map[[2]*Type]*conversion{}}
-			if layout, ok := wanted[id]; !ok {
+			if layout, ok := wanted[id]; !ok || layout.State.Role != state.Role {
 				c.refuse("%s", state.removal())
-			} else if change := c.layouts(stored[id], layout); change.grows() {
-				changes[id] = change
+			} else if c.operators(state, layout.State) {
+				if change := c.layouts(stored[id], layout); change.grows() {
+					changes[id] = change
+				}
 			}
 			if now, ok := tasks[component.Name]; ok && now != component.Tasks && len(state.Key) == 0 {
 				c.refuse("it is not keyed, so the parallelism of %s must stay %d, and is now %d", component.Name, component.Tasks, now)
 			}
 			if state.Role != "" && entries[id] == 0 || state.Role == RoleRenewals && len(c.problems) > 0 {
 				changes[id] = stateChange{isDropped: true}
-			} else {
-				problems = append(problems, c.problems...)
+			} else if len(c.problems) > 0 {
+				problems, cure = append(problems, c.problems...), state.cure(component.Name)
 			}
 		}
+		problems = append(problems, cure)
 	}
 	return changes, errors.Join(problems...)
 }

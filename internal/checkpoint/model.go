@@ -55,11 +55,14 @@ type State struct {
 	Type string  `json:"type"`
 	Key  []Field `json:"key,omitempty"` // only for keyed state
 	Role Role    `json:"role,omitempty"`
-	// Grouping is that of an input whose tuples are held, such as "fields" or "all". Migrate ignores it.
+	// Grouping is that of an input whose tuples are held, such as "fields" or "all", which Migrate
+	// ignores. That of a join's input has its key too, as in "fields(id)", which must stay.
 	Grouping string `json:"grouping,omitempty"`
 	// Shape is that of a window or a join, such as "tumbling 5m", and Aggregates are a window's.
 	Shape      string `json:"shape,omitempty"`
 	Aggregates string `json:"aggregates,omitempty"`
+	// TimedBy is the path of the event time in the input of a window or a join. It is empty for the results of another.
+	TimedBy string `json:"timedBy,omitempty"`
 	// Input is 1 for the first input of a join, and 2 for the second.
 	Input int `json:"input,omitempty"`
 }

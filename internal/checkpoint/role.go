@@ -1,14 +1,16 @@
 package checkpoint
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
-// A Role says what a [State] is that the runtime keeps for a bolt. It is empty for a `state` line.
+// A Role says what a [State] is that the runtime keeps for a component. It is empty for a `state` line.
 type Role string
 
-// The roles. Such a state is keyed, and its name is some words for its role, a space and the declared name.
+// The roles. Such a state is keyed, and its name is some words for its role, and then a space and any declared name.
 const (
 	// RoleTimer has the pending time of each key.
 	RoleTimer Role = "timer"
@@ -33,13 +35,20 @@ func (s State) subject(component string, entries int) string {
 	case RoleTimer:
 		return fmt.Sprintf("%s of %s has %d pending", s.Name, component, entries)
 	case RoleHeld:
-		noun := "tuples"
-		if entries == 1 {
-			noun = "tuple"
-		}
-		return fmt.Sprintf("input %s of %s holds %d %s", s.declaredName(), component, entries, noun)
+		return fmt.Sprintf("input %s of %s holds %s", s.declaredName(), component, tuples(entries))
+	case RoleJoined:
+		return fmt.Sprintf("input %s of join %s holds %s", s.declaredName(), component, tuples(entries))
+	case RoleWindows:
+		return fmt.Sprintf("window %s has open windows", component)
 	}
 	return fmt.Sprintf("state %s of %s", s.Name, component)
+}
+
+func tuples(n int) string {
+	if n == 1 {
+		return "1 tuple"
+	}
+	return fmt.Sprintf("%d tuples", n)
 }
 
 func (s State) declaredName() string {
@@ -56,6 +65,24 @@ func (s State) removal() string {
 		return "it was removed or renamed, or goes by another kind of time"
 	case RoleHeld:
 		return "it was removed or renamed, or is no longer ordered"
+	case RoleJoined:
+		return "it or the join was removed or renamed"
 	}
 	return "it was removed or renamed"
+}
+
+// checkKey lets readers trust the fields that the key of a role starts with.
+func (s State) checkKey() error {
+	startsWith := func(types ...string) bool {
+		return len(s.Key) >= len(types) && slices.EqualFunc(s.Key[:len(types)], types, func(f Field, t string) bool { return f.Type == t })
+	}
+	switch {
+	case s.Role == RoleHeld && !startsWith("*string"):
+		return errors.New("the key of held tuples does not start with their origin")
+	case s.Role == RoleWindows && !startsWith("time", "time"):
+		return errors.New("the key of windows does not start with two times")
+	case s.Role == RoleJoined && !startsWith("bool"):
+		return errors.New("the key of a join's tuples does not start with whether they are matched")
+	}
+	return nil
 }

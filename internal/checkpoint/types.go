@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 )
@@ -69,7 +68,7 @@ func (s Section) StateID() StateID { return StateID{s.Component, s.State} }
 type Layout struct {
 	Key   *Type // a struct of the key's fields; nil unless the state is keyed
 	Value *Type
-	Role  Role
+	State State // as declared
 }
 
 // Resolve checks the schema, and returns the layout of each state.
@@ -118,10 +117,10 @@ type resolver struct {
 }
 
 func (r *resolver) layout(s State) (l Layout, err error) {
-	if l.Role = s.Role; s.Role == RoleHeld && (len(s.Key) == 0 || s.Key[0].Type != "*string") {
-		return l, errors.New("the key of held tuples does not start with their origin")
+	if err := s.checkKey(); err != nil {
+		return l, err
 	}
-	if len(s.Key) > 0 {
+	if l.State = s; len(s.Key) > 0 {
 		l.Key = &Type{Kind: Struct}
 		if err := r.addFields(l.Key, s.Key); err != nil {
 			return l, err

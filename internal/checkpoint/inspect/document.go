@@ -103,14 +103,12 @@ func (p *printer) component(c *contents, component checkpoint.Component) {
 }
 
 func (p *printer) state(layout checkpoint.Layout, entries []entry) {
-	key := layout.Key
-	if key != nil && len(key.Fields) == 1 {
-		key = key.Fields[0].Type
-	}
+	own, key := splitKey(layout)
 	p.open("[")
 	for _, e := range entries {
 		p.d.Reset(e.data())
 		p.beginEntry(e.section.Task)
+		p.fields(own)
 		if key != nil {
 			p.write(`"key": `)
 			p.value(key)
@@ -121,6 +119,37 @@ func (p *printer) state(layout checkpoint.Layout, entries []entry) {
 		p.write("}")
 	}
 	p.close("]")
+}
+
+// splitKey returns the fields that the runtime puts before an entry, and the user's key, if there is one.
+func splitKey(layout checkpoint.Layout) (own []checkpoint.TypedField, key *checkpoint.Type) {
+	if layout.Key == nil {
+		return nil, nil
+	}
+	fields := layout.Key.Fields
+	switch layout.State.Role {
+	case checkpoint.RoleJoined:
+		return fields, nil
+	case checkpoint.RoleWindows:
+		own, fields = fields[:2], fields[2:]
+	}
+	switch len(fields) {
+	case 0:
+		return own, nil
+	case 1:
+		return own, fields[0].Type
+	}
+	return own, structOf(fields...)
+}
+
+// fields prints members of an entry, each with a comma after it.
+func (p *printer) fields(fields []checkpoint.TypedField) {
+	for _, field := range fields {
+		p.quote(field.Name)
+		p.write(": ")
+		p.value(field.Type)
+		p.write(", ")
+	}
 }
 
 // held prints the tuples of an ordered input, each with its origin spelled out.
@@ -134,13 +163,9 @@ func (p *printer) held(layout checkpoint.Layout, entries []entry) {
 		p.beginEntry(e.section.Task)
 		p.write(`"origin": `)
 		p.quote(origin)
-		for _, field := range layout.Key.Fields[1:] {
-			p.write(", ")
-			p.quote(field.Name)
-			p.write(": ")
-			p.value(field.Type)
-		}
-		p.write(`, "value": `)
+		p.write(", ")
+		p.fields(layout.Key.Fields[1:])
+		p.write(`"value": `)
 		p.value(layout.Value)
 		p.write("}")
 	}

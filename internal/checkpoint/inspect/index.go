@@ -51,11 +51,23 @@ func index(c *checkpoint.Checkpoint) (*contents, error) {
 		}
 	}
 	for id, entries := range all.entries {
-		if layout := layouts[id]; layout.Key != nil && layout.Role != checkpoint.RoleHeld {
+		switch layout := layouts[id]; {
+		case layout.State.Role == checkpoint.RoleJoined:
+			// Their keys say little, so the tuples count too.
+			sortByKey(entries, structOf(checkpoint.TypedField{Type: layout.Key}, checkpoint.TypedField{Type: layout.Value}))
+		case layout.Key != nil && layout.State.Role != checkpoint.RoleHeld:
 			sortByKey(entries, layout.Key)
 		}
 	}
 	return all, nil
+}
+
+func structOf(fields ...checkpoint.TypedField) *checkpoint.Type {
+	t := &checkpoint.Type{Kind: checkpoint.Struct, Fields: fields}
+	for _, f := range fields {
+		t.Size = max(t.Size, f.Type.Size) // it matters only whether that is 0
+	}
+	return t
 }
 
 func appendEntries(entries []entry, s *checkpoint.Section, layout checkpoint.Layout) ([]entry, error) {
@@ -114,7 +126,7 @@ func compareElements(t *checkpoint.Type, a, b *wire.Decoder) int {
 	n, _ := t.ReadLen(a)
 	m, _ := t.ReadLen(b)
 	for range min(n, m) {
-		t.SkipToElem(a) // a key of state has no map in it, so this is only padding
+		t.SkipToElem(a) // padding, or the key of a map in a join's tuple, which does not count
 		t.SkipToElem(b)
 		if order := compare(t.Elem, a, b); order != 0 {
 			return order

@@ -194,3 +194,51 @@ func TestHeldTuplesKeepTheirOrderAndShowTheirOrigins(t *testing.T) {
 		t.Errorf("got:\n%s", &got)
 	}
 }
+
+func TestWindowsShowTheirSpansAndJoinedTuplesTheirFlags(t *testing.T) {
+	span := []checkpoint.Field{{Name: "first", Type: "time"}, {Name: "last", Type: "time"}}
+	a, b, matched := checkpoint.Field{Name: "a", Type: "int8"}, checkpoint.Field{Name: "first", Type: "int8"}, checkpoint.Field{Name: "matched", Type: "bool"}
+	states := []checkpoint.State{
+		{Name: "global", Type: "int8", Key: span, Role: checkpoint.RoleWindows},
+		{Name: "one field", Type: "int8", Key: append(span[:2:2], a), Role: checkpoint.RoleWindows},
+		{Name: "two fields", Type: "int8", Key: append(span[:2:2], a, b), Role: checkpoint.RoleWindows},
+		{Name: "joined a", Type: "int8", Key: []checkpoint.Field{matched}, Role: checkpoint.RoleJoined},
+		{Name: "joined b", Type: "int8", Key: []checkpoint.Field{matched, {Name: "err", Type: "string"}}, Role: checkpoint.RoleJoined},
+	}
+	times := strings.Repeat("\x00", 13) + "\x01" + strings.Repeat("\x00", 12)
+	section := func(state string, task, count int, data string) checkpoint.Section {
+		return checkpoint.Section{Kind: checkpoint.Keyed, Component: "c", Task: task, State: state, Count: count, Data: []byte(data)}
+	}
+	c, err := index(&checkpoint.Checkpoint{
+		Manifest: checkpoint.Manifest{Schema: checkpoint.Schema{Components: []checkpoint.Component{{Name: "c", Tasks: 2, States: states}}}},
+		Sections: []checkpoint.Section{
+			section("global", 0, 1, times+"\x01"), section("one field", 0, 1, times+"\x02\x03"), section("two fields", 0, 1, times+"\x04\x05\x06"),
+			section("joined a", 0, 2, "\x01\x07\x00\x09"), section("joined a", 1, 1, "\x00\x08"), section("joined b", 0, 1, "\x01\x02no\x00"),
+		},
+	})
+	must(t, err)
+	var got strings.Builder
+	must(t, writeDocument(&got, &survey{chosen: c}))
+	want := strings.ReplaceAll(`
+        "global": [
+          {"task": 0, SPAN, "value": 1}
+        ],
+        "one field": [
+          {"task": 0, SPAN, "key": 2, "value": 3}
+        ],
+        "two fields": [
+          {"task": 0, SPAN, "key": {"a": 4, "first": 5}, "value": 6}
+        ],
+        "joined a": [
+          {"task": 1, "matched": false, "value": 8},
+          {"task": 0, "matched": false, "value": 9},
+          {"task": 0, "matched": true, "value": 7}
+        ],
+        "joined b": [
+          {"task": 0, "matched": true, "err": "no", "value": 0}
+        ]
+`, "SPAN", `"first": "0001-01-01T00:00:00Z", "last": "0001-01-01T00:00:01Z"`)
+	if !strings.Contains(got.String(), want) {
+		t.Errorf("got:\n%s\nwant it to have:%s", &got, want)
+	}
+}

@@ -22,6 +22,7 @@ type joinedState[T any] struct {
 func (s joinedState[T]) declaration() checkpoint.State {
 	d := s.Stream.storedAfter(checkpoint.Field{Name: "matched", Type: "bool"})
 	d.Name, d.Role, d.Grouping, d.Shape, d.Input = "joined "+s.name, checkpoint.RoleJoined, s.by(), s.shape, s.position
+	d.TimedBy = s.Stream.field().Path()
 	return d
 }
 
