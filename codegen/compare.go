@@ -9,18 +9,23 @@ import (
 // compareMethod orders two values of s, which is not empty, by their fields in
 // the order declared.
 func (g *generator) compareMethod(s *dsl.Struct, name string) jen.Code {
-	c, u := g.local("c"), g.local("u")
+	u := g.local("u")
 	left, right := g.fieldsOf(s, g.local("t")), g.fieldsOf(s, u)
-	var list stmts
+	var orders []jen.Code
 	for i, field := range left {
-		order := g.compare(field.typ, field.at, right[i].at)
-		if i == len(left)-1 {
-			list = append(list, jen.Return(order))
-		} else {
-			list = append(list, jen.If(c.code().Op(":=").Add(order), c.code().Op("!=").Lit(0)).Block(jen.Return(c.code())))
-		}
+		orders = append(orders, g.compare(field.typ, field.at, right[i].at))
 	}
-	return g.pointerMethod(s, name).Params(u.code().Op("*").Id(s.GoName)).Int().Block(list...)
+	return g.pointerMethod(s, name).Params(u.code().Op("*").Id(s.GoName)).Int().Block(g.firstDifference(orders...)...)
+}
+
+// firstDifference returns the first of some comparisons that is not 0, and makes no later one.
+func (g *generator) firstDifference(orders ...jen.Code) stmts {
+	c, last := g.local("c"), len(orders)-1
+	var list stmts
+	for _, order := range orders[:last] {
+		list = append(list, jen.If(c.code().Op(":=").Add(order), c.code().Op("!=").Lit(0)).Block(jen.Return(c.code())))
+	}
+	return append(list, jen.Return(orders[last]))
 }
 
 // compare returns an expression that orders a and b, as cmp.Compare does.

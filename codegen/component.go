@@ -131,8 +131,10 @@ func (g *generator) componentsName() string { return g.topology.GoName + "Compon
 func (g *generator) componentsInterface() jen.Code {
 	var methods []jen.Code
 	for _, c := range g.topology.Components {
-		methods = append(methods, doc("New"+c.GoName, "is called for each task of "+describe(c)+".", c.Doc).
-			Id("New"+c.GoName).Add(g.constructorSignature(c)))
+		if !c.IsOperator() {
+			methods = append(methods, doc("New"+c.GoName, "is called for each task of "+describe(c)+".", c.Doc).
+				Id("New"+c.GoName).Add(g.constructorSignature(c)))
+		}
 	}
 	for _, r := range g.topology.Routers {
 		methods = append(methods, comment("New%s is called for each task that sends through the router %s.", r.GoName, r.Name).

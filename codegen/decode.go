@@ -68,6 +68,9 @@ func (f *body) decode(t *dsl.Type, v place) stmts {
 		if f.isEmpty(t) {
 			return nil
 		}
+		if f.library[t.Struct] != nil {
+			return f.inline(t.Struct, v, f.decode)
+		}
 		return stmts{v.dot(f.helper(t.Struct, verbDecode)).code().Call(f.id("d"))}
 	case dsl.KindCustom:
 		return stmts{v.set(f.impl("ReadCustom").Call(f.id("d"), jen.Lit(t.Custom.Name), f.deserializer(t.Custom)))}

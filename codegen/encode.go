@@ -144,6 +144,8 @@ func (f *body) encodeStruct(t *dsl.Type, v place) stmts {
 	switch {
 	case f.isEmpty(t):
 		return nil
+	case f.library[t.Struct] != nil:
+		return f.inline(t.Struct, v, f.encode)
 	case t.Struct.Stream:
 		return stmts{f.tryPush(v.dot("AppendBinary").code())}
 	default:

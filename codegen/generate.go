@@ -62,10 +62,16 @@ type generator struct {
 	helpers  map[helper]jen.Code
 	// borrowed lists the shared structs that have a helper in this file.
 	borrowed []*dsl.Struct
+	// library has the Go types of the structs that package topoimpl declares.
+	library   map[*dsl.Struct]func() *jen.Statement
+	operators map[*dsl.Component]*operator
 }
 
 func newGenerator(d *dsl.Declarations, pkg Package) *generator {
-	return &generator{names: newNames(d, pkg), shapes: map[*dsl.Struct]shape{}, helpers: map[helper]jen.Code{}}
+	return &generator{
+		names: newNames(d, pkg), shapes: map[*dsl.Struct]shape{}, helpers: map[helper]jen.Code{},
+		library: map[*dsl.Struct]func() *jen.Statement{}, operators: map[*dsl.Component]*operator{},
+	}
 }
 
 func (g *generator) declarations() []jen.Code {
@@ -74,14 +80,18 @@ func (g *generator) declarations() []jen.Code {
 	constructor := g.constructor()
 	decls := append([]jen.Code{g.versionGuard(&t.Declarations)}, g.types(&t.Declarations)...)
 	for _, c := range t.Components {
-		decls = append(decls, g.component(c)...)
+		if !c.IsOperator() {
+			decls = append(decls, g.component(c)...)
+		}
 	}
 	decls = append(decls, g.componentsInterface(), constructor)
 	for _, s := range slices.Concat(t.Structs, g.borrowed) {
 		decls = append(decls, g.helpersOf(s)...)
 	}
 	for _, c := range t.Components {
-		if hasKeyStruct(c) {
+		if c.IsOperator() {
+			decls = append(decls, g.operator(c).declarations()...)
+		} else if hasKeyStruct(c) {
 			decls = append(decls, g.helpersOf(c.Key)...)
 		}
 	}
@@ -104,7 +114,7 @@ func (g *generator) types(d *dsl.Declarations) []jen.Code {
 
 func (g *generator) versionGuard(d *dsl.Declarations) jen.Code {
 	version := firstVersion
-	if slices.ContainsFunc(d.Structs, isTimed) || g.topology != nil && slices.ContainsFunc(g.topology.Components, keepsTime) {
+	if slices.ContainsFunc(d.Structs, (*dsl.Struct).IsTimed) || g.topology != nil && slices.ContainsFunc(g.topology.Components, keepsTime) {
 		version = eventTimeVersion
 	}
 	return comment("These fail to compile if this file and the topoc runtime do not fit each other.").Const().Defs(

@@ -1,6 +1,7 @@
 package codegen
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/dave/jennifer/jen"
@@ -20,10 +21,19 @@ const (
 	verbKey     verb = "Key"
 	verbKeyTail verb = "KeyTail"
 	verbCompare verb = "Compare"
+
+	verbInstant     verb = "Instant"
+	verbOrder       verb = "Order"
+	verbReadKey     verb = "ReadKey"
+	verbReadKeyTail verb = "ReadKeyTail"
 )
 
 // verbs is the order in which a struct's helpers are written.
-var verbs = []verb{verbStream, verbAppend, verbDecode, verbSize, verbCopy, verbKey, verbKeyTail, verbCompare}
+var verbs = slices.Concat(sharedVerbs, []verb{verbCompare, verbOrder, verbInstant, verbReadKey, verbReadKeyTail})
+
+// sharedVerbs are those that a shared struct has in its own file. Few topologies
+// need the others, and each writes its own.
+var sharedVerbs = []verb{verbStream, verbAppend, verbDecode, verbSize, verbCopy, verbKey, verbKeyTail}
 
 // A helper is an unexported method of a struct.
 type helper struct {
@@ -32,15 +42,14 @@ type helper struct {
 }
 
 // helper returns the name of a method of s, and sees to it that the method is
-// written. So the output has no helper that nothing calls. A shared struct
-// has them all in its own file, except for its comparison, which few need.
+// written. So the output has no helper that nothing calls.
 func (g *generator) helper(s *dsl.Struct, v verb) string {
-	if s.Shared && v != verbCompare {
+	if s.Shared && slices.Contains(sharedVerbs, v) {
 		return "topoc" + string(v)
 	}
 	name := "topoc" + g.topology.GoName + string(v)
 	if h := (helper{s, v}); g.helpers[h] == nil {
-		if s.Shared {
+		if s.Shared && !slices.Contains(g.borrowed, s) {
 			g.borrowed = append(g.borrowed, s)
 		}
 		g.helpers[h] = g.writeHelper(h, name)
@@ -62,6 +71,12 @@ func (g *generator) writeHelper(h helper, name string) jen.Code {
 		return g.copyMethod(h.receiver, name)
 	case verbCompare:
 		return g.compareMethod(h.receiver, name)
+	case verbOrder:
+		return g.orderMethod(h.receiver, name)
+	case verbInstant:
+		return g.instantMethod(h.receiver, name)
+	case verbReadKey, verbReadKeyTail:
+		return g.readKeyMethod(h.receiver, name, h.verb == verbReadKeyTail)
 	default:
 		return g.keyMethod(h.receiver, name, h.verb == verbKeyTail)
 	}
@@ -119,8 +134,13 @@ func (f *body) push(fn *jen.Statement, args ...jen.Code) jen.Code {
 
 // tryPush is push for a function that also returns an error.
 func (f *body) tryPush(fn *jen.Statement, args ...jen.Code) jen.Code {
+	return f.tryAssign(f.withBuffer(fn, args))
+}
+
+// tryAssign sets b by a call that also returns an error.
+func (f *body) tryAssign(call jen.Code) jen.Code {
 	f.usesErr = true
-	return jen.If(jen.List(f.id("b"), f.id("err")).Op("=").Add(f.withBuffer(fn, args)), f.local("err").notNil()).Block(
+	return jen.If(jen.List(f.id("b"), f.id("err")).Op("=").Add(call), f.local("err").notNil()).Block(
 		jen.Return(jen.Nil(), f.id("err")),
 	)
 }

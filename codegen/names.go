@@ -43,6 +43,8 @@ type names struct {
 	packages map[string]string // import path to name
 	used     map[string]bool   // import paths
 	locals   map[string]string // preferred name to actual name
+	// needsZones says that the binary must carry the data of time zones.
+	needsZones bool
 }
 
 func newNames(d *dsl.Declarations, pkg Package) *names {
@@ -141,6 +143,9 @@ func (n *names) imports() jen.Code {
 		} else {
 			others = append(others, spec)
 		}
+	}
+	if n.needsZones {
+		standard = append(standard, jen.Id("_").Lit("time/tzdata").Comment("so that windows do not depend on the machine's zone files"))
 	}
 	return jen.Id("import").Defs(slices.Concat(standard, []jen.Code{jen.Empty()}, others)...)
 }

@@ -8,7 +8,7 @@ import (
 
 // storedTypes lists the declared types whose encoding leaves the process, in a
 // checkpoint or on its way to another worker. Each comes after those that it holds.
-func storedTypes(t *dsl.Topology) []*dsl.Type {
+func (g *generator) storedTypes() []*dsl.Type {
 	var list []*dsl.Type
 	seen := map[dsl.Type]bool{}
 	var visit func(*dsl.Type)
@@ -31,7 +31,7 @@ func storedTypes(t *dsl.Topology) []*dsl.Type {
 			list = append(list, t)
 		}
 	}
-	for _, c := range t.Components {
+	for _, c := range g.topology.Components {
 		if c.Key != nil {
 			visitFields(c.Key)
 		}
@@ -39,7 +39,10 @@ func storedTypes(t *dsl.Topology) []*dsl.Type {
 			visit(s.Type)
 		}
 		for _, in := range c.Inputs {
-			visit(&dsl.Type{Kind: dsl.KindStruct, Struct: in.Stream})
+			visit(structOf(in.Stream))
+		}
+		if c.Window != nil {
+			visit(structOf(g.operator(c).stored))
 		}
 	}
 	return list

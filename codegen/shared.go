@@ -13,7 +13,7 @@ func GenerateShared(d *dsl.Declarations, pkg Package) ([]byte, error) {
 	decls := append([]jen.Code{g.versionGuard(d)}, g.types(d)...)
 	var uses []jen.Code
 	for _, s := range d.Structs {
-		for _, v := range verbs {
+		for _, v := range sharedVerbs {
 			if !g.mayNeed(s, v) {
 				continue
 			}
@@ -43,8 +43,6 @@ func (g *generator) mayNeed(s *dsl.Struct, v verb) bool {
 		return shape.holdsMemory
 	case verbCopy:
 		return shape.shares
-	case verbCompare:
-		return false // each topology writes its own
 	case verbKey:
 		return holdsValue && !shape.hasMap
 	default:

@@ -7,12 +7,16 @@ import (
 )
 
 func (g *generator) sizeMethod(s *dsl.Struct, name string) jen.Code {
-	terms, rest := g.newBody().measureAll(g.fieldsOf(s, g.local("t")))
-	list := stmts{jen.Return(sum(terms))}
-	if len(rest) > 0 {
-		list = append(append(stmts{g.id("n").Op(":=").Add(sum(terms))}, rest...), jen.Return(g.id("n")))
+	return g.method(s, name).Params().Int().Block(g.totalSize(g.fieldsOf(s, g.local("t")))...)
+}
+
+// totalSize returns the memory that values hold outside themselves. One of them must hold some.
+func (g *generator) totalSize(values []value) stmts {
+	terms, rest := g.newBody().measureAll(values)
+	if len(rest) == 0 {
+		return stmts{jen.Return(sum(terms))}
 	}
-	return g.method(s, name).Params().Int().Block(list...)
+	return append(append(stmts{g.id("n").Op(":=").Add(sum(terms))}, rest...), jen.Return(g.id("n")))
 }
 
 // measure gives the memory that v holds outside itself: an expression, and
@@ -29,6 +33,10 @@ func (f *body) measure(t *dsl.Type, v place) (term jen.Code, rest stmts) {
 	case dsl.KindOptional:
 		return f.impl("PointerSize").Call(v.code()), when(v.notNil(), f.addSizes(value{t.Elem, v.deref()}))
 	case dsl.KindStruct:
+		if f.library[t.Struct] != nil {
+			terms, more := f.measureAll(f.fieldsOf(t.Struct, v))
+			return sum(terms), more
+		}
 		return v.dot(f.helper(t.Struct, verbSize)).code().Call(), nil
 	default:
 		return v.length(), nil

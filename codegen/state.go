@@ -87,17 +87,27 @@ func (g *generator) copyFunc(t *dsl.Type) jen.Code {
 
 // stateKey returns the topoimpl.StateKey of c.
 func (g *generator) stateKey(c *dsl.Component) jen.Code {
+	return g.stateKeyLiteral(c.Key, keyType(c), g.codec(keyType(c), false))
+}
+
+// stateKeyLiteral returns the topoimpl.StateKey of a t, whose codec writes the fields of stored.
+func (g *generator) stateKeyLiteral(stored *dsl.Struct, t *dsl.Type, codec jen.Code) jen.Code {
 	var fields []jen.Code
-	for _, field := range c.Key.Fields {
+	for _, field := range stored.Fields {
 		fields = append(fields, storedField(field))
 	}
-	f, t := g.newBody(), keyType(c)
 	return g.impl("StateKey").Types(g.goType(t)).Add(literal(
 		keyed("Fields", jen.Index().Add(g.impl("Field"), listLiteral(fields))),
-		keyed("Codec", g.codec(t, false)),
-		keyed("AppendKey", jen.Func().Params(g.id("b").Add(byteSlice()), g.param("key", !g.isEmpty(t)).Add(g.goType(t))).
-			Add(f.appender(f.key(t, g.local("key"), true), true))),
+		keyed("Codec", codec),
+		keyed("AppendKey", g.appendKeyFunc(t)),
 	))
+}
+
+// appendKeyFunc returns a function that appends the key encoding of a t.
+func (g *generator) appendKeyFunc(t *dsl.Type) jen.Code {
+	f := g.newBody()
+	return jen.Func().Params(g.id("b").Add(byteSlice()), g.param("key", !g.isEmpty(t)).Add(g.goType(t))).
+		Add(f.appender(f.key(t, g.local("key"), true), true))
 }
 
 // keyBinding returns what finds the key of c's state in a tuple of a fields input.

@@ -9,8 +9,6 @@ import (
 	"github.com/topoc-dev/topoc/dsl"
 )
 
-func isTimed(s *dsl.Struct) bool { return s.Time != nil }
-
 // keepsTime reports whether c is where timed streams start, or has a timer or
 // ttl. All other uses of time follow from a source.
 func keepsTime(c *dsl.Component) bool {

@@ -25,6 +25,9 @@ func (g *generator) goType(t *dsl.Type) *jen.Statement {
 	case dsl.KindEnum:
 		return jen.Id(t.Enum.GoName)
 	case dsl.KindStruct:
+		if goType := g.library[t.Struct]; goType != nil {
+			return goType()
+		}
 		return jen.Id(t.Struct.GoName)
 	case dsl.KindCustom:
 		return g.customType(t.Custom)
@@ -46,7 +49,12 @@ func (g *generator) tupleType(feed dsl.Feed) *jen.Statement {
 
 func (g *generator) structType(s *dsl.Struct) jen.Code {
 	summary := "is a value inside tuples."
-	if s.Stream {
+	switch c := s.ResultOf; {
+	case c != nil && c.Window != nil:
+		summary = "is a result of the window " + c.Name + "."
+	case c != nil:
+		summary = "is a result of the join " + c.Name + "."
+	case s.Stream:
 		summary = "is a tuple of the stream " + s.Name + "."
 	}
 	return g.declareStruct(s, summary)
@@ -99,7 +107,10 @@ func (g *generator) streamMethod(s *dsl.Struct, name string) jen.Code {
 	if g.structShape(s).shares {
 		elements = append(elements, keyed("Copy", jen.Id(s.GoName).Dot(g.helper(s, verbCopy))))
 	}
-	if isTimed(s) {
+	switch {
+	case s.ResultOf != nil:
+		elements = append(elements, keyed("TimeOf", jen.Id(s.GoName).Dot(g.helper(s, verbInstant))))
+	case s.IsTimed():
 		elements = append(elements, keyed("Time", g.eventTime(s)))
 	}
 	stream := g.impl("Stream").Types(jen.Id(s.GoName))

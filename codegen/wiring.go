@@ -17,7 +17,7 @@ func (g *generator) constructor() jen.Code {
 	for _, c := range t.Components {
 		args = append(args, jen.Line().Add(g.componentLiteral(c)))
 	}
-	for _, named := range storedTypes(t) {
+	for _, named := range g.storedTypes() {
 		args = append(args, jen.Line().Add(g.storedType(named)))
 	}
 	name := "New" + t.GoName
@@ -28,6 +28,12 @@ func (g *generator) constructor() jen.Code {
 }
 
 func (g *generator) componentLiteral(c *dsl.Component) jen.Code {
+	switch {
+	case c.Window != nil:
+		return g.operator(c).windowLiteral()
+	case c.Join != nil:
+		return g.operator(c).joinLiteral()
+	}
 	elements := []jen.Code{keyed("Name", jen.Lit(c.Name))}
 	if !c.Fused {
 		elements = append(elements, keyed("Parallelism", jen.Lit(c.Parallelism)))
@@ -140,17 +146,21 @@ func (g *generator) taskConstructor(c *dsl.Component) jen.Code {
 	return jen.Func().Params(task.code().Op("*").Add(g.topo("Task"))).Params(g.implementation(c), jen.Error()).Block(list...)
 }
 
-func (g *generator) subscription(c *dsl.Component, in *dsl.Input) jen.Code {
+// link returns the elements of a literal that say where an input's tuples come from, and how.
+func (g *generator) link(in *dsl.Input) []jen.Code {
 	var senders []jen.Code
 	for _, sender := range in.From {
 		senders = append(senders, jen.Lit(sender.Name))
 	}
-	elements := []jen.Code{
+	return []jen.Code{
 		keyed("Stream", g.streamOf(in.Feed)),
 		keyed("From", jen.Index().String().Values(senders...)),
 		keyed("By", g.grouping(in)),
-		keyed("Handler", g.handler(c, in)),
 	}
+}
+
+func (g *generator) subscription(c *dsl.Component, in *dsl.Input) jen.Code {
+	elements := append(g.link(in), keyed("Handler", g.handler(c, in)))
 	if c.Key != nil && in.Grouping == dsl.GroupingFields {
 		elements = append(elements, keyed("StateKey", g.keyBinding(c, in)))
 	}
