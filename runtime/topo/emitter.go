@@ -14,7 +14,7 @@ type Emitter[T any] engine.Emitter[T]
 //
 // It returns the tasks that t went to. The slice is read-only, and valid until
 // e's next Emit.
-func (e *Emitter[T]) Emit(t T) []TaskID { return (*engine.Emitter[T])(e).Emit(t) }
+func (e *Emitter[T]) Emit(t T) []TaskID { return (*engine.Emitter[T])(e).Route()(t) }
 
 // A DirectEmitter is the [Emitter] of a direct stream, where the sender picks
 // the receiving task.

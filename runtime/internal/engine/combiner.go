@@ -35,8 +35,8 @@ const (
 type combiner[T any, K comparable, A any] struct {
 	_       cacheLinePad
 	rawLeft int // tuples
-	tuple   T   // a field, because a local would escape
 	place   Place
+	step    uint64 // of its number: 1 if there is an origin
 	field   eventtime.Field[T]
 	keyOf   func(*T) K
 	add     func(*A, *T, *Place)
@@ -87,95 +87,15 @@ func newCombiner[T any, K comparable, A any](of *Aggregation[T, K, A], e *edge[T
 func (c *combiner[T, K, A]) SetOrigin(origin string) {
 	c.origin = origin
 	raw := ""
-	if c.place.Origin = ""; origin != "" {
+	if origin == "" {
+		c.place, c.step = Place{}, 0
+	} else {
 		label := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64([]byte(origin), c.edge.from.task.recovery.epoch), c.round)
-		raw, c.place.Origin = string(append(label, 0)), string(append(label, 1))
+		raw = string(append(label, 0))
+		c.place.Origin, c.step = string(append(label, 1)), 1
 	}
 	for i := range c.edge.ids {
 		c.edge.senderState(i).SetOrigin(raw)
-	}
-}
-
-// route returns the code that Emit runs, given that for a raw tuple.
-//
-//go:noinline
-func (c *combiner[T, K, A]) route(raw route[T]) route[T] {
-	c.raw = raw
-	e := c.edge
-	return func(t T) []TaskID {
-		if c.rawLeft > 0 {
-			c.rawLeft--
-			return c.raw(t)
-		}
-		c.tuple = t
-		if c.field.IsDerived() {
-			c.place.At = c.field.Derive(t)
-		} else {
-			c.place.At = c.field.In(&c.tuple).UnixNano()
-		}
-		if !e.guard.claim() {
-			return e.guard.misuse()
-		}
-		return c.combine()
-	}
-}
-
-// combine ends an Emit that has claimed the guard, and set the tuple and its time.
-func (c *combiner[T, K, A]) combine() []TaskID {
-	e := c.edge
-	defer func() {
-		// The guard tells whether the user's code returned. Asking recover each time would cost a call.
-		if e.guard.isEmitting() {
-			e.guard.leave()
-			c.errs.FailWithPanic(recover())
-		}
-	}()
-	if !e.plain {
-		var ok bool
-		if c.tuple, _, ok = e.from.copier.copy(c.tuple, e.serialize != nil); !ok {
-			return nil
-		}
-	}
-	at, slice := c.place.At, c.slices.Recent()
-	if !slice.Has(at) {
-		slice = c.slices.At(at)
-	}
-	own, isNew := slice.Get(c.keyOf(&c.tuple))
-	if isNew {
-		if c.begin(own, slice); c.keys > c.maxKeys {
-			e.guard.leave()
-			c.endRound()
-			return c.raw(c.tuple)
-		}
-	}
-	if c.isGap {
-		if isNew || at < own.span.First {
-			own.span.First = at
-			e.guard.leave()
-			return c.raw(c.tuple)
-		}
-		own.span.Last = max(own.span.Last, at)
-	}
-	if c.place.Origin != "" {
-		c.place.Number++
-	} else {
-		c.place.Number = 0
-	}
-	own.tuples++
-	c.add(&own.accumulator, &c.tuple, &c.place)
-	e.guard.countTuple()
-	return e.sentTo(own.receiver)
-}
-
-// begin is for a key that is new in its slice.
-func (c *combiner[T, K, A]) begin(own *combined[A], slice *eventtime.Slice[K, combined[A]]) {
-	c.keys++
-	own.span = eventtime.Span{First: c.place.At, Last: c.place.At}
-	if e := c.edge; len(e.ids) > 1 && e.hash != nil {
-		own.receiver = TaskIndex(e.hash(c.tuple), len(e.ids))
-	}
-	if len(slice.Entries) == 1 {
-		c.edge.from.task.time.expectFlush(slice.Last)
 	}
 }
 

@@ -68,6 +68,10 @@ func EmitterOf[T any](t *Task, stream string) *Emitter[T] {
 // Emit delivers t, and returns the tasks that it went to.
 func (e *Emitter[T]) Emit(t T) []TaskID { return e.emit(t) }
 
+// Route returns what Emit calls. Each inlined function that a large tuple passes
+// copies it, and a copy of what has just been written stalls the processor.
+func (e *Emitter[T]) Route() func(T) []TaskID { return e.emit }
+
 // EmitDirect delivers t to one task.
 func (e *Emitter[T]) EmitDirect(to TaskID, t T) error {
 	if reason := e.refusal.Load(); reason != nil {

@@ -30,7 +30,10 @@ type flatTime[T any] struct {
 // quicken returns a route that does the same as general, which is from timed.
 func (e *Emitter[T]) quicken(general route[T]) route[T] {
 	c := e.task.time
-	if len(e.edges) != 1 || !e.edges[0].isFlat() || e.edges[0].combiner != nil || e.tap != nil || e.stream.TimeOf != nil {
+	if len(e.edges) == 1 && e.edges[0].combiner != nil {
+		return e.edges[0].combiner.quicken(general)
+	}
+	if len(e.edges) != 1 || !e.edges[0].isFlat() || e.tap != nil || e.stream.TimeOf != nil {
 		return general
 	}
 	edge := e.edges[0]
