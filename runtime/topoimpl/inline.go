@@ -12,7 +12,10 @@ import (
 // these declarations, each of the small functions on a tuple's path is a call.
 // The test in runtime/internal/e2e/inlining lists them.
 
-var _ engine.Input = engine.Subscription[struct{}]{}
+var (
+	_ engine.Input = engine.Subscription[struct{}]{}
+	_              = engine.Window[struct{}, int64, struct{}, struct{}].Component
+)
 
 func inlineDecoder(d *Decoder) error {
 	d.Reset(d.Next(d.Len()))

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/binary"
+	"errors"
 	"unsafe"
 
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
@@ -16,6 +17,8 @@ const (
 	// rawPerCombined tuples are sent as they are for each one of a round whose keys did not repeat.
 	rawPerCombined = 32
 )
+
+var errRecoveredFold = errors.New("an Emit has not returned: the sender has recovered from a panic in the window's code, or emits from two goroutines")
 
 // A combiner aggregates one sender's tuples for a window, by slice and key. It belongs to
 // the sender's chain, and works in rounds: some tuples raw, and then some combined.
@@ -61,8 +64,8 @@ type combiner[T any, K comparable, A any] struct {
 type combined[A any] struct {
 	accumulator A
 	tuples      uint64
-	span        eventtime.Span // only sessions keep it up
-	receiver    int
+	span        eventtime.Span // from the start of the slice, except for sessions
+	receiver    *[1]TaskID     // which is what Emit returns
 }
 
 func newCombiner[T any, K comparable, A any](of *Aggregation[T, K, A], e *edge[T], partials Stream[partial[K, A]], window *stage) *combiner[T, K, A] {
@@ -79,6 +82,7 @@ func newCombiner[T any, K comparable, A any](of *Aggregation[T, K, A], e *edge[T
 		c.slices.Init(of.Shape)
 		c.outlets, c.copier = link.Padded[link.Outlet[partial[K, A]]](len(e.ids)), &copier[partial[K, A]]{errs: c.errs, stream: partials}
 		e.combiner, t.time.combiners = c, append(t.time.combiners, c)
+		t.failures.combiners = append(t.failures.combiners, combinerSite{&e.guard, c.errs.where})
 	}
 	return c
 }
@@ -101,11 +105,13 @@ func (c *combiner[T, K, A]) SetOrigin(origin string) {
 
 // flush sends the slices that are before a watermark, and returns the last instant of the next.
 func (c *combiner[T, K, A]) flush(watermark int64) (due int64) {
-	defer c.errs.failOnPanic()
+	if c.edge.guard.isEmitting() {
+		c.errs.Fail(errRecoveredFold)
+	}
 	for slice := c.slices.Take(watermark); slice != nil; slice = c.slices.Take(watermark) {
 		for i := range slice.Entries {
 			if e := &slice.Entries[i]; e.Value.tuples > 0 {
-				c.send(e.Value.receiver, partial[K, A]{e.Key, e.Value.span, e.Value.tuples, e.Value.accumulator})
+				c.send(int(e.Value.receiver[0]-c.edge.ids[0]), partial[K, A]{e.Key, e.Value.span, e.Value.tuples, e.Value.accumulator})
 				c.tuples += e.Value.tuples
 			}
 		}

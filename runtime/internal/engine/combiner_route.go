@@ -56,11 +56,13 @@ func (c *combiner[T, K, A]) sourceRoute(s *sourceTime, general route[T]) route[T
 	guard := &c.edge.guard
 	return func(t T) []TaskID {
 		at := eventtime.Of(*c.field.In(&t))
-		if at < s.low() || at > s.high || c.rawLeft > 0 || isMark(guard) {
+		if at < s.least || at > s.high || c.rawLeft > 0 || isMark(guard) {
 			return general(t)
 		}
-		if at > s.newest.Own() {
+		if newest := s.newest.Own(); at > newest {
 			s.raise(at)
+		} else if uint64(newest-at) > uint64(s.Lag) {
+			return general(t)
 		}
 		return c.combine(lend(&t), at)
 	}
@@ -78,53 +80,51 @@ func (c *combiner[T, K, A]) resultRoute(clock *taskTime, general route[T]) route
 
 // combine ends an Emit of a tuple that nobody else has.
 func (c *combiner[T, K, A]) combine(t *T, at int64) []TaskID {
-	e := c.edge
-	if !e.guard.claim() {
-		return e.guard.misuse()
+	if !c.edge.guard.claim() {
+		return c.edge.guard.misuse()
 	}
-	defer func() {
-		// The guard tells whether the user's code returned. Asking recover each time would cost a call.
-		if e.guard.isEmitting() {
-			e.guard.leave()
-			c.errs.FailWithPanic(recover())
-		}
-	}()
-	slice := c.slices.Recent()
-	if !slice.Has(at) {
-		slice = c.slices.At(at)
+	if !c.slices.Recent().Has(at) {
+		c.slices.At(at)
 	}
-	own, isNew := slice.Get(c.keyOf(t))
-	if isNew && !c.begin(own, slice, t, at) {
-		e.guard.leave()
+	var key K
+	if unsafe.Sizeof(key) > 0 {
+		key = c.keyOf(t)
+	}
+	own, isNew := c.slices.Recent().Get(key)
+	if (isNew || at < own.span.First) && !c.begin(own, isNew, t, at) {
 		return c.raw(*t)
 	}
-	if c.isGap {
-		if isNew || at < own.span.First {
-			own.span.First = at
-			e.guard.leave()
-			return c.raw(*t)
-		}
-		own.span.Last = max(own.span.Last, at)
-	}
+	own.tuples, own.span.Last = own.tuples+1, max(own.span.Last, at)
 	c.place.At, c.place.Number = at, c.place.Number+c.step
-	own.tuples++
 	c.add(&own.accumulator, t, &c.place)
+	e := c.edge
 	e.guard.countTuple()
-	return e.sentTo(own.receiver)
+	e.guard.leave()
+	return own.receiver[:]
 }
 
-// begin is for a key that is new in its slice. It returns false if that has ended the round.
-func (c *combiner[T, K, A]) begin(own *combined[A], slice *eventtime.Slice[K, combined[A]], t *T, at int64) bool {
-	if c.keys++; c.keys > c.maxKeys {
-		c.endRound()
-		return false
+// begin is for a tuple that is its key's first in the slice, or its earliest. If
+// that is to be sent raw, it leaves the guard and returns false.
+func (c *combiner[T, K, A]) begin(own *combined[A], isNew bool, t *T, at int64) bool {
+	e, slice := c.edge, c.slices.Recent()
+	if isNew {
+		if c.keys++; c.keys > c.maxKeys {
+			e.guard.leave()
+			c.endRound()
+			return false
+		}
+		if len(slice.Entries) == 1 {
+			e.from.task.time.expectFlush(slice.Last)
+		}
+		receiver := 0
+		if len(e.ids) > 1 && e.hash != nil {
+			receiver = TaskIndex(e.hash(*t), len(e.ids))
+		}
+		own.receiver, own.span = (*[1]TaskID)(e.ids[receiver:]), eventtime.Span{First: slice.First, Last: at}
 	}
-	own.span = eventtime.Span{First: at, Last: at}
-	if e := c.edge; len(e.ids) > 1 && e.hash != nil {
-		own.receiver = TaskIndex(e.hash(*t), len(e.ids))
+	if c.isGap {
+		own.span.First = at
+		e.guard.leave()
 	}
-	if len(slice.Entries) == 1 {
-		c.edge.from.task.time.expectFlush(slice.Last)
-	}
-	return true
+	return !c.isGap
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -73,6 +74,26 @@ type failures struct {
 	life   *lifetime
 	logger func() *slog.Logger
 	log    errorLog
+	// combiners run a window's code inside Emit, and spare each tuple the cost of a defer.
+	combiners []combinerSite
+}
+
+// A combinerSite is the guard that a panic in a combiner leaves claimed.
+type combinerSite struct {
+	guard *emitGuard
+	where string
+}
+
+// combinerOf returns where err began, if it is a panic that has come out of a combiner.
+func (f *failures) combinerOf(err error) (where string) {
+	if _, ok := errors.AsType[*PanicError](err); ok {
+		for _, site := range f.combiners {
+			if site.guard.isEmitting() {
+				return site.where
+			}
+		}
+	}
+	return ""
 }
 
 func (f *failures) wrap(where string, err error) error {
@@ -88,7 +109,7 @@ func (f *failures) fail(where string, err error) {
 	if !f.life.isAborted() {
 		f.log.note(err, nil)
 	}
-	f.life.abort(f.wrap(where, err))
+	f.life.abort(f.wrap(cmp.Or(f.combinerOf(err), where), err))
 }
 
 // call runs user code, and ends the run if that fails.

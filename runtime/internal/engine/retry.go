@@ -119,7 +119,10 @@ func (r *retrier[T]) try(ctx context.Context, tuple T) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = newPanicError(value)
-			r.task.state.leaveKey()
+			if r.task.state.leaveKey(); r.task.failures.combinerOf(err) != "" {
+				r.task.failures.fail("", err) // it is the window's, and no policy of this bolt covers it
+				err = nil
+			}
 		}
 	}()
 	return r.handler(ctx, tuple)
