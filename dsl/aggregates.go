@@ -87,6 +87,12 @@ func (f Function) String() string { return functions[f].name }
 // Doc says in a sentence what the function gives.
 func (f Function) Doc() string { return functions[f].doc }
 
+// Ranks reports whether the function's first argument is a number of tuples.
+func (f Function) Ranks() bool { return functions[f].takes == aLimitAndField }
+
+// TakesFields reports whether the function's arguments, that number aside, are paths.
+func (f Function) TakesFields() bool { return functions[f].takes != nothing && f != FunctionFold }
+
 // FunctionNames lists the aggregates as they are written.
 func FunctionNames() []string {
 	var names []string

@@ -182,7 +182,11 @@ func TestLargeSources(t *testing.T) {
 		"chain of sources": {"stream T timed(at) { at time }; spout b0 { out S }\n" +
 			lines(n, "bolt b@ { in S from b# by none; out S, T; watermark lag 1s; on_late skip }\n"), 0},
 		"ambiguous sources": {"stream T timed(at) { at time }\n" + lines(n, "spout s# { out T; watermark lag 1s }; bolt b# { in late(T) by all }\n"), n},
-		"long enum name":    {"enum " + strings.Repeat("e", n) + " {" + lines(n, "m#,") + "}", 1},
+		"chain of windows": {lines(n, "window w# { in R@ by fields(n); tumbling 1s; out R# { most max(n) } }\n") +
+			"stream R10000 timed(at) { n long, at time }; spout r { out R10000; watermark lag 1s; on_late skip }", 0},
+		"ring of windows": {lines(n, "window w# { in R@ by fields(n); tumbling 1s; out R# { all list } }\n") +
+			"window w { in R0 by fields(n); tumbling 1s; out R10000 { all list } }", 1},
+		"long enum name": {"enum " + strings.Repeat("e", n) + " {" + lines(n, "m#,") + "}", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, diags := Check(source("topology t; stream S { n long }; spout s { out S }\n" + tc.text))
@@ -204,6 +208,9 @@ func FuzzCheck(f *testing.F) {
 	f.Add("stream A { b B, m Money }\fstruct B { e E }; enum E { x }; type Money\ftopology t; spout s { out A }; bolt b { in A by fields(b); state a A keyed }")
 	f.Add("struct A { b B }; stream { n long }\fstruct B { a A }; struct A {}\ftopology t; stream B { a A }; spout s { out B, C }")
 	f.Add(desk)
+	f.Add(cascade)
+	f.Add("topology t; stream E timed(r.end) { r R }; spout s { out E, J }; window w { in J by fields(e.r.start); sliding 1s every 0s; out R { a sum(r), end list, f fold(E) } }\n" +
+		"join j { in E by fields(r) optional; in failed(R) by all as e; within -1d; tumbling week in \"x\"; out J; out K }")
 	f.Add("stream A timed(b.at) { b B }\fstruct B { at *time }\ftopology t; spout s { in late(A) by all; out A; watermark lag -1d idle 0; timer t }\n" +
 		"bolt x { in late(A) from x by none ordered; out A; on_late drop; timer t; timer t clock; state n long keyed ttl 999999d }")
 	f.Fuzz(func(t *testing.T, text string) {
@@ -259,6 +266,9 @@ func checkResolved(t *testing.T, top *Topology) {
 		}
 		if len(comp.Timers) > 0 && comp.Key == nil {
 			t.Errorf("the timers of %s have no key", comp.Name)
+		}
+		if comp.IsOperator() {
+			checkOperatorResolved(t, comp)
 		}
 		for _, in := range comp.Inputs {
 			if in.Ordered && !in.Timed() || in.Late && slices.ContainsFunc(in.From, func(c *Component) bool { return !c.Source }) {

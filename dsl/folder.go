@@ -17,6 +17,9 @@ type Checked struct {
 	// Customs has the source's well-formed custom types even then, so that
 	// mistakes on the Go side show in the same run.
 	Customs []*Custom
+	// Results has the streams that its windows and joins declare even then, for
+	// an editor. A faulty field is missing, or has a type of no kind.
+	Results []*Struct
 	// Diagnostics are those in this source, in order.
 	Diagnostics Diagnostics
 }
@@ -53,7 +56,7 @@ func CheckFolder(sources []Source) []Checked {
 	sharedFailed := slices.ContainsFunc(shared, (*checker).failed)
 	results := make([]Checked, len(all))
 	for i, c := range all {
-		results[i] = Checked{Customs: c.soundCustoms(), Diagnostics: c.diags.Sorted()}
+		results[i] = Checked{Customs: c.soundCustoms(), Results: c.results(), Diagnostics: c.diags.Sorted()}
 		switch {
 		case sharedFailed, c.failed():
 		case c.shared:

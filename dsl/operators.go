@@ -69,11 +69,13 @@ func (c *checker) checkOperatorOut(comp *component, out *parser.Out) {
 func (c *checker) admitGrouping(comp *component, in *input) bool {
 	name := in.syntax.Grouping
 	switch grouping := GroupingNamed(name.Text); {
-	case !comp.IsOperator(), grouping == 0, grouping == GroupingFields, grouping == GroupingGlobal && comp.Window != nil:
+	case !comp.IsOperator(), grouping == 0:
 		return true
 	case in.Stream != nil && in.Stream.Direct && !in.SetAside():
 		c.errorf(name, "%s %s cannot take the direct stream %s", comp.sort(), quoted(comp.Name), quoted(in.Stream.Name)).
 			see(in.Stream.Span, "it is declared here").hint(`the key decides which task gets a tuple; take "direct" off the stream, and group it by fields`)
+	case grouping == GroupingFields, grouping == GroupingGlobal && comp.Window != nil:
+		return true
 	case comp.Window != nil:
 		c.errorf(name, "window %s must group its input by fields or global, not by %s", quoted(comp.Name), name.Text).
 			hint(`all of a window's tuples must reach one task; write "by fields(…)" for a result for each key, or "by global" for one over all`)
@@ -108,7 +110,7 @@ func (c *checker) checkOperator(comp *component) {
 
 // checkCompleteness reports the members that a window or join lacks.
 func (c *checker) checkCompleteness(comp *component) {
-	if comp.syntax.Lossy || comp.syntax.Broken {
+	if comp.syntax.Lossy || comp.syntax.Broken || comp.out != nil && comp.out.Lossy {
 		return
 	}
 	lacks := func(what, hint string) {

@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/topoc-dev/topoc/parser"
@@ -22,6 +23,10 @@ func (c *checker) declareResult(comp *component, out *parser.Out) {
 	decl := c.declareType(comp.syntax, &parser.Head{Keyword: out.Keyword, Name: name}, "stream", &Type{Kind: KindStruct, Struct: s})
 	decl.resultOf, decl.lostFields, *decl.used = comp, wordSet(out.Skipped), true
 	comp.out, comp.result = out, decl
+}
+
+func (c *checker) results() []*Struct {
+	return slices.DeleteFunc(slices.Clone(c.top.Structs), func(s *Struct) bool { return s.ResultOf == nil })
 }
 
 type progress int

@@ -100,8 +100,12 @@ func (c *checker) checkRedeclaration(decl *typeDecl) {
 	if c.shared || first == nil || first.home == c {
 		return
 	}
+	hint := "remove this declaration to use the shared one, or rename it"
+	if decl.isResult() {
+		hint = resultHint
+	}
 	c.errorAt(decl.span(), "%s is already declared in the shared file %s", quoted(name), filepath.Base(first.home.top.Path)).
-		see(first.span(), "the shared one is here").hint("remove this declaration to use the shared one, or rename it")
+		see(first.span(), "the shared one is here").hint(hint)
 	c.redeclared[decl.span().place()] = true
 	delete(c.types.places, name)
 }

@@ -17,21 +17,39 @@ import (
 func TestFormatChangesOnlyLayout(t *testing.T) {
 	fixSeed(t)
 	rapid.Check(t, func(t *rapid.T) {
-		source := scramble(t, anyTopology(t))
-		once, errs := parser.Format(source)
-		if errs != nil {
-			t.Fatalf("refused: %v\n%s", errs, source)
-		}
-		if twice, errs := parser.Format(once); !bytes.Equal(once, twice) {
-			t.Fatalf("not idempotent: %v\n%s\n---\n%s\n---\n%s", errs, source, once, twice)
-		}
-		if before, after := commentsOf(source), commentsOf(once); !slices.Equal(before, after) {
-			t.Fatalf("the comments changed from %q to %q", before, after)
-		}
-		if !bytes.Equal(generate(t, source), generate(t, once)) {
-			t.Fatalf("the generated code changed:\n%s\n---\n%s", source, once)
-		}
+		checkFormat(t, scramble(t, anyTopology(t)))
 	})
+}
+
+const windowsAndJoins = `topology t
+struct Sum { n long }
+stream E timed(at) { key string, n long, at time }
+spout src { out E; watermark lag 1s; on_late skip }
+window a { in E by fields(key); tumbling day in "Europe/Berlin"; out A { n count; best top(3, n) as Top; own fold(Sum) } }
+window b { out B { keys distinct(key, n) }; in A by global; sliding 1h every 5m }
+window c { in E by fields(key); out C {}; session 1m }
+join d { in A by fields(key) optional as left; in C by fields(key); within -1m to 1m; out D }
+`
+
+func TestFormatChangesOnlyLayoutOfWindowsAndJoins(t *testing.T) {
+	fixSeed(t)
+	rapid.Check(t, func(t *rapid.T) { checkFormat(t, scramble(t, windowsAndJoins)) })
+}
+
+func checkFormat(t *rapid.T, source []byte) {
+	once, errs := parser.Format(source)
+	if errs != nil {
+		t.Fatalf("refused: %v\n%s", errs, source)
+	}
+	if twice, errs := parser.Format(once); !bytes.Equal(once, twice) {
+		t.Fatalf("not idempotent: %v\n%s\n---\n%s\n---\n%s", errs, source, once, twice)
+	}
+	if before, after := commentsOf(source), commentsOf(once); !slices.Equal(before, after) {
+		t.Fatalf("the comments changed from %q to %q", before, after)
+	}
+	if !bytes.Equal(generate(t, source), generate(t, once)) {
+		t.Fatalf("the generated code changed:\n%s\n---\n%s", source, once)
+	}
 }
 
 func commentsOf(source []byte) []string {
@@ -79,7 +97,7 @@ func scramble(t *rapid.T, source string) []byte {
 		if depth == 0 && i > 0 && file.Tokens[i-1].Kind == parser.Newline {
 			keyword, oneLine = token.Text, rapid.IntRange(0, 3).Draw(t, "one line") == 0
 		}
-		isComponent := keyword == "spout" || keyword == "bolt"
+		isComponent := parser.Inside(keyword) != 0
 		breaks, fillers := lineBreaks, anything
 		if oneLine {
 			breaks, fillers = spaces, append([]string{";"}, spaces...)

@@ -147,6 +147,9 @@ func (p *parser) memberHint(word string, place Place) string {
 	if member := memberWith(word); member != "" {
 		return fmt.Sprintf("%q is a part of %q, and stands on its line", word, member)
 	}
+	if Inside(word)&InOperator != 0 {
+		return "a " + word + " is a component of its own, declared outside any other"
+	}
 	meant := cmp.Or(p.meantKeyword(word, place), p.meantKeyword(word, InComponent))
 	if meant == "" && place == InWindow {
 		return `aggregates go between the braces of "out", as in: out Revenue { orders count }`

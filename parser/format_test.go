@@ -45,6 +45,17 @@ func TestFormat(t *testing.T) {
 	for name, c := range map[string]struct{ in, want string }{
 		"fixed point": {formatted, formatted},
 		"encoding":    {"\ufeff" + strings.ReplaceAll(strings.TrimSpace(formatted), "\n", " \u00a0\r\n"), formatted},
+		"aggregates": {
+			top + "window w {\nin E by fields(k);tumbling day in\"UTC\"\n// Doc.\nout R\n{ // why\n\nn count,biggest top( 3,a . b )as Big // few\n" +
+				"users distinct(a,\nb)\n\n} // end\nparallelism 2}",
+			top + "window w {\n\tin E by fields(k)\n\ttumbling day in \"UTC\"\n\t// Doc.\n\tout R { // why\n\t\tn       count\n\t\tbiggest top(3, a.b) as Big // few\n" +
+				"\t\tusers   distinct(a,\n\t\t\tb)\n\t} // end\n\tparallelism 2\n}\n",
+		},
+		"windows and joins on one line": {
+			top + "window w{out R{a count;b sum(x),};sliding 1h  every 5m;}\nwindow v {\nout S {\n}\nout T {n count}\n}\njoin j{in A by fields(k)optional as a;within -1m  to 1m;out J}",
+			top + "window w { out R { a count, b sum(x) }; sliding 1h every 5m }\n\nwindow v {\n\tout S {}\n\tout T { n count }\n}\n\n" +
+				"join j { in A by fields(k) optional as a; within -1m to 1m; out J }\n",
+		},
 		"declarations": {
 			"\n\ntopology  t;import  b\"math/big\";type B=* b . Int with*C\n\n\n\nenum E{a;b,};struct S{\n\n}",
 			top + "import b \"math/big\"\ntype B = *b.Int with *C\n\nenum E { a, b }\nstruct S {}\n",

@@ -122,7 +122,7 @@ func (p *parser) cutAggregate() piece {
 	depth := 0
 	for t := p.peek(0); t.Text != "}" && (t.Text != "," || depth > 0); t = p.peek(0) {
 		switch {
-		case t.Kind == Newline && tokens[len(tokens)-1].Text == "," && p.peek(1).Text != "}":
+		case t.Kind == Newline && tokens[len(tokens)-1].Text == "," && p.startsArgument(1):
 			p.next++
 			continue
 		case endsLine(t):
@@ -138,6 +138,12 @@ func (p *parser) cutAggregate() piece {
 		tokens = append(tokens, p.take())
 	}
 	return piece{tokens, p.peek(0)}
+}
+
+// startsArgument tells the rest of a list from a line that stands alone, and so has a second word.
+func (p *parser) startsArgument(ahead int) bool {
+	second := p.peek(ahead + 1).Kind
+	return p.peek(ahead).Text != "}" && second != Name && second != Number
 }
 
 const separateMembers = `separate members with a line break or ";"`
@@ -168,9 +174,9 @@ func resultHint(sort string, pc piece, miss *mismatch) string {
 	}
 	switch found := pc.at(miss.index); {
 	case found.Text == ",":
-		return "a " + sort + " is one stream, which any number of components can take"
+		return "the result is one stream, which any number of components can take"
 	case found.Text == "timed", found.Text == "direct":
-		return "a " + sort + " is always timed and never direct; leave this out"
+		return "the result is always timed and never direct; leave this out"
 	case miss.index > 0 && isKeyword(found.Text, InComponent):
 		return separateMembers
 	case sort == "join result":

@@ -234,6 +234,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte("topology t {\nimport (\n\"a\nsteam A { a: b[], c<d,e> # x\nbolt b { in A,\nby f( } /*"))
 	f.Add([]byte("topology t\nbolt b { in failed(A by all; in failed(; state a map[\nkeyed; retry 1 backoff; on_error }"))
 	f.Add([]byte("topology t\nstream A timed( {}\nstream timed(a.) direct\nbolt b { in late(A ordered; watermark idle\nlag; timer; state a b ttl; on_late }"))
+	f.Add([]byte("topology t\nwindow w { tumbling day in \"a; out R\nn count }\nout { a top(3,\nb.) as, c }; sliding 1 } join j { within -1 to; out J { } in A by x optional"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, errs := Parse(data)
 		for _, err := range errs {

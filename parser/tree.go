@@ -61,6 +61,9 @@ func (f *File) Position(offset int) Position {
 	return Position{Line: line, Column: offset - start + 1, LineText: f.Text[start:end]}
 }
 
+// LineStart gives the offset at which a line starts.
+func (f *File) LineStart(line int) int { return f.lineStarts[line-1] }
+
 func newFile(text string) *File {
 	f := &File{Text: text}
 	start := 0

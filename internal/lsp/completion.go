@@ -49,7 +49,11 @@ func (s scope) admits(at site, keyword string) bool {
 	case "topology":
 		return !s.namesTopologyElsewhere(at)
 	case "ordered":
-		return !at.late && s.isTimed(at.stream)
+		return !at.late && s.isTimed(at.stream) && !isOperator(at.decl)
+	case "optional":
+		return placeIn(at.decl) == parser.InJoin
+	case "late":
+		return !isOperator(at.decl)
 	}
 	return true
 }
@@ -66,7 +70,7 @@ func (s scope) candidates(at site) []symbol {
 	switch at.role {
 	case roleStream:
 		for home, decl := range s.types() {
-			if record, ok := decl.(*parser.Struct); ok && record.Stream && (!at.late || record.Time != nil) {
+			if record, ok := decl.(*parser.Struct); ok && record.Stream && home.fitsStream(at, record) {
 				symbols = append(symbols, home.declSymbol(decl))
 			}
 		}
@@ -83,17 +87,28 @@ func (s scope) candidates(at site) []symbol {
 		stream, known := decl.(*parser.Struct)
 		direct := known && stream.Direct && !at.failed && !at.late
 		for _, name := range dsl.GroupingNames() {
-			if !known || direct == (dsl.GroupingNamed(name) == dsl.GroupingDirect) {
+			grouping := dsl.GroupingNamed(name)
+			if (!known || direct == (grouping == dsl.GroupingDirect)) && canGroup(placeIn(at.decl), grouping) {
 				symbols = append(symbols, groupingSymbol(name))
 			}
 		}
-	case roleKey:
-		home, fields := s.fieldsAt(at.stream, at.listed)
+	case roleAggregate:
+		for _, name := range dsl.FunctionNames() {
+			symbols = append(symbols, aggregateSymbol(name))
+		}
+	case roleFoldType:
+		for home, decl := range s.types() {
+			if canFold(decl) {
+				symbols = append(symbols, home.declSymbol(decl))
+			}
+		}
+	case roleKey, roleOperand:
+		home, fields := s.fieldsAt(at.stream, at.listed, at.role)
 		for _, field := range fields {
 			symbols = append(symbols, home.fieldSymbol(field))
 		}
 	case roleEventTime:
-		home, fields := s.fieldsAt(at.stream, at.listed)
+		home, fields := s.fieldsAt(at.stream, at.listed, at.role)
 		for _, field := range fields {
 			if home.mayLeadToTime(field.Type) {
 				symbols = append(symbols, home.fieldSymbol(field))
@@ -101,6 +116,31 @@ func (s scope) candidates(at site) []symbol {
 		}
 	}
 	return symbols
+}
+
+// fitsStream reports whether a stream of this scope can be named at a site.
+func (s scope) fitsStream(at site, stream *parser.Struct) bool {
+	switch r := s.resultAs(stream); {
+	case r != nil:
+		return !at.late && r.of != at.decl
+	case at.late, isOperator(at.decl):
+		return stream.Time != nil
+	}
+	return true
+}
+
+func canGroup(component parser.Place, g dsl.Grouping) bool {
+	return component&parser.InOperator == 0 || g == dsl.GroupingFields || g == dsl.GroupingGlobal && component == parser.InWindow
+}
+
+func canFold(decl parser.Decl) bool {
+	switch d := decl.(type) {
+	case *parser.Struct:
+		return !d.Stream
+	case *parser.Custom:
+		return d.Type == nil || !d.Type.Pointer
+	}
+	return false
 }
 
 func (s scope) typeCandidates(at site) []symbol {

@@ -48,7 +48,7 @@ func TestCompletion(t *testing.T) {
 	types := "Big Status Buyer Order Ping " + strings.Join(dsl.BuiltinNames(), " ") + " map"
 	c := start(t)
 	for text, want := range map[string]string{
-		"‸":                            "import type enum struct stream spout bolt",
+		"‸":                            "import type enum struct stream spout bolt window join",
 		"stream S ‸":                   "direct timed",
 		"stream ‸":                     "",
 		"type T = a.B ‸":               "with",
@@ -243,7 +243,8 @@ func TestCommentsStayTextInMarkdown(t *testing.T) {
 // Each prefix is a state that the file passes through as it is typed.
 func TestEveryPrefixIsAnswered(t *testing.T) {
 	const text = shop + "bolt b { /* 😀 */ in failed(Order) from audit,\nweb by fields(buyer.tags, at) as x; state s map[long][]Big keyed ttl 1d clock }\n" +
-		"stream T direct timed(o.at) { o Order }\nbolt c { in late(T) by all ordered; timer t clock; watermark lag 1s idle 1m }"
+		"stream T direct timed(o.at) { o Order }\nbolt c { in late(T) by all ordered; timer t clock; watermark lag 1s idle 1m }\n" +
+		"window w { in T by fields(o.at); tumbling day in \"UTC\"; out R { a top(3, o.at) as B, f fold(Buyer) } }\njoin j { in R by fields(o_at) optional as r; within -1s to 1s; out J }"
 	c := start(t)
 	for i := range text {
 		params := c.openAt(untitled, text[:i]+"‸")

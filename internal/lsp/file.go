@@ -112,3 +112,9 @@ func (f *file) follow(span dsl.Span) (dsl.Span, bool) {
 	}
 	return span, false
 }
+
+// wordAt gives the word at a span of this version.
+func (f *file) wordAt(span dsl.Span) parser.Word {
+	start := f.syntax.LineStart(span.Line) + span.Column - 1
+	return parser.Word{Text: f.syntax.Text[start : start+span.Length], Offset: start}
+}

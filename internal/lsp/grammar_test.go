@@ -80,6 +80,11 @@ func TestTextMateGrammarLeavesNamesAlone(t *testing.T) {
 		{"component", "timer «clock»", "variable."},
 		{"component", "state «ttl» long", "variable."},
 		{"in", "«ordered» by all", "entity.name.function"},
+		{"result", "«count» count", "variable."},
+		{"result", "«out» count", "variable."},
+		{"aggregate", "fold(«count»)", "entity.name.type"},
+		{"window", "out «session» {", "entity.name.type"},
+		{"in", "«optional» by all", "entity.name.function"},
 		{"state", "«ttl» keyed", "entity.name.type"},
 		{"state", "«clock» keyed", "entity.name.type"},
 	} {
@@ -105,7 +110,13 @@ func TestTextMateGrammar(t *testing.T) {
 		{"component", "_ 1s", "keyword.", []string{"lag", "idle", "ahead"}},
 		{"component", "on_late _", "constant.language", []string{"stop", "skip"}},
 		{"component", "timer clock _", "storage.modifier", []string{"clock"}},
-		{"in", "by all _", "storage.modifier", []string{"ordered"}},
+		{"in", "by all _", "storage.modifier", []string{"ordered", "optional"}},
+		{"window", "_ x", "keyword.", parser.Keywords(parser.InWindow)},
+		{"window", "_ 1s", "keyword.", []string{"every"}},
+		{"component", "_ 1s", "keyword.", []string{"to"}},
+		{"window", "tumbling _", "constant.language", []string{"day", "week", "month"}},
+		{"window", `tumbling day _ "UTC"`, "keyword.", []string{"in"}},
+		{"aggregate", "_", "support.function", dsl.FunctionNames()},
 		{"state", "keyed _ 1h", "storage.modifier", []string{"ttl"}},
 		{"state", "keyed ttl 1d12h _", "storage.modifier", []string{"clock"}},
 		{"component", "on_error _", "constant.language", []string{"stop", "skip"}},
@@ -163,7 +174,7 @@ func (r rule) literals() []string {
 }
 
 func TestTextMateGrammarHasTheWordsOfTheTables(t *testing.T) {
-	want := sortedSet(append(fixedWords(), dsl.GroupingNames()...))
+	want := sortedSet(slices.Concat(fixedWords(), dsl.GroupingNames(), dsl.FunctionNames()))
 	if diff := cmp.Diff(want, sortedSet(readGrammar(t).literals())); diff != "" {
 		t.Errorf("-tables +topo.tmLanguage.json:\n%s", diff)
 	}
@@ -175,7 +186,9 @@ func TestCompletionOffersTheWordsOfTheTable(t *testing.T) {
 		type T = p.T with C
 		stream S direct timed(at) { m map[long]T }
 		bolt b { in S from a by all as x; state n long keyed ttl 1h clock; retry 1 backoff 1s; on_error skip }
-		spout s { watermark lag 1s idle 1m }`
+		spout s { watermark lag 1s idle 1m }
+		window w { tumbling day in "UTC"; sliding 2m every 1m; out R { n count } }
+		join j { within 0s to 1s }`
 	syntax, errs := parser.Parse([]byte(source))
 	if len(errs) > 0 {
 		t.Fatal(errs)

@@ -1,6 +1,8 @@
 package lsp
 
 import (
+	"cmp"
+
 	"go.lsp.dev/protocol"
 
 	"github.com/topoc-dev/topoc/dsl"
@@ -13,7 +15,7 @@ func (s *server) definition(params *protocol.DefinitionParams) ([]protocol.Locat
 		return nil, err
 	}
 	if sym, ok := names.resolve(at); ok && sym.file != nil {
-		return []protocol.Location{{URI: sym.file.uri, Range: sym.file.wordRange(sym.name)}}, nil
+		return []protocol.Location{{URI: sym.file.uri, Range: sym.file.wordRange(cmp.Or(sym.origin, sym.name))}}, nil
 	}
 	return []protocol.Location{}, nil
 }
@@ -32,7 +34,7 @@ func (s scope) resolve(at site) (symbol, bool) {
 		return symbol{}, false
 	}
 	switch name := at.word.Text; at.role {
-	case roleStream, roleType, roleMapKey:
+	case roleStream, roleType, roleMapKey, roleFoldType:
 		if home, decl := s.lookup(name); decl != nil {
 			return home.fullSymbol(decl), true
 		}
@@ -45,8 +47,10 @@ func (s scope) resolve(at site) (symbol, bool) {
 		}
 	case roleGrouping:
 		return groupingSymbol(name), dsl.GroupingNamed(name) != 0
-	case roleKey, roleEventTime:
-		home, fields := s.fieldsAt(at.stream, at.listed)
+	case roleAggregate:
+		return aggregateSymbol(name), dsl.FunctionNamed(name) != 0
+	case roleKey, roleEventTime, roleOperand:
+		home, fields := s.fieldsAt(at.stream, at.listed, at.role)
 		if field := fieldNamed(fields, name); field != nil {
 			return home.fieldSymbol(field), true
 		}
@@ -61,6 +65,9 @@ func (s scope) declared(decl parser.Decl, word parser.Word) (symbol, bool) {
 	if head, _ := parts(decl); head.Name == word {
 		sym := s.fullSymbol(decl)
 		return sym, sym.code != ""
+	}
+	if isOperator(decl) {
+		return s.declaredInResult(decl, word)
 	}
 	switch d := decl.(type) {
 	case *parser.Enum:

@@ -11,12 +11,15 @@ import (
 // A scope is the names that one file can use: its own, then those of the
 // folder's files that hold nothing but streams and types.
 type scope struct {
-	file   *file
-	shared []*file
+	file    *file
+	shared  []*file
+	results []result // of the file's windows and joins
 }
 
 func newScope(dir *folder, f *file) scope {
-	return scope{file: f, shared: slices.DeleteFunc(dir.files(), func(other *file) bool { return !other.syntax.Shared() })}
+	s := scope{file: f, shared: slices.DeleteFunc(dir.files(), func(other *file) bool { return !other.syntax.Shared() })}
+	s.results = s.findResults()
+	return s
 }
 
 // parts returns what declarations have in common, or zero values.
@@ -38,22 +41,40 @@ func parts(decl parser.Decl) (parser.Head, parser.Block) {
 	return parser.Head{}, parser.Block{}
 }
 
+// placeIn says which sort of component a declaration is, and is 0 for any other.
+func placeIn(decl parser.Decl) parser.Place {
+	if c, ok := decl.(*parser.Component); ok {
+		return c.Place
+	}
+	return 0
+}
+
+func isOperator(decl parser.Decl) bool { return placeIn(decl)&parser.InOperator != 0 }
+
 func nameOf(decl parser.Decl) string {
 	head, _ := parts(decl)
 	return head.Name.Text
 }
 
-// types yields each enum, struct, stream and custom type, with the scope of the
-// file that declares it. Of two with one name, the first wins.
+// types yields each enum, struct, stream, result and custom type, with the scope of
+// the file that declares it. Of two with one name, the first wins.
 func (s scope) types() iter.Seq2[scope, parser.Decl] {
 	return func(yield func(scope, parser.Decl) bool) {
 		seen := map[string]bool{"": true}
-		for _, f := range slices.Concat([]*file{s.file}, s.shared) {
-			for _, decl := range f.syntax.Decls {
+		homes := []scope{s}
+		for _, f := range s.shared {
+			homes = append(homes, scope{file: f, shared: s.shared})
+		}
+		for _, home := range homes {
+			decls := slices.Clone(home.file.syntax.Decls)
+			for _, r := range home.results {
+				decls = append(decls, r.Struct)
+			}
+			for _, decl := range decls {
 				switch decl.(type) {
 				case *parser.Custom, *parser.Enum, *parser.Struct:
 					if name := nameOf(decl); !seen[name] {
-						if seen[name] = true; !yield(scope{f, s.shared}, decl) {
+						if seen[name] = true; !yield(home, decl) {
 							return
 						}
 					}
@@ -83,8 +104,9 @@ func (s scope) components() []*parser.Component {
 	return all
 }
 
-// fieldsAt follows a key path from a stream, and returns the fields that can come next.
-func (s scope) fieldsAt(owner string, path []string) (scope, []*parser.Field) {
+// fieldsAt follows a path from a stream, and returns the fields that can come next.
+// Only an aggregate's path passes through optionals.
+func (s scope) fieldsAt(owner string, path []string, use role) (scope, []*parser.Field) {
 	home, decl := s.lookup(owner)
 	record, ok := decl.(*parser.Struct)
 	if !ok {
@@ -93,8 +115,14 @@ func (s scope) fieldsAt(owner string, path []string) (scope, []*parser.Field) {
 	if len(path) == 0 {
 		return home, record.Fields
 	}
-	if field := fieldNamed(record.Fields, path[0]); field != nil && field.Type.Kind == parser.Named {
-		return home.fieldsAt(field.Type.Text, path[1:])
+	if field := fieldNamed(record.Fields, path[0]); field != nil {
+		t := field.Type
+		for use == roleOperand && t.Kind == parser.Optional {
+			t = t.Elem
+		}
+		if t.Kind == parser.Named {
+			return home.fieldsAt(t.Text, path[1:], use)
+		}
 	}
 	return s, nil
 }
@@ -113,7 +141,7 @@ func sends(c *parser.Component, stream string, failed bool) bool {
 		case *parser.Out:
 			return !failed && slices.ContainsFunc(m.Streams, func(w parser.Word) bool { return w.Text == stream })
 		case *parser.In:
-			return failed && !m.Failed.Present() && !m.Late.Present() && m.Stream.Text == stream
+			return failed && c.Place == parser.InBolt && !m.Failed.Present() && !m.Late.Present() && m.Stream.Text == stream
 		}
 		return false
 	})
@@ -122,7 +150,7 @@ func sends(c *parser.Component, stream string, failed bool) bool {
 func (s scope) isTimed(stream string) bool {
 	_, decl := s.lookup(stream)
 	record, ok := decl.(*parser.Struct)
-	return ok && record.Time != nil
+	return ok && (record.Time != nil || s.resultAs(record) != nil)
 }
 
 // takesTimed reports whether a component has a timed input, and so is no source.

@@ -20,6 +20,9 @@ const (
 	roleGrouping
 	roleKey
 	roleEventTime
+	roleAggregate
+	roleOperand // a step in the path that an aggregate takes
+	roleFoldType
 )
 
 // A site is what the tokens before the cursor say about it. The syntax tree
@@ -30,7 +33,7 @@ type site struct {
 	role     role
 	keywords []string
 
-	// The rest is for a subscription, or for the path in "timed(…)".
+	// The rest is for a subscription, or for the path in "timed(…)" or an aggregate.
 	stream       string
 	failed, late bool
 	listed       []string // the senders before this one, or the path up to here
@@ -73,7 +76,7 @@ func isOpenEnded(t parser.Token) bool {
 
 func siteIn(decl parser.Decl, before []parser.Token, offset int) site {
 	_, block := parts(decl)
-	if !block.Open.Present() || offset <= block.Open.Offset || block.Close.Present() && offset > block.Close.Offset {
+	if !isInside(block, offset) {
 		return topSite(statement(before, false))
 	}
 	words := statement(before, true)
@@ -83,7 +86,53 @@ func siteIn(decl parser.Decl, before []parser.Token, offset int) site {
 			return typeSite(field[1:], "as")
 		}
 	case *parser.Component:
+		for _, member := range decl.Members {
+			if out, ok := member.(*parser.Out); ok && isInside(out.Block, offset) {
+				return aggregateSite(words, firstStream(decl))
+			}
+		}
 		return memberSite(words, decl.Place)
+	}
+	return site{}
+}
+
+func isInside(b parser.Block, offset int) bool {
+	return b.Open.Present() && offset > b.Open.Offset && (!b.Close.Present() || offset <= b.Close.Offset)
+}
+
+// firstStream returns the name of the stream that a window takes, or "".
+func firstStream(window *parser.Component) string {
+	for _, member := range window.Members {
+		if in, ok := member.(*parser.In); ok {
+			return in.Stream.Text
+		}
+	}
+	return ""
+}
+
+// aggregateSite takes the words of a line of aggregates over a stream.
+func aggregateSite(line []string, stream string) site {
+	words, inParens := line, false
+	for i, word := range line {
+		if inParens = word == "(" || inParens && word != ")"; word == "," && !inParens {
+			words = line[i+1:]
+		}
+	}
+	if len(words) == 1 {
+		return site{role: roleAggregate}
+	}
+	if len(words) == 0 {
+		return site{}
+	}
+	function, last := dsl.FunctionNamed(words[1]), words[len(words)-1]
+	switch {
+	case last == ")", len(words) == 2 && !function.TakesFields() && function != dsl.FunctionFold:
+		return keywordSite("as")
+	case !inParens, last == "(" && function.Ranks():
+	case last == "(" && function == dsl.FunctionFold:
+		return site{role: roleFoldType}
+	case function.TakesFields() && (last == "(" || last == "," || last == "."):
+		return site{role: roleOperand, stream: stream, listed: pathOf(afterLast(afterLast(words, "("), ","))}
 	}
 	return site{}
 }
@@ -199,7 +248,7 @@ func memberSite(words []string, place parser.Place) site {
 	switch rest := words[1:]; {
 	case keyword.Text == "in":
 		return inputSite(rest)
-	case keyword.Text == "out" && len(afterLast(rest, ",")) == 0:
+	case keyword.Text == "out" && place&parser.InOperator == 0 && len(afterLast(rest, ",")) == 0:
 		return site{role: roleStream}
 	case keyword.Text == "state" && len(rest) > 0:
 		s := stateSite(rest[1:])
@@ -209,6 +258,7 @@ func memberSite(words []string, place parser.Place) site {
 		return s
 	case keyword.Text == "watermark":
 		return watermarkSite(rest)
+	case keyword.Text == "tumbling" && len(rest) == 1 && !slices.Contains(keyword.Choices, rest[0]): // a duration has no zone
 	case (keyword.Setting || keyword.Text == "timer") && len(rest) == 1:
 		return keywordSite(keyword.Modifiers...)
 	case keyword.Setting && len(rest) == 0:
@@ -293,9 +343,9 @@ func groupingSite(s site, words []string) site {
 	keyed := grouping.TakesKey()
 	switch {
 	case last == ")", len(words) == 1 && !keyed && grouping != dsl.GroupingCustom:
-		s.keywords = []string{"ordered", "as"}
+		s.keywords = []string{"ordered", "optional", "as"}
 		return s
-	case last == "ordered" && (len(words) == 2 || len(words) > 2 && words[len(words)-2] == ")"):
+	case (last == "ordered" || last == "optional") && (len(words) == 2 || len(words) > 2 && words[len(words)-2] == ")"):
 		return keywordSite("as")
 	case keyed && (last == "(" || last == "," || last == ".") && !slices.Contains(words, ")"):
 		s.role = roleKey

@@ -15,8 +15,10 @@ import (
 // A symbol is something that a word can stand for.
 type symbol struct {
 	name parser.Word
-	file *file // nil for what is built in
-	kind protocol.CompletionItemKind
+	// origin is the word that gives a result this field, and may be spelt otherwise.
+	origin parser.Word
+	file   *file // nil for what is built in
+	kind   protocol.CompletionItemKind
 	// code is what it becomes in Go. It is built from names alone, so it cannot
 	// end the code block that shows it.
 	code string
@@ -25,6 +27,10 @@ type symbol struct {
 
 func groupingSymbol(name string) symbol {
 	return symbol{name: parser.Word{Text: name}, kind: protocol.CompletionItemKindFunction, doc: []string{dsl.GroupingNamed(name).Doc()}}
+}
+
+func aggregateSymbol(name string) symbol {
+	return symbol{name: parser.Word{Text: name}, kind: protocol.CompletionItemKindFunction, doc: []string{dsl.FunctionNamed(name).Doc()}}
 }
 
 func builtinSymbol(name string) symbol {
@@ -46,6 +52,10 @@ func (s scope) declSymbol(decl parser.Decl) symbol {
 	case *parser.Struct:
 		sym.kind, sym.code = protocol.CompletionItemKindStruct, "type "+name+" struct"
 	case *parser.Component:
+		if isOperator(d) {
+			sym.kind = protocol.CompletionItemKindModule
+			break
+		}
 		result := name + "Bolt"
 		if d.Place == parser.InSpout {
 			result = "topo.Spout"
@@ -65,6 +75,12 @@ func (s scope) fullSymbol(decl parser.Decl) symbol {
 		}
 		sym.code = withMembers(sym.code, members)
 	case *parser.Component:
+		if isOperator(d) {
+			if r := s.resultOf(d); r != nil {
+				sym.code = s.fullSymbol(r.Struct).code
+			}
+			break
+		}
 		for _, member := range d.Members {
 			switch m := member.(type) {
 			case *parser.In:
@@ -99,7 +115,7 @@ func withMembers(head string, members []string) string {
 
 func (s scope) fieldSymbol(f *parser.Field) symbol {
 	code := cmp.Or(f.As.Text, dsl.GoName(f.Name.Text)) + " " + s.goType(f.Type)
-	return symbol{name: f.Name, file: s.file, kind: protocol.CompletionItemKindField, code: code, doc: f.Doc}
+	return symbol{name: f.Name, origin: s.originOf(f), file: s.file, kind: protocol.CompletionItemKindField, code: code, doc: f.Doc}
 }
 
 func (s scope) enumMemberSymbol(enum *parser.Enum, index int) symbol {
@@ -151,7 +167,7 @@ func (s scope) keyGoType(bolt *parser.Component) string {
 		for _, step := range in.Args[0] {
 			path = append(path, step.Text)
 		}
-		home, fields := s.fieldsAt(in.Stream.Text, path[:len(path)-1])
+		home, fields := s.fieldsAt(in.Stream.Text, path[:len(path)-1], roleKey)
 		if field := fieldNamed(fields, path[len(path)-1]); field != nil {
 			return home.goType(field.Type)
 		}
