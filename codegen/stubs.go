@@ -31,6 +31,14 @@ type Missing struct {
 	// Bolts has a new type for each bolt in Constructors, and the user's types
 	// that lack a method.
 	Bolts []MissingMethods
+	Folds []MissingFold
+}
+
+// A MissingFold says which methods the type of a window's fold lacks.
+type MissingFold struct {
+	Window     *dsl.Component
+	Type       Receiver
+	Add, Merge bool
 }
 
 // MissingMethods are those of a bolt's interface that a type lacks.
@@ -88,6 +96,9 @@ func (g *generator) stubs(m Missing) []jen.Code {
 			}
 		}
 	}
+	for _, f := range m.Folds {
+		decls = append(decls, g.foldStubs(f)...)
+	}
 	for _, r := range m.Routers {
 		decls = append(decls, app.method("New"+r.GoName, "makes the router "+r.Name+" for one sending task.").
 			Add(g.routerSignature(r)).Block(jen.Return(jen.Nil(), g.unwritten("errors", "New", "the router "+r.Name))))
@@ -124,6 +135,22 @@ func (g *generator) constructorStub(m Missing, c *dsl.Component) jen.Code {
 	}
 	return m.Components.method("New"+c.GoName, "makes one task of "+describe(c)+".").
 		Add(g.constructorSignature(c)).Block(jen.Return(value, jen.Nil()))
+}
+
+func (g *generator) foldStubs(f MissingFold) []jen.Code {
+	var decls []jen.Code
+	unwritten := func(method string) jen.Code {
+		return jen.Panic(jen.Lit(method + " of " + f.Type.Name + " is not implemented"))
+	}
+	if f.Add {
+		decls = append(decls, f.Type.method("Add", "takes in one tuple of the window "+f.Window.Name+". Tuples come in no fixed order.").
+			Params(g.id("tuple").Id(f.Window.Inputs[0].Stream.GoName)).Block(unwritten("Add")))
+	}
+	if f.Merge {
+		decls = append(decls, f.Type.method("Merge", "takes in all that other holds, and must not change or keep any part of it.").
+			Params(g.id("other").Op("*").Id(f.Type.Name)).Block(unwritten("Merge")))
+	}
+	return decls
 }
 
 func (g *generator) boltStubs(b MissingMethods) []jen.Code {

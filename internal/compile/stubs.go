@@ -86,6 +86,7 @@ func (s *stubber) missing(t *dsl.Topology) codegen.Missing {
 	lacks := func(goName string) bool { return !has("New"+goName) && s.plan(m.Components, "New"+goName) }
 	for _, c := range t.Components {
 		if c.IsOperator() {
+			m.Folds = append(m.Folds, s.missingFolds(c)...)
 			continue
 		}
 		if lacks(c.GoName) {
@@ -163,6 +164,31 @@ func (s *stubber) missingMethods(bolt *dsl.Component) []codegen.MissingMethods {
 		}
 		m.Tick = bolt.Tick > 0 && lacks("Tick")
 		all = append(all, m)
+	}
+	return all
+}
+
+// missingFolds leaves out the types of other packages, which cannot get methods here.
+func (s *stubber) missingFolds(c *dsl.Component) []codegen.MissingFold {
+	if c.Window == nil {
+		return nil
+	}
+	var all []codegen.MissingFold
+	for _, a := range c.Window.Aggregates {
+		var name string
+		switch t := a.Field.Type; {
+		case a.Function != dsl.FunctionFold:
+		case t.Struct != nil:
+			name = t.Struct.GoName
+		case t.Custom.Type.ImportPath == "":
+			name = t.Custom.Type.Name
+		}
+		if use, ok := s.survey.Type(name); ok {
+			f := codegen.MissingFold{Window: c, Type: codegen.Receiver{Name: name, Pointer: true}}
+			f.Add = !use.Has("Add") && s.plan(f.Type, "Add")
+			f.Merge = !use.Has("Merge") && s.plan(f.Type, "Merge")
+			all = append(all, f)
+		}
 	}
 	return all
 }

@@ -62,6 +62,14 @@ func (s *Survey) Types() []Use {
 	return all
 }
 
+// Type returns the package's type of that name, if it can have methods and is no alias.
+func (s *Survey) Type(name string) (Use, bool) {
+	if decl, ok := s.pkg.Scope().Lookup(name).(*types.TypeName); ok && !decl.IsAlias() {
+		return s.use(decl.Type())
+	}
+	return Use{}, false
+}
+
 // Has reports whether the type has or embeds a member of that name, whatever
 // its signature: a second one would not compile.
 func (u Use) Has(name string) bool {
