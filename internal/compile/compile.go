@@ -77,6 +77,7 @@ func Folder(ctx context.Context, req Request) (*Result, error) {
 			return nil, err
 		}
 		c.checkGoClashes(users)
+		c.checkFolds(users)
 	}
 	if len(c.customs) > 0 {
 		if err := c.generate(c.siblings); err != nil {
