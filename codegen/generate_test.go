@@ -61,7 +61,7 @@ func (m importer) Import(path string) (*types.Package, error) {
 
 var loadImports = sync.OnceValues(func() (importer, error) {
 	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes},
-		"bytes", "cmp", "context", "encoding/binary", "fmt", "maps", "math", "net/netip", "slices", "strings", "time",
+		"bytes", "cmp", "context", "encoding/binary", "fmt", "maps", "math", "net/netip", "slices", "strings", "time", "time/tzdata",
 		implPath, "github.com/topoc-dev/topoc/runtime/topo")
 	m := importer{}
 	for _, p := range loaded {
@@ -149,7 +149,7 @@ func TestAnImportNamedCmpKeepsItsName(t *testing.T) {
 
 func TestUsersNamesAreNeverHidden(t *testing.T) {
 	names := strings.Fields(`t t2 b c d f i i2 k k2 n p v v2 x ok err src ctx now task text sender targets
-		a u at key topo topoimpl time time2 context binary fmt maps math slices netip cmp strings bytes`)
+		a u r other place start end left right pair fields change value at key topo topoimpl time time2 context binary fmt maps math slices netip cmp strings bytes`)
 	var source, fields, user strings.Builder
 	source.WriteString("topology app\nimport ip \"net/netip\"\ntype Addr = ip.Addr\nenum E { a }\n")
 	user.WriteString("package app\n")
@@ -162,7 +162,9 @@ func TestUsersNamesAreNeverHidden(t *testing.T) {
 	fmt.Fprintf(&source, `stream S timed(at) { at time; e E; x double; addr Addr; s string; raw bytes; %s }
 		spout from { out S; watermark lag 1s; on_late skip }
 		bolt one { in S by fields(a0, a2, at) ordered; timer due }
-		bolt two { in S by custom(route); tick 1s }`, &fields)
+		bolt two { in S by custom(route); tick 1s }
+		window w { in S by fields(a0, x); sliding 2s every 1s; out W { d distinct(a1, raw); mean avg(x); best top(1, at); all list; f first } }
+		join j { in S by fields(a1) as l; in failed(S) from one by fields(a1) optional; within 1s; out J }`, &fields)
 
 	for _, declared := range [][]string{nil, names} {
 		out := generate(t, check(t, source.String()), codegen.Package{Name: "app", Declared: declared})

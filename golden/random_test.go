@@ -77,10 +77,25 @@ func TestRandomTopologiesTypeCheck(t *testing.T) {
 			}
 		}
 		code := generateAll(t, results)
-		if err := typeCheck(config, append(code, userCode)...); err != nil {
+		if err := typeCheck(config, append(code, userCode+foldMethods(results[0].Topology))...); err != nil {
 			t.Fatalf("%v\n%s\n%s", err, texts, code)
 		}
 	})
+}
+
+// foldMethods returns the methods that the user would write on the types of folds.
+func foldMethods(t *dsl.Topology) (code string) {
+	for _, c := range t.Components {
+		if c.Window == nil {
+			continue
+		}
+		for _, a := range c.Window.Aggregates {
+			if a.Function == dsl.FunctionFold {
+				code += fmt.Sprintf("func (*%s) Add(%s) {}\nfunc (*%[1]s) Merge(*%[1]s) {}\n", a.Field.Type.Struct.GoName, c.Inputs[0].Stream.GoName)
+			}
+		}
+	}
+	return code
 }
 
 func TestSharedOutputIgnoresTopologies(t *testing.T) {
@@ -156,7 +171,7 @@ func loadImports(t *testing.T) importer {
 	t.Helper()
 	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes},
 		"github.com/topoc-dev/topoc/runtime/topo", "github.com/topoc-dev/topoc/runtime/topoimpl",
-		"bytes", "cmp", "context", "encoding/binary", "fmt", "maps", "math", "slices", "strings", "time", "net/netip", "net/url")
+		"bytes", "cmp", "context", "encoding/binary", "fmt", "maps", "math", "slices", "strings", "time", "time/tzdata", "net/netip", "net/url")
 	must(t, err)
 	if packages.PrintErrors(loaded) > 0 {
 		t.Fatal("the runtime does not load")

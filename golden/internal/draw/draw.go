@@ -1,6 +1,7 @@
 // Package draw writes random topologies that are valid.
 //
 // Their package must declare the custom types b and v, and err, the serializer of v.
+// In a timed topology, it must give the struct of each fold its methods.
 package draw
 
 import (
@@ -40,6 +41,8 @@ type drawnType struct {
 	hasMap  bool
 	keyless bool     // a struct with nothing in it to hash
 	paths   []string // the keys within a struct
+	// operands are within a struct, or an optional of one.
+	operands []operand
 }
 
 // A drawnStream is a stream with the components that emit it and take it so far.
@@ -161,6 +164,7 @@ func (d *drawer) structure(keyword, modifier string, required ...drawnField) dra
 	add := func(name string, field drawnType) {
 		fields = append(fields, name+" "+field.text)
 		s.hasMap, s.keyless = s.hasMap || field.hasMap, s.keyless && field.keyless
+		s.operands = append(s.operands, operandsOf(name, field)...)
 		if !field.hasMap && !field.keyless {
 			s.paths = append(s.paths, name)
 		}
@@ -191,7 +195,11 @@ func (d *drawer) fieldType(depth int) drawnType {
 	}
 	elem := d.fieldType(depth - 1)
 	prefix := pick(d.T, []string{"[]", "*", "map[" + pick(d.T, d.mapKeys) + "]"})
-	return drawnType{text: prefix + elem.text, hasMap: elem.hasMap || prefix[0] == 'm'}
+	t := drawnType{text: prefix + elem.text, hasMap: elem.hasMap || prefix[0] == 'm'}
+	if prefix == "*" {
+		t.operands = elem.operands
+	}
+	return t
 }
 
 func (d *drawer) bolt() {

@@ -47,6 +47,7 @@ func (d *drawer) timedComponents(streams []*timedStream) {
 	for range d.between(1, 3) {
 		d.timedBolt(streams[d.evenlyBelow(len(streams))], streams[d.evenlyBelow(len(streams))])
 	}
+	d.operators(streams)
 }
 
 // source declares a spout, or a bolt fused to one, and sees to its late tuples.

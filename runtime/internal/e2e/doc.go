@@ -3,6 +3,7 @@
 //
 // The suites:
 //
+//   - aggregates pins what the generated code of windows makes of values and keys.
 //   - crash kills a single process, and restarts it from its checkpoints.
 //   - fault breaks the workers, servers and connections of a cluster.
 //   - format pins the bytes of tuples and the hashes of keys.
