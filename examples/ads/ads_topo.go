@@ -14,70 +14,20 @@ import (
 
 // These fail to compile if this file and the topoc runtime do not fit each other.
 const (
-	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 1
-	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 1 - topoimpl.MinVersion
+	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 2
+	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 2 - topoimpl.MinVersion
 )
-
-// Kind is the enum Kind.
-type Kind int32
-
-// The members of Kind.
-const (
-	// KindView is the member view.
-	//
-	// An ad was viewed in the window.
-	KindView Kind = iota
-	// KindMark is the member mark.
-	//
-	// The sender has no more views for earlier windows.
-	KindMark
-)
-
-// String returns the declared name of v, or its number if it has none.
-func (v Kind) String() string {
-	switch v {
-	case KindView:
-		return "view"
-	case KindMark:
-		return "mark"
-	default:
-		return fmt.Sprintf("Kind(%d)", int32(v))
-	}
-}
-
-// MarshalText returns the declared name of v, and fails if it has none.
-func (v Kind) MarshalText() ([]byte, error) {
-	if v < KindView || v > KindMark {
-		return nil, fmt.Errorf("%d is not a member of the enum Kind", int32(v))
-	}
-	return []byte(v.String()), nil
-}
-
-// UnmarshalText sets v to the member with the given declared name.
-func (v *Kind) UnmarshalText(text []byte) error {
-	switch string(text) {
-	case "view":
-		*v = KindView
-	case "mark":
-		*v = KindMark
-	default:
-		return fmt.Errorf("%q is not a member of the enum Kind", text)
-	}
-	return nil
-}
 
 // Message is a tuple of the stream Message.
 type Message struct {
-	Sequence uint64    `json:"sequence"`
-	Stored   time.Time `json:"stored"`
-	Text     string    `json:"text"`
+	Sequence uint64 `json:"sequence"`
+	Text     string `json:"text"`
 }
 
 // AppendBinary appends the encoding of t to b.
 func (t Message) AppendBinary(b []byte) ([]byte, error) {
-	b = topoimpl.Grow(b, 22+len(t.Text))
+	b = topoimpl.Grow(b, 9+len(t.Text))
 	b = binary.LittleEndian.AppendUint64(b, t.Sequence)
-	b = topoimpl.AppendTime(b, t.Stored)
 	b = topoimpl.AppendString(b, t.Text)
 	return b, nil
 }
@@ -111,7 +61,7 @@ type Event struct {
 // AppendBinary appends the encoding of t to b.
 func (t Event) AppendBinary(b []byte) ([]byte, error) {
 	var err error
-	b = topoimpl.Grow(b, 37+len(t.Ad)+len(t.Type))
+	b = topoimpl.Grow(b, 24+len(t.Ad)+len(t.Type))
 	if b, err = t.Message.AppendBinary(b); err != nil {
 		return nil, err
 	}
@@ -139,67 +89,52 @@ func (t *Event) UnmarshalBinary(b []byte) error {
 	return nil
 }
 
-// Update is a tuple of the stream Update.
-//
-// Views and marks share a stream, since a mark on its own could overtake a view.
-type Update struct {
-	Campaign string `json:"campaign"`
-	Kind     Kind   `json:"kind"`
-	// The window's start, in Unix seconds.
-	Window int64 `json:"window"`
-	// In a mark, the index of the task that sent it.
-	Sender int32 `json:"sender"`
+// View is a tuple of the stream View.
+type View struct {
+	Campaign string    `json:"campaign"`
+	Time     time.Time `json:"time"`
 }
 
 // AppendBinary appends the encoding of t to b.
-func (t Update) AppendBinary(b []byte) ([]byte, error) {
-	b = topoimpl.Grow(b, 17+len(t.Campaign))
+func (t View) AppendBinary(b []byte) ([]byte, error) {
+	b = topoimpl.Grow(b, 14+len(t.Campaign))
 	b = topoimpl.AppendString(b, t.Campaign)
-	b, p := topoimpl.Extend(b, 16)
-	binary.LittleEndian.PutUint32(p, uint32(t.Kind))
-	binary.LittleEndian.PutUint64(p[4:], uint64(t.Window))
-	binary.LittleEndian.PutUint32(p[12:], uint32(t.Sender))
+	b = topoimpl.AppendTime(b, t.Time)
 	return b, nil
 }
 
 // MarshalBinary returns the encoding of t.
-func (t Update) MarshalBinary() ([]byte, error) {
+func (t View) MarshalBinary() ([]byte, error) {
 	return t.AppendBinary(nil)
 }
 
 // UnmarshalBinary sets t to the tuple that b encodes, or fails and leaves it as it was.
-func (t *Update) UnmarshalBinary(b []byte) error {
+func (t *View) UnmarshalBinary(b []byte) error {
 	var d topoimpl.Decoder
 	d.Reset(b)
-	var v Update
+	var v View
 	v.topocAdsDecode(&d)
 	if err := d.Finish(); err != nil {
-		return fmt.Errorf("decoding Update: %w", err)
+		return fmt.Errorf("decoding View: %w", err)
 	}
 	*t = v
 	return nil
 }
 
-// Campaign is a value inside tuples.
-type Campaign struct {
-	// By window.
-	Views map[int64]int64 `json:"views"`
-	// The latest from each sender.
-	Marks map[int32]int64 `json:"marks"`
-}
-
-// Count is a tuple of the stream Count.
+// Count is a result of the window count.
 type Count struct {
 	Campaign string    `json:"campaign"`
-	Window   time.Time `json:"window"`
+	Start    time.Time `json:"start"`
+	End      time.Time `json:"end"`
 	Views    int64     `json:"views"`
 }
 
 // AppendBinary appends the encoding of t to b.
 func (t Count) AppendBinary(b []byte) ([]byte, error) {
-	b = topoimpl.Grow(b, 22+len(t.Campaign))
+	b = topoimpl.Grow(b, 35+len(t.Campaign))
 	b = topoimpl.AppendString(b, t.Campaign)
-	b = topoimpl.AppendTime(b, t.Window)
+	b = topoimpl.AppendTime(b, t.Start)
+	b = topoimpl.AppendTime(b, t.End)
 	b = binary.LittleEndian.AppendUint64(b, uint64(t.Views))
 	return b, nil
 }
@@ -232,6 +167,9 @@ type EventsTask struct {
 }
 
 // ParseTask is one task of the bolt parse.
+//
+// An event's time is known only once it is parsed, so this bolt makes the watermarks.
+// Fused to the spout, it sees the stream in order, and finds the same events late after a crash.
 type ParseTask struct {
 	*topo.Task
 	// Out has an emitter for each output stream.
@@ -241,6 +179,9 @@ type ParseTask struct {
 }
 
 // ParseBolt is the code of the bolt parse.
+//
+// An event's time is known only once it is parsed, so this bolt makes the watermarks.
+// Fused to the spout, it sees the stream in order, and finds the same events late after a crash.
 type ParseBolt interface {
 	// OnMessage handles one tuple of the stream Message.
 	OnMessage(ctx context.Context, t Message) error
@@ -282,11 +223,7 @@ type LookupTask struct {
 	*topo.Task
 	// Out has an emitter for each output stream.
 	Out struct {
-		Update *topo.Emitter[Update]
-	}
-	// State is what checkpoints keep of the task.
-	State struct {
-		Mark *topo.Value[int64]
+		View *topo.Emitter[View]
 	}
 }
 
@@ -301,33 +238,6 @@ type LookupFunc func(ctx context.Context, t Event) error
 
 // OnEvent calls f.
 func (f LookupFunc) OnEvent(ctx context.Context, t Event) error {
-	return f(ctx, t)
-}
-
-// CountTask is one task of the bolt count.
-type CountTask struct {
-	*topo.Task
-	// Out has an emitter for each output stream.
-	Out struct {
-		Count *topo.Emitter[Count]
-	}
-	// State is what checkpoints keep of the task.
-	State struct {
-		Campaign *topo.Keyed[string, Campaign]
-	}
-}
-
-// CountBolt is the code of the bolt count.
-type CountBolt interface {
-	// OnUpdate handles one tuple of the stream Update.
-	OnUpdate(ctx context.Context, t Update) error
-}
-
-// CountFunc lets a function serve as a [CountBolt].
-type CountFunc func(ctx context.Context, t Update) error
-
-// OnUpdate calls f.
-func (f CountFunc) OnUpdate(ctx context.Context, t Update) error {
 	return f(ctx, t)
 }
 
@@ -361,6 +271,8 @@ type RejectsBolt interface {
 	OnFailedMessage(ctx context.Context, t topo.Failed[Message]) error
 	// OnFailedEvent handles one tuple of the stream Event that another bolt gave up on.
 	OnFailedEvent(ctx context.Context, t topo.Failed[Event]) error
+	// OnLateEvent handles one tuple of the stream Event that was late at its source.
+	OnLateEvent(ctx context.Context, t topo.Late[Event]) error
 }
 
 // AdsComponents makes the parts of the topology ads.
@@ -368,13 +280,14 @@ type AdsComponents interface {
 	// NewEvents is called for each task of the spout events.
 	NewEvents(t *EventsTask) (topo.Spout, error)
 	// NewParse is called for each task of the bolt parse.
+	//
+	// An event's time is known only once it is parsed, so this bolt makes the watermarks.
+	// Fused to the spout, it sees the stream in order, and finds the same events late after a crash.
 	NewParse(t *ParseTask) (ParseBolt, error)
 	// NewFilter is called for each task of the bolt filter.
 	NewFilter(t *FilterTask) (FilterBolt, error)
 	// NewLookup is called for each task of the bolt lookup.
 	NewLookup(t *LookupTask) (LookupBolt, error)
-	// NewCount is called for each task of the bolt count.
-	NewCount(t *CountTask) (CountBolt, error)
 	// NewReport is called for each task of the bolt report.
 	NewReport(t *ReportTask) (ReportBolt, error)
 	// NewRejects is called for each task of the bolt rejects.
@@ -388,7 +301,7 @@ func NewAds(c AdsComponents) *topo.Topology {
 	return topoimpl.NewTopology("ads",
 		topoimpl.Spout{
 			Name:        "events",
-			Parallelism: 3,
+			Parallelism: 1,
 			Outputs:     []topoimpl.Output{Message{}.topocAdsStream()},
 			New: func(task *topo.Task) (topo.Spout, error) {
 				t := &EventsTask{Task: task}
@@ -397,10 +310,12 @@ func NewAds(c AdsComponents) *topo.Topology {
 			},
 		},
 		topoimpl.Bolt[ParseBolt]{
-			Name: "parse",
+			Name:      "parse",
+			Watermark: topoimpl.Watermark{Lag: 5 * time.Second, Idle: time.Minute, Ahead: time.Hour},
 			Outputs: []topoimpl.Output{
 				Event{}.topocAdsStream(),
 				topoimpl.Failed(Message{}.topocAdsStream()),
+				topoimpl.LateOutput(Event{}.topocAdsStream()),
 			},
 			Inputs: []topoimpl.Input[ParseBolt]{
 				topoimpl.Subscription[ParseBolt, Message]{
@@ -423,13 +338,14 @@ func NewAds(c AdsComponents) *topo.Topology {
 			},
 		},
 		topoimpl.Bolt[FilterBolt]{
-			Name:    "filter",
-			Outputs: []topoimpl.Output{Event{}.topocAdsStream()},
+			Name:        "filter",
+			Parallelism: 3,
+			Outputs:     []topoimpl.Output{Event{}.topocAdsStream()},
 			Inputs: []topoimpl.Input[FilterBolt]{
 				topoimpl.Subscription[FilterBolt, Event]{
 					Stream: Event{}.topocAdsStream(),
 					From:   []string{"parse"},
-					By:     topoimpl.Fused[Event](),
+					By:     topoimpl.Shuffle[Event](),
 					Handler: func(b FilterBolt) func(context.Context, Event) error {
 						if f, ok := b.(FilterFunc); ok {
 							return f
@@ -447,23 +363,8 @@ func NewAds(c AdsComponents) *topo.Topology {
 		topoimpl.Bolt[LookupBolt]{
 			Name: "lookup",
 			Outputs: []topoimpl.Output{
-				Update{}.topocAdsStream(),
+				View{}.topocAdsStream(),
 				topoimpl.Failed(Event{}.topocAdsStream()),
-			},
-			States: []topoimpl.State{
-				topoimpl.ValueState[int64]{
-					Name: "mark",
-					Type: "int64",
-					Codec: topoimpl.Codec[int64]{
-						Append: func(value int64, b []byte) ([]byte, error) {
-							b = binary.LittleEndian.AppendUint64(b, uint64(value))
-							return b, nil
-						},
-						Decode: func(value *int64, d *topoimpl.Decoder) {
-							*value = int64(d.Uint64())
-						},
-					},
-				},
 			},
 			Inputs: []topoimpl.Input[LookupBolt]{
 				topoimpl.Subscription[LookupBolt, Event]{
@@ -481,81 +382,60 @@ func NewAds(c AdsComponents) *topo.Topology {
 			},
 			New: func(task *topo.Task) (LookupBolt, error) {
 				t := &LookupTask{Task: task}
-				t.Out.Update = topoimpl.Emitter[Update](task, "Update")
-				t.State.Mark = topoimpl.Value[int64](task, "mark")
+				t.Out.View = topoimpl.Emitter[View](task, "View")
 				return c.NewLookup(t)
 			},
 		},
-		topoimpl.Bolt[CountBolt]{
+		topoimpl.Window[View, string, topocAccumulatorOfCount, Count]{
 			Name:        "count",
 			Parallelism: 3,
-			Outputs:     []topoimpl.Output{Count{}.topocAdsStream()},
-			States: []topoimpl.State{
-				topoimpl.KeyedState[string, Campaign]{
-					Name: "campaign",
-					Type: ".Campaign",
-					Codec: topoimpl.Codec[Campaign]{
-						Append: func(value Campaign, b []byte) ([]byte, error) {
-							b = value.topocAdsAppend(b)
-							return b, nil
-						},
-						Decode: func(value *Campaign, d *topoimpl.Decoder) {
-							value.topocAdsDecode(d)
-						},
+			Stream:      View{}.topocAdsStream(),
+			From:        []string{"lookup"},
+			By: topoimpl.Fields(topoimpl.Key[View]{
+				Name: "campaign",
+				Append: func(b []byte, t View) ([]byte, error) {
+					b = append(b, t.Campaign...)
+					return b, nil
+				},
+				Hash: func(t View) uint64 {
+					return topoimpl.HashString(t.Campaign)
+				},
+				Measure: func(t View) (uint64, int) {
+					return topoimpl.HashString(t.Campaign), t.topocAdsSize()
+				},
+			}),
+			Shape: topoimpl.Tumbling(10 * time.Second),
+			Key: topoimpl.StateKey[string]{
+				Fields: []topoimpl.Field{{Name: "campaign", Type: "string"}},
+				Codec: topoimpl.Codec[string]{
+					Append: func(value string, b []byte) ([]byte, error) {
+						b = topoimpl.AppendString(b, value)
+						return b, nil
 					},
-					Key: topoimpl.StateKey[string]{
-						Fields: []topoimpl.Field{{Name: "campaign", Type: "string"}},
-						Codec: topoimpl.Codec[string]{
-							Append: func(value string, b []byte) ([]byte, error) {
-								b = topoimpl.AppendString(b, value)
-								return b, nil
-							},
-							Decode: func(value *string, d *topoimpl.Decoder) {
-								*value = d.Text()
-							},
-						},
-						AppendKey: func(b []byte, key string) ([]byte, error) {
-							b = append(b, key...)
-							return b, nil
-						},
+					Decode: func(value *string, d *topoimpl.Decoder) {
+						*value = d.Text()
 					},
-					Index: topoimpl.NativeIndex[string, Campaign],
+				},
+				AppendKey: func(b []byte, key string) ([]byte, error) {
+					b = append(b, key...)
+					return b, nil
 				},
 			},
-			Inputs: []topoimpl.Input[CountBolt]{
-				topoimpl.Subscription[CountBolt, Update]{
-					Stream: Update{}.topocAdsStream(),
-					From:   []string{"lookup"},
-					By: topoimpl.Fields(topoimpl.Key[Update]{
-						Name: "campaign",
-						Append: func(b []byte, t Update) ([]byte, error) {
-							b = append(b, t.Campaign...)
-							return b, nil
-						},
-						Hash: func(t Update) uint64 {
-							return topoimpl.HashString(t.Campaign)
-						},
-						Measure: func(t Update) (uint64, int) {
-							return topoimpl.HashString(t.Campaign), t.topocAdsSize()
-						},
-					}),
-					Handler: func(b CountBolt) func(context.Context, Update) error {
-						if f, ok := b.(CountFunc); ok {
-							return f
-						}
-						return b.OnUpdate
-					},
-					StateKey: topoimpl.KeyOf(func(t Update) string {
-						return t.Campaign
-					}, nil),
+			KeyOf: func(t *View) string {
+				return t.Campaign
+			},
+			Accumulator: topoimpl.Accumulator[View, topocAccumulatorOfCount]{
+				Aggregates: "views count",
+				Type:       ".window(count)",
+				Codec: topoimpl.Codec[topocAccumulatorOfCount]{
+					Append: topocAccumulatorOfCount.encode,
+					Decode: (*topocAccumulatorOfCount).decode,
 				},
+				Add:   (*topocAccumulatorOfCount).add,
+				Merge: (*topocAccumulatorOfCount).merge,
 			},
-			New: func(task *topo.Task) (CountBolt, error) {
-				t := &CountTask{Task: task}
-				t.Out.Count = topoimpl.Emitter[Count](task, "Count")
-				t.State.Campaign = topoimpl.Keyed[string, Campaign](task, "campaign")
-				return c.NewCount(t)
-			},
+			Output: Count{}.topocAdsStream(),
+			Result: topocResultOfCount,
 		},
 		topoimpl.Bolt[ReportBolt]{
 			Name:        "report",
@@ -598,6 +478,14 @@ func NewAds(c AdsComponents) *topo.Topology {
 						return b.OnFailedEvent
 					},
 				},
+				topoimpl.Subscription[RejectsBolt, topo.Late[Event]]{
+					Stream: topoimpl.Late(Event{}.topocAdsStream()),
+					From:   []string{"parse"},
+					By:     topoimpl.Global[topo.Late[Event]](),
+					Handler: func(b RejectsBolt) func(context.Context, topo.Late[Event]) error {
+						return b.OnLateEvent
+					},
+				},
 			},
 			New: func(task *topo.Task) (RejectsBolt, error) {
 				t := &RejectsTask{Task: task}
@@ -606,7 +494,6 @@ func NewAds(c AdsComponents) *topo.Topology {
 		},
 		topoimpl.StructType("Message",
 			topoimpl.Field{Name: "sequence", Type: "uint64"},
-			topoimpl.Field{Name: "stored", Type: "time"},
 			topoimpl.Field{Name: "text", Type: "string"},
 		),
 		topoimpl.StructType("Event",
@@ -615,20 +502,17 @@ func NewAds(c AdsComponents) *topo.Topology {
 			topoimpl.Field{Name: "type", Type: "string"},
 			topoimpl.Field{Name: "time", Type: "time"},
 		),
-		topoimpl.StructType("Campaign",
-			topoimpl.Field{Name: "views", Type: "map[int64]int64"},
-			topoimpl.Field{Name: "marks", Type: "map[int32]int64"},
-		),
-		topoimpl.EnumType("Kind", "view", "mark"),
-		topoimpl.StructType("Update",
+		topoimpl.StructType("View",
 			topoimpl.Field{Name: "campaign", Type: "string"},
-			topoimpl.Field{Name: "kind", Type: ".Kind"},
-			topoimpl.Field{Name: "window", Type: "int64"},
-			topoimpl.Field{Name: "sender", Type: "int32"},
+			topoimpl.Field{Name: "time", Type: "time"},
+		),
+		topoimpl.StructType("window(count)",
+			topoimpl.Field{Name: "count()", Type: "int64"},
 		),
 		topoimpl.StructType("Count",
 			topoimpl.Field{Name: "campaign", Type: "string"},
-			topoimpl.Field{Name: "window", Type: "time"},
+			topoimpl.Field{Name: "start", Type: "time"},
+			topoimpl.Field{Name: "end", Type: "time"},
 			topoimpl.Field{Name: "views", Type: "int64"},
 		),
 	)
@@ -645,7 +529,6 @@ func (Message) topocAdsStream() topoimpl.Stream[Message] {
 
 func (t *Message) topocAdsDecode(d *topoimpl.Decoder) {
 	t.Sequence = d.Uint64()
-	t.Stored = d.Time()
 	t.Text = d.Text()
 }
 
@@ -659,6 +542,9 @@ func (Event) topocAdsStream() topoimpl.Stream[Event] {
 		Append: Event.AppendBinary,
 		Decode: (*Event).topocAdsDecode,
 		Size:   Event.topocAdsSize,
+		Time: func(t *Event) *time.Time {
+			return &t.Time
+		},
 	}
 }
 
@@ -673,55 +559,25 @@ func (t Event) topocAdsSize() int {
 	return t.Message.topocAdsSize() + len(t.Ad) + len(t.Type)
 }
 
-func (Update) topocAdsStream() topoimpl.Stream[Update] {
-	return topoimpl.Stream[Update]{
-		Name:   "Update",
-		Append: Update.AppendBinary,
-		Decode: (*Update).topocAdsDecode,
-		Size:   Update.topocAdsSize,
+func (View) topocAdsStream() topoimpl.Stream[View] {
+	return topoimpl.Stream[View]{
+		Name:   "View",
+		Append: View.AppendBinary,
+		Decode: (*View).topocAdsDecode,
+		Size:   View.topocAdsSize,
+		Time: func(t *View) *time.Time {
+			return &t.Time
+		},
 	}
 }
 
-func (t *Update) topocAdsDecode(d *topoimpl.Decoder) {
+func (t *View) topocAdsDecode(d *topoimpl.Decoder) {
 	t.Campaign = d.Text()
-	if p := d.Next(16); len(p) == 16 {
-		t.Kind = Kind(binary.LittleEndian.Uint32(p))
-		t.Window = int64(binary.LittleEndian.Uint64(p[4:]))
-		t.Sender = int32(binary.LittleEndian.Uint32(p[12:]))
-	}
+	t.Time = d.Time()
 }
 
-func (t Update) topocAdsSize() int {
+func (t View) topocAdsSize() int {
 	return len(t.Campaign)
-}
-
-func (t Campaign) topocAdsAppend(b []byte) []byte {
-	b = topoimpl.AppendCount(b, len(t.Views), t.Views == nil)
-	for _, k := range topoimpl.SortedKeys(t.Views) {
-		b = binary.LittleEndian.AppendUint64(b, uint64(k))
-		v := t.Views[k]
-		b = binary.LittleEndian.AppendUint64(b, uint64(v))
-	}
-	b = topoimpl.AppendCount(b, len(t.Marks), t.Marks == nil)
-	for _, k := range topoimpl.SortedKeys(t.Marks) {
-		b = binary.LittleEndian.AppendUint32(b, uint32(k))
-		v := t.Marks[k]
-		b = binary.LittleEndian.AppendUint64(b, uint64(v))
-	}
-	return b
-}
-
-func (t *Campaign) topocAdsDecode(d *topoimpl.Decoder) {
-	t.Views = topoimpl.ReadMap(d, 16, func() (k int64, v int64) {
-		k = int64(d.Uint64())
-		v = int64(d.Uint64())
-		return k, v
-	})
-	t.Marks = topoimpl.ReadMap(d, 12, func() (k int32, v int64) {
-		k = int32(d.Uint32())
-		v = int64(d.Uint64())
-		return k, v
-	})
 }
 
 func (Count) topocAdsStream() topoimpl.Stream[Count] {
@@ -730,15 +586,53 @@ func (Count) topocAdsStream() topoimpl.Stream[Count] {
 		Append: Count.AppendBinary,
 		Decode: (*Count).topocAdsDecode,
 		Size:   Count.topocAdsSize,
+		TimeOf: Count.topocAdsInstant,
 	}
 }
 
 func (t *Count) topocAdsDecode(d *topoimpl.Decoder) {
 	t.Campaign = d.Text()
-	t.Window = d.Time()
+	t.Start = d.Time()
+	t.End = d.Time()
 	t.Views = int64(d.Uint64())
 }
 
 func (t Count) topocAdsSize() int {
 	return len(t.Campaign)
+}
+
+func (t Count) topocAdsInstant() int64 {
+	return topoimpl.WindowInstant(t.End)
+}
+
+// topocAccumulatorOfCount sums up some tuples of one key, in the window count.
+type topocAccumulatorOfCount struct {
+	count int64
+}
+
+func (a *topocAccumulatorOfCount) add(_ *View, _ *topoimpl.Place) {
+	a.count++
+}
+
+func (a *topocAccumulatorOfCount) merge(other *topocAccumulatorOfCount) {
+	a.count += other.count
+}
+
+func (a topocAccumulatorOfCount) encode(b []byte) ([]byte, error) {
+	b = binary.LittleEndian.AppendUint64(b, uint64(a.count))
+	return b, nil
+}
+
+func (a *topocAccumulatorOfCount) decode(d *topoimpl.Decoder) {
+	a.count = int64(d.Uint64())
+}
+
+// topocResultOfCount makes a result of the window count.
+func topocResultOfCount(key string, start, end time.Time, a *topocAccumulatorOfCount) (Count, error) {
+	return Count{
+		Campaign: key,
+		Start:    start,
+		End:      end,
+		Views:    a.count,
+	}, nil
 }

@@ -50,7 +50,7 @@ func makeEvents() []string {
 		case 3:
 			at = at.Add(-time.Minute)
 		case 4:
-			at = at.AddDate(1000, 0, 0)
+			at = at.AddDate(200, 0, 0)
 		}
 		events[i] = fmt.Sprintf(`{"ad_id":"ad-%d","event_type":%q,"event_time":%q%s`, ad, kind, at.Format(time.RFC3339Nano), end)
 	}

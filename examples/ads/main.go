@@ -6,7 +6,8 @@
 // It reads JSON events from the JetStream stream ADS. Unless -events names a
 // server, it embeds one and fills it with made-up events. A window's count goes
 // to counts.jsonl once, when it is complete. An event that is malformed, names
-// an unknown ad or comes too late goes to rejects.jsonl, with the reason.
+// an unknown ad, comes too late or is dated in the future goes to rejects.jsonl,
+// with the reason.
 //
 // With -checkpoint-dir any of its processes can be killed at any moment: the
 // job, or the same command again, goes on and writes each row once.
@@ -86,7 +87,7 @@ func (a app) NewEvents(t *EventsTask) (topo.Spout, error) {
 		options = append(options, jetstream.UntilEnd())
 	}
 	return jetstream.Messages(t.Task, a.js, streamName, func(m jetstream.Message) error {
-		t.Out.Message.Emit(Message{Sequence: m.Sequence, Stored: m.Time.UTC(), Text: string(m.Data)})
+		t.Out.Message.Emit(Message{Sequence: m.Sequence, Text: string(m.Data)})
 		time.Sleep(a.pause)
 		return nil
 	}, options...)
@@ -112,4 +113,12 @@ func (r rejects) OnFailedMessage(ctx context.Context, f topo.Failed[Message]) er
 
 func (r rejects) OnFailedEvent(ctx context.Context, f topo.Failed[Event]) error {
 	return r.sink.Write(ctx, topo.Failed[Message]{Tuple: f.Tuple.Message, Err: f.Err, Attempts: f.Attempts})
+}
+
+func (r rejects) OnLateEvent(ctx context.Context, l topo.Late[Event]) error {
+	reason := "the event is late"
+	if l.Tuple.Time.After(l.Watermark) {
+		reason = "the event is from the future"
+	}
+	return r.sink.Write(ctx, topo.Failed[Message]{Tuple: l.Tuple.Message, Err: reason})
 }

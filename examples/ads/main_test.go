@@ -24,28 +24,36 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// plainly works out the rows of both files in one loop. Its one clock agrees with
-// those of the tasks, since the events are either well in time or far too late.
+// plainly works out the rows of both files in one loop.
 func plainly(events []string) (counts, rejected []string) {
 	views := map[string]int{}
-	var newest int64
+	var newest time.Time
 	for i, text := range events {
 		var e map[string]string
 		var ad int
-		malformed := json.Unmarshal([]byte(text), &e) != nil
+		err := json.Unmarshal([]byte(text), &e)
 		_, _ = fmt.Sscanf(e["ad_id"], "ad-%d", &ad) // only a malformed event has none
 		at, _ := time.Parse(time.RFC3339, e["event_time"])
-		window := at.Unix() / 10 * 10
+		reject := func(reason string) { rejected = append(rejected, fmt.Sprint(i+1, " ", text, " ", reason)) }
 		switch {
-		case malformed || e["event_type"] == "" || at.Year() > 3000:
-		case e["event_type"] != "view":
-			continue
-		case ad < 1000 && newest < window+15:
-			newest = max(newest, at.Unix())
-			views[fmt.Sprintf("campaign-%d %d", ad/10, window)]++
-			continue
+		case err != nil:
+			reject(err.Error())
+		case e["event_type"] == "":
+			reject("an event needs ad_id, event_type and event_time")
+		case at.Year() > 2200:
+			reject("the event is from the future")
+		case newest.Sub(at) > 5*time.Second:
+			reject("the event is late")
+		default:
+			if at.After(newest) {
+				newest = at
+			}
+			if e["event_type"] == "view" && ad < 1000 {
+				views[fmt.Sprintf("campaign-%d %d", ad/10, at.Unix()/10*10)]++
+			} else if e["event_type"] == "view" {
+				reject(fmt.Sprintf("no campaign has the ad %q", e["ad_id"]))
+			}
 		}
-		rejected = append(rejected, fmt.Sprint(i+1, " ", text))
 	}
 	for key, n := range views {
 		counts = append(counts, fmt.Sprint(key, " ", n))
@@ -74,10 +82,10 @@ func checkResults(t *testing.T, dir string) {
 	t.Helper()
 	counts, rejected := plainly(makeEvents())
 	checkFile(t, filepath.Join(dir, "counts.jsonl"), counts, func(c Count) string {
-		return fmt.Sprint(c.Campaign, " ", c.Window.Unix(), " ", c.Views)
+		return fmt.Sprint(c.Campaign, " ", c.Start.Unix(), " ", c.Views)
 	})
 	checkFile(t, filepath.Join(dir, "rejects.jsonl"), rejected, func(f topo.Failed[Message]) string {
-		return fmt.Sprint(f.Tuple.Sequence, " ", f.Tuple.Text)
+		return fmt.Sprint(f.Tuple.Sequence, " ", f.Tuple.Text, " ", f.Err)
 	})
 }
 
@@ -96,21 +104,20 @@ func TestResultsMatchAPlainComputation(t *testing.T) {
 	})
 }
 
-func TestAWindowWaitsForTheSlowestSender(t *testing.T) {
+func TestAWindowWaitsForTheWatermark(t *testing.T) {
 	count := topotest.Start(t, NewAds(app{}), "count")
-	view := Update{Campaign: "c", Kind: KindView, Window: 10}
-	mark := func(sender int32, window int64) Update {
-		return Update{Campaign: "c", Kind: KindMark, Window: window, Sender: sender}
-	}
-	expect := func(want []Count, updates ...Update) {
+	start, end := time.Unix(10, 0), time.Unix(20, 0)
+	expect := func(watermark time.Time, want ...Count) {
 		t.Helper()
-		must(t, topotest.Send(count, updates...))
+		must(t, count.Advance(watermark))
 		if diff := cmp.Diff(want, topotest.Emitted[Count](count), cmpopts.EquateEmpty()); diff != "" {
 			t.Fatal(diff)
 		}
 	}
-	expect(nil, view, mark(0, 90), view, mark(1, 20))
-	expect(nil, mark(2, 10), view)
-	expect([]Count{{Campaign: "c", Window: time.Unix(10, 0), Views: 3}}, mark(2, 20))
-	expect(nil, mark(1, 90), mark(2, 90))
+	last := end.Add(-time.Nanosecond)
+	must(t, topotest.Send(count, View{Campaign: "c", Time: end}, View{Campaign: "c", Time: start}))
+	expect(last)
+	must(t, topotest.Send(count, View{Campaign: "c", Time: last}))
+	expect(end, Count{Campaign: "c", Start: start, End: end, Views: 2})
+	expect(end.Add(time.Second))
 }

@@ -54,7 +54,7 @@ func TestEachRowAppearsOnceThroughKills(t *testing.T) {
 		}
 	}
 
-	parent := command("-pause=2ms", "-http=127.0.0.1:0")
+	parent := command("-pause=700us", "-http=127.0.0.1:0")
 	must(t, parent.Start())
 	await("the first counts", func() bool { return read("counts.jsonl") != "" })
 	page, err := http.Get(regexp.MustCompile(`http://127\.0\.0\.1:\d+/`).FindString(read("log")))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -22,9 +23,6 @@ func (app) NewParse(t *ParseTask) (ParseBolt, error) {
 			return err
 		case e.Ad == "" || e.Type == "" || e.Time.IsZero():
 			return errors.New("an event needs ad_id, event_type and event_time")
-		case e.Time.After(m.Stored.Add(grace)):
-			// One wrong clock would otherwise make every other event late.
-			return errors.New("the event is from the future")
 		}
 		t.Out.Event.Emit(Event{Message: m, Ad: e.Ad, Type: e.Type, Time: e.Time})
 		return nil
@@ -36,6 +34,17 @@ func (app) NewFilter(t *FilterTask) (FilterBolt, error) {
 		if e.Type == "view" {
 			t.Out.Event.Emit(e)
 		}
+		return nil
+	}), nil
+}
+
+func (a app) NewLookup(t *LookupTask) (LookupBolt, error) {
+	return LookupFunc(func(_ context.Context, e Event) error {
+		campaign, known := a.campaigns[e.Ad]
+		if !known {
+			return fmt.Errorf("no campaign has the ad %q", e.Ad)
+		}
+		t.Out.View.Emit(View{Campaign: campaign, Time: e.Time})
 		return nil
 	}), nil
 }
