@@ -1,3 +1,3 @@
 // Package eventtime has no code. Its folders are the programs that docs/time.md
-// explains, and its test keeps that page in step with them.
+// and docs/windows.md explain, and its test keeps those pages in step with them.
 package eventtime

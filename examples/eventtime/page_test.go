@@ -34,14 +34,19 @@ func glob(t *testing.T, pattern string) []string {
 	return paths
 }
 
-func TestPageQuotesThePrograms(t *testing.T) {
+func readPages(t *testing.T) string {
+	t.Helper()
+	return read(t, "../../docs/time.md") + read(t, "../../docs/windows.md")
+}
+
+func TestPagesQuoteThePrograms(t *testing.T) {
 	var sources []string
-	for _, path := range slices.Concat(glob(t, "*/*.topo"), glob(t, "*/main*.go")) {
+	for _, path := range slices.Concat(glob(t, "*/*.topo"), glob(t, "*/main*.go"), glob(t, "../shop/*.topo"), glob(t, "../percentiles/*")) {
 		sources = append(sources, read(t, path))
 	}
-	samples := sample.FindAllStringSubmatch(read(t, "../../docs/time.md"), -1)
+	samples := sample.FindAllStringSubmatch(readPages(t), -1)
 	if len(samples) == 0 {
-		t.Error("the page has no samples")
+		t.Error("the pages have no samples")
 	}
 	for _, s := range samples {
 		if !slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(source, s[1]) }) {
@@ -50,7 +55,7 @@ func TestPageQuotesThePrograms(t *testing.T) {
 	}
 }
 
-func TestPageShowsWhatTheProgramsPrint(t *testing.T) {
+func TestPagesShowWhatTheProgramsPrint(t *testing.T) {
 	if testing.Short() {
 		t.Skip("builds programs")
 	}
@@ -58,9 +63,9 @@ func TestPageShowsWhatTheProgramsPrint(t *testing.T) {
 	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", bin, "./...").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	transcripts := transcript.FindAllStringSubmatch(read(t, "../../docs/time.md"), -1)
+	transcripts := transcript.FindAllStringSubmatch(readPages(t), -1)
 	if want := len(glob(t, "*/main.go")); len(transcripts) != want {
-		t.Errorf("the page runs %d programs of %d", len(transcripts), want)
+		t.Errorf("the pages run %d programs of %d", len(transcripts), want)
 	}
 	for _, match := range transcripts {
 		name := match[1]

@@ -5,6 +5,9 @@
 //
 // Each stage reports on its own tick, so a line is up to two ticks behind the
 // counts. The last line, printed when the input has ended, has no such lag.
+//
+// It goes by the wall clock, to show ticks and partial_key. For a ranking by the
+// time in the events, with no Go to write, see the windows of examples/shop.
 package main
 
 //go:generate go tool topoc generate
