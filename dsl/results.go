@@ -21,7 +21,7 @@ func (c *checker) declareResult(comp *component, out *parser.Out) {
 	}
 	s := &Struct{Named: c.named(name, out.Doc), Stream: true, ResultOf: comp.Component}
 	decl := c.declareType(comp.syntax, &parser.Head{Keyword: out.Keyword, Name: name}, "stream", &Type{Kind: KindStruct, Struct: s})
-	decl.resultOf, decl.lostFields, *decl.used = comp, wordSet(out.Skipped), true
+	decl.resultOf, decl.lostFields, *decl.used = comp, map[string]bool{}, true
 	comp.out, comp.result = out, decl
 }
 
@@ -72,7 +72,7 @@ func (c *checker) holdCircular() {
 func (c *checker) checkResult(comp *component) {
 	comp.progress = begun
 	r := &resultBuilder{checker: c, comp: comp, decl: comp.result}
-	r.decl.incomplete = r.decl.incomplete || comp.out.Broken || len(comp.ins) != comp.arity()
+	r.decl.incomplete = comp.out.Broken || comp.out.Lossy || len(comp.ins) != comp.arity()
 	if comp.Window != nil {
 		r.addWindowFields()
 	} else {

@@ -120,8 +120,10 @@ func (p *parser) aggregate(out *Out) {
 func (p *parser) cutAggregate() piece {
 	var tokens []Token
 	depth := 0
-	for t := p.peek(0); t.Text != "}" && (t.Text != "," || depth > 0); t = p.peek(0) {
+	for t := p.peek(0); t.Text != "}"; t = p.peek(0) {
 		switch {
+		case t.Text == "," && depth <= 0 && p.peek(2).Text != ")": // or else only the "(" is missing
+			return piece{tokens, t}
 		case t.Kind == Newline && tokens[len(tokens)-1].Text == "," && p.startsArgument(1):
 			p.next++
 			continue
