@@ -154,11 +154,12 @@ func (c *checker) sliding(m *parser.Sliding) Shape {
 }
 
 func (c *checker) checkWithin(join *Join, m *parser.Within) {
-	lowerIsSound, upperIsSound := true, false
+	lowerIsSound := true
 	if m.Lower.Present() {
 		join.Lower, lowerIsSound = c.signedPeriod(m.Lower, "the bound")
 	}
-	join.Upper, upperIsSound = c.signedPeriod(m.Upper, "the bound")
+	bound, upperIsSound := c.signedPeriod(m.Upper, "the bound")
+	join.Upper = bound
 	lower, upper := words.Clip(m.Lower.Text), words.Clip(m.Upper.Text)
 	switch {
 	case !lowerIsSound, !upperIsSound, join.Lower <= join.Upper:

@@ -220,7 +220,7 @@ func aggregateHint(pc piece, miss *mismatch) string {
 		return "the name of the result's field comes first, as in: total sum(cents)"
 	case found.Text == "*" && pc.at(1).Text == "count":
 		return `write "count", with no arguments`
-	case miss.index > 2 && found.Kind == Symbol && strings.Contains("(+-*/<>=", found.Text):
+	case miss.index > 2 && found.Kind == Symbol && strings.ContainsAny(found.Text, "(+-*/<>="):
 		return "an aggregate takes fields, and no expressions; compute the value in a bolt before or after the window"
 	case miss.expected == "" && found.Kind == Name && next.Kind == Name:
 		return `separate aggregates with a line break or ","`

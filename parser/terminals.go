@@ -65,7 +65,7 @@ func (aMember) want() want      { return want{Name, "", "a member's name"} }
 func (aType) want() want        { return want{Name, "", "a type"} }
 func (aGoType) want() want      { return want{Name, "", "the name of a Go type"} }
 func (aStream) want() want      { return want{Name, "", "a stream's name"} }
-func (aSender) want() want      { return want{Name, "", "the name of a spout or bolt"} }
+func (aSender) want() want      { return want{Name, "", "a component's name"} }
 func (aGrouping) want() want    { return want{Name, "", "a grouping"} }
 func (aPath) want() want        { return want{String, "", "an import path in double quotes"} }
 func (aCount) want() want       { return want{Number, "", "a number of tasks"} }
