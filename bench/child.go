@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/topoc-dev/topoc/bench/workload/nexmark"
 )
 
 // childVariable holds the request of a process that is to take one figure and exit.
@@ -22,6 +24,9 @@ type childArgs struct {
 	Dir      string
 	// The NATS server, and the job on it.
 	URL, Name string
+	// The Nexmark query, and the result that it must give.
+	Query string
+	Want  nexmark.Result
 }
 
 type childRequest struct {

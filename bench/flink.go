@@ -37,10 +37,11 @@ type jvm struct {
 	log      bytes.Buffer
 }
 
-// flinkRows is the result of a job: counts by word, or the two parts of a sum.
+// flinkRows is the result of a job: counts by word, or the two parts of a sum or of a Nexmark result.
 type flinkRows = map[string]*int64
 
-func (e *env) startJVM(textPath string) (*jvm, error) {
+// startJVM gives args to the script.
+func (e *env) startJVM(args ...string) (*jvm, error) {
 	switch {
 	case e.tiny:
 		return nil, skip("-tiny")
@@ -50,7 +51,7 @@ func (e *env) startJVM(textPath string) (*jvm, error) {
 	if _, err := runScript("prepare"); err != nil {
 		return nil, err
 	}
-	j := &jvm{cmd: exec.Command("bash", flinkScript, "serve", textPath)}
+	j := &jvm{cmd: exec.Command("bash", append([]string{flinkScript}, args...)...)}
 	j.cmd.Stderr = &j.log
 	answers, err := j.cmd.StdoutPipe()
 	if err != nil {
@@ -118,7 +119,7 @@ func (e *env) flinkSpeed(name, textPath string, itemsPerUnit int64, check func(r
 	})
 	findSize := c.warmUp
 	c.warmUp = func() (err error) {
-		if j, err = e.startJVM(textPath); err != nil {
+		if j, err = e.startJVM("serve", textPath); err != nil {
 			return err
 		}
 		e.cleanUps = append(e.cleanUps, j.stop)

@@ -19,6 +19,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/topoc-dev/topoc/bench/workload/nexmark"
 )
 
 var measures = []measure{
@@ -42,6 +44,16 @@ var measures = []measure{
 	{"time-latency", timerLatency},
 	{"time-backfill", backfillMemory},
 	{"time-timers", timerCost},
+	{"nexmark-q3", nexmarkSpeed(nexmark.Q3, 20_000_000)},
+	{"nexmark-q5", nexmarkSpeed(nexmark.Q5, 4_000_000)},
+	{"nexmark-q7", nexmarkSpeed(nexmark.Q7, 4_000_000)},
+	{"nexmark-q8", nexmarkSpeed(nexmark.Q8, 10_000_000)},
+	{"nexmark-q11", nexmarkSpeed(nexmark.Q11, 4_000_000)},
+	{"nexmark-mean", nexmarkMean},
+	{"nexmark-checkpoints", nexmarkCheckpoints},
+	{"nexmark-memory", nexmarkMemory},
+	{"window-slices", slicesSpeed},
+	{"window-hot-key", hotKeySpeed},
 	{"cluster-wordcount", clusterWordcount},
 	{"cluster-link", clusterLink},
 	{"cluster-recovery", clusterRecovery},
@@ -112,11 +124,12 @@ func run(opts options, w io.Writer) error {
 		fmt.Fprintln(w, "\nThe sizes are tiny, so the figures mean nothing.")
 	}
 	var failures []error
+	taken := record{}
 	for _, m := range measures {
 		if !opts.only.MatchString(m.name) {
 			continue
 		}
-		if err := m.take(opts, w); err != nil {
+		if err := m.take(opts, taken, w); err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", m.name, err))
 		}
 	}

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
 
+	"github.com/topoc-dev/topoc/bench/workload/nexmark"
 	"github.com/topoc-dev/topoc/bench/workload/pipe"
 	"github.com/topoc-dev/topoc/bench/workload/tally"
 	"github.com/topoc-dev/topoc/bench/workload/wordcount"
@@ -72,6 +74,31 @@ func TestRatiosPairTheRounds(t *testing.T) {
 	var out strings.Builder
 	err := tab.print(&out, "m", map[string]*result{"a": {figures: []float64{2, 30, 8}}, "b": {figures: []float64{1, 3, 4}}})
 	if want := "| a / b | 2.00 | 2.00-10.0 | at least 3 | **no** |"; err != nil || !strings.Contains(out.String(), want) {
+		t.Errorf("got %v and\n%s\nwant %s", err, &out, want)
+	}
+}
+
+func TestNexmarkRefusesAWrongChecksum(t *testing.T) {
+	q := nexmark.Q8
+	q.Loop = func(n int64) nexmark.Result {
+		result := nexmark.Q8.Loop(n)
+		result.Checksum++
+		return result
+	}
+	err := measure{"m", nexmarkSpeed(q, 1)}.take(options{tiny: true, rounds: 1}, record{}, io.Discard)
+	if err == nil || !strings.Contains(err.Error(), "checksum") {
+		t.Errorf("got %v, want an error about the checksum", err)
+	}
+}
+
+func TestNexmarkMeanIsGeometric(t *testing.T) {
+	taken := record{}
+	for i, speeds := range [][]float64{{1, 3}, {1, 3}, {1, 3}, {4, 3}, {8, 3}} {
+		taken["nexmark-"+nexmark.Queries[i].Name] = map[string]*result{byTopoc: {figures: speeds}, byLoop: {figures: []float64{1, 1}}}
+	}
+	var out strings.Builder
+	err := measure{"m", nexmarkMean}.take(options{rounds: 2}, taken, &out)
+	if want := "| topoc / single loop | 2.50 | 2.00-3.00 |"; err != nil || !strings.Contains(out.String(), want) {
 		t.Errorf("got %v and\n%s\nwant %s", err, &out, want)
 	}
 }

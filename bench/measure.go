@@ -56,7 +56,11 @@ type env struct {
 	options
 	scratch  string // a folder, removed afterwards
 	cleanUps []func()
+	taken    record
 }
+
+// A record has the results of the measures taken so far, by measure and contender.
+type record map[string]map[string]*result
 
 // sized picks the value that suits the run.
 func sized[T any](e *env, full, tiny T) T {
@@ -66,12 +70,12 @@ func sized[T any](e *env, full, tiny T) T {
 	return full
 }
 
-func (m measure) take(opts options, w io.Writer) error {
+func (m measure) take(opts options, taken record, w io.Writer) error {
 	scratch, err := os.MkdirTemp("", "topoc-bench-")
 	if err != nil {
 		return err
 	}
-	e := &env{options: opts, scratch: scratch}
+	e := &env{options: opts, scratch: scratch, taken: taken}
 	defer func() {
 		for _, cleanUp := range e.cleanUps {
 			cleanUp()
@@ -90,6 +94,7 @@ func (m measure) take(opts options, w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	taken[m.name] = results
 	return t.print(w, m.name, results)
 }
 

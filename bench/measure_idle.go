@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/topoc-dev/topoc/bench/cpu"
 	"github.com/topoc-dev/topoc/bench/workload/hop"
 )
 
@@ -14,13 +15,13 @@ var idleChild = newChildJob("idle", func(args childArgs) (percent float64, err e
 })
 
 func cpuPercentOver(pause time.Duration) (float64, error) {
-	before, err := cpuTime()
+	before, err := cpu.Time()
 	if err != nil {
 		return 0, err
 	}
 	start := time.Now()
 	time.Sleep(pause)
-	after, err := cpuTime()
+	after, err := cpu.Time()
 	return 100 * (after - before).Seconds() / time.Since(start).Seconds(), err
 }
 

@@ -31,7 +31,7 @@ func wordcountMemory(e *env) (table, error) {
 		if _, err := peakMemory(os.Getpid()); err != nil {
 			return 0, err
 		}
-		j, err := e.startJVM(t.path)
+		j, err := e.startJVM("serve", t.path)
 		if err != nil {
 			return 0, err
 		}

@@ -28,6 +28,12 @@ func (g goal) meaning(words string) goal {
 	return g
 }
 
+// thenAimFor names a further figure, which has no bearing on whether the goal is met.
+func (g goal) thenAimFor(aim float64) goal {
+	g.text = fmt.Sprintf("%s, then %v", g.text, aim)
+	return g
+}
+
 func (t table) print(w io.Writer, name string, results map[string]*result) error {
 	fmt.Fprintf(w, "\n## %s\n\n%s\n", name, t.about)
 	printHeader(w, "Contender", "Median, "+t.unit)

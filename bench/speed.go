@@ -54,6 +54,22 @@ func (e *env) speed(name string, itemsPerUnit int64, do job) contender {
 	}
 }
 
+// fixedSpeed is speed for work whose rate depends on its size, so that every run has n items.
+func fixedSpeed(name string, n int64, do job) contender {
+	return contender{
+		name:     name,
+		profiled: name != byLoop,
+		warmUp: func() error {
+			_, err := do(n)
+			return err
+		},
+		run: func() (float64, error) {
+			took, err := do(n)
+			return millionsPerSecond(n, took), err
+		},
+	}
+}
+
 func millionsPerSecond(items int64, took time.Duration) float64 {
 	return float64(items) / 1e6 / took.Seconds()
 }

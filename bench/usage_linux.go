@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"syscall"
-	"time"
 )
 
 // peakMemory returns the most MiB that a process has had resident.
@@ -20,11 +18,4 @@ func peakMemory(pid int) (float64, error) {
 		return 0, fmt.Errorf("reading VmHWM of process %d: %w", pid, err)
 	}
 	return kib / 1024, nil
-}
-
-// cpuTime returns the user and system time that this process has used.
-func cpuTime() (time.Duration, error) {
-	var usage syscall.Rusage
-	err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), err
 }

@@ -2,10 +2,6 @@
 
 package main
 
-import "time"
-
 const errLinuxOnly = skip("a process's memory and CPU time are read only on Linux")
 
 func peakMemory(int) (float64, error) { return 0, errLinuxOnly }
-
-func cpuTime() (time.Duration, error) { return 0, errLinuxOnly }
