@@ -8,6 +8,7 @@
 //   - fault breaks the workers, servers and connections of a cluster.
 //   - format pins the bytes of tuples and the hashes of keys.
 //   - inlining reads the machine code of a tuple's path.
+//   - joined tests joins, and restores of edited windows and joins.
 //
 // The topologies:
 //

@@ -103,7 +103,11 @@ func (j *joinTask[L, R, P]) emitExpired(deadline int64, left *L, right *R) (goOn
 
 func (j *joinTask[L, R, P]) next(before int64) (int64, bool) { return j.tuples.Next(before) }
 
-func (j *joinTask[L, R, P]) release(a *agenda) { j.tuples.Expire(a.limit) }
+func (j *joinTask[L, R, P]) release(a *agenda) {
+	if !j.task.life.isAborted() { // or the join may have stopped short
+		j.tuples.Expire(a.limit)
+	}
+}
 
 func (j *joinTask[L, R, P]) show() {
 	j.left.show()

@@ -1,0 +1,4 @@
+// Package first is the job before any edit.
+package first
+
+//go:generate go tool topoc generate
