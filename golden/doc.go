@@ -14,6 +14,7 @@
 // and read the diff.
 //
 // Random topologies are type-checked and formatted here, and run by package metamorphic.
+// Package flink compares windows and joins with the results of Flink SQL.
 //
 // The samples in README.md and docs are compiled here too. Those that are
 // fragments get their context from an archive under testdata/docs.
