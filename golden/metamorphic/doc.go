@@ -11,11 +11,15 @@
 // order of all that they get. Package timed runs it under the same configurations,
 // with stalls, and each result must equal that of package timed/model.
 //
+// A third test does the same for cascades of windows and joins. It also kills the
+// process, and requires that the last checkpoint has nothing left of them.
+//
 // A test builds its topologies as one program, with the race detector if it has
 // that itself. To try others:
 //
 //	go test ./golden/metamorphic -seed 1000 -topologies 100
 //	go test ./golden/metamorphic -run EventTime -seed 1000 -topologies 100
+//	go test ./golden/metamorphic -run WindowsAndJoins -seed 1000 -topologies 20
 //
 // The seed does not fix the order in which goroutines run, so a failure may
 // need -count to come again.

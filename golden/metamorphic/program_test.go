@@ -2,8 +2,10 @@ package metamorphic
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -103,19 +105,33 @@ func hasRaceDetector() bool {
 }
 
 // run gives each configuration a process, so that a panic or a race has one to blame.
+// Another takes over after each planned kill.
 func run[R any](t *testing.T, p program, s *subject, config workload.Config) (result R, err error) {
 	t.Helper()
-	var request, stderr bytes.Buffer
+	var request bytes.Buffer
 	must(t, gob.NewEncoder(&request).Encode(workload.Request{Seed: s.seed, Source: s.source, Config: config, CheckpointDir: t.TempDir()}))
+	for range config.Kills() {
+		if out, err := p.serve(t, request.Bytes()); string(out) != workload.KillNotice {
+			return result, cmp.Or(err, errors.New("the process was not killed"))
+		}
+	}
+	out, err := p.serve(t, request.Bytes())
+	if err == nil {
+		err = gob.NewDecoder(bytes.NewReader(out)).Decode(&result)
+	}
+	return result, err
+}
+
+func (p program) serve(t *testing.T, request []byte) ([]byte, error) {
+	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), string(p))
-	cmd.Stdin, cmd.Stderr = &request, &stderr
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), &stderr
 	cmd.Env = append(os.Environ(), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	out, err := cmd.Output()
 	if err != nil {
-		return result, fmt.Errorf("%w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
+		err = fmt.Errorf("%w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
 	}
-	err = gob.NewDecoder(bytes.NewReader(out)).Decode(&result)
-	return result, err
+	return out, err
 }
 
 func must(t *testing.T, err error) {

@@ -10,14 +10,23 @@ import (
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
 )
 
-var timedStreams = dsl.Source{Path: "streams.topo", Data: []byte(plan.SharedSource())}
+// A family is the topologies that one function draws.
+type family struct {
+	Draw    string // its name in package plan
+	Streams []*plan.Stream
+	// Samples says that they have the streams of [plan.SampleSource] too.
+	Samples bool
+	shared  dsl.Source
+}
 
-// timedProgramFiles puts all topologies in one package with the same streams, so
+var timedFamily = family{Draw: "Draw", Streams: plan.Streams(), shared: dsl.Source{Path: "streams.topo", Data: []byte(plan.SharedSource())}}
+
+// programFiles puts all topologies in one package with the same streams, so
 // that the engine's generic code is compiled once.
-func timedProgramFiles(t *testing.T, subjects []timedSubject) files {
+func (f family) programFiles(t *testing.T, subjects []timedSubject) files {
 	t.Helper()
 	pkg := codegen.Package{Name: "main"}
-	shared, err := codegen.GenerateShared(dsl.CheckFolder([]dsl.Source{timedStreams})[0].Shared, pkg)
+	shared, err := codegen.GenerateShared(dsl.CheckFolder([]dsl.Source{f.shared})[0].Shared, pkg)
 	must(t, err)
 	code := files{"streams_topo.go": shared}
 	var plans []*plan.Topology
@@ -26,13 +35,16 @@ func timedProgramFiles(t *testing.T, subjects []timedSubject) files {
 		must(t, err)
 		plans = append(plans, s.plan)
 	}
-	code["main.go"] = expand(t, timedMain, plans)
+	code["main.go"] = expand(t, timedMain, struct {
+		family
+		Plans []*plan.Topology
+	}{f, plans})
 	return code
 }
 
 // timedMain implements the components of each [plan.Topology] by package timed.
 var timedMain = template.Must(template.New("").Funcs(template.FuncMap{
-	"go": dsl.GoName, "streams": plan.Streams, "handler": handlerName,
+	"go": dsl.GoName, "handler": handlerName,
 }).Parse(`
 {{- define "parts"}}t.Task, timed.Parts{
 		Outputs: []func(plan.Tuple){ {{range .Outputs}}func(v plan.Tuple) { t.Out.{{.Name}}.Emit(to{{.Name}}(v)) }, {{end}} },
@@ -49,6 +61,7 @@ package main
 
 import (
 	"context"
+	{{if .Samples}}"reflect"{{end}}
 	"time"
 
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed"
@@ -59,14 +72,14 @@ import (
 type components struct{ factory *timed.Factory }
 
 func main() {
-	timed.Main(map[int]timed.Builder{
-{{- range .}}
+	timed.Main(plan.{{.Draw}}, map[int]timed.Builder{
+{{- range .Plans}}
 		{{.Seed}}: func(f *timed.Factory) *topo.Topology { return NewSeed{{.Seed}}(components{f}) },
 {{- end}}
 	})
 }
 
-{{range streams}}
+{{range .Streams}}
 func to{{.Name}}(t plan.Tuple) {{.Name}} {
 	return {{.Name}}{Num: t.Num, Tag: t.Tag, ID: t.ID, {{if .Nested}}Stamp: Stamp{At: t.At}{{else}}At: t.At{{end}}}
 }
@@ -76,8 +89,35 @@ func from{{.Name}}(t {{.Name}}) plan.Tuple {
 }
 {{end}}
 
-{{range .}}{{range $c := .Components}}{{$name := go .Name}}
-{{if eq .Kind "connector"}}
+{{if .Samples}}
+func toSample(t plan.Tuple) Sample {
+	s := plan.NewSample(t)
+	return Sample{s.Ratio, s.Bonus, s.Tag, s.Flag, Level(s.Level), s.Blob, s.Labels, s.Day, Site(s.Site), (*Parcel)(s.Parcel), s.Num, s.Rare, s.ID, s.At}
+}
+
+func fromSample(s Sample) plan.Tuple { return plan.Tuple{Key: plan.Key{Num: s.Num, Tag: s.Tag}, ID: s.ID, At: s.At} }
+
+func toMark(t plan.Tuple) Mark {
+	m := plan.NewMark(t)
+	return Mark{m.Tag, m.Num, m.Serial, Stamp(m.Stamp), m.ID}
+}
+
+func fromMark(m Mark) plan.Tuple { return plan.Tuple{Key: plan.Key{Num: m.Num, Tag: m.Tag}, ID: m.ID, At: m.Stamp.At} }
+{{end}}
+
+{{range .Plans}}{{range $c := .Components}}{{$name := go .Name}}
+{{if .IsOperator}}
+{{range .Aggregates}}{{if eq .Function "fold"}}{{$t := .Type.Name}}
+func (f *{{$t}}) Add(tuple {{(index $c.Inputs 0).Stream.Name}}) { (*plan.Census)(f).Add(plan.ValueOf(reflect.ValueOf(tuple))) }
+func (f *{{$t}}) Merge(other *{{$t}}) { (*plan.Census)(f).Merge((*plan.Census)(other)) }
+{{if .IsCustom}}
+type {{$t}} plan.Census
+
+func (f {{$t}}) MarshalBinary() ([]byte, error)     { return (*plan.Census)(&f).Encode() }
+func (f *{{$t}}) UnmarshalBinary(data []byte) error { return (*plan.Census)(f).Decode(data) }
+{{end}}
+{{end}}{{end}}
+{{else if eq .Kind "connector"}}
 func (c components) New{{$name}}(t *{{$name}}Task) (topo.Spout, error) {
 	return c.factory.Connector({{template "parts" .}})
 }
@@ -96,6 +136,7 @@ func (c components) New{{$name}}(t *{{$name}}Task) ({{$name}}Bolt, error) {
 func (h bolt{{$name}}) {{handler .}}(_ context.Context,
 {{- if eq .Part "late"}} t topo.Late[{{$s}}]) error { return h.Handle({{$i}}, from{{$s}}(t.Tuple), t.Watermark) }
 {{- else if eq .Part "failed"}} t topo.Failed[{{$s}}]) error { return h.Handle({{$i}}, from{{$s}}(t.Tuple), time.Time{}) }
+{{- else if .Stream.ResultOf}} t {{$s}}) error { return h.HandleResult({{$i}}, reflect.ValueOf(t)) }
 {{- else}} t {{$s}}) error { return h.Handle({{$i}}, from{{$s}}(t), time.Time{}) }
 {{- end}}
 {{end}}

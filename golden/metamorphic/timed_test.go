@@ -22,7 +22,7 @@ func drawTimedSubject(t *testing.T, seed int) timedSubject {
 	t.Helper()
 	records := timedRecords(seed)
 	p := plan.Draw(seed, records)
-	s := timedSubject{newSubject(t, seed, p.Source(), timedStreams), p}
+	s := timedSubject{newSubject(t, seed, p.Source(), timedFamily.shared), p}
 	s.source = plan.SharedSource() + "\n" + s.source // for a failure to show
 	s.adaptConfigs(records)
 	return s
@@ -33,7 +33,7 @@ func TestEventTimeEqualsModel(t *testing.T) {
 	for i := range cmp.Or(*topologies, defaultTimedTopologies) {
 		subjects = append(subjects, drawTimedSubject(t, *firstSeed+i))
 	}
-	program := build(t, timedProgramFiles(t, subjects))
+	program := build(t, timedFamily.programFiles(t, subjects))
 
 	var covered coverage
 	for _, s := range subjects {

@@ -22,6 +22,7 @@ type Bolt struct {
 	user  plan.Task
 	async *topo.Async[struct{}] // nil if it emits from its handlers
 	clock clockCheck
+	ends  map[topo.TaskID]time.Time // of the latest window from each sender
 
 	remembers bool // its memory is that of the restored checkpoint, or later
 	retrying  bool
@@ -31,6 +32,7 @@ type Bolt struct {
 func (f *Factory) Bolt(inner *topo.Task, parts Parts) *Bolt {
 	t := f.newTask(inner, parts)
 	b := &Bolt{task: t, staller: t.newStaller(""), clock: clockCheck{task: t}, remembers: !f.restarted}
+	b.ends = map[topo.TaskID]time.Time{}
 	b.user = plan.Task{
 		Component: t.plan, Index: t.Index(), Peers: len(t.Tasks(t.plan.Name)),
 		Tables: parts.Tables, Clocks: parts.Clocks, Observed: plan.Observations{},
@@ -112,10 +114,11 @@ func (b *Bolt) onCheckpoint(_ context.Context, id uint64) error {
 	if b.rarity > 0 && b.OneIn(8) {
 		time.Sleep(time.Millisecond) // so that tuples and watermarks on other links overtake this barrier
 	}
+	staged := entry{Action: stage, Checkpoint: id, Bolt: b.plan.Name, Observed: b.user.Observed}
 	if b.Index() == 0 {
-		b.run.memories.save(memoryID{b.plan.Name, id}, b.user.Memory)
+		staged.Memory = &b.user.Memory
 	}
-	if err := b.run.ledger.Stage(id, b.user.Observed); err != nil {
+	if err := b.run.record(staged); err != nil {
 		b.violate("%v", err)
 	}
 	b.user.Observed = plan.Observations{}
@@ -129,8 +132,7 @@ func (b *Bolt) onCommit(_ context.Context, id uint64) error {
 	if !b.remembers {
 		b.user.Memory, b.remembers = b.run.memories.load(memoryID{b.plan.Name, id}), true
 	}
-	b.run.ledger.Commit(id)
-	return nil
+	return b.run.record(entry{Action: commit, Checkpoint: id})
 }
 
 func (b *Bolt) onDrain(context.Context) error {

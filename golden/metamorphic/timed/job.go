@@ -15,31 +15,37 @@ import (
 // A Builder gives a generated New function components that call f.
 type Builder func(f *Factory) *topo.Topology
 
-// Main serves a request with the builders, which are filed by seed.
-func Main(builders map[int]Builder) {
+// Main serves a request with the builders, which are filed by seed. Their plans are those of draw.
+func Main(draw func(seed, records int) *plan.Topology, builders map[int]Builder) {
 	workload.Serve(func(request workload.Request) (Result, error) {
-		j := &job{Request: request, plan: plan.Draw(request.Seed, request.Config.Tuples)}
+		j := &job{Request: request, plan: draw(request.Seed, request.Config.Tuples)}
 		return j.execute(builders[request.Seed])
 	})
 }
 
-// A job is all the runs of a request.
+// A job is all the runs of a request. After a kill, the next process takes it up.
 type job struct {
 	workload.Request
-	plan     *plan.Topology
-	ledger   workload.Ledger[plan.Observations]
-	memories memories
+	journal
+	plan *plan.Topology
 }
 
 func (j *job) execute(build Builder) (Result, error) {
-	result := Result{Observations: plan.Observations{}}
-	for i := range j.Config.Runs {
-		trace, err := j.run(i, build)
-		if err != nil {
+	if j.Config.Kills() > 0 {
+		if err := j.resume(j.CheckpointDir); err != nil {
+			return Result{}, err
+		}
+	}
+	for i := len(j.traces); i < len(j.Config.Runs); i++ {
+		if err := j.run(i, build); err != nil {
 			return Result{}, fmt.Errorf("run %d: %w", i, err)
 		}
-		result.Runs = append(result.Runs, trace)
 	}
+	stored, err := storedEntries(j.CheckpointDir)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Observations: plan.Observations{}, Runs: j.traces, Stored: stored}
 	published, err := j.ledger.Published()
 	for _, observations := range published {
 		for topic, list := range observations {
@@ -49,17 +55,23 @@ func (j *job) execute(build Builder) (Result, error) {
 	return result, err
 }
 
-func (j *job) run(number int, build Builder) (Trace, error) {
+func (j *job) run(number int, build Builder) error {
+	restored, err := storedEntries(j.CheckpointDir)
+	if err = cmp.Or(err, j.record(entry{Action: beginRun})); err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	f := &Factory{job: j, Run: j.Config.Runs[number], restarted: number > 0, script: newScript(j, number, stop)}
-	j.ledger.Open(f.restarted)
+	f := &Factory{job: j, Run: j.Config.Runs[number], restarted: number > 0, restored: restored, script: newScript(j, number, stop)}
+	if f.Ending == workload.Kill {
+		go f.killWhenDue()
+	}
 	var monitor topo.Monitor
-	err := build(f).Run(ctx, append(f.Options(j.CheckpointDir), topo.Watch(&monitor))...)
+	err = build(f).Run(ctx, append(f.Options(j.CheckpointDir), topo.Watch(&monitor))...)
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.trace(monitor.Stats()), cmp.Or(f.violation, f.Ending.Check(err))
+	return cmp.Or(f.violation, f.Ending.Check(err), j.record(entry{Action: endRun, Trace: new(f.trace(monitor.Stats().Components))}))
 }
 
 // A Factory makes the tasks of one run.
@@ -67,6 +79,7 @@ type Factory struct {
 	*job
 	workload.Run
 	restarted bool
+	restored  map[string]int // see [Trace]
 	script    *script
 	early     atomic.Bool // see [Trace]
 

@@ -54,7 +54,22 @@ const (
 	FailInCheckpoint Ending = "fail in OnCheckpoint"
 	FailInCommit     Ending = "fail in OnCommit"
 	FailInDrain      Ending = "fail in OnDrain"
+	// Kill is for timed topologies. The process prints [KillNotice] and gets SIGKILL.
+	Kill Ending = "kill -9"
 )
+
+// KillNotice tells a planned kill from any other end of a process.
+const KillNotice = "planned kill"
+
+// Kills counts the runs that end their process.
+func (c Config) Kills() (n int) {
+	for _, run := range c.Runs {
+		if run.Ending == Kill {
+			n++
+		}
+	}
+	return n
+}
 
 // ReadsAll reports whether the spouts get to the end of their input.
 func (e Ending) ReadsAll() bool { return e == Finish || e == FailInDrain }

@@ -36,7 +36,45 @@ const (
 	expired                Case = "a key past its ttl"
 )
 
-// Cases returns all of them.
+// The cases of windows and joins.
+const (
+	windowBefore1970      Case = "a window before 1970"
+	onAWindowsStart       Case = "a tuple on a window's start"
+	onAWindowsLastInstant Case = "a tuple on a window's last instant"
+	unevenDay             Case = "a day that has not 24 hours"
+	oneGapApart           Case = "tuples exactly one gap apart"
+	sessionsMerged        Case = "a tuple that merges two sessions"
+	keyNaN                Case = "NaN in a key"
+	keyNil                Case = "nil in a key"
+	endTiedBySplit        Case = "a first or last that goes by the split, against the values"
+	endTiedByValue        Case = "a first or last that goes by value"
+	rankTiedByValue       Case = "a top or bottom that goes by value"
+	nilNotCounted         Case = "a nil in distinct"
+	nilNotRanked          Case = "a nil in top or bottom"
+	nilNotMeasured        Case = "a nil among values"
+	onlyNil               Case = "nothing but nil"
+	nanPassedOver         Case = "a NaN among numbers"
+	onlyNaN               Case = "nothing but NaN"
+	negativeMeanRounded   Case = "a negative duration that avg rounds"
+	onTheLowerBound       Case = "a pair on the lower bound"
+	onTheUpperBound       Case = "a pair on the upper bound"
+	pairedWithItself      Case = "a tuple that pairs with itself"
+	severalPartners       Case = "a tuple with several partners"
+	aloneAtItsOwnTime     Case = "a tuple with no partner, at its own time"
+	aloneAtTheLastInstant Case = "a tuple with no partner, at a partner's last instant"
+)
+
+// OperatorCases returns those of windows and joins.
+func OperatorCases() []Case {
+	return []Case{
+		windowBefore1970, onAWindowsStart, onAWindowsLastInstant, unevenDay, oneGapApart, sessionsMerged,
+		keyNaN, keyNil, endTiedBySplit, endTiedByValue, rankTiedByValue,
+		nilNotCounted, nilNotRanked, nilNotMeasured, onlyNil, nanPassedOver, onlyNaN, negativeMeanRounded,
+		onTheLowerBound, onTheUpperBound, pairedWithItself, severalPartners, aloneAtItsOwnTime, aloneAtTheLastInstant,
+	}
+}
+
+// Cases returns those of sources and bolts.
 func Cases() []Case {
 	return []Case{
 		emptySplit, disorder, exactlyOnLag, behindLag, lateBeforeWatermark, zeroTime, timeOutOfRange, timeAhead, before1970,

@@ -26,6 +26,7 @@ type Result struct {
 // An event is a tuple on a feed.
 type event struct {
 	plan.Tuple
+	value     plan.Value // if its stream has a Type
 	place     place
 	watermark time.Time // of a late tuple's split
 }
@@ -61,6 +62,10 @@ func Run(t *plan.Topology) Result {
 			m.runSpout(c)
 		case plan.Relay, plan.Serial, plan.Keyed:
 			m.runBolt(c, slices.Index(byName, c))
+		case plan.Window:
+			m.runWindow(c)
+		case plan.Join:
+			m.runJoin(c)
 		}
 	}
 	return m.Result
@@ -91,5 +96,8 @@ func (m *model) received(in *plan.Input) (events []event) {
 }
 
 func (m *model) send(sender *plan.Component, feed plan.Feed, e event) {
+	if feed.Stream.Expand != nil {
+		e.value = feed.Stream.Expand(e.Tuple)
+	}
 	m.sent[outlet{sender, feed}] = append(m.sent[outlet{sender, feed}], e)
 }

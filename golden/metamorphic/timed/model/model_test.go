@@ -53,7 +53,7 @@ func TestOrderOfOneInput(t *testing.T) {
 	m, stream := newModel(), &plan.Stream{Fields: []plan.Field{plan.ID, plan.Num}}
 	for i, a := range want {
 		for _, b := range want[i+1:] {
-			if m.compare(stream, a, b) >= 0 || m.compare(stream, b, a) <= 0 {
+			if m.compare(stream, &a, &b) >= 0 || m.compare(stream, &b, &a) <= 0 {
 				t.Errorf("%v is not before %v", a, b)
 			}
 		}

@@ -29,12 +29,15 @@ func (p place) within(i int) place {
 }
 
 // compare is the order of one input's tuples, wherever order matters.
-func (m *model) compare(stream *plan.Stream, a, b event) int {
+func (m *model) compare(stream *plan.Stream, a, b *event) int {
 	p, q := a.place, b.place
 	switch {
 	case !a.At.Equal(b.At):
 		return a.At.Compare(b.At)
 	case m.meet(tieByValue, !p.hasSplit() && !q.hasSplit()):
+		if stream.Type != nil {
+			return a.value.Compare(b.value)
+		}
 		return plan.Compare(stream.Fields, a.Tuple, b.Tuple)
 	case m.meet(tieWithAndWithoutSplit, p.hasSplit() != q.hasSplit()):
 		return cmp.Compare(len(q.path), len(p.path))
@@ -66,7 +69,7 @@ func (m *model) merge(c *plan.Component) (arrivals []arrival) {
 	}
 	slices.SortFunc(arrivals, func(a, b arrival) int {
 		if a.input == b.input {
-			return m.compare(c.Inputs[a.input].Stream, a.event, b.event)
+			return m.compare(c.Inputs[a.input].Stream, &a.event, &b.event)
 		}
 		m.meet(tieByInput, a.At.Equal(b.At))
 		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.input, b.input))

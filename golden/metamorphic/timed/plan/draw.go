@@ -14,11 +14,16 @@ const Backfill = 160_000
 type drawer struct {
 	*Dice
 	*Topology
+	timedStreams []*Stream // those that spouts and bolts emit
+}
+
+func newDrawer(seed int, dice uint64, timedStreams ...*Stream) drawer {
+	return drawer{new(Dice(dice)), &Topology{Seed: seed}, timedStreams}
 }
 
 // Draw returns the topology of a seed, with about so many records in all its splits.
 func Draw(seed, records int) *Topology {
-	d := drawer{Dice: new(Dice(Mix(uint64(seed)))), Topology: &Topology{Seed: seed}}
+	d := newDrawer(seed, Mix(uint64(seed)), timedStreams...)
 	spouts, steps := Pick(d.Dice, 1, 2, 2, 3), 2+d.Below(4)
 	if records >= Backfill {
 		spouts, steps = 2, 0
@@ -45,7 +50,7 @@ func (d *drawer) add(c *Component) *Component {
 }
 
 func (d *drawer) timedOutputs() []*Stream {
-	return some(d.Dice, Pick(d.Dice, 1, 1, 2), timedStreams...)
+	return some(d.Dice, Pick(d.Dice, 1, 1, 2), d.timedStreams...)
 }
 
 // addSpout adds a spout that is a source, has sources fused to it, or both.
@@ -98,7 +103,7 @@ func subscribe(c *Component, in *Input) {
 func (d *drawer) senders(feed Feed) []*Component {
 	return slices.DeleteFunc(slices.Clone(d.Components), func(c *Component) bool {
 		if feed.Part == Failed {
-			return !slices.ContainsFunc(c.Inputs, func(in *Input) bool { return in.Feed == Feed{Stream: feed.Stream} })
+			return c.IsOperator() || !slices.ContainsFunc(c.Inputs, func(in *Input) bool { return in.Feed == Feed{Stream: feed.Stream} })
 		}
 		return !slices.Contains(c.Outputs, feed.Stream) || feed.Part == Late && !c.IsSource()
 	})
@@ -107,7 +112,7 @@ func (d *drawer) senders(feed Feed) []*Component {
 // input draws a subscription to a timed stream, or to one of the given parts of it.
 func (d *drawer) input(grouping Grouping, ordered bool, parts ...Part) *Input {
 	for {
-		feed := Feed{Pick(d.Dice, timedStreams...), Pick(d.Dice, parts...)}
+		feed := Feed{Pick(d.Dice, d.timedStreams...), Pick(d.Dice, parts...)}
 		senders := d.senders(feed)
 		if len(senders) == 0 {
 			continue
@@ -240,7 +245,7 @@ func (d *drawer) settleLate() {
 // addWitness adds a bolt that takes every timed stream which has no subscriber yet.
 func (d *drawer) addWitness() {
 	c := d.newBolt(Serial)
-	for _, stream := range timedStreams {
+	for _, stream := range d.timedStreams {
 		in := &Input{Feed: Feed{Stream: stream}, Grouping: Global, Ordered: true}
 		in.From = slices.DeleteFunc(d.senders(in.Feed), func(sender *Component) bool { return d.isTaken(in.Feed, sender) })
 		if len(in.From) > 0 {

@@ -65,6 +65,7 @@ func (c *Component) Read(record Tuple) []Emission {
 func (t *Task) Handle(input int, tuple Tuple, watermark time.Time) Outcome {
 	in := t.Inputs[input]
 	o := Observation{At: tuple.At.UnixNano(), Key: tuple.Key, ID: tuple.ID, Seen: Mix(t.salt, uint64(input), tuple.hash())}
+	o.Summary = tuple.Summary
 	switch {
 	case in.Part == Late:
 		o.Seen = Mix(o.Seen, hashTime(watermark))

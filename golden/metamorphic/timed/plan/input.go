@@ -10,6 +10,18 @@ import (
 type timeline struct {
 	start time.Time
 	span  time.Duration
+	// unit is about the size of the lags and of the disorder.
+	unit time.Duration
+	// pauses leaves stretches with no records, and whole has every split cover all of the span.
+	pauses, whole bool
+}
+
+// pause moves a time out of the stretch with no records that it may be in.
+func (line timeline) pause(at time.Time) time.Time {
+	if into := at.Sub(line.start) % (70 * line.unit); line.pauses && into > 58*line.unit {
+		return at.Add(70*line.unit - into)
+	}
+	return at
 }
 
 // impossibleTimes are late in any split.
@@ -25,12 +37,20 @@ var impossibleTimes = []time.Time{
 var Future = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func (d *drawer) drawInput(records int) {
-	line := timeline{span: min(time.Duration(records/Pick(d.Dice, 5, 10, 40))*time.Second, 20*time.Minute)}
-	line.start = Pick(d.Dice,
+	line := timeline{unit: time.Second, span: min(time.Duration(records/Pick(d.Dice, 5, 10, 40))*time.Second, 20*time.Minute)}
+	line.start = d.drawStart(line.span)
+	d.fillSplits(line, records)
+}
+
+func (d *drawer) drawStart(span time.Duration) time.Time {
+	return Pick(d.Dice,
 		time.Date(2020, 2, 29, 12, 0, 0, 0, time.UTC),
 		time.Date(1903, 12, 17, 10, 35, 0, 0, time.UTC),
-		time.Unix(0, 0).Add(-line.span/2).Truncate(time.Second),
+		time.Unix(0, 0).Add(-span/2).Truncate(time.Second),
 	)
+}
+
+func (d *drawer) fillSplits(line timeline, records int) {
 	spouts := slices.DeleteFunc(slices.Clone(d.Components), func(c *Component) bool { return !c.IsSpout() })
 	for _, spout := range spouts {
 		ids := d.splitIDs(spout)
@@ -64,14 +84,17 @@ func (d *drawer) splitIDs(spout *Component) (ids []string) {
 func (d *drawer) drawRecords(spout *Component, line timeline, size int) []Tuple {
 	sources := slices.DeleteFunc(d.sources(), func(c *Component) bool { return c.Head() != spout })
 	allLookAhead := !slices.ContainsFunc(sources, func(c *Component) bool { return c.Ahead == 0 })
-	grain := Pick(d.Dice, time.Second, time.Second, 250*time.Millisecond, time.Nanosecond)
+	grain := Pick(d.Dice, line.unit, line.unit, line.unit/4, time.Nanosecond)
 	// Some splits start after others, or end before them.
 	start := line.start.Add(Pick(d.Dice, 0, 0, 0, line.span/3))
 	span := Pick(d.Dice, line.span, line.span, line.span/2)
+	if line.whole {
+		start, span = line.start, line.span
+	}
 
 	records, newest := make([]Tuple, size), start.Truncate(grain)
 	for i := range records {
-		at := start.Add(span / time.Duration(size) * time.Duration(i)).Truncate(grain)
+		at := line.pause(start.Add(span / time.Duration(size) * time.Duration(i))).Truncate(grain)
 		lag := Pick(d.Dice, sources...).Lag
 		switch d.Below(20) {
 		case 0, 1:
@@ -79,9 +102,9 @@ func (d *drawer) drawRecords(spout *Component, line timeline, size int) []Tuple 
 		case 2:
 			at = newest.Add(-lag - time.Nanosecond)
 		case 3, 4, 5, 6:
-			at = at.Add(-time.Duration(d.Below(int(lag + 3*time.Second)))).Truncate(grain)
+			at = at.Add(-time.Duration(d.Below(int(lag + 3*line.unit)))).Truncate(grain)
 		case 7:
-			at = at.In(time.FixedZone("", 5*3600+1800))
+			at = at.In(india)
 		}
 		switch {
 		case d.OneIn(60) || i == 0 && d.OneIn(4):

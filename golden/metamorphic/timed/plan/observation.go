@@ -15,11 +15,13 @@ type Observation struct {
 	// After is the ID of the ordered tuple or firing that the task had before. It is
 	// the same in every run only if the bolt has one task.
 	After uint64
+	// Summary is the tuple's.
+	Summary string
 }
 
 func (o Observation) String() string {
-	return fmt.Sprintf("%s key (%d, %q) id %016x seen %016x after %016x",
-		time.Unix(0, o.At).UTC().Format(time.RFC3339Nano), o.Key.Num, o.Key.Tag, o.ID, o.Seen, o.After)
+	return fmt.Sprintf("%s key (%d, %q) id %016x seen %016x after %016x%s",
+		time.Unix(0, o.At).UTC().Format(time.RFC3339Nano), o.Key.Num, o.Key.Tag, o.ID, o.Seen, o.After, o.Summary)
 }
 
 // A Topic says which bolt made an observation, and of which input, timer or state.

@@ -7,7 +7,7 @@ import (
 
 var fieldTypes = map[Field]string{Num: "long", Tag: "string", ID: "uint64", At: "time"}
 
-// SharedSource returns the .topo file that declares the streams of all topologies.
+// SharedSource returns the .topo file that declares the streams of all topologies without windows.
 func SharedSource() string {
 	text := "struct Stamp { at time }\n"
 	for _, s := range Streams() {
@@ -20,6 +20,10 @@ func SharedSource() string {
 func (t *Topology) Source() string {
 	lines := []string{fmt.Sprint("topology seed", t.Seed)}
 	for _, c := range t.Components {
+		if c.IsOperator() {
+			lines = append(lines, c.operatorSource())
+			continue
+		}
 		word := "bolt"
 		if c.IsSpout() {
 			word = "spout"
@@ -42,6 +46,9 @@ func (s *Stream) declaration() string {
 		timed = " timed(stamp.at)"
 	case s.Timed:
 		timed = " timed(at)"
+	}
+	if s.Type != nil {
+		return fmt.Sprintf("stream %s%s %s", s.Name, timed, s.Type.body())
 	}
 	return fmt.Sprintf("stream %s%s { %s }", s.Name, timed, fields)
 }
@@ -66,7 +73,7 @@ func (c *Component) members() (lines []string) {
 	add(c.Kind == Plain, "parallelism %d", len(c.Splits))
 	add(c.Kind == Plain, "state position long")
 	for _, in := range c.Inputs {
-		lines = append(lines, in.declaration(c.Key))
+		lines = append(lines, in.declaration(join(c.Key, func(f Field) string { return string(f) })))
 	}
 	add(len(c.Outputs) > 0, "out %s", join(c.Outputs, func(s *Stream) string { return s.Name }))
 	add(c.Ahead > 0, "watermark lag %v ahead %v", c.Lag, c.Ahead)
@@ -83,13 +90,16 @@ func (c *Component) members() (lines []string) {
 	return lines
 }
 
-func (in *Input) declaration(key []Field) string {
+func (in *Input) declaration(key string) string {
 	line := fmt.Sprintf("in %s from %s by %s", in.Feed, join(in.From, func(c *Component) string { return c.Name }), in.Grouping)
 	if in.Grouping == Fields || in.Grouping == PartialKey {
-		line += "(" + join(key, func(f Field) string { return string(f) }) + ")"
+		line += "(" + key + ")"
 	}
 	if in.Ordered {
 		line += " ordered"
+	}
+	if in.Optional {
+		line += " optional"
 	}
 	if in.As != "" {
 		line += " as " + in.As

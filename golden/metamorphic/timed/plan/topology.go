@@ -12,7 +12,7 @@ type Topology struct {
 	Components []*Component
 }
 
-// A Component is a spout or a bolt.
+// A Component is a spout, a bolt, a window or a join.
 type Component struct {
 	Name    string
 	Kind    Kind
@@ -40,6 +40,11 @@ type Component struct {
 	States []State
 	Timers []Timer
 
+	// These are for windows and joins. A join with no Shape has the bounds of `within`.
+	Shape        *Shape
+	Aggregates   []Aggregate
+	Lower, Upper time.Duration
+
 	salt uint64 // keeps components from making the same tuples
 }
 
@@ -58,6 +63,9 @@ const (
 	Serial Kind = "serial bolt"
 	// A Keyed bolt keeps running hashes for each key, and may have timers.
 	Keyed Kind = "keyed bolt"
+	// A Window and a Join are operators, which the compiler writes.
+	Window Kind = "window"
+	Join   Kind = "join"
 )
 
 // A Split is a part of a spout's input.
@@ -85,7 +93,11 @@ type Input struct {
 	From     []*Component
 	Grouping Grouping
 	Ordered  bool
-	As       string // empty unless an earlier input has the same feed
+	As       string // empty unless an earlier input has the same feed, or it is a join's
+
+	// These are for an operator's input.
+	Key      []Path
+	Optional bool
 }
 
 // Name tells the input from the bolt's others.

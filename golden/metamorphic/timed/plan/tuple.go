@@ -10,6 +10,8 @@ type Tuple struct {
 	Key
 	ID uint64 // all that is done with the tuple follows from it
 	At time.Time
+	// Summary has the fields of the result that the tuple stands for, if any, for a failure to show.
+	Summary string
 }
 
 // A Key has the fields that inputs are grouped by. A bolt's key leaves those zero that it lacks.
@@ -35,6 +37,12 @@ type Stream struct {
 	Timed  bool
 	Fields []Field
 	Nested bool // its time is in a struct
+
+	// Type takes the place of Fields in a stream that windows and joins take or give.
+	// Its values come from Expand, unless it is the result of one of them.
+	Type     *Type
+	Expand   func(Tuple) Value
+	ResultOf *Component
 }
 
 var (
@@ -45,7 +53,7 @@ var (
 	}
 )
 
-// Streams returns those that all topologies have.
+// Streams returns those that all topologies without windows have.
 func Streams() []*Stream { return append([]*Stream{untimedStream}, timedStreams...) }
 
 // Compare orders tuples by the values of some fields.
