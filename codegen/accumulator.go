@@ -106,7 +106,8 @@ func (a *accumulator) has(functions ...dsl.Function) bool {
 // literal declares the methods of the accumulator, and returns its topoimpl.Accumulator.
 func (a *accumulator) literal() jen.Code {
 	s, shape := a.Window.Shape, a.structShape(a.stored)
-	slidesSets := s.Kind == dsl.ShapeSliding && s.Every < s.Length && a.has(dsl.FunctionDistinct)
+	slides := s.Kind == dsl.ShapeSliding && s.Every < s.Length
+	slidesSets := slides && a.has(dsl.FunctionDistinct)
 	add := a.addMethod()
 	merge, distinct := a.mergeMethods(slidesSets)
 	elements := []jen.Code{
@@ -123,6 +124,9 @@ func (a *accumulator) literal() jen.Code {
 	}
 	if a.has(dsl.FunctionList) {
 		elements = append(elements, keyed("KeepsAll", jen.True()))
+	}
+	if slides && !shape.holdsMemory && !shape.hasCustom {
+		elements = append(elements, keyed("IsFlat", jen.True()))
 	}
 	if slidesSets {
 		elements = append(elements, keyed("Distinct", distinct))

@@ -24,6 +24,11 @@ func (g *generator) sumType() *dsl.Type {
 	return g.libraryStruct("sum()", func() *jen.Statement { return g.impl("Sum") }, newField("low", "Low", wordType), newField("high", "High", int64Type))
 }
 
+// floatSumType is topoimpl.FloatSum.
+func (g *generator) floatSumType() *dsl.Type {
+	return g.libraryStruct("float_sum()", func() *jen.Statement { return g.impl("FloatSum") }, newField("usual", "Usual", doubleType), newField("huge", "Huge", doubleType))
+}
+
 // placedType is the topoimpl.Placed of a stream.
 func (g *generator) placedType(s *dsl.Struct) *dsl.Type {
 	return g.libraryStruct("placed("+s.Name+")", func() *jen.Statement { return g.impl("Placed").Types(jen.Id(s.GoName)) },

@@ -90,18 +90,14 @@ func (a *accumulator) total(x *dsl.Aggregate, g *guard, v value) place {
 		return a.local("a").dot(goName)
 	}
 	a.sums[path] = x.Field.GoName
+	sumType, add, term := a.sumType, "Add", a.converted(v, int64Type)
 	if isFloat(v.typ) {
-		own, other := a.newSlot(x, doubleType)
-		g.adding = append(g.adding, own.code().Op("+=").Add(a.converted(v, doubleType)))
-		a.merging = append(a.merging, own.code().Op("+=").Add(other.code()))
-		return own
+		sumType, term = a.floatSumType, a.converted(v, doubleType)
+	} else if v.typ.Kind == dsl.KindUint64 {
+		add, term = "AddUnsigned", v.at.code()
 	}
-	own, other := a.newSlot(x, a.sumType())
-	if v.typ.Kind == dsl.KindUint64 {
-		g.adding = append(g.adding, own.dot("AddUnsigned").code().Call(v.at.code()))
-	} else {
-		g.adding = append(g.adding, own.dot("Add").code().Call(a.converted(v, int64Type)))
-	}
+	own, other := a.newSlot(x, sumType())
+	g.adding = append(g.adding, own.dot(add).code().Call(term))
 	a.merging = append(a.merging, own.dot("Merge").code().Call(other.code()))
 	return own
 }
@@ -111,8 +107,7 @@ func (a *accumulator) sum(x *dsl.Aggregate, g *guard, v value) {
 	method := "Int64"
 	switch {
 	case isFloat(v.typ):
-		a.yield(x, g, total.code())
-		return
+		method = "Float64"
 	case v.typ.Kind == dsl.KindUint64:
 		method = "Uint64"
 	case v.typ.Kind == dsl.KindDuration:
@@ -129,14 +124,12 @@ func (a *accumulator) sum(x *dsl.Aggregate, g *guard, v value) {
 
 func (a *accumulator) average(x *dsl.Aggregate, g *guard, v value) {
 	total := a.total(x, g, v)
-	switch count, _ := a.counter(g, x); {
-	case isFloat(v.typ):
-		a.yield(x, g, total.code().Op("/").Float64().Call(count.code()))
-	case v.typ.Kind == dsl.KindDuration:
-		a.yield(x, g, total.dot("MeanDuration").code().Call(count.code()))
-	default:
-		a.yield(x, g, total.dot("Mean").code().Call(count.code()))
+	count, _ := a.counter(g, x)
+	method := "Mean"
+	if v.typ.Kind == dsl.KindDuration {
+		method = "MeanDuration"
 	}
+	a.yield(x, g, total.dot(method).code().Call(count.code()))
 }
 
 // keepBetter is for a slot with one of the values that it has been offered. It

@@ -31,7 +31,7 @@ func (o *operator) joinLiteral() jen.Code {
 
 func (o *operator) joinInput(side int, key identity) jen.Code {
 	in := o.Inputs[side]
-	elements := append([]jen.Code{keyed("Name", jen.Lit(o.result().Fields[side].Name))}, o.link(in)...)
+	elements := append([]jen.Code{keyed("Name", jen.Lit(o.result().Fields[side].Name))}, o.timedLink(in)...)
 	if in.Optional {
 		elements = append(elements, keyed("Optional", jen.True()))
 	}

@@ -100,3 +100,11 @@ func (g *generator) instantMethod(s *dsl.Struct, name string) jen.Code {
 	_, end := o.bounds()
 	return g.method(s, name).Params().Int64().Block(jen.Return(g.impl(rule).Call(g.local("t").dot(end.GoName).code())))
 }
+
+// timedLink is link, with the path of the input's time if that has one.
+func (o *operator) timedLink(in *dsl.Input) []jen.Code {
+	if in.Stream.Time == nil {
+		return o.link(in)
+	}
+	return append(o.link(in), keyed("TimedBy", jen.Lit(in.Stream.Time.String())))
+}

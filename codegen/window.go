@@ -12,7 +12,7 @@ import (
 // windowLiteral returns a topoimpl.Window.
 func (o *operator) windowLiteral() jen.Code {
 	in := o.Inputs[0]
-	elements := append(append(o.heading(), o.link(in)...), keyed("Shape", o.windowShape(o.Window.Shape)))
+	elements := append(append(o.heading(), o.timedLink(in)...), keyed("Shape", o.windowShape(o.Window.Shape)))
 	var key identity
 	keyType := jen.Struct()
 	if len(in.Keys) > 0 {

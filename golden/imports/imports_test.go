@@ -75,7 +75,7 @@ var mayImport = map[string][]string{
 	link:               {invariants},
 	wheel:              {},
 	state:              {wheel, wire, checkpoint},
-	eventtime:          {wheel, wire, checkpoint},
+	eventtime:          {wheel, invariants, wire, checkpoint},
 	coordinator:        {checkpoint, stats},
 	remote:             {link, wire},
 	engine:             {link, state, eventtime, coordinator, remote, invariants, wire, checkpoint, stats, xxh3},

@@ -27,6 +27,7 @@ type JoinInput[T any, K comparable] struct {
 	// Name is that of the input's field in the result, and files its tuples in checkpoints.
 	Name     string
 	Stream   Stream[T]
+	TimedBy  string // as in a [Window]
 	From     []string
 	By       Grouping[T]
 	Optional bool
@@ -44,6 +45,6 @@ func (j Join[L, R, K, P]) declare(g *graph) {
 func (in JoinInput[T, K]) input() engine.JoinInput[T, K] {
 	return engine.JoinInput[T, K]{
 		Subscription: engine.Subscription[T]{Stream: in.Stream, From: in.From, By: in.By.spec},
-		Name:         in.Name, Optional: in.Optional, KeyOf: in.KeyOf,
+		Name:         in.Name, TimedBy: in.TimedBy, Optional: in.Optional, KeyOf: in.KeyOf,
 	}
 }

@@ -12,6 +12,7 @@ type Window[T any, K comparable, A, R any] struct {
 	Name        string
 	Parallelism int
 	Stream      Stream[T]
+	TimedBy     string // the path of its time, unless it has a TimeOf
 	From        []string
 	By          Grouping[T]
 	Shape       Shape
@@ -42,6 +43,8 @@ type Accumulator[T, A any] struct {
 	UsesOrigin bool
 	// KeepsAll says that an A holds every tuple, so that combining would gain nothing.
 	KeepsAll bool
+	// IsFlat says that an A holds no memory outside its struct, however many tuples it has had.
+	IsFlat bool
 	// Distinct is for a sliding window that has such an aggregate.
 	Distinct SlidingDistinct[A]
 }
@@ -73,9 +76,9 @@ func (w Window[T, K, A, R]) declare(g *graph) {
 		Name: w.Name, Parallelism: w.Parallelism, Output: w.Output, Result: w.Result,
 		Input: engine.Subscription[T]{Stream: w.Stream, From: w.From, By: w.By.spec},
 		Aggregation: engine.Aggregation[T, K, A]{
-			Shape: w.Shape.shape, Key: w.Key, KeyOf: w.KeyOf,
+			Shape: w.Shape.shape, TimedBy: w.TimedBy, Key: w.Key, KeyOf: w.KeyOf,
 			Aggregates: a.Aggregates, Type: a.Type, Codec: a.Codec, Size: a.Size, Add: a.Add, UsesOrigin: a.UsesOrigin, KeepsAll: a.KeepsAll,
-			Merger: eventtime.Merger[A]{Merge: a.Merge, MergeOthers: distinct.MergeOthers, Count: distinct.Count, Lend: distinct.Lend},
+			Merger: eventtime.Merger[A]{Merge: a.Merge, IsFlat: a.IsFlat, MergeOthers: distinct.MergeOthers, Count: distinct.Count, Lend: distinct.Lend},
 		},
 	}.Component())
 }

@@ -78,10 +78,10 @@ func newCombiner[T any, K comparable, A any](of *Aggregation[T, K, A], e *edge[T
 	if of.UsesOrigin {
 		e.from.ordered = append(e.from.ordered, c)
 	}
-	if of.combines() {
+	if !of.KeepsAll {
 		c.slices.Init(of.Shape)
 		c.outlets, c.copier = link.Padded[link.Outlet[partial[K, A]]](len(e.ids)), &copier[partial[K, A]]{errs: c.errs, stream: partials}
-		e.combiner, t.time.combiners = c, append(t.time.combiners, c)
+		e.combiner, t.time.combiners = &edgeCombiner[T]{c.route, c.quicken}, append(t.time.combiners, c)
 		t.failures.combiners = append(t.failures.combiners, combinerSite{&e.guard, c.errs.where})
 	}
 	return c

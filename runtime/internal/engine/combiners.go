@@ -17,9 +17,9 @@ type anyCombiner interface {
 }
 
 // An edgeCombiner is a [*combiner] as its edge sees it.
-type edgeCombiner[T any] interface {
-	route(raw route[T]) route[T]
-	quicken(general route[T]) route[T]
+type edgeCombiner[T any] struct {
+	route   func(raw route[T]) route[T]
+	quicken func(general route[T]) route[T]
 }
 
 // expectFlush is told of the last instant of each slice that a combiner opens.

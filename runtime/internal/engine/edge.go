@@ -42,7 +42,7 @@ type edge[T any] struct {
 	from     *Emitter[T]
 	by       Grouping[T]
 	router   Router[T]
-	combiner edgeCombiner[T] // nil unless it leads to a window that combines
+	combiner *edgeCombiner[T] // nil unless it leads to a window that combines
 	_        cacheLinePad
 }
 

@@ -136,7 +136,7 @@ type Subscription[T any] struct {
 	By     Grouping[T]
 	Order  Order[T]
 
-	window windowInput[T] // nil unless it is a window's
+	window windowInput[T]
 }
 
 func (s Subscription[T]) stream() string         { return s.Stream.Name }
@@ -146,12 +146,10 @@ func (s Subscription[T]) grouping() GroupingKind { return s.By.Kind }
 func (s Subscription[T]) isTimed() bool          { return s.Stream.isTimed() }
 func (s Subscription[T]) isOrdered() bool        { return s.Order.Compare != nil }
 
-func (s Subscription[T]) usesOrigin() bool {
-	return s.isOrdered() || s.window != nil && s.window.usesOrigin()
-}
+func (s Subscription[T]) usesOrigin() bool { return s.isOrdered() || s.window.usesOrigin }
 
 func (s Subscription[T]) linksPerPair() int64 {
-	if s.window != nil && s.window.combines() {
+	if s.window.combines {
 		return 2
 	}
 	return 1

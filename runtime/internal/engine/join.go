@@ -23,9 +23,9 @@ type Join[L, R any, K comparable, P any] struct {
 // A JoinInput declares one input of a [Join].
 type JoinInput[T any, K comparable] struct {
 	Subscription[T]
-	Name     string
-	Optional bool
-	KeyOf    func(*T) K
+	Name, TimedBy string
+	Optional      bool
+	KeyOf         func(*T) K
 }
 
 func (in JoinInput[T, K]) spec() eventtime.JoinInputSpec[T, K] {
@@ -34,8 +34,8 @@ func (in JoinInput[T, K]) spec() eventtime.JoinInputSpec[T, K] {
 
 // Component returns the bolt that does the join.
 func (j Join[L, R, K, P]) Component() Component {
-	left := joinedState[L]{Subscription: j.Left.Subscription, name: j.Left.Name, shape: j.shape(), position: 1}
-	right := joinedState[R]{Subscription: j.Right.Subscription, name: j.Right.Name, shape: j.shape(), position: 2}
+	left := joinedState[L]{Subscription: j.Left.Subscription, name: j.Left.Name, timedBy: j.Left.TimedBy, shape: j.shape(), position: 1}
+	right := joinedState[R]{Subscription: j.Right.Subscription, name: j.Right.Name, timedBy: j.Right.TimedBy, shape: j.shape(), position: 2}
 	left.share = func(t *Task) *joinedInput[L] { return &j.taskOf(t).left }
 	right.share = func(t *Task) *joinedInput[R] { return &j.taskOf(t).right }
 	return Component{

@@ -14,15 +14,15 @@ var errRetimed = errors.New("it holds a tuple that could no longer pair, so the 
 // joinedState is the tuples of one input of a join, as a [State].
 type joinedState[T any] struct {
 	Subscription[T]
-	name, shape string
-	position    int
-	share       func(*Task) *joinedInput[T]
+	name, shape, timedBy string
+	position             int
+	share                func(*Task) *joinedInput[T]
 }
 
 func (s joinedState[T]) declaration() checkpoint.State {
 	d := s.Stream.storedAfter(checkpoint.Field{Name: "matched", Type: "bool"})
 	d.Name, d.Role, d.Grouping, d.Shape, d.Input = "joined "+s.name, checkpoint.RoleJoined, s.by(), s.shape, s.position
-	d.TimedBy = s.Stream.field().Path()
+	d.TimedBy = s.timedBy
 	return d
 }
 

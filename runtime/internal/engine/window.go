@@ -34,6 +34,7 @@ type Aggregation[T any, K comparable, A any] struct {
 	Key                  StateKey[K]
 	KeyOf                func(*T) K
 	Aggregates, Type     string
+	TimedBy              string
 	Codec                Codec[A]
 	Size                 func(A) int
 	Add                  func(*A, *T, *Place)
@@ -47,7 +48,7 @@ func (w Window[T, K, A, R]) Component() Component {
 		w.KeyOf = func(*T) (none K) { return none }
 		w.Key.Codec = Codec[K]{Append: func(_ K, b []byte) ([]byte, error) { return b, nil }, Decode: func(*K, *wire.Decoder) {}}
 	}
-	w.Input.window = &w.Aggregation
+	w.Input.window = windowInput[T]{usesOrigin: w.UsesOrigin, combines: !w.KeepsAll, connect: w.connect}
 	return Component{
 		Name: w.Name, Operator: "window", Parallelism: w.Parallelism,
 		Inputs: []Input{w.Input}, Outputs: []Output{w.Output}, States: []State{windowState[T, K, A]{&w.Aggregation, w.Input.Stream.field()}},

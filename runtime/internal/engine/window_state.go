@@ -18,7 +18,7 @@ type windowState[T any, K comparable, A any] struct {
 
 func (s windowState[T, K, A]) declaration() checkpoint.State {
 	return checkpoint.State{
-		Name: "windows", Type: s.Type, Role: checkpoint.RoleWindows, Shape: s.Shape.String(), Aggregates: s.Aggregates, TimedBy: s.field.Path(),
+		Name: "windows", Type: s.Type, Role: checkpoint.RoleWindows, Shape: s.Shape.String(), Aggregates: s.Aggregates, TimedBy: s.TimedBy,
 		Key: slices.Concat([]checkpoint.Field{{Name: "first", Type: "time"}, {Name: "last", Type: "time"}}, s.Key.Fields),
 	}
 }

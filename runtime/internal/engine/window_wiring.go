@@ -11,12 +11,11 @@ import (
 	"github.com/topoc-dev/topoc/runtime/internal/remote"
 )
 
-// A windowInput is an [*Aggregation] of any key and accumulator.
-type windowInput[T any] interface {
-	usesOrigin() bool
-	combines() bool
+// A windowInput is what a subscription knows of an [Aggregation]. It is zero for that of a bolt.
+type windowInput[T any] struct {
+	usesOrigin, combines bool
 	// connect follows the links for tuples. An edge is nil if its sender is in another worker.
-	connect(w *wiring, senders []*Task, edges []*edge[T], subscribers []*subscriber[T])
+	connect func(w *wiring, senders []*Task, edges []*edge[T], subscribers []*subscriber[T])
 }
 
 // A partial is some tuples of one key and slice, combined.
@@ -26,9 +25,6 @@ type partial[K, A any] struct {
 	tuples      uint64
 	accumulator A
 }
-
-func (a *Aggregation[T, K, A]) usesOrigin() bool { return a.UsesOrigin }
-func (a *Aggregation[T, K, A]) combines() bool   { return !a.KeepsAll }
 
 func (a *Aggregation[T, K, A]) partials() Stream[partial[K, A]] {
 	return Stream[partial[K, A]]{
@@ -52,7 +48,7 @@ func (a *Aggregation[T, K, A]) connect(w *wiring, senders []*Task, edges []*edge
 			combiners[i] = newCombiner(a, e, stream, subscribers[0].task.stage)
 		}
 	}
-	if !a.combines() {
+	if a.KeepsAll {
 		return
 	}
 	shape := link.Subscription{

@@ -95,7 +95,7 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 			}
 		}
 	}
-	if s.window != nil {
+	if s.window.connect != nil {
 		s.window.connect(w, senders, edges, subscribers)
 	}
 }

@@ -1,5 +1,7 @@
 package eventtime
 
+import "slices"
+
 // fewParts is how many parts are merged anew for each window, which is then cheaper than keeping sums.
 const fewParts = 4
 
@@ -23,7 +25,8 @@ type runPart[A any] struct {
 //
 // A sum may be as large as its parts together, so keeping every suffix could take the square
 // of the window's memory. Each suffix on the stack therefore covers half of what the one below
-// leaves out. That keeps log n of them, and a part is merged log n times in all.
+// leaves out. That keeps log n of them, and a part is merged log n times in all. Only flat
+// accumulators keep every suffix, which takes two merges for a part.
 type runSums[A any] struct {
 	front    int // parts
 	suffixes []suffix[A]
@@ -83,7 +86,9 @@ func (r *run[A]) sum(total *A, m *Merger[A]) *A {
 	}
 	s := r.sums
 	if s.front == 0 {
-		s.front, s.back = r.parts, *new(A)
+		if s.front, s.back = r.parts, *new(A); m.IsFlat {
+			r.sumEverySuffix(m.Merge)
+		}
 	}
 	if m.MergeOthers(total, r.frontSum(m.MergeOthers)); r.parts > s.front {
 		m.MergeOthers(total, &s.back)
@@ -92,6 +97,17 @@ func (r *run[A]) sum(total *A, m *Merger[A]) *A {
 		m.Lend(total, &s.running)
 	}
 	return total
+}
+
+func (r *run[A]) sumEverySuffix(merge func(a, other *A)) {
+	suffixes := slices.Grow(r.sums.suffixes, r.parts)[:r.parts]
+	for i, part := r.parts-1, r.first; part != nil; i, part = i-1, part.next {
+		suffixes[i] = suffix[A]{i + 1, part.accumulator}
+	}
+	for i := 1; i < len(suffixes); i++ {
+		merge(&suffixes[i].sum, &suffixes[i-1].sum)
+	}
+	r.sums.suffixes = suffixes
 }
 
 func (r *run[A]) frontSum(merge func(a, other *A)) *A {

@@ -169,9 +169,14 @@ func restoredWindows(t *testing.T, from, to Windows[int, bag], watermark int64) 
 }
 
 func TestALongSlidingWindowMergesLittleAndKeepsFewSums(t *testing.T) {
+	t.Run("growing", func(t *testing.T) { checkLongSlidingWindow(t, false, 12, 13) })
+	t.Run("flat", func(t *testing.T) { checkLongSlidingWindow(t, true, 4, 4096) })
+}
+
+func checkLongSlidingWindow(t *testing.T, isFlat bool, mergesPerResult, sumsAtOnce int) {
 	const length = 4096
 	var merges, results, mostSums int
-	windows := newSliding[int](Sliding(length, 1), Merger[int]{Merge: func(a, other *int) { *a, merges = *a+*other, merges+1 }})
+	windows := newSliding[int](Sliding(length, 1), Merger[int]{IsFlat: isFlat, Merge: func(a, other *int) { *a, merges = *a+*other, merges+1 }})
 	for at := range int64(4 * length) {
 		count, _ := windows.Get(0, Span{at, at})
 		*count++
@@ -186,7 +191,7 @@ func TestALongSlidingWindowMergesLittleAndKeepsFewSums(t *testing.T) {
 			return true
 		})
 	}
-	if merges > 12*results || mostSums > 13 {
+	if merges > mergesPerResult*results || mostSums > sumsAtOnce {
 		t.Errorf("%d results took %d merges and up to %d sums", results, merges, mostSums)
 	}
 }

@@ -36,6 +36,8 @@ type Part[K, A any] struct {
 // A Merger combines accumulators.
 type Merger[A any] struct {
 	Merge func(a, other *A)
+	// IsFlat says that a sum of many accumulators takes no more memory than one.
+	IsFlat bool
 	// These are nil unless windows overlap and have a distinct. See package topoimpl.
 	MergeOthers func(a, other *A)
 	Count       func(running, slice *A, change int32)

@@ -110,6 +110,7 @@ func TestSums(t *testing.T) {
 		"the aggregate n sum(n) overflows a long":           {N: 1 << 62},
 		"the aggregate huge sum(huge) overflows a uint64":   {Huge: 1 << 63},
 		"the aggregate took sum(took) overflows a duration": {Took: -1<<62 - 1},
+		"the aggregate x sum(x) overflows a double":         {X: 1e308},
 		"the aggregate extra sum(extra.n) overflows a long": {Extra: extra(math.MinInt64, 0)},
 	} {
 		inAnyOrder(t, topocResultOfSums, []Sample{s, s}, func(_ Sums, err error) {

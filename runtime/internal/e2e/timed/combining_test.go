@@ -151,7 +151,7 @@ func TestASenderCombinesOnlyWhileKeysRepeat(t *testing.T) {
 }
 
 func TestEmitReturnsTheTaskThatGetsACombinedTuple(t *testing.T) {
-	scenario(t, func(t *testing.T, j *job) {
+	scenario(t, func(_ *testing.T, j *job) {
 		var events []Event
 		for i := range 300 {
 			events = append(events, event(strconv.Itoa(i/3), 0))
