@@ -404,7 +404,8 @@ func NewAds(c AdsComponents) *topo.Topology {
 					return topoimpl.HashString(t.Campaign), t.topocAdsSize()
 				},
 			}),
-			Shape: topoimpl.Tumbling(10 * time.Second),
+			TimedBy: "time",
+			Shape:   topoimpl.Tumbling(10 * time.Second),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "campaign", Type: "string"}},
 				Codec: topoimpl.Codec[string]{

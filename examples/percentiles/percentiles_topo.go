@@ -160,7 +160,8 @@ func NewPercentiles(c PercentilesComponents) *topo.Topology {
 					return topoimpl.HashString(t.Route), t.topocPercentilesSize()
 				},
 			}),
-			Shape: topoimpl.Sliding(5*time.Minute, time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Sliding(5*time.Minute, time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "route", Type: "string"}},
 				Codec: topoimpl.Codec[string]{

@@ -916,7 +916,8 @@ func NewShop(c ShopComponents) *topo.Topology {
 					return topoimpl.HashString(t.User), t.topocShopSize()
 				},
 			}),
-			Shape: topoimpl.Session(30 * time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Session(30 * time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "user", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -969,7 +970,8 @@ func NewShop(c ShopComponents) *topo.Topology {
 					return topoimpl.HashString(t.Category), t.topocShopSize()
 				},
 			}),
-			Shape: topoimpl.Tumbling(5 * time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(5 * time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "category", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -1021,7 +1023,8 @@ func NewShop(c ShopComponents) *topo.Topology {
 					return topoimpl.HashString(t.Sku), t.topocShopSize()
 				},
 			}),
-			Shape: topoimpl.Tumbling(time.Hour),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(time.Hour),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "sku", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -1090,6 +1093,7 @@ func NewShop(c ShopComponents) *topo.Topology {
 						return b, nil
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Click) topocKeyOfConversion {
 					return topocKeyOfConversion{t.User, t.Sku}
 				},
@@ -1106,6 +1110,7 @@ func NewShop(c ShopComponents) *topo.Topology {
 						return b, nil
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Sale) topocKeyOfConversion {
 					return topocKeyOfConversion{t.User, t.Sku}
 				},
@@ -1136,6 +1141,7 @@ func NewShop(c ShopComponents) *topo.Topology {
 						return topoimpl.HashWord(uint64(t.ID)), t.topocShopSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Sale) int64 {
 					return t.ID
 				},
@@ -1154,6 +1160,7 @@ func NewShop(c ShopComponents) *topo.Topology {
 						return topoimpl.HashWord(uint64(t.Order))
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Payment) int64 {
 					return t.Order

@@ -429,7 +429,8 @@ func NewQueries(c QueriesComponents) *topo.Topology {
 					return topoimpl.HashString(t.Key), t.topocQueriesSize()
 				},
 			}),
-			Shape: topoimpl.Tumbling(7 * time.Second),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(7 * time.Second),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "key", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -481,7 +482,8 @@ func NewQueries(c QueriesComponents) *topo.Topology {
 					return topoimpl.HashString(t.Key), t.topocQueriesSize()
 				},
 			}),
-			Shape: topoimpl.Sliding(10*time.Second, 2*time.Second),
+			TimedBy: "at",
+			Shape:   topoimpl.Sliding(10*time.Second, 2*time.Second),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "key", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -538,7 +540,8 @@ func NewQueries(c QueriesComponents) *topo.Topology {
 					return topoimpl.HashString(t.Key), t.topocQueriesSize()
 				},
 			}),
-			Shape: topoimpl.Session(5 * time.Second),
+			TimedBy: "at",
+			Shape:   topoimpl.Session(5 * time.Second),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "key", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -590,7 +593,8 @@ func NewQueries(c QueriesComponents) *topo.Topology {
 					return topoimpl.HashString(t.Key), t.topocQueriesSize()
 				},
 			}),
-			Shape: topoimpl.Days("America/New_York"),
+			TimedBy: "at",
+			Shape:   topoimpl.Days("America/New_York"),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "key", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -644,6 +648,7 @@ func NewQueries(c QueriesComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocQueriesSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Row) string {
 					return t.Key
 				},
@@ -665,6 +670,7 @@ func NewQueries(c QueriesComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocQueriesSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Row) string {
 					return t.Key
 				},
@@ -696,6 +702,7 @@ func NewQueries(c QueriesComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocQueriesSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Row) string {
 					return t.Key
 				},
@@ -717,6 +724,7 @@ func NewQueries(c QueriesComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocQueriesSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Row) string {
 					return t.Key
@@ -748,6 +756,7 @@ func NewQueries(c QueriesComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocQueriesSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Row) string {
 					return t.Key
 				},
@@ -769,6 +778,7 @@ func NewQueries(c QueriesComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocQueriesSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Row) string {
 					return t.Key

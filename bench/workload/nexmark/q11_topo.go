@@ -177,7 +177,8 @@ func NewQ11(c Q11Components) *topo.Topology {
 					return topoimpl.HashWord(uint64(t.Bidder))
 				},
 			}),
-			Shape: topoimpl.Session(10 * time.Second),
+			TimedBy: "at",
+			Shape:   topoimpl.Session(10 * time.Second),
 			Key: topoimpl.StateKey[int64]{
 				Fields: []topoimpl.Field{{Name: "bidder", Type: "int64"}},
 				Codec: topoimpl.Codec[int64]{

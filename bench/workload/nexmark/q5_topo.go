@@ -218,7 +218,8 @@ func NewQ5(c Q5Components) *topo.Topology {
 					return topoimpl.HashWord(uint64(t.Auction))
 				},
 			}),
-			Shape: topoimpl.Sliding(10*time.Second, 2*time.Second),
+			TimedBy: "at",
+			Shape:   topoimpl.Sliding(10*time.Second, 2*time.Second),
 			Key: topoimpl.StateKey[int64]{
 				Fields: []topoimpl.Field{{Name: "auction", Type: "int64"}},
 				Codec: topoimpl.Codec[int64]{
@@ -245,8 +246,9 @@ func NewQ5(c Q5Components) *topo.Topology {
 					Append: topocAccumulatorOfBidCount.encode,
 					Decode: (*topocAccumulatorOfBidCount).decode,
 				},
-				Add:   (*topocAccumulatorOfBidCount).add,
-				Merge: (*topocAccumulatorOfBidCount).merge,
+				Add:    (*topocAccumulatorOfBidCount).add,
+				Merge:  (*topocAccumulatorOfBidCount).merge,
+				IsFlat: true,
 			},
 			Output: BidCount{}.topocQ5Stream(),
 			Result: topocResultOfBidCount,

@@ -181,6 +181,7 @@ func NewQ7(c Q7Components) *topo.Topology {
 			Stream:      Bid{}.topocQ7Stream(),
 			From:        []string{"q7_events"},
 			By:          topoimpl.Global[Bid](),
+			TimedBy:     "at",
 			Shape:       topoimpl.Tumbling(10 * time.Second),
 			Accumulator: topoimpl.Accumulator[Bid, topocAccumulatorOfHighest]{
 				Aggregates: "top fold(TopBids)",

@@ -251,7 +251,8 @@ func NewQ8(c Q8Components) *topo.Topology {
 					return topoimpl.HashWord(uint64(t.Seller))
 				},
 			}),
-			Shape: topoimpl.Tumbling(10 * time.Second),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(10 * time.Second),
 			Key: topoimpl.StateKey[int64]{
 				Fields: []topoimpl.Field{{Name: "seller", Type: "int64"}},
 				Codec: topoimpl.Codec[int64]{
@@ -304,6 +305,7 @@ func NewQ8(c Q8Components) *topo.Topology {
 						return topoimpl.HashWord(uint64(t.ID)), t.topocQ8Size()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Person) int64 {
 					return t.ID
 				},

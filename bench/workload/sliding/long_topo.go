@@ -124,7 +124,8 @@ func NewLong(c LongComponents) *topo.Topology {
 					return topoimpl.HashWord(uint64(t.Shop))
 				},
 			}),
-			Shape: topoimpl.Sliding(1000*time.Second, time.Second),
+			TimedBy: "at",
+			Shape:   topoimpl.Sliding(1000*time.Second, time.Second),
 			Key: topoimpl.StateKey[int64]{
 				Fields: []topoimpl.Field{{Name: "shop", Type: "int64"}},
 				Codec: topoimpl.Codec[int64]{
@@ -151,8 +152,9 @@ func NewLong(c LongComponents) *topo.Topology {
 					Append: topocAccumulatorOfLongTotal.encode,
 					Decode: (*topocAccumulatorOfLongTotal).decode,
 				},
-				Add:   (*topocAccumulatorOfLongTotal).add,
-				Merge: (*topocAccumulatorOfLongTotal).merge,
+				Add:    (*topocAccumulatorOfLongTotal).add,
+				Merge:  (*topocAccumulatorOfLongTotal).merge,
+				IsFlat: true,
 			},
 			Output: LongTotal{}.topocLongStream(),
 			Result: topocResultOfLongTotal,

@@ -124,7 +124,8 @@ func NewShort(c ShortComponents) *topo.Topology {
 					return topoimpl.HashWord(uint64(t.Shop))
 				},
 			}),
-			Shape: topoimpl.Sliding(5*time.Second, time.Second),
+			TimedBy: "at",
+			Shape:   topoimpl.Sliding(5*time.Second, time.Second),
 			Key: topoimpl.StateKey[int64]{
 				Fields: []topoimpl.Field{{Name: "shop", Type: "int64"}},
 				Codec: topoimpl.Codec[int64]{
@@ -151,8 +152,9 @@ func NewShort(c ShortComponents) *topo.Topology {
 					Append: topocAccumulatorOfShortTotal.encode,
 					Decode: (*topocAccumulatorOfShortTotal).decode,
 				},
-				Add:   (*topocAccumulatorOfShortTotal).add,
-				Merge: (*topocAccumulatorOfShortTotal).merge,
+				Add:    (*topocAccumulatorOfShortTotal).add,
+				Merge:  (*topocAccumulatorOfShortTotal).merge,
+				IsFlat: true,
 			},
 			Output: ShortTotal{}.topocShortStream(),
 			Result: topocResultOfShortTotal,

@@ -161,7 +161,8 @@ func NewRevenue(c RevenueComponents) *topo.Topology {
 					return topoimpl.HashString(t.Category), t.topocRevenueSize()
 				},
 			}),
-			Shape: topoimpl.Tumbling(5 * time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(5 * time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "category", Type: "string"}},
 				Codec: topoimpl.Codec[string]{

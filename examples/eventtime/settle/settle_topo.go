@@ -214,6 +214,7 @@ func NewSettle(c SettleComponents) *topo.Topology {
 						return topoimpl.HashString(t.ID), t.topocSettleSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Order) string {
 					return t.ID
 				},
@@ -235,6 +236,7 @@ func NewSettle(c SettleComponents) *topo.Topology {
 						return topoimpl.HashString(t.Order), t.topocSettleSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Payment) string {
 					return t.Order

@@ -167,7 +167,8 @@ func NewVwap(c VwapComponents) *topo.Topology {
 					return topoimpl.HashString(t.Symbol), t.topocVwapSize()
 				},
 			}),
-			Shape: topoimpl.Sliding(2*time.Minute, time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Sliding(2*time.Minute, time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "symbol", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -194,8 +195,9 @@ func NewVwap(c VwapComponents) *topo.Topology {
 					Append: topocAccumulatorOfPrice.encode,
 					Decode: (*topocAccumulatorOfPrice).decode,
 				},
-				Add:   (*topocAccumulatorOfPrice).add,
-				Merge: (*topocAccumulatorOfPrice).merge,
+				Add:    (*topocAccumulatorOfPrice).add,
+				Merge:  (*topocAccumulatorOfPrice).merge,
+				IsFlat: true,
 			},
 			Output: Price{}.topocVwapStream(),
 			Result: topocResultOfPrice,

@@ -175,7 +175,8 @@ func NewAfter(c AfterComponents) *topo.Topology {
 					return b, nil
 				},
 			}),
-			Shape: topoimpl.Tumbling(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "site", Type: ".NewSite"}},
 				Codec:  topoimpl.Codec[string]{Append: topocKeyPackerOfNewTraffic.Append, Decode: topocKeyPackerOfNewTraffic.Decode},

@@ -172,7 +172,8 @@ func NewBefore(c BeforeComponents) *topo.Topology {
 					return b, nil
 				},
 			}),
-			Shape: topoimpl.Tumbling(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(time.Minute),
 			Key: topoimpl.StateKey[OldSite]{
 				Fields: []topoimpl.Field{{Name: "site", Type: ".OldSite"}},
 				Codec: topoimpl.Codec[OldSite]{

@@ -440,7 +440,8 @@ func NewGrouped(c GroupedComponents) *topo.Topology {
 					return topoimpl.HashWord(topoimpl.FloatWord(float64(t.F32)))
 				},
 			}),
-			Shape: topoimpl.Tumbling(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(time.Minute),
 			Key: topoimpl.StateKey[uint64]{
 				Fields: []topoimpl.Field{{Name: "f32", Type: "float64"}},
 				Codec: topoimpl.Codec[uint64]{
@@ -489,7 +490,8 @@ func NewGrouped(c GroupedComponents) *topo.Topology {
 					return b, nil
 				},
 			}),
-			Shape: topoimpl.Tumbling(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(time.Minute),
 			Key: topoimpl.StateKey[topocKeyOfByScalars]{
 				Fields: []topoimpl.Field{
 					{Name: "ok", Type: "bool"},
@@ -543,7 +545,8 @@ func NewGrouped(c GroupedComponents) *topo.Topology {
 					return topoimpl.HashBytes(t.Raw)
 				},
 			}),
-			Shape: topoimpl.Tumbling(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "raw", Type: "bytes"}},
 				Codec:  topoimpl.Codec[string]{Append: topocKeyPackerOfByBytes.Append, Decode: topocKeyPackerOfByBytes.Decode},
@@ -580,7 +583,8 @@ func NewGrouped(c GroupedComponents) *topo.Topology {
 					return b, nil
 				},
 			}),
-			Shape: topoimpl.Session(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Session(time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "spot", Type: ".Spot"}},
 				Codec:  topoimpl.Codec[string]{Append: topocKeyPackerOfBySpot.Append, Decode: topocKeyPackerOfBySpot.Decode},
@@ -639,7 +643,8 @@ func NewGrouped(c GroupedComponents) *topo.Topology {
 					return b, nil
 				},
 			}),
-			Shape: topoimpl.Tumbling(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{
 					{Name: "ok", Type: "bool"},
@@ -685,7 +690,8 @@ func NewGrouped(c GroupedComponents) *topo.Topology {
 					return b, nil
 				},
 			}),
-			Shape: topoimpl.Tumbling(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(time.Minute),
 			Key: topoimpl.StateKey[Nothing]{
 				Fields: []topoimpl.Field{{Name: "none", Type: ".Nothing"}},
 				Codec: topoimpl.Codec[Nothing]{
@@ -720,6 +726,7 @@ func NewGrouped(c GroupedComponents) *topo.Topology {
 			Stream:      Keys{}.topocStream(),
 			From:        []string{"keys"},
 			By:          topoimpl.Global[Keys](),
+			TimedBy:     "at",
 			Shape:       topoimpl.Sliding(2*time.Minute, time.Minute),
 			Accumulator: topoimpl.Accumulator[Keys, topocAccumulatorOfVariety]{
 				Aggregates: "colors distinct(color); floats distinct(f32); times distinct(seen); raws distinct(raw); nothing distinct(none); spots distinct(spots); notes distinct(note); addrs distinct(addr); labels distinct(label); pairs distinct(x, note); packed distinct(note, spot)",
@@ -763,6 +770,7 @@ func NewGrouped(c GroupedComponents) *topo.Topology {
 						return b, nil
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Keys) string {
 					return topocKeyPackerOfTwins.Pack(topocKeyOfTwins{t.Spots, t.Label})
 				},
@@ -787,6 +795,7 @@ func NewGrouped(c GroupedComponents) *topo.Topology {
 						return b, nil
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Keys) string {
 					return topocKeyPackerOfTwins.Pack(topocKeyOfTwins{t.Spots, t.Label})

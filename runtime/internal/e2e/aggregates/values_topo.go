@@ -400,6 +400,7 @@ func NewValues(c ValuesComponents) *topo.Topology {
 			Stream:      Sample{}.topocStream(),
 			From:        []string{"samples"},
 			By:          topoimpl.Global[Sample](),
+			TimedBy:     "at",
 			Shape:       topoimpl.Tumbling(time.Minute),
 			Accumulator: topoimpl.Accumulator[Sample, topocAccumulatorOfSums]{
 				Aggregates: "count count; n sum(n); small sum(small); huge sum(huge); took sum(took); x sum(x); extra sum(extra.n); ratio sum(extra.ratio)",
@@ -420,6 +421,7 @@ func NewValues(c ValuesComponents) *topo.Topology {
 			Stream:      Sample{}.topocStream(),
 			From:        []string{"samples"},
 			By:          topoimpl.Global[Sample](),
+			TimedBy:     "at",
 			Shape:       topoimpl.Tumbling(time.Minute),
 			Accumulator: topoimpl.Accumulator[Sample, topocAccumulatorOfMeans]{
 				Aggregates: "n avg(n); huge avg(huge); took avg(took); x avg(x); extra avg(extra.n)",
@@ -440,6 +442,7 @@ func NewValues(c ValuesComponents) *topo.Topology {
 			Stream:      Sample{}.topocStream(),
 			From:        []string{"samples"},
 			By:          topoimpl.Global[Sample](),
+			TimedBy:     "at",
 			Shape:       topoimpl.Session(time.Minute),
 			Accumulator: topoimpl.Accumulator[Sample, topocAccumulatorOfExtremes]{
 				Aggregates: "min_n min(n); max_n max(n); min_x min(x); max_x max(x); min_seen min(seen); max_seen max(seen); min_name min(name); min_extra min(extra.n); max_ratio max(extra.ratio)",
@@ -461,6 +464,7 @@ func NewValues(c ValuesComponents) *topo.Topology {
 			Stream:      Sample{}.topocStream(),
 			From:        []string{"samples"},
 			By:          topoimpl.Global[Sample](),
+			TimedBy:     "at",
 			Shape:       topoimpl.Sliding(time.Minute, 20*time.Second),
 			Accumulator: topoimpl.Accumulator[Sample, topocAccumulatorOfRanks]{
 				Aggregates: "top_n top(2, n); top_x top(3, x); bottom_x bottom(3, x); bottom_seen bottom(1, seen); top_extra top(2, extra.n)",
@@ -482,6 +486,7 @@ func NewValues(c ValuesComponents) *topo.Topology {
 			Stream:      Sample{}.topocStream(),
 			From:        []string{"samples"},
 			By:          topoimpl.Global[Sample](),
+			TimedBy:     "at",
 			Shape:       topoimpl.Days("Europe/Berlin"),
 			Accumulator: topoimpl.Accumulator[Sample, topocAccumulatorOfPlaces]{
 				Aggregates: "first first; last last; all list",
@@ -505,6 +510,7 @@ func NewValues(c ValuesComponents) *topo.Topology {
 			Stream:      Sample{}.topocStream(),
 			From:        []string{"samples"},
 			By:          topoimpl.Global[Sample](),
+			TimedBy:     "at",
 			Shape:       topoimpl.Tumbling(time.Minute),
 			Accumulator: topoimpl.Accumulator[Sample, topocAccumulatorOfFolds]{
 				Aggregates: "letters fold(Letters); longest fold(Longest); first first",
@@ -600,16 +606,20 @@ func NewValues(c ValuesComponents) *topo.Topology {
 			topoimpl.Field{Name: "low", Type: "uint64"},
 			topoimpl.Field{Name: "high", Type: "int64"},
 		),
+		topoimpl.StructType("float_sum()",
+			topoimpl.Field{Name: "usual", Type: "float64"},
+			topoimpl.Field{Name: "huge", Type: "float64"},
+		),
 		topoimpl.StructType("window(sums)",
 			topoimpl.Field{Name: "count()", Type: "int64"},
 			topoimpl.Field{Name: "n", Type: ".sum()"},
 			topoimpl.Field{Name: "small", Type: ".sum()"},
 			topoimpl.Field{Name: "huge", Type: ".sum()"},
 			topoimpl.Field{Name: "took", Type: ".sum()"},
-			topoimpl.Field{Name: "x", Type: "float64"},
+			topoimpl.Field{Name: "x", Type: ".float_sum()"},
 			topoimpl.Field{Name: "extra", Type: ".sum()"},
 			topoimpl.Field{Name: "count(extra.n)", Type: "int64"},
-			topoimpl.Field{Name: "ratio", Type: "float64"},
+			topoimpl.Field{Name: "ratio", Type: ".float_sum()"},
 			topoimpl.Field{Name: "count(extra.ratio)", Type: "int64"},
 		),
 		topoimpl.StructType("window(means)",
@@ -617,7 +627,7 @@ func NewValues(c ValuesComponents) *topo.Topology {
 			topoimpl.Field{Name: "count()", Type: "int64"},
 			topoimpl.Field{Name: "huge", Type: ".sum()"},
 			topoimpl.Field{Name: "took", Type: ".sum()"},
-			topoimpl.Field{Name: "x", Type: "float64"},
+			topoimpl.Field{Name: "x", Type: ".float_sum()"},
 			topoimpl.Field{Name: "extra", Type: ".sum()"},
 			topoimpl.Field{Name: "count(extra.n)", Type: "int64"},
 		),
@@ -1092,10 +1102,10 @@ type topocAccumulatorOfSums struct {
 	Small        topoimpl.Sum
 	Huge         topoimpl.Sum
 	Took         topoimpl.Sum
-	X            float64
+	X            topoimpl.FloatSum
 	Extra        topoimpl.Sum
 	countOfExtra int64
-	Ratio        float64
+	Ratio        topoimpl.FloatSum
 	countOfRatio int64
 }
 
@@ -1104,14 +1114,14 @@ func (a *topocAccumulatorOfSums) add(t *Sample, _ *topoimpl.Place) {
 	a.Small.Add(int64(t.Small))
 	a.Huge.AddUnsigned(t.Huge)
 	a.Took.Add(int64(t.Took))
-	a.X += t.X
+	a.X.Add(t.X)
 	a.count++
 	if t.Extra != nil && t.Extra.N != nil && *t.Extra.N != nil {
 		a.Extra.Add(**t.Extra.N)
 		a.countOfExtra++
 	}
 	if t.Extra != nil {
-		a.Ratio += float64(t.Extra.Ratio)
+		a.Ratio.Add(float64(t.Extra.Ratio))
 		a.countOfRatio++
 	}
 }
@@ -1121,9 +1131,9 @@ func (a *topocAccumulatorOfSums) merge(other *topocAccumulatorOfSums) {
 	a.Small.Merge(other.Small)
 	a.Huge.Merge(other.Huge)
 	a.Took.Merge(other.Took)
-	a.X += other.X
+	a.X.Merge(other.X)
 	a.Extra.Merge(other.Extra)
-	a.Ratio += other.Ratio
+	a.Ratio.Merge(other.Ratio)
 	a.count += other.count
 	a.countOfExtra += other.countOfExtra
 	a.countOfRatio += other.countOfRatio
@@ -1139,11 +1149,13 @@ func (a topocAccumulatorOfSums) encode(b []byte) ([]byte, error) {
 	b = binary.LittleEndian.AppendUint64(b, uint64(a.Huge.High))
 	b = binary.LittleEndian.AppendUint64(b, a.Took.Low)
 	b = binary.LittleEndian.AppendUint64(b, uint64(a.Took.High))
-	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(a.X))
+	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(a.X.Usual))
+	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(a.X.Huge))
 	b = binary.LittleEndian.AppendUint64(b, a.Extra.Low)
 	b = binary.LittleEndian.AppendUint64(b, uint64(a.Extra.High))
 	b = binary.LittleEndian.AppendUint64(b, uint64(a.countOfExtra))
-	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(a.Ratio))
+	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(a.Ratio.Usual))
+	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(a.Ratio.Huge))
 	b = binary.LittleEndian.AppendUint64(b, uint64(a.countOfRatio))
 	return b, nil
 }
@@ -1158,11 +1170,13 @@ func (a *topocAccumulatorOfSums) decode(d *topoimpl.Decoder) {
 	a.Huge.High = int64(d.Uint64())
 	a.Took.Low = d.Uint64()
 	a.Took.High = int64(d.Uint64())
-	a.X = math.Float64frombits(d.Uint64())
+	a.X.Usual = math.Float64frombits(d.Uint64())
+	a.X.Huge = math.Float64frombits(d.Uint64())
 	a.Extra.Low = d.Uint64()
 	a.Extra.High = int64(d.Uint64())
 	a.countOfExtra = int64(d.Uint64())
-	a.Ratio = math.Float64frombits(d.Uint64())
+	a.Ratio.Usual = math.Float64frombits(d.Uint64())
+	a.Ratio.Huge = math.Float64frombits(d.Uint64())
 	a.countOfRatio = int64(d.Uint64())
 }
 
@@ -1173,7 +1187,6 @@ func topocResultOfSums(_ struct{}, start, end time.Time, a *topocAccumulatorOfSu
 		Start: start,
 		End:   end,
 		Count: a.count,
-		X:     a.X,
 	}
 	r.N, err = a.N.Int64("n sum(n)")
 	if err != nil {
@@ -1191,6 +1204,10 @@ func topocResultOfSums(_ struct{}, start, end time.Time, a *topocAccumulatorOfSu
 	if err != nil {
 		return Sums{}, err
 	}
+	r.X, err = a.X.Float64("x sum(x)")
+	if err != nil {
+		return Sums{}, err
+	}
 	if a.countOfExtra > 0 {
 		v, err := a.Extra.Int64("extra sum(extra.n)")
 		if err != nil {
@@ -1199,7 +1216,10 @@ func topocResultOfSums(_ struct{}, start, end time.Time, a *topocAccumulatorOfSu
 		r.Extra = &v
 	}
 	if a.countOfRatio > 0 {
-		v := a.Ratio
+		v, err := a.Ratio.Float64("ratio sum(extra.ratio)")
+		if err != nil {
+			return Sums{}, err
+		}
 		r.Ratio = &v
 	}
 	return r, nil
@@ -1211,7 +1231,7 @@ type topocAccumulatorOfMeans struct {
 	count        int64
 	Huge         topoimpl.Sum
 	Took         topoimpl.Sum
-	X            float64
+	X            topoimpl.FloatSum
 	Extra        topoimpl.Sum
 	countOfExtra int64
 }
@@ -1220,7 +1240,7 @@ func (a *topocAccumulatorOfMeans) add(t *Sample, _ *topoimpl.Place) {
 	a.N.Add(t.N)
 	a.Huge.AddUnsigned(t.Huge)
 	a.Took.Add(int64(t.Took))
-	a.X += t.X
+	a.X.Add(t.X)
 	a.count++
 	if t.Extra != nil && t.Extra.N != nil && *t.Extra.N != nil {
 		a.Extra.Add(**t.Extra.N)
@@ -1232,7 +1252,7 @@ func (a *topocAccumulatorOfMeans) merge(other *topocAccumulatorOfMeans) {
 	a.N.Merge(other.N)
 	a.Huge.Merge(other.Huge)
 	a.Took.Merge(other.Took)
-	a.X += other.X
+	a.X.Merge(other.X)
 	a.Extra.Merge(other.Extra)
 	a.count += other.count
 	a.countOfExtra += other.countOfExtra
@@ -1246,7 +1266,8 @@ func (a topocAccumulatorOfMeans) encode(b []byte) ([]byte, error) {
 	b = binary.LittleEndian.AppendUint64(b, uint64(a.Huge.High))
 	b = binary.LittleEndian.AppendUint64(b, a.Took.Low)
 	b = binary.LittleEndian.AppendUint64(b, uint64(a.Took.High))
-	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(a.X))
+	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(a.X.Usual))
+	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(a.X.Huge))
 	b = binary.LittleEndian.AppendUint64(b, a.Extra.Low)
 	b = binary.LittleEndian.AppendUint64(b, uint64(a.Extra.High))
 	b = binary.LittleEndian.AppendUint64(b, uint64(a.countOfExtra))
@@ -1261,7 +1282,8 @@ func (a *topocAccumulatorOfMeans) decode(d *topoimpl.Decoder) {
 	a.Huge.High = int64(d.Uint64())
 	a.Took.Low = d.Uint64()
 	a.Took.High = int64(d.Uint64())
-	a.X = math.Float64frombits(d.Uint64())
+	a.X.Usual = math.Float64frombits(d.Uint64())
+	a.X.Huge = math.Float64frombits(d.Uint64())
 	a.Extra.Low = d.Uint64()
 	a.Extra.High = int64(d.Uint64())
 	a.countOfExtra = int64(d.Uint64())
@@ -1275,7 +1297,7 @@ func topocResultOfMeans(_ struct{}, start, end time.Time, a *topocAccumulatorOfM
 		N:     a.N.Mean(a.count),
 		Huge:  a.Huge.Mean(a.count),
 		Took:  a.Took.MeanDuration(a.count),
-		X:     a.X / float64(a.count),
+		X:     a.X.Mean(a.count),
 	}
 	if a.countOfExtra > 0 {
 		v := a.Extra.Mean(a.countOfExtra)

@@ -552,6 +552,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocJoinsSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Ask) string {
 					return t.Key
 				},
@@ -573,6 +574,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.To), t.topocJoinsSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Reply) string {
 					return t.To
 				},
@@ -604,6 +606,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocJoinsSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Ask) string {
 					return t.Key
@@ -626,6 +629,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.To), t.topocJoinsSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Reply) string {
 					return t.To
@@ -658,6 +662,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocJoinsSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Ask) string {
 					return t.Key
 				},
@@ -679,6 +684,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.To), t.topocJoinsSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Reply) string {
 					return t.To
@@ -711,6 +717,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocJoinsSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Ask) string {
 					return t.Key
@@ -733,6 +740,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.To), t.topocJoinsSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Reply) string {
 					return t.To
@@ -765,6 +773,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocJoinsSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Ask) string {
 					return t.Key
@@ -787,6 +796,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.To), t.topocJoinsSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Reply) string {
 					return t.To
@@ -818,6 +828,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocJoinsSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Ask) string {
 					return t.Key
 				},
@@ -839,6 +850,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.To), t.topocJoinsSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Reply) string {
 					return t.To
@@ -870,6 +882,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocJoinsSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Ask) string {
 					return t.Key
 				},
@@ -891,6 +904,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.Key), t.topocJoinsSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Ask) string {
 					return t.Key
 				},
@@ -941,6 +955,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.Tuple.Key)
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *topo.Failed[Ask]) string {
 					return t.Tuple.Key
 				},
@@ -962,6 +977,7 @@ func NewJoins(c JoinsComponents) *topo.Topology {
 						return topoimpl.HashString(t.To), t.topocJoinsSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Reply) string {
 					return t.To

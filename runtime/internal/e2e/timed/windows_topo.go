@@ -302,7 +302,8 @@ func NewWindows(c WindowsComponents) *topo.Topology {
 					return topoimpl.HashString(t.Key), t.topocSize()
 				},
 			}),
-			Shape: topoimpl.Session(10 * time.Second),
+			TimedBy: "at",
+			Shape:   topoimpl.Session(10 * time.Second),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "key", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -384,7 +385,8 @@ func NewWindows(c WindowsComponents) *topo.Topology {
 					return topoimpl.HashString(t.Key)
 				},
 			}),
-			Shape: topoimpl.Tumbling(10 * time.Second),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(10 * time.Second),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "key", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -423,6 +425,7 @@ func NewWindows(c WindowsComponents) *topo.Topology {
 			Stream:      Sample{}.topocWindowsStream(),
 			From:        []string{"sample"},
 			By:          topoimpl.Global[Sample](),
+			TimedBy:     "at",
 			Shape:       topoimpl.Sliding(20*time.Second, 10*time.Second),
 			Accumulator: topoimpl.Accumulator[Sample, topocAccumulatorOfEdge]{
 				Aggregates: "oldest first; newest last",

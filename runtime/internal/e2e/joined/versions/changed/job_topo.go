@@ -446,7 +446,8 @@ func NewJob(c JobComponents) *topo.Topology {
 					return topoimpl.HashString(t.User), t.topocJobSize()
 				},
 			}),
-			Shape: topoimpl.Tumbling(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "user", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -487,6 +488,7 @@ func NewJob(c JobComponents) *topo.Topology {
 			Stream:      Order{}.topocJobStream(),
 			From:        []string{"events"},
 			By:          topoimpl.Global[Order](),
+			TimedBy:     "at",
 			Shape:       topoimpl.Sliding(time.Minute, 20*time.Second),
 			Accumulator: topoimpl.Accumulator[Order, topocAccumulatorOfRecent]{
 				Aggregates: "orders count",
@@ -495,8 +497,9 @@ func NewJob(c JobComponents) *topo.Topology {
 					Append: topocAccumulatorOfRecent.encode,
 					Decode: (*topocAccumulatorOfRecent).decode,
 				},
-				Add:   (*topocAccumulatorOfRecent).add,
-				Merge: (*topocAccumulatorOfRecent).merge,
+				Add:    (*topocAccumulatorOfRecent).add,
+				Merge:  (*topocAccumulatorOfRecent).merge,
+				IsFlat: true,
 			},
 			Output: Recent{}.topocJobStream(),
 			Result: topocResultOfRecent,
@@ -519,7 +522,8 @@ func NewJob(c JobComponents) *topo.Topology {
 					return topoimpl.HashString(t.Shop), t.topocJobSize()
 				},
 			}),
-			Shape: topoimpl.Session(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Session(time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "shop", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -573,7 +577,8 @@ func NewJob(c JobComponents) *topo.Topology {
 					return topoimpl.HashString(t.User), t.topocJobSize()
 				},
 			}),
-			Shape: topoimpl.Tumbling(time.Minute),
+			TimedBy: "booked",
+			Shape:   topoimpl.Tumbling(time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "user", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -626,6 +631,7 @@ func NewJob(c JobComponents) *topo.Topology {
 						return topoimpl.HashString(t.User), t.topocJobSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Order) string {
 					return t.User
 				},
@@ -647,6 +653,7 @@ func NewJob(c JobComponents) *topo.Topology {
 						return topoimpl.HashString(t.User), t.topocJobSize()
 					},
 				}),
+				TimedBy: "booked",
 				KeyOf: func(t *Payment) string {
 					return t.User
 				},
@@ -678,6 +685,7 @@ func NewJob(c JobComponents) *topo.Topology {
 						return topoimpl.HashString(t.User), t.topocJobSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Order) string {
 					return t.User
 				},
@@ -699,6 +707,7 @@ func NewJob(c JobComponents) *topo.Topology {
 						return topoimpl.HashString(t.User), t.topocJobSize()
 					},
 				}),
+				TimedBy:  "booked",
 				Optional: true,
 				KeyOf: func(t *Payment) string {
 					return t.User

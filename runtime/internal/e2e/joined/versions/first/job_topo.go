@@ -444,7 +444,8 @@ func NewJob(c JobComponents) *topo.Topology {
 					return topoimpl.HashString(t.User), t.topocJobSize()
 				},
 			}),
-			Shape: topoimpl.Tumbling(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "user", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -485,6 +486,7 @@ func NewJob(c JobComponents) *topo.Topology {
 			Stream:      Order{}.topocJobStream(),
 			From:        []string{"events"},
 			By:          topoimpl.Global[Order](),
+			TimedBy:     "at",
 			Shape:       topoimpl.Sliding(time.Minute, 30*time.Second),
 			Accumulator: topoimpl.Accumulator[Order, topocAccumulatorOfRecent]{
 				Aggregates: "orders count",
@@ -493,8 +495,9 @@ func NewJob(c JobComponents) *topo.Topology {
 					Append: topocAccumulatorOfRecent.encode,
 					Decode: (*topocAccumulatorOfRecent).decode,
 				},
-				Add:   (*topocAccumulatorOfRecent).add,
-				Merge: (*topocAccumulatorOfRecent).merge,
+				Add:    (*topocAccumulatorOfRecent).add,
+				Merge:  (*topocAccumulatorOfRecent).merge,
+				IsFlat: true,
 			},
 			Output: Recent{}.topocJobStream(),
 			Result: topocResultOfRecent,
@@ -517,7 +520,8 @@ func NewJob(c JobComponents) *topo.Topology {
 					return topoimpl.HashString(t.User), t.topocJobSize()
 				},
 			}),
-			Shape: topoimpl.Session(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Session(time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "user", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -571,7 +575,8 @@ func NewJob(c JobComponents) *topo.Topology {
 					return topoimpl.HashString(t.User), t.topocJobSize()
 				},
 			}),
-			Shape: topoimpl.Tumbling(time.Minute),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(time.Minute),
 			Key: topoimpl.StateKey[string]{
 				Fields: []topoimpl.Field{{Name: "user", Type: "string"}},
 				Codec: topoimpl.Codec[string]{
@@ -624,6 +629,7 @@ func NewJob(c JobComponents) *topo.Topology {
 						return topoimpl.HashString(t.User), t.topocJobSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Order) string {
 					return t.User
 				},
@@ -645,6 +651,7 @@ func NewJob(c JobComponents) *topo.Topology {
 						return topoimpl.HashString(t.User), t.topocJobSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Payment) string {
 					return t.User
 				},
@@ -675,6 +682,7 @@ func NewJob(c JobComponents) *topo.Topology {
 						return topoimpl.HashString(t.User), t.topocJobSize()
 					},
 				}),
+				TimedBy: "at",
 				KeyOf: func(t *Order) string {
 					return t.User
 				},
@@ -696,6 +704,7 @@ func NewJob(c JobComponents) *topo.Topology {
 						return topoimpl.HashString(t.User), t.topocJobSize()
 					},
 				}),
+				TimedBy:  "at",
 				Optional: true,
 				KeyOf: func(t *Payment) string {
 					return t.User
