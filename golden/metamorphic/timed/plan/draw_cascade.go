@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// Flood is a number of records at which one sender combines more tuples than it keeps back,
-// and meets so many new keys that it gives up for a while. Such a topology is always the same.
-const Flood = 330_000
+// Flood is a number of records at which a sender meets so many new keys that it
+// stops combining for a while. Such a topology has one fixed layout.
+const Flood = 130_000
 
 // cascadeSalt is chosen so that the test's few default seeds cover all that it lists.
 const cascadeSalt = 334
@@ -167,7 +167,7 @@ func (d *cascader) addAudit() {
 // drawFlood has one split, whose watermark closes no window before its end.
 func (d *cascader) drawFlood(records int) {
 	spout := d.add(&Component{Kind: Plain, Outputs: []*Stream{markStream}, Lag: time.Second, SkipLate: true})
-	line := timeline{start: time.Date(2020, 2, 29, 12, 0, 0, 0, time.UTC), unit: time.Second, span: 6 * time.Minute, whole: true}
+	line := timeline{start: time.Date(2020, 2, 29, 12, 0, 0, 0, time.UTC), unit: time.Second, span: 3 * time.Minute, whole: true}
 	spout.Splits = []*Split{{ID: "0", Records: d.drawRecords(spout, line, records)}}
 	for _, key := range []string{"tag", "serial"} {
 		in := &Input{Feed: Feed{Stream: markStream}, From: []*Component{spout}, Grouping: Fields, Key: []Path{markStream.Type.path(key)}}
