@@ -155,7 +155,7 @@ func (c *asyncCall[R]) conclude(result R, err error) (over bool) {
 		if c.enterKey != nil {
 			c.enterKey()
 		}
-		err = Protect(func() error { return c.then(t.ctx, result) })
+		err = t.failures.ownError(Protect(func() error { return c.then(t.ctx, result) }))
 		t.state.leaveKey()
 		t.current.continuing, t.current.timer.active = nil, false
 		if err != nil && c.rule.allowsRetry(err, c.attempts) {

@@ -57,6 +57,7 @@ type combiner[T any, K comparable, A any] struct {
 	keys, maxKeys int // that are new in this round
 	tuples        uint64
 	origin        string
+	numbered      uint64 // where the numbers go on after tuples that have no origin
 	_             cacheLinePad
 }
 
@@ -89,14 +90,14 @@ func newCombiner[T any, K comparable, A any](of *Aggregation[T, K, A], e *edge[T
 
 // SetOrigin takes the label of the tuples to come, as a link does.
 func (c *combiner[T, K, A]) SetOrigin(origin string) {
-	c.origin = origin
+	c.origin, c.numbered = origin, max(c.numbered, c.place.Number)
 	raw := ""
 	if origin == "" {
 		c.place, c.step = Place{}, 0
 	} else {
 		label := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64([]byte(origin), c.edge.from.task.recovery.epoch), c.round)
 		raw = string(append(label, 0))
-		c.place.Origin, c.step = string(append(label, 1)), 1
+		c.place, c.step = Place{Origin: string(append(label, 1)), Number: c.numbered}, 1
 	}
 	for i := range c.edge.ids {
 		c.edge.senderState(i).SetOrigin(raw)

@@ -96,6 +96,16 @@ func (f *failures) combinerOf(err error) (where string) {
 	return ""
 }
 
+// ownError returns an error that the task's policy is to deal with. A panic in a
+// window's code is none: it ends the run, and leaves nil.
+func (f *failures) ownError(err error) error {
+	if f.combinerOf(err) == "" {
+		return err
+	}
+	f.fail("", err)
+	return nil
+}
+
 func (f *failures) wrap(where string, err error) error {
 	if where == "" {
 		return fmt.Errorf("%s: %w", f.task, explain(err))

@@ -118,11 +118,8 @@ func (r *retrier[T]) try(ctx context.Context, tuple T) (err error) {
 	}
 	defer func() {
 		if value := recover(); value != nil {
-			err = newPanicError(value)
-			if r.task.state.leaveKey(); r.task.failures.combinerOf(err) != "" {
-				r.task.failures.fail("", err) // it is the window's, and no policy of this bolt covers it
-				err = nil
-			}
+			r.task.state.leaveKey()
+			err = r.task.failures.ownError(newPanicError(value))
 		}
 	}()
 	return r.handler(ctx, tuple)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
@@ -17,6 +18,8 @@ type windows struct {
 	single, shared input
 	// emit replaces the Emit of a sample.
 	emit func(t *SampleTask, s Sample)
+	// prepare runs in the constructor of each task of sample.
+	prepare func(t *SampleTask)
 	// block replaces the note of each block.
 	block func(t *TakeBlocksTask, b Block)
 }
@@ -30,6 +33,9 @@ func (w windows) NewShared(t *SharedTask) (topo.Spout, error) {
 }
 
 func (w windows) NewSample(t *SampleTask) (SampleBolt, error) {
+	if w.prepare != nil {
+		w.prepare(t)
+	}
 	values := make([]int64, 1) // reused, as Emit allows
 	return SampleFunc(func(_ context.Context, e Event) error {
 		key, value, _ := strings.Cut(e.Key, "=")
@@ -64,6 +70,24 @@ func (w windows) OnBurst(_ context.Context, b Burst) error {
 func (w windows) OnEdge(_ context.Context, e Edge) error {
 	w.downstream.add("%s-%s: %v to %v", show(e.Start), show(e.End), e.Oldest.Values, e.Newest.Values)
 	return nil
+}
+
+// deferring has the sample of the key "later" emitted by a continuation of background work.
+func (w windows) deferring() windows {
+	var async *topo.Async[Sample]
+	w.prepare = func(t *SampleTask) { async = topo.NewAsync[Sample](t.Task, 1) }
+	w.emit = func(t *SampleTask, s Sample) {
+		if s.Key != "later" {
+			t.Out.Sample.Emit(s)
+			return
+		}
+		s.Values = slices.Clone(s.Values)
+		async.Go(func(context.Context) (Sample, error) { return s, nil }, func(_ context.Context, s Sample) error {
+			t.Out.Sample.Emit(s)
+			return nil
+		})
+	}
+	return w
 }
 
 // burst has enough events for a sender to start combining.
@@ -190,6 +214,27 @@ func TestEqualTimesKeepTheirOrderThroughCombiningAndARescale(t *testing.T) {
 		j.wantSuccess()
 		j.downstream.want("-10-10: [799] to [499]", "0-20: [799] to [499]")
 		j.handled.want("a 0-10: 600, total 419700")
+	})
+}
+
+func TestEqualTimesKeepTheirOrderAroundATupleThatHasNoSplit(t *testing.T) {
+	scenario(t, func(_ *testing.T, j *job) {
+		q := newQueue()
+		j.start(NewWindows(windows{job: j, shared: q.blocking}.deferring()))
+		q.send(slices.Concat([]Event{event("a=1", 5)}, burst("a=2", 7), []Event{event("later=3", 6)})...)
+		pass(10 * time.Millisecond) // less than a round of combining
+		q.send(event("a=4", 7))
+		close(q)
+		j.wantSuccess()
+		j.downstream.want("-10-10: [1] to [4]", "0-20: [1] to [4]")
+	})
+}
+
+func TestAPanicInAFoldIsNoFailureOfTheContinuationThatEmits(t *testing.T) {
+	scenario(t, func(t *testing.T, j *job) {
+		j.launch(NewWindows(windows{job: j, shared: list(append(burst("a", 0), event("later=-1", 0)))}.deferring()))
+		j.wantFailure("combining Sample for window blocks", "a negative value")
+		wantEqual(t, "the log of skipped tuples", strings.Join(j.logs.with("skipped"), ""), "")
 	})
 }
 
