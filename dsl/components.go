@@ -48,6 +48,8 @@ func (c *checker) declareComponent(decl *parser.Component) {
 	}
 	if decl.Place&parser.InOperator != 0 {
 		c.declareOperator(comp)
+	} else if comp.isMeantAsOperator() {
+		c.skipResults(decl)
 	}
 	c.allComponents = append(c.allComponents, comp)
 	c.noteNameless(decl.Name, comp.sort())

@@ -24,6 +24,7 @@ type link struct {
 }
 
 func (c *checker) checkInputs(bolt *component) {
+	meantAsOperator := bolt.isMeantAsOperator()
 	var unnamed nameSet
 	var handlers []claim
 	for _, member := range bolt.syntax.Members {
@@ -50,7 +51,7 @@ func (c *checker) checkInputs(bolt *component) {
 		if c.admitGrouping(bolt, in) {
 			c.checkGrouping(in, stream)
 		}
-		if in.Optional && bolt.Join == nil {
+		if in.Optional && bolt.Join == nil && !meantAsOperator {
 			c.errorf(syntax.Optional, "%s %s cannot have an optional input", bolt.sort(), quoted(bolt.Name)).
 				hint(`"optional" is for a join, where it keeps the other input's tuples that find no partner; leave it out`)
 		}

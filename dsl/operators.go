@@ -50,6 +50,23 @@ func (c *checker) declareOperator(comp *component) {
 	}
 }
 
+// isMeantAsOperator reports whether a spout or bolt has a shape. That is an error, and
+// what else only a window or join may have needs no further one.
+func (comp *component) isMeantAsOperator() bool {
+	return !comp.IsOperator() && slices.ContainsFunc(comp.syntax.Members, isShape)
+}
+
+// skipResults notes the streams that a component would declare if it were a window or join.
+func (c *checker) skipResults(decl *parser.Component) {
+	for _, member := range decl.Members {
+		if out, ok := member.(*parser.Out); ok {
+			for _, name := range out.Streams {
+				c.skipped[name.Text] = true
+			}
+		}
+	}
+}
+
 func (c *checker) checkOperatorOut(comp *component, out *parser.Out) {
 	if out != comp.out && !out.Broken {
 		c.errorf(out.Keyword, `%s %s has a second "out"`, comp.sort(), quoted(comp.Name)).see(c.span(comp.out.Keyword), "the first one is here").

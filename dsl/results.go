@@ -134,6 +134,9 @@ func (r *resultBuilder) addWindowFields() {
 	for _, syntax := range r.comp.out.Aggregates {
 		a := r.checkAggregate(r.comp, syntax, stream)
 		r.comp.Window.Aggregates = append(r.comp.Window.Aggregates, a)
+		if a.Function == 0 && r.decl.fields.values[a.Field.Name] != nil {
+			continue // as in "start time", which is one mistake
+		}
 		r.add(a.Field, syntax.Name, syntax.As,
 			`a window's result has the key's fields, "start", "end" and then the aggregates; give this one another name`,
 			`give it another Go name with "as", after its aggregate`)

@@ -144,6 +144,9 @@ func watermarkHint(pc piece, miss *mismatch) string {
 
 // memberHint is for a word that starts a member and is no keyword.
 func (p *parser) memberHint(word string, place Place) string {
+	if word == "optional" {
+		return placeOfOptional
+	}
 	if member := memberWith(word); member != "" {
 		return fmt.Sprintf("%q is a part of %q, and stands on its line", word, member)
 	}

@@ -148,7 +148,10 @@ func (p *parser) startsArgument(ahead int) bool {
 	return p.peek(ahead).Text != "}" && second != Name && second != Number
 }
 
-const separateMembers = `separate members with a line break or ";"`
+const (
+	separateMembers = `separate members with a line break or ";"`
+	placeOfOptional = `"optional" follows the grouping, as in: in Payment by fields(order) optional as paid`
+)
 
 // operatorHint is habitHint for the parts of windows and joins.
 func operatorHint(sort string, pc piece, miss *mismatch) string {
@@ -163,7 +166,7 @@ func operatorHint(sort string, pc piece, miss *mismatch) string {
 	case "in":
 		afterOptional := miss.index > 0 && pc.at(miss.index-1).Text == "optional" && found.Kind == Name && !isKeyword(found.Text, InComponent)
 		if found.Text == "optional" || afterOptional {
-			return `"optional" follows the grouping, as in: in Payment by fields(order) optional as paid`
+			return placeOfOptional
 		}
 	}
 	return ""

@@ -92,7 +92,7 @@ func (p *parser) cutClause() piece {
 		case "\n":
 			afterComma := tokens[len(tokens)-1].Text == ","
 			below := p.peek(1).Text
-			continued := continues(tokens[0].Text, below) || below == "," || below == "("
+			continued := continues(tokens[0].Text, below) && !p.startsClause(2) || below == "," || below == "("
 			if !afterComma && !inParens && !continued || p.startsClause(1) || p.startsBlock(1) || below == "}" {
 				return piece{tokens, t}
 			}
