@@ -147,8 +147,7 @@ func TestCompletionOfEventTime(t *testing.T) {
 }
 
 func TestDefinition(t *testing.T) {
-	c := start(t)
-	for text, target := range map[string]string{
+	start(t).wantDefinitions(shop, map[string]string{
 		"bolt b { in Or‸der":                            "«Order» {",
 		"bolt b { in failed(Order‸) by all }":           "«Order» {",
 		"spout Ping { out Order, ‸Ping }":               "«Ping» direct",
@@ -163,13 +162,19 @@ func TestDefinition(t *testing.T) {
 		"bolt b { in Nowh‸ere by all }":                 "",
 		"stream S { a lo‸ng }":                          "",
 		"// in Or‸der":                                  "",
-	} {
+	})
+}
+
+// wantDefinitions appends each text to head, and checks where the word at its cursor is declared: at target, if any.
+func (c *client) wantDefinitions(head string, targets map[string]string) {
+	c.t.Helper()
+	for text, target := range targets {
 		var want []location
 		if target != "" {
-			want = []location{{untitled, rangeOf(strings.Replace(shop, unmarked(target), target, 1))}}
+			want = []location{{untitled, rangeOf(strings.Replace(head, unmarked(target), target, 1))}}
 		}
-		if got := call[[]location](c, "textDocument/definition", c.openAt(untitled, shop+text)); !slices.Equal(got, want) {
-			t.Errorf("%q leads to %v, want %v", text, got, want)
+		if got := call[[]location](c, "textDocument/definition", c.openAt(untitled, head+text)); !slices.Equal(got, want) {
+			c.t.Errorf("%q leads to %v, want %v", text, got, want)
 		}
 	}
 }

@@ -1,10 +1,6 @@
 package lsp
 
-import (
-	"slices"
-	"strings"
-	"testing"
-)
+import "testing"
 
 const windowedShop = shop + `type Sketch
 stream Sale timed(at) { buyer Buyer, cents long, gift *Buyer, start time, at time }
@@ -64,8 +60,7 @@ func TestCompletionInWindowsAndJoins(t *testing.T) {
 }
 
 func TestDefinitionOfResults(t *testing.T) {
-	c := start(t)
-	for text, target := range map[string]string{
+	start(t).wantDefinitions(windowedShop, map[string]string{
 		"bolt b { in Rev‸enue":                                       "out «Revenue»",
 		"bolt b { state s []Set‸tled }":                              "out «Settled»",
 		"bolt b { in Revenue by fields(b‸est) }":                     "«best» top",
@@ -74,12 +69,7 @@ func TestDefinitionOfResults(t *testing.T) {
 		"bolt b { in Settled by fields(per‸iod) }":                   "as «period»",
 		"window w { in Sale by global; out R { n max(gift.us‸er_id)": "«user_id» long",
 		"window w { in Sale by global; out R { n fold(Sk‸etch) } }":  "«Sketch»",
-	} {
-		want := []location{{untitled, rangeOf(strings.Replace(windowedShop, unmarked(target), target, 1))}}
-		if got := call[[]location](c, "textDocument/definition", c.openAt(untitled, windowedShop+text)); !slices.Equal(got, want) {
-			t.Errorf("%q leads to %v, want %v", text, got, want)
-		}
-	}
+	})
 }
 
 func TestHoverOverResults(t *testing.T) {
