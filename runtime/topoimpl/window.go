@@ -39,7 +39,7 @@ type Accumulator[T, A any] struct {
 	Add func(a *A, tuple *T, place *Place)
 	// Merge neither changes other, nor keeps a part of it that either could change later.
 	Merge func(a, other *A)
-	// UsesOrigin says that Add looks at more of a place than its time.
+	// UsesOrigin says that Add looks at the place, which may otherwise be nil.
 	UsesOrigin bool
 	// KeepsAll says that an A holds every tuple, so that combining would gain nothing.
 	KeepsAll bool

@@ -61,7 +61,9 @@ type combiner[T any, K comparable, A any] struct {
 	_             cacheLinePad
 }
 
-// combined is what a combiner has of one key in one slice.
+// A partial is some tuples of one key and slice, combined. It goes from a table to a link as it is.
+type partial[K comparable, A any] = eventtime.Entry[K, combined[A]]
+
 type combined[A any] struct {
 	accumulator A
 	tuples      uint64
@@ -74,7 +76,7 @@ func newCombiner[T any, K comparable, A any](of *Aggregation[T, K, A], e *edge[T
 	c := &combiner[T, K, A]{
 		rawLeft: leastRaw, field: e.from.stream.field(), keyOf: of.KeyOf, add: of.Add, isGap: of.Shape.Gap() > 0,
 		of: of, edge: e, errs: t.failures.at("combining " + e.from.stream.Name + " for window " + window.Name),
-		maxKeys: min(roundKeys, max(roundBytes/int(unsafe.Sizeof(eventtime.Entry[K, combined[A]]{})), leastRaw)),
+		maxKeys: min(roundKeys, max(roundBytes/int(unsafe.Sizeof(partial[K, A]{})), leastRaw)),
 	}
 	if of.UsesOrigin {
 		e.from.ordered = append(e.from.ordered, c)
@@ -111,9 +113,9 @@ func (c *combiner[T, K, A]) flush(watermark int64) (due int64) {
 	}
 	for slice := c.slices.Take(watermark); slice != nil; slice = c.slices.Take(watermark) {
 		for i := range slice.Entries {
-			if e := &slice.Entries[i]; e.Value.tuples > 0 {
-				c.send(int(e.Value.receiver[0]-c.edge.ids[0]), partial[K, A]{e.Key, e.Value.span, e.Value.tuples, e.Value.accumulator})
-				c.tuples += e.Value.tuples
+			if p := &slice.Entries[i]; p.Value.tuples > 0 {
+				c.tuples += p.Value.tuples
+				c.send(p)
 			}
 		}
 		c.slices.Recycle(slice)
@@ -124,18 +126,19 @@ func (c *combiner[T, K, A]) flush(watermark int64) (due int64) {
 	return eventtime.End
 }
 
-func (c *combiner[T, K, A]) send(receiver int, p partial[K, A]) {
+func (c *combiner[T, K, A]) send(p *partial[K, A]) {
+	receiver := p.Value.receiver[0] - c.edge.ids[0]
 	if serialize := c.edge.serialize; serialize != nil && serialize[receiver] {
 		var ok bool
-		if p, _, ok = c.copier.copy(p, true); !ok {
+		if *p, _, ok = c.copier.copy(*p, true); !ok {
 			return
 		}
 	}
 	size := 0
 	if c.of.Size != nil {
-		size = c.of.Size(p.accumulator)
+		size = c.of.Size(p.Value.accumulator)
 	}
-	c.outlets[receiver].Push(p, size)
+	c.outlets[receiver].Push(*p, size)
 }
 
 // endRound sends all that is combined, and judges whether that was worth it.

@@ -42,21 +42,24 @@ func (c *combiner[T, K, A]) route(raw route[T]) route[T] {
 func (c *combiner[T, K, A]) quicken(general route[T]) route[T] {
 	e := c.edge
 	switch clock := e.from.task.time; {
-	case !e.plain || e.from.tap != nil || e.from.needsLabels():
-	case clock.source == nil && c.field.IsDerived():
-		return c.resultRoute(clock, general)
+	case !e.plain || e.from.tap != nil || c.of.UsesOrigin:
+	case e.from.task.stage.isWindow():
+		return c.resultRoute(clock)
 	case clock.source != nil && !c.field.IsDerived():
 		return c.sourceRoute(clock.source, general)
 	}
 	return general
 }
 
+// sourceRoute also does the usual case of combine, for a key that is a word or empty.
+//
 //go:noinline
 func (c *combiner[T, K, A]) sourceRoute(s *sourceTime, general route[T]) route[T] {
 	guard := &c.edge.guard
 	return func(t T) []TaskID {
+		// While tuples are raw, no slice is open.
 		at := eventtime.Of(*c.field.In(&t))
-		if at < s.least || at > s.high || c.rawLeft > 0 || isMark(guard) {
+		if at < s.least || at > s.high || !c.slices.Recent().Has(at) || isMark(guard) {
 			return general(t)
 		}
 		if newest := s.newest.Own(); at > newest {
@@ -64,17 +67,38 @@ func (c *combiner[T, K, A]) sourceRoute(s *sourceTime, general route[T]) route[T
 		} else if uint64(newest-at) > uint64(s.Lag) {
 			return general(t)
 		}
-		return c.combine(lend(&t), at)
+		var key K
+		if unsafe.Sizeof(key) > 0 && !eventtime.IsWord(key) || !guard.claim() {
+			return c.combine(lend(&t), at)
+		}
+		var guess *partial[K, A]
+		if unsafe.Sizeof(key) > 0 {
+			key = c.keyOf(lend(&t))
+			guess = c.slices.Recent().Guess(eventtime.HashWord(key))
+		} else {
+			guess = &c.slices.Recent().Entries[0]
+		}
+		own := &guess.Value
+		if guess.Key != key || at < own.span.First {
+			guard.leave()
+			return c.combine(lend(&t), at)
+		}
+		own.tuples, own.span.Last = own.tuples+1, max(own.span.Last, at)
+		guard.countTuple()
+		c.add(&own.accumulator, lend(&t), nil)
+		guard.leave()
+		return own.receiver[:]
 	}
 }
 
 //go:noinline
-func (c *combiner[T, K, A]) resultRoute(clock *taskTime, general route[T]) route[T] {
+func (c *combiner[T, K, A]) resultRoute(clock *taskTime) route[T] {
 	return func(t T) []TaskID {
-		if at := c.field.Derive(t); at == clock.now && at != eventtime.Beginning && clock.tuple == nil && c.rawLeft == 0 {
-			return c.combine(lend(&t), at)
+		if c.rawLeft > 0 {
+			c.rawLeft--
+			return c.raw(t)
 		}
-		return general(t)
+		return c.combine(lend(&t), clock.now)
 	}
 }
 

@@ -63,6 +63,8 @@ func (c *Component) addImpliedStates() {
 
 func (c *Component) isSpout() bool { return len(c.Inputs) == 0 }
 
+func (c *Component) isWindow() bool { return c.Operator == "window" }
+
 func (c *Component) kind() string {
 	if c.isSpout() {
 		return "spout"

@@ -63,7 +63,7 @@ func (w Window[T, K, A, R]) construct(t *Task) error {
 		if result, err := w.Result(key, start, end, total); err != nil {
 			t.failures.fail(fmt.Sprintf("closing its window from %s to %s", stamp(start), stamp(end)), err)
 		} else {
-			out.Emit(result)
+			out.emit(result)
 		}
 		return !t.life.isAborted()
 	}
@@ -110,11 +110,11 @@ func (o *openWindows[T, K, A]) add(tuples []T, origin string) {
 }
 
 // merge takes over an accumulator.
-func (o *openWindows[T, K, A]) merge(key K, tuples eventtime.Span, other *A) {
-	if a, isNew := o.windows.Get(key, tuples); isNew {
-		*a = *other
+func (o *openWindows[T, K, A]) merge(p *partial[K, A]) {
+	if a, isNew := o.windows.Get(p.Key, p.Value.span); isNew {
+		*a = p.Value.accumulator
 	} else {
-		o.Merger.Merge(a, other)
+		o.Merger.Merge(a, &p.Value.accumulator)
 	}
 }
 
@@ -146,8 +146,8 @@ func (l *partialLink[T, K, A]) Consume(partials []partial[K, A], _ link.SenderID
 	tuples := l.tuples.Own()
 	for i := range partials {
 		p := &partials[i]
-		l.to.merge(p.key, p.span, &p.accumulator)
-		tuples += p.tuples
+		l.to.merge(p)
+		tuples += p.Value.tuples
 	}
 	l.tuples.Set(tuples)
 	l.to.show()

@@ -57,9 +57,10 @@ func (a *Aggregation[T, K, A]) appendPart(b []byte, part eventtime.Part[K, A]) (
 }
 
 func (a *Aggregation[T, K, A]) decodePart(p *partial[K, A], d *wire.Decoder) {
-	*p = partial[K, A]{span: eventtime.Span{First: eventtime.Nearest(d.Time()), Last: eventtime.Nearest(d.Time())}}
-	a.Key.Codec.Decode(&p.key, d)
-	a.Codec.Decode(&p.accumulator, d)
+	*p = partial[K, A]{}
+	p.Value.span = eventtime.Span{First: eventtime.Nearest(d.Time()), Last: eventtime.Nearest(d.Time())}
+	a.Key.Codec.Decode(&p.Key, d)
+	a.Codec.Decode(&p.Value.accumulator, d)
 }
 
 // restore gives each key to the task that its grouping sends it to now.
@@ -78,13 +79,13 @@ func (s windowState[T, K, A]) restore(tasks []*Task, _ int, stored storedState) 
 			}
 			owner := tasks[0]
 			if s.Key.AppendKey != nil {
-				if key, err = s.Key.AppendKey(key[:0], p.key); err != nil {
+				if key, err = s.Key.AppendKey(key[:0], p.Key); err != nil {
 					return err
 				}
 				owner = tasks[TaskIndex(xxh3.Hash(key), len(tasks))]
 			}
 			if owner.isLocal() {
-				openWindowsOf[T, K, A](owner).merge(p.key, p.span, &p.accumulator)
+				openWindowsOf[T, K, A](owner).merge(&p)
 			}
 		}
 		if err := d.Finish(); err != nil {

@@ -18,23 +18,15 @@ type windowInput[T any] struct {
 	connect func(w *wiring, senders []*Task, edges []*edge[T], subscribers []*subscriber[T])
 }
 
-// A partial is some tuples of one key and slice, combined.
-type partial[K, A any] struct {
-	key         K
-	span        eventtime.Span
-	tuples      uint64
-	accumulator A
-}
-
 func (a *Aggregation[T, K, A]) partials() Stream[partial[K, A]] {
 	return Stream[partial[K, A]]{
 		Append: func(p partial[K, A], b []byte) ([]byte, error) {
-			b, err := a.appendPart(b, eventtime.Part[K, A]{Span: p.span, Key: p.key, Accumulator: &p.accumulator})
-			return binary.LittleEndian.AppendUint64(b, p.tuples), err
+			b, err := a.appendPart(b, eventtime.Part[K, A]{Span: p.Value.span, Key: p.Key, Accumulator: &p.Value.accumulator})
+			return binary.LittleEndian.AppendUint64(b, p.Value.tuples), err
 		},
 		Decode: func(p *partial[K, A], d *wire.Decoder) {
 			a.decodePart(p, d)
-			p.tuples = d.Uint64()
+			p.Value.tuples = d.Uint64()
 		},
 	}
 }

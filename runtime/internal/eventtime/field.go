@@ -9,7 +9,8 @@ import (
 // stage of a tuple's way a call.
 type Field[T any] struct {
 	offset uintptr
-	derive func(T) int64
+	// Derive is nil unless the time is derived. A method in its place would copy the tuple.
+	Derive func(T) int64
 }
 
 // FieldOf takes a function that returns a pointer into its argument.
@@ -23,13 +24,10 @@ func FieldOf[T any](find func(*T) *time.Time) Field[T] {
 }
 
 // Derived is for a T whose time follows from its fields, as the result of a window's does.
-func Derived[T any](derive func(T) int64) Field[T] { return Field[T]{derive: derive} }
+func Derived[T any](derive func(T) int64) Field[T] { return Field[T]{Derive: derive} }
 
 // IsDerived reports whether Derive takes the place of In.
-func (f Field[T]) IsDerived() bool { return f.derive != nil }
-
-// Derive returns the event time of a tuple, if that is derived.
-func (f Field[T]) Derive(tuple T) int64 { return f.derive(tuple) }
+func (f Field[T]) IsDerived() bool { return f.Derive != nil }
 
 // In returns the time of a tuple, unless that is derived.
 func (f Field[T]) In(tuple *T) *time.Time {
@@ -39,8 +37,8 @@ func (f Field[T]) In(tuple *T) *time.Time {
 // At returns the event time of a tuple, or Beginning. It is too large to inline, so
 // the hottest callers ask IsDerived themselves.
 func (f Field[T]) At(tuple *T) int64 {
-	if f.derive != nil {
-		return f.derive(*tuple)
+	if f.Derive != nil {
+		return f.Derive(*tuple)
 	}
 	return Of(*f.In(tuple))
 }

@@ -3,12 +3,10 @@ package eventtime
 import (
 	"cmp"
 	"iter"
+	"sync"
 
 	"github.com/topoc-dev/topoc/runtime/internal/wheel"
 )
-
-// spareSlices is how many emptied slices keep their memory for later ones.
-const spareSlices = 2
 
 // A Slice is a table of what the keys have in one slice of a [Shape]. All of them share its deadline.
 type Slice[K comparable, V any] struct {
@@ -25,7 +23,7 @@ type Slices[K comparable, V any] struct {
 	shape   Shape
 	byFirst Table[int64, *Slice[K, V]]
 	byTime  wheel.Heap[*Slice[K, V]]
-	spare   []*Slice[K, V]
+	spare   sync.Pool
 }
 
 // Init comes first. Slices must not be copied after it.
@@ -51,9 +49,7 @@ func (s *Slices[K, V]) At(at int64) *Slice[K, V] {
 	span := s.shape.Slice(at)
 	slice, isNew := s.byFirst.Get(span.First)
 	if isNew {
-		if last := len(s.spare) - 1; last >= 0 {
-			*slice, s.spare[last], s.spare = s.spare[last], nil, s.spare[:last]
-		} else {
+		if *slice, _ = s.spare.Get().(*Slice[K, V]); *slice == nil {
 			*slice = new(Slice[K, V])
 		}
 		(*slice).Span = span
@@ -88,12 +84,10 @@ func (s *Slices[K, V]) Take(before int64) *Slice[K, V] {
 	return slice
 }
 
-// Recycle empties a slice from Take.
+// Recycle empties a slice from Take, and keeps its memory for a later one.
 func (s *Slices[K, V]) Recycle(slice *Slice[K, V]) {
-	if len(s.spare) < spareSlices {
-		slice.Clear()
-		s.spare = append(s.spare, slice)
-	}
+	slice.Clear()
+	s.spare.Put(slice)
 }
 
 // All yields the slices in no order.

@@ -14,13 +14,15 @@ type sliding[K comparable, A any] struct {
 	merger Merger[A]
 	count  int
 
+	flat flatSums[A]
+
 	next    Window // to close
 	resumed int64  // windows before this had closed before the restore
 	total   A      // a field, because a local would escape
 }
 
 func newSliding[K comparable, A any](shape Shape, merger Merger[A]) *sliding[K, A] {
-	w := &sliding[K, A]{merger: merger, resumed: Beginning}
+	w := &sliding[K, A]{merger: merger, resumed: Beginning, flat: flatSums[A]{front: Beginning}}
 	if merger.MergeOthers == nil {
 		w.merger.MergeOthers = merger.Merge
 	}
@@ -69,7 +71,11 @@ func (w *sliding[K, A]) Close(emit Emit[K, A]) {
 		e := &w.runs.Entries[i]
 		r, total := &e.Value, &e.Value.first.accumulator
 		if r.parts > 1 {
-			total = r.sum(&w.total, &w.merger)
+			if total, w.total = &w.total, *new(A); w.merger.IsFlat {
+				w.sumFlat(r)
+			} else {
+				r.sum(total, &w.merger)
+			}
 		}
 		if !emit(e.Key, window.Start, window.End, total) {
 			return
@@ -88,6 +94,9 @@ func (w *sliding[K, A]) Close(emit Emit[K, A]) {
 		w.count -= len(w.sealed[0].Entries)
 		w.open.Recycle(w.sealed[0])
 		w.sealed[0], w.sealed = nil, w.sealed[1:]
+	}
+	if len(w.sealed) == 0 {
+		w.flat.suffixes = nil
 	}
 }
 

@@ -1,21 +1,22 @@
 package eventtime
 
-import "slices"
-
 // fewParts is how many parts are merged anew for each window, which is then cheaper than keeping sums.
-const fewParts = 4
+const fewParts = 6
 
 // A run is the queue of one key's parts in the next sliding window.
 type run[A any] struct {
 	first, last *runPart[A]
 	parts       int
-	sums        *runSums[A] // nil until the run is long
+	// One of these is set once the run is long.
+	sums *runSums[A]
+	back *A // see [flatSums]
 }
 
 type runPart[A any] struct {
 	accumulator A
 	next        *runPart[A]
 	last        int64 // of its slice
+	suffix      *A    // see [flatSums]
 }
 
 // runSums give the total of a run in two merges, though no part can be subtracted.
@@ -25,8 +26,7 @@ type runPart[A any] struct {
 //
 // A sum may be as large as its parts together, so keeping every suffix could take the square
 // of the window's memory. Each suffix on the stack therefore covers half of what the one below
-// leaves out. That keeps log n of them, and a part is merged log n times in all. Only flat
-// accumulators keep every suffix, which takes two merges for a part.
+// leaves out. That keeps log n of them, and a part is merged log n times in all.
 type runSums[A any] struct {
 	front    int // parts
 	suffixes []suffix[A]
@@ -45,7 +45,9 @@ func (r *run[A]) push(part *runPart[A], m *Merger[A]) {
 	} else {
 		r.last.next = part
 	}
-	r.last = part
+	if r.last = part; r.back != nil {
+		m.Merge(r.back, &part.accumulator)
+	}
 	if s := r.sums; s != nil {
 		if s.front > 0 {
 			m.MergeOthers(&s.back, &part.accumulator)
@@ -69,14 +71,20 @@ func (r *run[A]) pop(m *Merger[A]) {
 	r.parts--
 }
 
-// sum makes total that of all the parts, and returns it.
-func (r *run[A]) sum(total *A, m *Merger[A]) *A {
-	*total = *new(A)
-	if r.sums == nil && r.parts <= fewParts && m.Count == nil {
-		for part := r.first; part != nil; part = part.next {
-			m.Merge(total, &part.accumulator)
+// mergeParts merges those of slices that end after a time into a sum.
+func (r *run[A]) mergeParts(sum *A, after int64, merge func(a, other *A)) {
+	for part := r.first; part != nil; part = part.next {
+		if part.last > after {
+			merge(sum, &part.accumulator)
 		}
-		return total
+	}
+}
+
+// sum merges all the parts into an empty total.
+func (r *run[A]) sum(total *A, m *Merger[A]) {
+	if r.sums == nil && r.parts <= fewParts && m.Count == nil {
+		r.mergeParts(total, Beginning, m.Merge)
+		return
 	}
 	if r.sums == nil {
 		r.sums = new(runSums[A])
@@ -86,9 +94,7 @@ func (r *run[A]) sum(total *A, m *Merger[A]) *A {
 	}
 	s := r.sums
 	if s.front == 0 {
-		if s.front, s.back = r.parts, *new(A); m.IsFlat {
-			r.sumEverySuffix(m.Merge)
-		}
+		s.front, s.back = r.parts, *new(A)
 	}
 	if m.MergeOthers(total, r.frontSum(m.MergeOthers)); r.parts > s.front {
 		m.MergeOthers(total, &s.back)
@@ -96,18 +102,6 @@ func (r *run[A]) sum(total *A, m *Merger[A]) *A {
 	if m.Lend != nil {
 		m.Lend(total, &s.running)
 	}
-	return total
-}
-
-func (r *run[A]) sumEverySuffix(merge func(a, other *A)) {
-	suffixes := slices.Grow(r.sums.suffixes, r.parts)[:r.parts]
-	for i, part := r.parts-1, r.first; part != nil; i, part = i-1, part.next {
-		suffixes[i] = suffix[A]{i + 1, part.accumulator}
-	}
-	for i := 1; i < len(suffixes); i++ {
-		merge(&suffixes[i].sum, &suffixes[i-1].sum)
-	}
-	r.sums.suffixes = suffixes
 }
 
 func (r *run[A]) frontSum(merge func(a, other *A)) *A {

@@ -32,22 +32,27 @@ type Entry[K comparable, V any] struct {
 	Value V
 }
 
-const entryBits = 1<<32 - 1
+const (
+	entryBits = 1<<32 - 1
+	// A table of up to roomyEntries is in cache anyway, and has twice the slots so that fewer searches go on.
+	roomyEntries = 1 << 12
+)
 
-// isWord reports whether a K is one integer. The compiler knows the answer.
-func isWord[K comparable](key K) bool {
+// IsWord reports whether a K is one integer. The compiler knows the answer.
+func IsWord[K comparable](key K) bool {
 	return unsafe.Sizeof(key) == 8 && unsafe.Alignof(key) == 8
 }
 
-func hashWord(word uint64) uint64 {
+// HashWord is the hash of a key that is a word.
+func HashWord[K comparable](key K) uint64 {
 	const odd = 0x9e3779b97f4a7c15
-	high, low := bits.Mul64(word^tableSalt, odd)
+	high, low := bits.Mul64(*(*uint64)(unsafe.Pointer(&key))^tableSalt, odd)
 	return (high ^ low) * odd
 }
 
 func hashKey[K comparable](key K) uint64 {
-	if isWord(key) {
-		return hashWord(*(*uint64)(unsafe.Pointer(&key)))
+	if IsWord(key) {
+		return HashWord(key)
 	}
 	return maphash.Comparable(tableSeed, key)
 }
@@ -56,13 +61,10 @@ func hashKey[K comparable](key K) uint64 {
 func (t *Table[K, V]) Get(key K) (value *V, isNew bool) {
 	var hash uint64
 	switch {
-	case unsafe.Sizeof(key) == 0:
-		if len(t.Entries) > 0 {
-			return &t.Entries[0].Value, false
-		}
-		hash = hashKey(key)
-	case isWord(key):
-		hash = hashWord(*(*uint64)(unsafe.Pointer(&key)))
+	case unsafe.Sizeof(key) == 0 && len(t.Entries) > 0:
+		return &t.Entries[0].Value, false
+	case IsWord(key):
+		hash = HashWord(key)
 	default:
 		hash = maphash.Comparable(tableSeed, key)
 	}
@@ -75,6 +77,12 @@ func (t *Table[K, V]) Get(key K) (value *V, isNew bool) {
 		}
 	}
 	return t.add(key, hash), true
+}
+
+// Guess returns the entry that is likeliest to have the key with a hash, in a table that is not empty.
+// Unlike Get it is small enough to inline.
+func (t *Table[K, V]) Guess(hash uint64) *Entry[K, V] {
+	return &t.Entries[max(uint32(t.slots[hash>>(t.shift&63)]), 1)-1]
 }
 
 // Find returns the index of a key's entry, or -1.
@@ -96,7 +104,7 @@ func (t *Table[K, V]) next(i uint64) uint64    { return (i + 1) & uint64(len(t.s
 
 func (t *Table[K, V]) add(key K, hash uint64) *V {
 	n := len(t.Entries)
-	if 2*n >= len(t.slots) {
+	if n == cap(t.Entries) {
 		t.resize(max(2*n, 1))
 	}
 	t.Entries = t.Entries[:n+1]
@@ -117,7 +125,11 @@ func (t *Table[K, V]) place(slot uint64) {
 func (t *Table[K, V]) resize(room int) {
 	old := t.slots
 	t.Entries = append(make([]Entry[K, V], 0, room), t.Entries...)
-	t.slots, t.shift = make([]uint64, 2*room), uint8(64-bits.Len(uint(room)))
+	slots := 2 * room
+	if room <= roomyEntries {
+		slots *= 2
+	}
+	t.slots, t.shift = make([]uint64, slots), uint8(64-bits.TrailingZeros(uint(slots)))
 	for _, slot := range old {
 		if slot != 0 {
 			t.place(slot)
@@ -142,7 +154,7 @@ func (t *Table[K, V]) Delete(index int) {
 	}
 	t.Entries[last] = Entry[K, V]{}
 	if t.Entries = t.Entries[:last]; t.isOversized() {
-		t.resize(len(t.slots) / 8)
+		t.resize(cap(t.Entries) / 4)
 	}
 }
 
@@ -154,7 +166,7 @@ func (t *Table[K, V]) slotOf(index int) uint64 {
 	return i
 }
 
-func (t *Table[K, V]) isOversized() bool { return len(t.slots) > 32*len(t.Entries)+64 }
+func (t *Table[K, V]) isOversized() bool { return cap(t.Entries) > 16*len(t.Entries)+32 }
 
 // Clear removes every entry. It keeps the memory, if a fair part of that was in use.
 func (t *Table[K, V]) Clear() {

@@ -36,11 +36,10 @@ func (b *bag) merge(other *bag) {
 
 func bagOf(id int) *bag { return &bag{[]int{id}, map[int]int32{id % 7: 1}} }
 
-func bagMerger(countsDistinct bool) Merger[bag] {
-	if !countsDistinct {
-		return Merger[bag]{Merge: (*bag).merge}
-	}
-	return Merger[bag]{Merge: (*bag).merge, MergeOthers: (*bag).mergeIDs, Count: (*bag).count, Lend: func(total, running *bag) { total.values = running.values }}
+var bagMergers = []Merger[bag]{
+	{Merge: (*bag).merge},
+	{Merge: (*bag).merge, IsFlat: true},
+	{Merge: (*bag).merge, MergeOthers: (*bag).mergeIDs, Count: (*bag).count, Lend: func(total, running *bag) { total.values = running.values }},
 }
 
 type keyedTuple struct {
@@ -112,9 +111,9 @@ func randomShape(rng *rand.Rand) Shape {
 }
 
 func TestWindowsGiveTheDefinedResultsWhenDue(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range uint64(600) {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		shape, merger := randomShape(rng), bagMerger(seed%2 == 0)
+		shape, merger := randomShape(rng), bagMergers[seed%3]
 		from, lag, keys := []int64{-100, Earliest, Latest - 120}[rng.IntN(3)], rng.Int64N(30), 1+rng.IntN(8)
 		tuples, watermarks := make([]keyedTuple, 100), make([]int64, 100)
 		for i := range tuples {
@@ -170,7 +169,7 @@ func restoredWindows(t *testing.T, from, to Windows[int, bag], watermark int64) 
 
 func TestALongSlidingWindowMergesLittleAndKeepsFewSums(t *testing.T) {
 	t.Run("growing", func(t *testing.T) { checkLongSlidingWindow(t, false, 12, 13) })
-	t.Run("flat", func(t *testing.T) { checkLongSlidingWindow(t, true, 4, 4096) })
+	t.Run("flat", func(t *testing.T) { checkLongSlidingWindow(t, true, 5, 4096) })
 }
 
 func checkLongSlidingWindow(t *testing.T, isFlat bool, mergesPerResult, sumsAtOnce int) {
@@ -188,6 +187,7 @@ func checkLongSlidingWindow(t *testing.T, isFlat bool, mergesPerResult, sumsAtOn
 			if sums := windows.runs.Entries[0].Value.sums; sums != nil {
 				mostSums = max(mostSums, len(sums.suffixes))
 			}
+			mostSums = max(mostSums, len(windows.flat.suffixes))
 			return true
 		})
 	}

@@ -37,6 +37,11 @@ var mayCall = map[string][]string{
 	"engine.(*timedLink).Consume":          {fail, "engine.(*orderedInput).add"},
 	"engine.(*orderedInput).release.func1": {fail, "engine.(*agenda).approach", "engine.(*orderedInput).enter"},
 
+	"engine.(*combiner).sourceRoute.func1": {"engine.(*sourceTime).raise", "engine.(*combiner).combine"},
+	"engine.(*combiner).route.func1":       {"engine.(*copier).copy", "engine.(*combiner).combine"},
+	"engine.(*combiner).combine":           {"eventtime.(*Slices).At", "eventtime.(*Table).Get", "engine.(*combiner).begin"},
+	"eventtime.(*Table).Get":               {"eventtime.(*Table).add"},
+
 	"inlining.Sample.AppendBinary":        {},
 	"inlining.(*Sample).topocPathsDecode": {"wire.(*Decoder).own"},
 }

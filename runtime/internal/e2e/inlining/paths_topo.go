@@ -120,6 +120,42 @@ func (t *Beat) UnmarshalBinary(b []byte) error {
 	return nil
 }
 
+// Rate is a result of the window rates.
+type Rate struct {
+	ID    int64     `json:"id"`
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	Beats int64     `json:"beats"`
+}
+
+// AppendBinary appends the encoding of t to b.
+func (t Rate) AppendBinary(b []byte) ([]byte, error) {
+	b = topoimpl.Grow(b, 42)
+	b = binary.LittleEndian.AppendUint64(b, uint64(t.ID))
+	b = topoimpl.AppendTime(b, t.Start)
+	b = topoimpl.AppendTime(b, t.End)
+	b = binary.LittleEndian.AppendUint64(b, uint64(t.Beats))
+	return b, nil
+}
+
+// MarshalBinary returns the encoding of t.
+func (t Rate) MarshalBinary() ([]byte, error) {
+	return t.AppendBinary(nil)
+}
+
+// UnmarshalBinary sets t to the tuple that b encodes, or fails and leaves it as it was.
+func (t *Rate) UnmarshalBinary(b []byte) error {
+	var d topoimpl.Decoder
+	d.Reset(b)
+	var v Rate
+	v.topocPathsDecode(&d)
+	if err := d.Finish(); err != nil {
+		return fmt.Errorf("decoding Rate: %w", err)
+	}
+	*t = v
+	return nil
+}
+
 // WordsTask is one task of the spout words.
 type WordsTask struct {
 	*topo.Task
@@ -250,6 +286,15 @@ func (f SortFunc) OnBeat(ctx context.Context, t Beat) error {
 	return f(ctx, t)
 }
 
+// PulsesTask is one task of the spout pulses.
+type PulsesTask struct {
+	*topo.Task
+	// Out has an emitter for each output stream.
+	Out struct {
+		Beat *topo.Emitter[Beat]
+	}
+}
+
 // PathsComponents makes the parts of the topology paths.
 type PathsComponents interface {
 	// NewWords is called for each task of the spout words.
@@ -266,6 +311,8 @@ type PathsComponents interface {
 	NewEcho(t *EchoTask) (EchoBolt, error)
 	// NewSort is called for each task of the bolt sort.
 	NewSort(t *SortTask) (SortBolt, error)
+	// NewPulses is called for each task of the spout pulses.
+	NewPulses(t *PulsesTask) (topo.Spout, error)
 }
 
 // NewPaths returns the topology paths, ready to run.
@@ -479,6 +526,66 @@ func NewPaths(c PathsComponents) *topo.Topology {
 				return c.NewSort(t)
 			},
 		},
+		topoimpl.Spout{
+			Name:        "pulses",
+			Parallelism: 1,
+			Watermark:   topoimpl.Watermark{Lag: time.Second},
+			Outputs:     []topoimpl.Output{Beat{}.topocPathsStream()},
+			New: func(task *topo.Task) (topo.Spout, error) {
+				t := &PulsesTask{Task: task}
+				t.Out.Beat = topoimpl.Emitter[Beat](task, "Beat")
+				return c.NewPulses(t)
+			},
+		},
+		topoimpl.Window[Beat, int64, topocAccumulatorOfRate, Rate]{
+			Name:        "rates",
+			Parallelism: 1,
+			Stream:      Beat{}.topocPathsStream(),
+			From:        []string{"pulses"},
+			By: topoimpl.Fields(topoimpl.Key[Beat]{
+				Name: "id",
+				Append: func(b []byte, t Beat) ([]byte, error) {
+					b = topoimpl.AppendWord(b, uint64(t.ID))
+					return b, nil
+				},
+				Hash: func(t Beat) uint64 {
+					return topoimpl.HashWord(uint64(t.ID))
+				},
+			}),
+			TimedBy: "at",
+			Shape:   topoimpl.Tumbling(time.Second),
+			Key: topoimpl.StateKey[int64]{
+				Fields: []topoimpl.Field{{Name: "id", Type: "int64"}},
+				Codec: topoimpl.Codec[int64]{
+					Append: func(value int64, b []byte) ([]byte, error) {
+						b = binary.LittleEndian.AppendUint64(b, uint64(value))
+						return b, nil
+					},
+					Decode: func(value *int64, d *topoimpl.Decoder) {
+						*value = int64(d.Uint64())
+					},
+				},
+				AppendKey: func(b []byte, key int64) ([]byte, error) {
+					b = topoimpl.AppendWord(b, uint64(key))
+					return b, nil
+				},
+			},
+			KeyOf: func(t *Beat) int64 {
+				return t.ID
+			},
+			Accumulator: topoimpl.Accumulator[Beat, topocAccumulatorOfRate]{
+				Aggregates: "beats count",
+				Type:       ".window(rates)",
+				Codec: topoimpl.Codec[topocAccumulatorOfRate]{
+					Append: topocAccumulatorOfRate.encode,
+					Decode: (*topocAccumulatorOfRate).decode,
+				},
+				Add:   (*topocAccumulatorOfRate).add,
+				Merge: (*topocAccumulatorOfRate).merge,
+			},
+			Output: Rate{}.topocPathsStream(),
+			Result: topocResultOfRate,
+		},
 		topoimpl.StructType("Word",
 			topoimpl.Field{Name: "word", Type: "string"},
 		),
@@ -492,6 +599,9 @@ func NewPaths(c PathsComponents) *topo.Topology {
 		topoimpl.StructType("Beat",
 			topoimpl.Field{Name: "id", Type: "int64"},
 			topoimpl.Field{Name: "at", Type: "time"},
+		),
+		topoimpl.StructType("window(rates)",
+			topoimpl.Field{Name: "count()", Type: "int64"},
 		),
 	)
 }
@@ -563,4 +673,56 @@ func (t *Beat) topocPathsCompare(u *Beat) int {
 		return c
 	}
 	return t.At.Compare(u.At)
+}
+
+func (Rate) topocPathsStream() topoimpl.Stream[Rate] {
+	return topoimpl.Stream[Rate]{
+		Name:   "Rate",
+		Append: Rate.AppendBinary,
+		Decode: (*Rate).topocPathsDecode,
+		TimeOf: Rate.topocPathsInstant,
+	}
+}
+
+func (t *Rate) topocPathsDecode(d *topoimpl.Decoder) {
+	t.ID = int64(d.Uint64())
+	t.Start = d.Time()
+	t.End = d.Time()
+	t.Beats = int64(d.Uint64())
+}
+
+func (t Rate) topocPathsInstant() int64 {
+	return topoimpl.WindowInstant(t.End)
+}
+
+// topocAccumulatorOfRate sums up some tuples of one key, in the window rates.
+type topocAccumulatorOfRate struct {
+	count int64
+}
+
+func (a *topocAccumulatorOfRate) add(_ *Beat, _ *topoimpl.Place) {
+	a.count++
+}
+
+func (a *topocAccumulatorOfRate) merge(other *topocAccumulatorOfRate) {
+	a.count += other.count
+}
+
+func (a topocAccumulatorOfRate) encode(b []byte) ([]byte, error) {
+	b = binary.LittleEndian.AppendUint64(b, uint64(a.count))
+	return b, nil
+}
+
+func (a *topocAccumulatorOfRate) decode(d *topoimpl.Decoder) {
+	a.count = int64(d.Uint64())
+}
+
+// topocResultOfRate makes a result of the window rates.
+func topocResultOfRate(key int64, start, end time.Time, a *topocAccumulatorOfRate) (Rate, error) {
+	return Rate{
+		ID:    key,
+		Start: start,
+		End:   end,
+		Beats: a.count,
+	}, nil
 }
