@@ -3,8 +3,10 @@ package engine
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"unsafe"
 
+	"github.com/topoc-dev/topoc/internal/wire"
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 	"github.com/topoc-dev/topoc/runtime/internal/link"
 )
@@ -51,7 +53,8 @@ type combiner[T any, K comparable, A any] struct {
 	raw     route[T]
 	errs    *errorContext
 	outlets []link.Outlet[partial[K, A]]
-	copier  *copier[partial[K, A]]
+	buffer  []byte
+	decoder wire.Decoder
 
 	round         uint64
 	keys, maxKeys int // that are new in this round
@@ -71,7 +74,7 @@ type combined[A any] struct {
 	receiver    *[1]TaskID     // which is what Emit returns
 }
 
-func newCombiner[T any, K comparable, A any](of *Aggregation[T, K, A], e *edge[T], partials Stream[partial[K, A]], window *stage) *combiner[T, K, A] {
+func newCombiner[T any, K comparable, A any](of *Aggregation[T, K, A], e *edge[T], window *stage) *combiner[T, K, A] {
 	t := e.from.task
 	c := &combiner[T, K, A]{
 		rawLeft: leastRaw, field: e.from.stream.field(), keyOf: of.KeyOf, add: of.Add, isGap: of.Shape.Gap() > 0,
@@ -83,7 +86,7 @@ func newCombiner[T any, K comparable, A any](of *Aggregation[T, K, A], e *edge[T
 	}
 	if !of.KeepsAll {
 		c.slices.Init(of.Shape)
-		c.outlets, c.copier = link.Padded[link.Outlet[partial[K, A]]](len(e.ids)), &copier[partial[K, A]]{errs: c.errs, stream: partials}
+		c.outlets = link.Padded[link.Outlet[partial[K, A]]](len(e.ids))
 		e.combiner, t.time.combiners = &edgeCombiner[T]{c.route, c.quicken}, append(t.time.combiners, c)
 		t.failures.combiners = append(t.failures.combiners, combinerSite{&e.guard, c.errs.where})
 	}
@@ -129,8 +132,8 @@ func (c *combiner[T, K, A]) flush(watermark int64) (due int64) {
 func (c *combiner[T, K, A]) send(p *partial[K, A]) {
 	receiver := p.Value.receiver[0] - c.edge.ids[0]
 	if serialize := c.edge.serialize; serialize != nil && serialize[receiver] {
-		var ok bool
-		if *p, _, ok = c.copier.copy(*p, true); !ok {
+		if err := Protect(func() error { return c.roundTrip(p) }); err != nil {
+			c.errs.Fail(fmt.Errorf("serializing: %w", err))
 			return
 		}
 	}
@@ -139,6 +142,18 @@ func (c *combiner[T, K, A]) send(p *partial[K, A]) {
 		size = c.of.Size(p.Value.accumulator)
 	}
 	c.outlets[receiver].Push(*p, size)
+}
+
+// roundTrip is for a receiver that stands for another worker.
+func (c *combiner[T, K, A]) roundTrip(p *partial[K, A]) error {
+	encoded, err := c.of.appendPartial(*p, c.buffer)
+	if err != nil {
+		return err
+	}
+	c.buffer = wire.Reusable(encoded)
+	c.decoder.Reset(encoded)
+	c.of.decodePartial(p, &c.decoder)
+	return c.decoder.Finish()
 }
 
 // endRound sends all that is combined, and judges whether that was worth it.

@@ -18,26 +18,25 @@ type windowInput[T any] struct {
 	connect func(w *wiring, senders []*Task, edges []*edge[T], subscribers []*subscriber[T])
 }
 
-func (a *Aggregation[T, K, A]) partials() Stream[partial[K, A]] {
-	return Stream[partial[K, A]]{
-		Append: func(p partial[K, A], b []byte) ([]byte, error) {
-			b, err := a.appendPart(b, eventtime.Part[K, A]{Span: p.Value.span, Key: p.Key, Accumulator: &p.Value.accumulator})
-			return binary.LittleEndian.AppendUint64(b, p.Value.tuples), err
-		},
-		Decode: func(p *partial[K, A], d *wire.Decoder) {
-			a.decodePart(p, d)
-			p.Value.tuples = d.Uint64()
-		},
-	}
+// Partials have no [Stream], which would have Go compile all of an emitter for each window again.
+
+func (a *Aggregation[T, K, A]) appendPartial(p partial[K, A], b []byte) ([]byte, error) {
+	b, err := a.appendPart(b, eventtime.Part[K, A]{Span: p.Value.span, Key: p.Key, Accumulator: &p.Value.accumulator})
+	return binary.LittleEndian.AppendUint64(b, p.Value.tuples), err
+}
+
+func (a *Aggregation[T, K, A]) decodePartial(p *partial[K, A], d *wire.Decoder) {
+	a.decodePart(p, d)
+	p.Value.tuples = d.Uint64()
 }
 
 // connect gives each sender a second link to each receiver, for partials. So a tuple that
 // is not worth combining needs no accumulator of its own, which could be far larger.
 func (a *Aggregation[T, K, A]) connect(w *wiring, senders []*Task, edges []*edge[T], subscribers []*subscriber[T]) {
-	stream, combiners := a.partials(), make([]*combiner[T, K, A], len(edges))
+	combiners := make([]*combiner[T, K, A], len(edges))
 	for i, e := range edges {
 		if e != nil {
-			combiners[i] = newCombiner(a, e, stream, subscribers[0].task.stage)
+			combiners[i] = newCombiner(a, e, subscribers[0].task.stage)
 		}
 	}
 	if a.KeepsAll {
@@ -62,11 +61,11 @@ func (a *Aggregation[T, K, A]) connect(w *wiring, senders []*Task, edges []*edge
 				link.Join(&from.outputs.sender, out, shape, &to.chain.inbox, &link.Padded[link.Inlet[partial[K, A]]](1)[0], l)
 				from.time.sent.Carry(&out.SenderState, l)
 			case from.isLocal():
-				remote.Outgoing[partial[K, A]]{ID: w.links, Shape: shape, Sender: &from.outputs.sender, Append: stream.Append, Reporter: combiners[j].errs, Watermark: &from.time.sent}.
+				remote.Outgoing[partial[K, A]]{ID: w.links, Shape: shape, Sender: &from.outputs.sender, Append: a.appendPartial, Reporter: combiners[j].errs, Watermark: &from.time.sent}.
 					Join(w.workers.peers[to.worker].Peer, &combiners[j].outlets[i])
 			case to.isLocal():
 				errs, l := to.failures.at(fmt.Sprintf("%s from worker %d", subscriber.errs.where, from.worker)), newLink(from)
-				remote.Incoming[partial[K, A]]{ID: w.links, Shape: shape, Sender: link.SenderID(from.id), Decode: stream.Decode, Reporter: errs, Time: l}.
+				remote.Incoming[partial[K, A]]{ID: w.links, Shape: shape, Sender: link.SenderID(from.id), Decode: a.decodePartial, Reporter: errs, Time: l}.
 					Join(w.workers.peers[from.worker].Peer, &to.chain.inbox, l)
 			}
 			if from.isLocal() {
