@@ -9,7 +9,6 @@ import (
 
 	"github.com/topoc-dev/topoc/dsl"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed"
-	"github.com/topoc-dev/topoc/golden/metamorphic/timed/model"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
 	"github.com/topoc-dev/topoc/golden/metamorphic/workload"
 )
@@ -78,22 +77,7 @@ func TestWindowsAndJoinsEqualModel(t *testing.T) {
 	program := build(t, cascadeFamily.programFiles(t, subjects))
 
 	var covered coverage
-	for _, s := range subjects {
-		t.Run(fmt.Sprint("seed=", s.seed), func(t *testing.T) {
-			t.Parallel()
-			want := model.Run(s.plan)
-			for i, config := range s.configs {
-				result, err := run[timed.Result](t, program, s.subject, config)
-				if err == nil {
-					err = cmp.Or(s.judge(config, result, want), s.checkNothingStored(result))
-				}
-				if err != nil {
-					t.Fatal(s.describeFailure(t, i, err))
-				}
-				covered.addCascade(s, config, result, want)
-			}
-		})
-	}
+	compareWithModel(t, program, subjects, covered.addCascade)
 	if !testing.Short() { // whose inputs are too short for some features
 		t.Cleanup(func() { covered.check(t, defaultCascades, cascadeFeatures()) })
 	}

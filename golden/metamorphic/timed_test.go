@@ -8,6 +8,7 @@ import (
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/model"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
+	"github.com/topoc-dev/topoc/golden/metamorphic/workload"
 )
 
 const defaultTimedTopologies = 16
@@ -36,21 +37,26 @@ func TestEventTimeEqualsModel(t *testing.T) {
 	program := build(t, timedFamily.programFiles(t, subjects))
 
 	var covered coverage
+	compareWithModel(t, program, subjects, covered.addTimed)
+	t.Cleanup(func() { covered.check(t, defaultTimedTopologies, timedFeatures()) })
+}
+
+// compareWithModel runs each subject in all of its configurations, and tells cover of each run.
+func compareWithModel(t *testing.T, p program, subjects []timedSubject, cover func(timedSubject, workload.Config, timed.Result, model.Result)) {
 	for _, s := range subjects {
 		t.Run(fmt.Sprint("seed=", s.seed), func(t *testing.T) {
 			t.Parallel()
 			want := model.Run(s.plan)
 			for i, config := range s.configs {
-				result, err := run[timed.Result](t, program, s.subject, config)
+				result, err := run[timed.Result](t, p, s.subject, config)
 				if err == nil {
-					err = s.judge(config, result, want)
+					err = cmp.Or(s.judge(config, result, want), s.checkNothingStored(result))
 				}
 				if err != nil {
 					t.Fatal(s.describeFailure(t, i, err))
 				}
-				covered.addTimed(s, config, result, want)
+				cover(s, config, result, want)
 			}
 		})
 	}
-	t.Cleanup(func() { covered.check(t, defaultTimedTopologies, timedFeatures()) })
 }
