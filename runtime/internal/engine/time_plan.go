@@ -25,6 +25,8 @@ type stageTime struct {
 	// hasRival says that an ordered input takes the same split's tuples from this
 	// stage and from another, so that its links alone do not keep their order.
 	hasRival bool
+	// feedsTimer says that a stage downstream has a timer that goes by event time.
+	feedsTimer bool
 }
 
 func (s *stage) isSource() bool { return s.time.emits && len(s.time.senders) == 0 }
@@ -64,6 +66,10 @@ func (p *plan) planTime() {
 				markRivals(p.sendersOf(input))
 			}
 		}
+	}
+	timing := slices.DeleteFunc(slices.Clone(p.stages), func(s *stage) bool { return !slices.ContainsFunc(s.States, isEventTimer) })
+	for _, s := range reach(timing, func(s *stage) []*stage { return s.time.senders }) {
+		s.time.feedsTimer = true
 	}
 	for _, source := range p.sources {
 		// A fused bolt has one sending task, so nobody meets there.

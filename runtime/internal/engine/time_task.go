@@ -102,8 +102,9 @@ func (c *taskTime) catchUp() {
 func (c *taskTime) reach(progress int64) {
 	c.progress = progress
 	watermark := min(progress, c.holds.Least())
-	if watermark != eventtime.End && c.watermark.Own() == eventtime.End {
-		// Receivers must know that the input has ended before they go past its greatest time.
+	if watermark != eventtime.End && c.watermark.Own() == eventtime.End && c.task.stage.time.feedsTimer {
+		// A timer must know that the input has ended before it goes past its greatest time.
+		// Without one, receivers are spared holding all that comes after that.
 		watermark = min(watermark, c.greatest)
 	}
 	c.send(eventtime.Before(watermark, c.lag), c.greatest)

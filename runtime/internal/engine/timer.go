@@ -24,6 +24,13 @@ type TimerState[K any] struct {
 	Index func(size int) state.Index[K, state.Deadline]
 }
 
+func (s TimerState[K]) goesByClock() bool { return s.ByClock }
+
+func isEventTimer(s State) bool {
+	timer, ok := s.(interface{ goesByClock() bool })
+	return ok && !timer.goesByClock()
+}
+
 func byClock(is bool) string {
 	if is {
 		return "clock "

@@ -22,6 +22,10 @@ type windows struct {
 	prepare func(t *SampleTask)
 	// block replaces the note of each block.
 	block func(t *TakeBlocksTask, b Block)
+	// sorted sees each edge that an ordered input hands over.
+	sorted func(t *SortEdgesTask, e Edge)
+	// reminders, unless nil, gets the firings of a timer that blocks set.
+	reminders *journal
 }
 
 func (w windows) NewSingle(t *SingleTask) (topo.Spout, error) {
@@ -55,6 +59,36 @@ func (w windows) NewTakeBlocks(t *TakeBlocksTask) (TakeBlocksBolt, error) {
 			w.block(t, b)
 		} else {
 			w.handled.add("%s %s-%s: %d, total %d", b.Key, show(b.Start), show(b.End), b.Samples, b.Tally.Total)
+		}
+		return nil
+	}), nil
+}
+
+// A reminder fires each second from a key's first block on.
+type reminder struct {
+	task  *RemindTask
+	fired *journal
+}
+
+func (w windows) NewRemind(t *RemindTask) (RemindBolt, error) { return reminder{t, w.reminders}, nil }
+
+func (r reminder) OnBlock(_ context.Context, b Block) error {
+	if r.fired != nil {
+		r.task.Timers.Again.Set(b.End)
+	}
+	return nil
+}
+
+func (r reminder) FireAgain(_ context.Context, _ string, at time.Time) error {
+	r.fired.add("%s", show(at))
+	r.task.Timers.Again.Set(at.Add(time.Second))
+	return nil
+}
+
+func (w windows) NewSortEdges(t *SortEdgesTask) (SortEdgesBolt, error) {
+	return SortEdgesFunc(func(_ context.Context, e Edge) error {
+		if w.sorted != nil {
+			w.sorted(t, e)
 		}
 		return nil
 	}), nil
@@ -227,6 +261,25 @@ func TestEqualTimesKeepTheirOrderAroundATupleThatHasNoSplit(t *testing.T) {
 		close(q)
 		j.wantSuccess()
 		j.downstream.want("-10-10: [1] to [4]", "0-20: [1] to [4]")
+	})
+}
+
+func TestTheLastResultsOfASlidingWindowDoNotPileUpInAnOrderedInput(t *testing.T) {
+	scenario(t, func(_ *testing.T, j *job) {
+		j.launch(NewWindows(windows{job: j, shared: list([]Event{event("a", 5)}), sorted: func(t *SortEdgesTask, e Edge) {
+			j.late.add("%s, before the next result: %t", show(e.End), t.Watermark().Before(at(20)))
+		}}))
+		j.wantSuccess()
+		j.late.want("10, before the next result: true", "20, before the next result: false")
+	})
+}
+
+func TestATimerDoesNotRepeatWhileAWindowClosesPastTheEndOfTheInput(t *testing.T) {
+	scenario(t, func(_ *testing.T, j *job) {
+		slowly := func(*TakeBlocksTask, Block) { time.Sleep(time.Second) }
+		j.launch(NewWindows(windows{job: j, shared: list([]Event{event("a", 9), event("a", 12)}), block: slowly, reminders: &j.late}))
+		j.wantSuccess()
+		j.late.want("10", "11", "12", "13")
 	})
 }
 

@@ -3,6 +3,7 @@
 package timed
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -240,6 +241,42 @@ func (f TakeBlocksFunc) OnBlock(ctx context.Context, t Block) error {
 	return f(ctx, t)
 }
 
+// RemindTask is one task of the bolt remind.
+type RemindTask struct {
+	*topo.Task
+	// Timers each have at most one pending time for a key.
+	Timers struct {
+		Again *topo.Timer[string]
+	}
+}
+
+// RemindBolt is the code of the bolt remind.
+type RemindBolt interface {
+	// OnBlock handles one tuple of the stream Block, in the order of event time.
+	OnBlock(ctx context.Context, t Block) error
+	// FireAgain is called when the watermark passes a key's timer again.
+	FireAgain(ctx context.Context, key string, at time.Time) error
+}
+
+// SortEdgesTask is one task of the bolt sort_edges.
+type SortEdgesTask struct {
+	*topo.Task
+}
+
+// SortEdgesBolt is the code of the bolt sort_edges.
+type SortEdgesBolt interface {
+	// OnEdge handles one tuple of the stream Edge, in the order of event time.
+	OnEdge(ctx context.Context, t Edge) error
+}
+
+// SortEdgesFunc lets a function serve as a [SortEdgesBolt].
+type SortEdgesFunc func(ctx context.Context, t Edge) error
+
+// OnEdge calls f.
+func (f SortEdgesFunc) OnEdge(ctx context.Context, t Edge) error {
+	return f(ctx, t)
+}
+
 // ResultsTask is one task of the bolt results.
 type ResultsTask struct {
 	*topo.Task
@@ -263,6 +300,10 @@ type WindowsComponents interface {
 	NewSample(t *SampleTask) (SampleBolt, error)
 	// NewTakeBlocks is called for each task of the bolt take_blocks.
 	NewTakeBlocks(t *TakeBlocksTask) (TakeBlocksBolt, error)
+	// NewRemind is called for each task of the bolt remind.
+	NewRemind(t *RemindTask) (RemindBolt, error)
+	// NewSortEdges is called for each task of the bolt sort_edges.
+	NewSortEdges(t *SortEdgesTask) (SortEdgesBolt, error)
 	// NewResults is called for each task of the bolt results.
 	NewResults(t *ResultsTask) (ResultsBolt, error)
 }
@@ -462,6 +503,88 @@ func NewWindows(c WindowsComponents) *topo.Topology {
 				return c.NewTakeBlocks(t)
 			},
 		},
+		topoimpl.Bolt[RemindBolt]{
+			Name:        "remind",
+			Parallelism: 1,
+			Timers: []topoimpl.Timer[RemindBolt]{
+				topoimpl.KeyedTimer[RemindBolt, string]{
+					Name: "again",
+					Key: topoimpl.StateKey[string]{
+						Fields: []topoimpl.Field{{Name: "key", Type: "string"}},
+						Codec: topoimpl.Codec[string]{
+							Append: func(value string, b []byte) ([]byte, error) {
+								b = topoimpl.AppendString(b, value)
+								return b, nil
+							},
+							Decode: func(value *string, d *topoimpl.Decoder) {
+								*value = d.Text()
+							},
+						},
+						AppendKey: func(b []byte, key string) ([]byte, error) {
+							b = append(b, key...)
+							return b, nil
+						},
+					},
+					Compare: func(a, b *string) int {
+						return strings.Compare(*a, *b)
+					},
+					Index: topoimpl.NativeTimerIndex[string],
+					Fire:  RemindBolt.FireAgain,
+				},
+			},
+			Inputs: []topoimpl.Input[RemindBolt]{
+				topoimpl.Subscription[RemindBolt, Block]{
+					Stream: Block{}.topocWindowsStream(),
+					From:   []string{"blocks"},
+					By: topoimpl.Fields(topoimpl.Key[Block]{
+						Name: "key",
+						Append: func(b []byte, t Block) ([]byte, error) {
+							b = append(b, t.Key...)
+							return b, nil
+						},
+						Hash: func(t Block) uint64 {
+							return topoimpl.HashString(t.Key)
+						},
+						Measure: func(t Block) (uint64, int) {
+							return topoimpl.HashString(t.Key), t.topocWindowsSize()
+						},
+					}),
+					Handler: func(b RemindBolt) func(context.Context, Block) error {
+						return b.OnBlock
+					},
+					StateKey: topoimpl.KeyOf(func(t Block) string {
+						return t.Key
+					}, nil),
+					Ordered: topoimpl.Order[Block]{Name: "Block", Compare: (*Block).topocWindowsCompare},
+				},
+			},
+			New: func(task *topo.Task) (RemindBolt, error) {
+				t := &RemindTask{Task: task}
+				t.Timers.Again = topoimpl.TimerOf[string](task, "again")
+				return c.NewRemind(t)
+			},
+		},
+		topoimpl.Bolt[SortEdgesBolt]{
+			Name: "sort_edges",
+			Inputs: []topoimpl.Input[SortEdgesBolt]{
+				topoimpl.Subscription[SortEdgesBolt, Edge]{
+					Stream: Edge{}.topocWindowsStream(),
+					From:   []string{"edges"},
+					By:     topoimpl.Fused[Edge](),
+					Handler: func(b SortEdgesBolt) func(context.Context, Edge) error {
+						if f, ok := b.(SortEdgesFunc); ok {
+							return f
+						}
+						return b.OnEdge
+					},
+					Ordered: topoimpl.Order[Edge]{Name: "Edge", Compare: (*Edge).topocWindowsCompare},
+				},
+			},
+			New: func(task *topo.Task) (SortEdgesBolt, error) {
+				t := &SortEdgesTask{Task: task}
+				return c.NewSortEdges(t)
+			},
+		},
 		topoimpl.Bolt[ResultsBolt]{
 			Name:        "results",
 			Parallelism: 1,
@@ -526,17 +649,17 @@ func NewWindows(c WindowsComponents) *topo.Topology {
 			topoimpl.Field{Name: "samples", Type: "int64"},
 			topoimpl.Field{Name: "tally", Type: ".Tally"},
 		),
-		topoimpl.StructType("Burst",
-			topoimpl.Field{Name: "key", Type: "string"},
-			topoimpl.Field{Name: "start", Type: "time"},
-			topoimpl.Field{Name: "end", Type: "time"},
-			topoimpl.Field{Name: "events", Type: "int64"},
-		),
 		topoimpl.StructType("Edge",
 			topoimpl.Field{Name: "start", Type: "time"},
 			topoimpl.Field{Name: "end", Type: "time"},
 			topoimpl.Field{Name: "oldest", Type: ".Sample"},
 			topoimpl.Field{Name: "newest", Type: ".Sample"},
+		),
+		topoimpl.StructType("Burst",
+			topoimpl.Field{Name: "key", Type: "string"},
+			topoimpl.Field{Name: "start", Type: "time"},
+			topoimpl.Field{Name: "end", Type: "time"},
+			topoimpl.Field{Name: "events", Type: "int64"},
 		),
 	)
 }
@@ -603,6 +726,13 @@ func (t *Tally) topocWindowsDecode(d *topoimpl.Decoder) {
 	}
 }
 
+func (t *Tally) topocWindowsCompare(u *Tally) int {
+	if c := cmp.Compare(t.Total, u.Total); c != 0 {
+		return c
+	}
+	return cmp.Compare(t.Merges, u.Merges)
+}
+
 func (Burst) topocWindowsStream() topoimpl.Stream[Burst] {
 	return topoimpl.Stream[Burst]{
 		Name:   "Burst",
@@ -650,6 +780,22 @@ func (t Block) topocWindowsSize() int {
 	return len(t.Key)
 }
 
+func (t *Block) topocWindowsCompare(u *Block) int {
+	if c := strings.Compare(t.Key, u.Key); c != 0 {
+		return c
+	}
+	if c := t.Start.Compare(u.Start); c != 0 {
+		return c
+	}
+	if c := t.End.Compare(u.End); c != 0 {
+		return c
+	}
+	if c := cmp.Compare(t.Samples, u.Samples); c != 0 {
+		return c
+	}
+	return t.Tally.topocWindowsCompare(&u.Tally)
+}
+
 func (t Block) topocWindowsInstant() int64 {
 	return topoimpl.WindowInstant(t.End)
 }
@@ -680,6 +826,19 @@ func (t Edge) topocWindowsCopy(c *topoimpl.Copier) Edge {
 	t.Oldest = t.Oldest.topocWindowsCopy(c)
 	t.Newest = t.Newest.topocWindowsCopy(c)
 	return t
+}
+
+func (t *Edge) topocWindowsCompare(u *Edge) int {
+	if c := t.Start.Compare(u.Start); c != 0 {
+		return c
+	}
+	if c := t.End.Compare(u.End); c != 0 {
+		return c
+	}
+	if c := t.Oldest.topocWindowsCompare(&u.Oldest); c != 0 {
+		return c
+	}
+	return t.Newest.topocWindowsCompare(&u.Newest)
 }
 
 func (t Edge) topocWindowsInstant() int64 {
