@@ -43,7 +43,7 @@ func (a *Aggregation[T, K, A]) connect(w *wiring, senders []*Task, edges []*edge
 		return
 	}
 	shape := link.Subscription{
-		Senders: len(senders), Receivers: len(subscribers), TupleBytes: int(unsafe.Sizeof(partial[K, A]{})), HasPointers: true,
+		Senders: len(senders), Receivers: len(subscribers), TupleBytes: int(unsafe.Sizeof(partial[K, A]{})), HasPointers: true, IsShort: true,
 	}.Shape()
 	for i, subscriber := range subscribers {
 		to := subscriber.task

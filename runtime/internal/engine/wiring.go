@@ -65,6 +65,7 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 	shape := link.Subscription{
 		Senders: len(senders), Receivers: len(receivers),
 		TupleBytes: int(unsafe.Sizeof(*new(T))), HasPointers: s.Stream.Size != nil || s.Stream.Copy != nil,
+		IsShort: receivers[0].stage.Operator != "",
 	}.Shape()
 	ids := receivers[0].stage.ids()
 	edges := make([]*edge[T], len(senders))

@@ -24,6 +24,9 @@ type Subscription struct {
 	TupleBytes int
 	// HasPointers says that read tuples must be cleared for the collector.
 	HasPointers bool
+	// IsShort keeps links from growing for a fast receiver. It is for one that would
+	// hold what a long queue brings, all at once, until the watermark has caught up.
+	IsShort bool
 }
 
 // A Shape is the bounds of each link of a subscription. It is read-only.
@@ -45,5 +48,8 @@ func (s Subscription) Shape() *Shape {
 	}
 	shape.BatchBytes = shape.Bytes / shape.Batches
 	shape.Tuples = shape.Batches * min(max(min(shape.BatchBytes, maxBatchBytes)/max(s.TupleBytes, 1), 1), maxBatchTuples)
+	if s.IsShort {
+		shape.Tuples = min(shape.Tuples, usualGrant)
+	}
 	return shape
 }
