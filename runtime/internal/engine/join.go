@@ -91,7 +91,7 @@ type joinTask[L, R, P any] struct {
 
 func (j *joinTask[L, R, P]) emit(at int64, left *L, right *R) (goOn bool) {
 	j.task.time.now = at
-	j.out.Emit(j.pair(left, right))
+	j.out.emit(j.pair(left, right))
 	return !j.task.life.isAborted()
 }
 

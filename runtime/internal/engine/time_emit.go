@@ -16,8 +16,8 @@ var errNoEventTime = errors.New("a timed stream was emitted from code that has n
 //
 //go:noinline
 func (e *Emitter[T]) timed(deliver route[T]) route[T] {
-	if e.task.stage.isWindow() {
-		return deliver // its results have the very time that it is handling
+	if e.task.stage.Operator != "" {
+		return deliver // no result of a window or a join is earlier than what it is handling
 	}
 	c, field := e.task.time, e.stream.field()
 	if e.needsLabels() {
