@@ -20,12 +20,10 @@ type accumulator struct {
 	slots  []slot
 	guards []*guard
 	// folding comes last in add, since a fold may change its tuple.
-	folding stmts
-	merging stmts // of all but sets and counters
-	// The fields of a result are set in its literal, or else by steps after it.
-	resultElements []jen.Code
-	resultSteps    stmts
-	resultUsesErr  bool
+	folding       stmts
+	merging       stmts // of all but sets and counters
+	resultSteps   stmts
+	resultUsesErr bool
 
 	sums                 map[string]string // the Go names of slots, by their paths
 	usesTuple, usesPlace bool

@@ -59,10 +59,14 @@ func reach(tuple place, path dsl.Path) (v value, pointers []place) {
 	return v, pointers
 }
 
+func (a *accumulator) setResult(field *dsl.Field, value jen.Code) {
+	a.resultSteps = append(a.resultSteps, a.local("r").dot(field.GoName).set(value))
+}
+
 // yield sets the field of a result. An optional one stays nil if g let no tuple through.
 func (a *accumulator) yield(x *dsl.Aggregate, g *guard, result jen.Code) {
 	if x.Field.Type.Kind != dsl.KindOptional {
-		a.resultElements = append(a.resultElements, keyed(x.Field.GoName, result))
+		a.setResult(x.Field, result)
 		return
 	}
 	a.yieldVariable(x, g, stmts{a.id("v").Op(":=").Add(result)})
@@ -183,7 +187,7 @@ func (a *accumulator) fold(i int, x *dsl.Aggregate) {
 	own, other := a.newSlot(x, x.Field.Type)
 	a.folding = append(a.folding, own.dot("Add").code().Call(a.foldedTuple(i)))
 	a.merging = append(a.merging, own.dot("Merge").code().Call(other.address()))
-	a.resultElements = append(a.resultElements, keyed(x.Field.GoName, own.code()))
+	a.setResult(x.Field, own.code())
 	named := a.goType(x.Field.Type)
 	a.declare(comment("This fails to compile unless the type has the methods that the aggregate %s of the window %s calls.", x.Field.Name, a.Name).
 		Var().Id("_").Add(a.impl("Fold")).Types(jen.Id(a.stream.GoName), named).Op("=").Parens(jen.Op("*").Add(named)).Call(jen.Nil()))

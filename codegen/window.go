@@ -46,29 +46,23 @@ func (a *accumulator) resultFunc(id identity, keyType jen.Code) jen.Code {
 	} else if a.resultUsesErr {
 		list = append(list, jen.Var().Add(a.id("err")).Error())
 	}
-	var elements []jen.Code
 	for i, path := range in.Keys {
-		elements = append(elements, keyed(result.Fields[i].GoName, a.heldPart(id, key, i, path.Type())))
+		list = append(list, r.dot(result.Fields[i].GoName).set(a.heldPart(id, key, i, path.Type())))
 	}
 	start, end := a.bounds()
-	elements = append(elements, keyed(start.GoName, a.id("start")), keyed(end.GoName, a.id("end")))
-	value := jen.Id(result.GoName).Add(literal(append(elements, a.resultElements...)...))
-	if len(a.resultSteps) > 0 {
-		list = append(append(list, r.code().Op(":=").Add(value)), a.resultSteps...)
-		value = r.code()
-	}
+	list = append(append(list, r.dot(start.GoName).set(a.id("start")), r.dot(end.GoName).set(a.id("end"))), a.resultSteps...)
 
 	name := a.privateName("Result")
-	a.declare(comment("%s makes a result of the window %s.", name, a.Name).Func().Id(name).Params(
-		a.param("key", len(in.Keys) > 0).Add(keyType), a.id("start"), a.id("end").Add(a.qual("time", "Time")),
+	a.declare(comment("%s fills in a result of the window %s.", name, a.Name).Func().Id(name).Params(
+		r.code().Op("*").Id(result.GoName), a.param("key", len(in.Keys) > 0).Add(keyType), a.id("start"), a.id("end").Add(a.qual("time", "Time")),
 		a.param("a", len(a.slots) > 0).Op("*").Id(a.name),
-	).Params(jen.Id(result.GoName), jen.Error()).Block(append(list, jen.Return(value, jen.Nil()))...))
+	).Error().Block(append(list, jen.Return(jen.Nil()))...))
 	return jen.Id(name)
 }
 
 // failOnError is for the function that makes a result.
 func (o *operator) failOnError() jen.Code {
-	return jen.If(o.local("err").notNil()).Block(jen.Return(jen.Id(o.result().GoName).Values(), o.id("err")))
+	return jen.If(o.local("err").notNil()).Block(jen.Return(o.id("err")))
 }
 
 // spellAggregates gives the body of a window's `out` on one line. Checkpoints

@@ -628,12 +628,11 @@ func (a *topocAccumulatorOfCount) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
 }
 
-// topocResultOfCount makes a result of the window count.
-func topocResultOfCount(key string, start, end time.Time, a *topocAccumulatorOfCount) (Count, error) {
-	return Count{
-		Campaign: key,
-		Start:    start,
-		End:      end,
-		Views:    a.count,
-	}, nil
+// topocResultOfCount fills in a result of the window count.
+func topocResultOfCount(r *Count, key string, start, end time.Time, a *topocAccumulatorOfCount) error {
+	r.Campaign = key
+	r.Start = start
+	r.End = end
+	r.Views = a.count
+	return nil
 }

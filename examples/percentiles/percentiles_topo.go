@@ -337,12 +337,11 @@ func (a *topocAccumulatorOfLatency) decode(d *topoimpl.Decoder) {
 	})
 }
 
-// topocResultOfLatency makes a result of the window latencies.
-func topocResultOfLatency(key string, start, end time.Time, a *topocAccumulatorOfLatency) (Latency, error) {
-	return Latency{
-		Route: key,
-		Start: start,
-		End:   end,
-		Took:  a.Took,
-	}, nil
+// topocResultOfLatency fills in a result of the window latencies.
+func topocResultOfLatency(r *Latency, key string, start, end time.Time, a *topocAccumulatorOfLatency) error {
+	r.Route = key
+	r.Start = start
+	r.End = end
+	r.Took = a.Took
+	return nil
 }

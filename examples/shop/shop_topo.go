@@ -1822,16 +1822,15 @@ func (a topocAccumulatorOfVisit) size() int {
 	return n
 }
 
-// topocResultOfVisit makes a result of the window visits.
-func topocResultOfVisit(key string, start, end time.Time, a *topocAccumulatorOfVisit) (Visit, error) {
-	return Visit{
-		User:     key,
-		Start:    start,
-		End:      end,
-		Clicks:   a.count,
-		Products: int64(len(a.Products)),
-		Landing:  a.Landing.Tuple,
-	}, nil
+// topocResultOfVisit fills in a result of the window visits.
+func topocResultOfVisit(r *Visit, key string, start, end time.Time, a *topocAccumulatorOfVisit) error {
+	r.User = key
+	r.Start = start
+	r.End = end
+	r.Clicks = a.count
+	r.Products = int64(len(a.Products))
+	r.Landing = a.Landing.Tuple
+	return nil
 }
 
 // topocAccumulatorOfRevenue sums up some tuples of one key, in the window revenue.
@@ -1882,21 +1881,19 @@ func (a topocAccumulatorOfRevenue) size() int {
 	return n
 }
 
-// topocResultOfRevenue makes a result of the window revenue.
-func topocResultOfRevenue(key string, start, end time.Time, a *topocAccumulatorOfRevenue) (Revenue, error) {
+// topocResultOfRevenue fills in a result of the window revenue.
+func topocResultOfRevenue(r *Revenue, key string, start, end time.Time, a *topocAccumulatorOfRevenue) error {
 	var err error
-	r := Revenue{
-		Category: key,
-		Start:    start,
-		End:      end,
-		Orders:   a.count,
-		Buyers:   int64(len(a.Buyers)),
-	}
+	r.Category = key
+	r.Start = start
+	r.End = end
+	r.Orders = a.count
 	r.Cents, err = a.Cents.Int64("cents sum(cents)")
 	if err != nil {
-		return Revenue{}, err
+		return err
 	}
-	return r, nil
+	r.Buyers = int64(len(a.Buyers))
+	return nil
 }
 
 // topocAccumulatorOfDemand sums up some tuples of one key, in the window demand.
@@ -1923,19 +1920,17 @@ func (a *topocAccumulatorOfDemand) decode(d *topoimpl.Decoder) {
 	a.Cents.High = int64(d.Uint64())
 }
 
-// topocResultOfDemand makes a result of the window demand.
-func topocResultOfDemand(key string, start, end time.Time, a *topocAccumulatorOfDemand) (Demand, error) {
+// topocResultOfDemand fills in a result of the window demand.
+func topocResultOfDemand(r *Demand, key string, start, end time.Time, a *topocAccumulatorOfDemand) error {
 	var err error
-	r := Demand{
-		Sku:   key,
-		Start: start,
-		End:   end,
-	}
+	r.Sku = key
+	r.Start = start
+	r.End = end
 	r.Cents, err = a.Cents.Int64("cents sum(cents)")
 	if err != nil {
-		return Demand{}, err
+		return err
 	}
-	return r, nil
+	return nil
 }
 
 // topocRank1OfRanking orders tuples for the aggregate best of the window ranking, the best first.
@@ -1990,13 +1985,12 @@ func (a topocAccumulatorOfRanking) size() int {
 	return n
 }
 
-// topocResultOfRanking makes a result of the window ranking.
-func topocResultOfRanking(_ struct{}, start, end time.Time, a *topocAccumulatorOfRanking) (Ranking, error) {
-	return Ranking{
-		Start: start,
-		End:   end,
-		Best:  topoimpl.BestFirst(a.Best, topocRank1OfRanking),
-	}, nil
+// topocResultOfRanking fills in a result of the window ranking.
+func topocResultOfRanking(r *Ranking, _ struct{}, start, end time.Time, a *topocAccumulatorOfRanking) error {
+	r.Start = start
+	r.End = end
+	r.Best = topoimpl.BestFirst(a.Best, topocRank1OfRanking)
+	return nil
 }
 
 // topocKeyOfConversion is a key of the join convert.

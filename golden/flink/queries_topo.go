@@ -1148,24 +1148,22 @@ func (a topocAccumulatorOfTumble7s) size() int {
 	return topoimpl.MapSize(a.Values)
 }
 
-// topocResultOfTumble7s makes a result of the window tumble_7s.
-func topocResultOfTumble7s(key string, start, end time.Time, a *topocAccumulatorOfTumble7s) (Tumble7s, error) {
+// topocResultOfTumble7s fills in a result of the window tumble_7s.
+func topocResultOfTumble7s(r *Tumble7s, key string, start, end time.Time, a *topocAccumulatorOfTumble7s) error {
 	var err error
-	r := Tumble7s{
-		Key:    key,
-		Start:  start,
-		End:    end,
-		Rows:   a.count,
-		Least:  a.Least,
-		Most:   a.Most,
-		Mean:   a.Total.Mean(a.count),
-		Values: int64(len(a.Values)),
-	}
+	r.Key = key
+	r.Start = start
+	r.End = end
+	r.Rows = a.count
 	r.Total, err = a.Total.Int64("total sum(value)")
 	if err != nil {
-		return Tumble7s{}, err
+		return err
 	}
-	return r, nil
+	r.Least = a.Least
+	r.Most = a.Most
+	r.Mean = a.Total.Mean(a.count)
+	r.Values = int64(len(a.Values))
+	return nil
 }
 
 // topocAccumulatorOfHop10sBy2s sums up some tuples of one key, in the window hop_10s_2s.
@@ -1242,24 +1240,22 @@ func (a topocAccumulatorOfHop10sBy2s) size() int {
 	return topoimpl.MapSize(a.Values)
 }
 
-// topocResultOfHop10sBy2s makes a result of the window hop_10s_2s.
-func topocResultOfHop10sBy2s(key string, start, end time.Time, a *topocAccumulatorOfHop10sBy2s) (Hop10sBy2s, error) {
+// topocResultOfHop10sBy2s fills in a result of the window hop_10s_2s.
+func topocResultOfHop10sBy2s(r *Hop10sBy2s, key string, start, end time.Time, a *topocAccumulatorOfHop10sBy2s) error {
 	var err error
-	r := Hop10sBy2s{
-		Key:    key,
-		Start:  start,
-		End:    end,
-		Rows:   a.count,
-		Least:  a.Least,
-		Most:   a.Most,
-		Mean:   a.Total.Mean(a.count),
-		Values: int64(len(a.Values)),
-	}
+	r.Key = key
+	r.Start = start
+	r.End = end
+	r.Rows = a.count
 	r.Total, err = a.Total.Int64("total sum(value)")
 	if err != nil {
-		return Hop10sBy2s{}, err
+		return err
 	}
-	return r, nil
+	r.Least = a.Least
+	r.Most = a.Most
+	r.Mean = a.Total.Mean(a.count)
+	r.Values = int64(len(a.Values))
+	return nil
 }
 
 // topocAccumulatorOfSession5s sums up some tuples of one key, in the window session_5s.
@@ -1324,24 +1320,22 @@ func (a topocAccumulatorOfSession5s) size() int {
 	return topoimpl.MapSize(a.Values)
 }
 
-// topocResultOfSession5s makes a result of the window session_5s.
-func topocResultOfSession5s(key string, start, end time.Time, a *topocAccumulatorOfSession5s) (Session5s, error) {
+// topocResultOfSession5s fills in a result of the window session_5s.
+func topocResultOfSession5s(r *Session5s, key string, start, end time.Time, a *topocAccumulatorOfSession5s) error {
 	var err error
-	r := Session5s{
-		Key:    key,
-		Start:  start,
-		End:    end,
-		Rows:   a.count,
-		Least:  a.Least,
-		Most:   a.Most,
-		Mean:   a.Total.Mean(a.count),
-		Values: int64(len(a.Values)),
-	}
+	r.Key = key
+	r.Start = start
+	r.End = end
+	r.Rows = a.count
 	r.Total, err = a.Total.Int64("total sum(value)")
 	if err != nil {
-		return Session5s{}, err
+		return err
 	}
-	return r, nil
+	r.Least = a.Least
+	r.Most = a.Most
+	r.Mean = a.Total.Mean(a.count)
+	r.Values = int64(len(a.Values))
+	return nil
 }
 
 // topocAccumulatorOfDayNewYork sums up some tuples of one key, in the window day_new_york.
@@ -1406,22 +1400,20 @@ func (a topocAccumulatorOfDayNewYork) size() int {
 	return topoimpl.MapSize(a.Values)
 }
 
-// topocResultOfDayNewYork makes a result of the window day_new_york.
-func topocResultOfDayNewYork(key string, start, end time.Time, a *topocAccumulatorOfDayNewYork) (DayNewYork, error) {
+// topocResultOfDayNewYork fills in a result of the window day_new_york.
+func topocResultOfDayNewYork(r *DayNewYork, key string, start, end time.Time, a *topocAccumulatorOfDayNewYork) error {
 	var err error
-	r := DayNewYork{
-		Key:    key,
-		Start:  start,
-		End:    end,
-		Rows:   a.count,
-		Least:  a.Least,
-		Most:   a.Most,
-		Mean:   a.Total.Mean(a.count),
-		Values: int64(len(a.Values)),
-	}
+	r.Key = key
+	r.Start = start
+	r.End = end
+	r.Rows = a.count
 	r.Total, err = a.Total.Int64("total sum(value)")
 	if err != nil {
-		return DayNewYork{}, err
+		return err
 	}
-	return r, nil
+	r.Least = a.Least
+	r.Most = a.Most
+	r.Mean = a.Total.Mean(a.count)
+	r.Values = int64(len(a.Values))
+	return nil
 }

@@ -18,13 +18,6 @@ const NilKey = "\xff\x00nil\x00\xfe\x01"
 // HashBytes hashes a key's encoding, or a key that is one byte slice.
 func HashBytes(p []byte) uint64 { return xxh3.Hash(p) }
 
-// HashWord hashes a key that is one word.
-func HashWord(w uint64) uint64 {
-	var buf [8]byte
-	binary.LittleEndian.PutUint64(buf[:], w)
-	return xxh3.Hash(buf[:])
-}
-
 // HashWords hashes a key that is a few words. Up to four need no allocation.
 func HashWords(words ...uint64) uint64 {
 	b := make([]byte, 0, 4*8)

@@ -27,15 +27,22 @@ func HashString(s string) uint64 {
 
 	readable := [2]string{"four", s}
 	s = readable[isLong&1]
-	long := uint64(uint32At(s[len(s)-4:])) | uint64(uint32At(s))<<32
-	long ^= 0x1cad21f72c81017c ^ 0xdb979083e96dd4de
-	long ^= bits.RotateLeft64(long, 49) ^ bits.RotateLeft64(long, 24)
-	long *= 0x9fb21c651e98df25
-	long ^= long>>35 + n
-	long *= 0x9fb21c651e98df25
-	long ^= long >> 28
+	long := hashFourToEight(uint64(uint32At(s[len(s)-4:]))|uint64(uint32At(s))<<32, n)
 
 	return short ^ (short^long)&-isLong
+}
+
+// HashWord hashes a key that is one word.
+func HashWord(w uint64) uint64 { return hashFourToEight(bits.RotateLeft64(w, 32), 8) }
+
+// hashFourToEight is XXH3 of n bytes, given the first four in the upper half and the last four in the lower.
+func hashFourToEight(h, n uint64) uint64 {
+	h ^= 0x1cad21f72c81017c ^ 0xdb979083e96dd4de
+	h ^= bits.RotateLeft64(h, 49) ^ bits.RotateLeft64(h, 24)
+	h *= 0x9fb21c651e98df25
+	h ^= h>>35 + n
+	h *= 0x9fb21c651e98df25
+	return h ^ h>>28
 }
 
 func uint32At(s string) uint32 {

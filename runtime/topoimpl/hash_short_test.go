@@ -17,3 +17,13 @@ func TestHashStringIsXXH3(t *testing.T) {
 		}
 	}
 }
+
+func TestHashWordIsXXH3(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	for i := range 10_000 {
+		word := random.Uint64() >> (i % 64)
+		if got, want := HashWord(word), xxh3.Hash(AppendWord(nil, word)); got != want {
+			t.Fatalf("%#x hashes to %#x, want %#x", word, got, want)
+		}
+	}
+}

@@ -23,8 +23,8 @@ type Window[T any, K comparable, A, R any] struct {
 
 	Accumulator Accumulator[T, A]
 	Output      Stream[R]
-	// Result leaves the accumulator with the value that it had.
-	Result func(key K, start, end time.Time, total *A) (R, error)
+	// Result fills in a zero R, keeps no pointer to that, and leaves the accumulator with the value that it had.
+	Result func(result *R, key K, start, end time.Time, total *A) error
 }
 
 // An Accumulator holds the generated functions of a window's aggregates. The zero A is empty.

@@ -325,12 +325,11 @@ func (a *topocAccumulatorOfSession) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
 }
 
-// topocResultOfSession makes a result of the window q11_sessions.
-func topocResultOfSession(key int64, start, end time.Time, a *topocAccumulatorOfSession) (Session, error) {
-	return Session{
-		Bidder: key,
-		Start:  start,
-		End:    end,
-		Bids:   a.count,
-	}, nil
+// topocResultOfSession fills in a result of the window q11_sessions.
+func topocResultOfSession(r *Session, key int64, start, end time.Time, a *topocAccumulatorOfSession) error {
+	r.Bidder = key
+	r.Start = start
+	r.End = end
+	r.Bids = a.count
+	return nil
 }

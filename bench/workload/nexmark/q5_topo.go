@@ -456,14 +456,13 @@ func (a *topocAccumulatorOfBidCount) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
 }
 
-// topocResultOfBidCount makes a result of the window q5_counts.
-func topocResultOfBidCount(key int64, start, end time.Time, a *topocAccumulatorOfBidCount) (BidCount, error) {
-	return BidCount{
-		Auction: key,
-		Start:   start,
-		End:     end,
-		Bids:    a.count,
-	}, nil
+// topocResultOfBidCount fills in a result of the window q5_counts.
+func topocResultOfBidCount(r *BidCount, key int64, start, end time.Time, a *topocAccumulatorOfBidCount) error {
+	r.Auction = key
+	r.Start = start
+	r.End = end
+	r.Bids = a.count
+	return nil
 }
 
 // This fails to compile unless the type has the methods that the aggregate most of the window q5_hottest calls.
@@ -495,11 +494,10 @@ func (a topocAccumulatorOfHottest) size() int {
 	return a.Most.topocQ5Size()
 }
 
-// topocResultOfHottest makes a result of the window q5_hottest.
-func topocResultOfHottest(_ struct{}, start, end time.Time, a *topocAccumulatorOfHottest) (Hottest, error) {
-	return Hottest{
-		Start: start,
-		End:   end,
-		Most:  a.Most,
-	}, nil
+// topocResultOfHottest fills in a result of the window q5_hottest.
+func topocResultOfHottest(r *Hottest, _ struct{}, start, end time.Time, a *topocAccumulatorOfHottest) error {
+	r.Start = start
+	r.End = end
+	r.Most = a.Most
+	return nil
 }

@@ -369,11 +369,10 @@ func (a topocAccumulatorOfHighest) size() int {
 	return a.Top.topocQ7Size()
 }
 
-// topocResultOfHighest makes a result of the window q7_highest.
-func topocResultOfHighest(_ struct{}, start, end time.Time, a *topocAccumulatorOfHighest) (Highest, error) {
-	return Highest{
-		Start: start,
-		End:   end,
-		Top:   a.Top,
-	}, nil
+// topocResultOfHighest fills in a result of the window q7_highest.
+func topocResultOfHighest(r *Highest, _ struct{}, start, end time.Time, a *topocAccumulatorOfHighest) error {
+	r.Start = start
+	r.End = end
+	r.Top = a.Top
+	return nil
 }

@@ -489,13 +489,12 @@ func (a topocAccumulatorOfSeller) encode(b []byte) ([]byte, error) {
 
 func (a *topocAccumulatorOfSeller) decode(_ *topoimpl.Decoder) {}
 
-// topocResultOfSeller makes a result of the window q8_sellers.
-func topocResultOfSeller(key int64, start, end time.Time, _ *topocAccumulatorOfSeller) (Seller, error) {
-	return Seller{
-		Seller: key,
-		Start:  start,
-		End:    end,
-	}, nil
+// topocResultOfSeller fills in a result of the window q8_sellers.
+func topocResultOfSeller(r *Seller, key int64, start, end time.Time, _ *topocAccumulatorOfSeller) error {
+	r.Seller = key
+	r.Start = start
+	r.End = end
+	return nil
 }
 
 // topocShapeOfNewSeller has the windows of the join q8_newcomers.

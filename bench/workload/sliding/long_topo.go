@@ -266,19 +266,17 @@ func (a *topocAccumulatorOfLongTotal) decode(d *topoimpl.Decoder) {
 	a.Biggest = int64(d.Uint64())
 }
 
-// topocResultOfLongTotal makes a result of the window long_totals.
-func topocResultOfLongTotal(key int64, start, end time.Time, a *topocAccumulatorOfLongTotal) (LongTotal, error) {
+// topocResultOfLongTotal fills in a result of the window long_totals.
+func topocResultOfLongTotal(r *LongTotal, key int64, start, end time.Time, a *topocAccumulatorOfLongTotal) error {
 	var err error
-	r := LongTotal{
-		Shop:    key,
-		Start:   start,
-		End:     end,
-		Sales:   a.count,
-		Biggest: a.Biggest,
-	}
+	r.Shop = key
+	r.Start = start
+	r.End = end
+	r.Sales = a.count
 	r.Cents, err = a.Cents.Int64("cents sum(cents)")
 	if err != nil {
-		return LongTotal{}, err
+		return err
 	}
-	return r, nil
+	r.Biggest = a.Biggest
+	return nil
 }

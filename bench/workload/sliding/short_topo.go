@@ -266,19 +266,17 @@ func (a *topocAccumulatorOfShortTotal) decode(d *topoimpl.Decoder) {
 	a.Biggest = int64(d.Uint64())
 }
 
-// topocResultOfShortTotal makes a result of the window short_totals.
-func topocResultOfShortTotal(key int64, start, end time.Time, a *topocAccumulatorOfShortTotal) (ShortTotal, error) {
+// topocResultOfShortTotal fills in a result of the window short_totals.
+func topocResultOfShortTotal(r *ShortTotal, key int64, start, end time.Time, a *topocAccumulatorOfShortTotal) error {
 	var err error
-	r := ShortTotal{
-		Shop:    key,
-		Start:   start,
-		End:     end,
-		Sales:   a.count,
-		Biggest: a.Biggest,
-	}
+	r.Shop = key
+	r.Start = start
+	r.End = end
+	r.Sales = a.count
 	r.Cents, err = a.Cents.Int64("cents sum(cents)")
 	if err != nil {
-		return ShortTotal{}, err
+		return err
 	}
-	return r, nil
+	r.Biggest = a.Biggest
+	return nil
 }

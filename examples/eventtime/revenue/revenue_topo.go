@@ -335,18 +335,16 @@ func (a *topocAccumulatorOfTotal) decode(d *topoimpl.Decoder) {
 	a.Cents.High = int64(d.Uint64())
 }
 
-// topocResultOfTotal makes a result of the window totals.
-func topocResultOfTotal(key string, start, end time.Time, a *topocAccumulatorOfTotal) (Total, error) {
+// topocResultOfTotal fills in a result of the window totals.
+func topocResultOfTotal(r *Total, key string, start, end time.Time, a *topocAccumulatorOfTotal) error {
 	var err error
-	r := Total{
-		Category: key,
-		Start:    start,
-		End:      end,
-		Orders:   a.count,
-	}
+	r.Category = key
+	r.Start = start
+	r.End = end
+	r.Orders = a.count
 	r.Cents, err = a.Cents.Int64("cents sum(cents)")
 	if err != nil {
-		return Total{}, err
+		return err
 	}
-	return r, nil
+	return nil
 }

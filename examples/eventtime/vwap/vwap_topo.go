@@ -355,12 +355,11 @@ func (a *topocAccumulatorOfPrice) decode(d *topoimpl.Decoder) {
 	a.Turnover.topocVwapDecode(d)
 }
 
-// topocResultOfPrice makes a result of the window prices.
-func topocResultOfPrice(key string, start, end time.Time, a *topocAccumulatorOfPrice) (Price, error) {
-	return Price{
-		Symbol:   key,
-		Start:    start,
-		End:      end,
-		Turnover: a.Turnover,
-	}, nil
+// topocResultOfPrice fills in a result of the window prices.
+func topocResultOfPrice(r *Price, key string, start, end time.Time, a *topocAccumulatorOfPrice) error {
+	r.Symbol = key
+	r.Start = start
+	r.End = end
+	r.Turnover = a.Turnover
+	return nil
 }

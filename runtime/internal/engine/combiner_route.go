@@ -7,7 +7,7 @@ import (
 )
 
 // lend hides a pointer from escape analysis, for generated code that does not keep it. The
-// tuple would otherwise need a copy on the heap, which takes as long as all the rest of its way.
+// value would otherwise need a copy on the heap, which takes as long as all the rest of its way.
 func lend[T any](t *T) *T {
 	address := uintptr(unsafe.Pointer(t))
 	return *(**T)(unsafe.Pointer(&address))

@@ -25,7 +25,7 @@ type Window[T any, K comparable, A, R any] struct {
 	Parallelism int
 	Input       Subscription[T]
 	Output      Stream[R]
-	Result      func(key K, start, end time.Time, total *A) (R, error)
+	Result      func(result *R, key K, start, end time.Time, total *A) error
 }
 
 // An Aggregation is the part of a [Window] that its senders know too.
@@ -60,7 +60,8 @@ func (w Window[T, K, A, R]) construct(t *Task) error {
 	o, out := openWindowsOf[T, K, A](t), EmitterOf[R](t, w.Output.Name)
 	t.code.handlers[0].(*subscriber[T]).operator = o.add
 	o.emit = func(key K, start, end time.Time, total *A) bool {
-		if result, err := w.Result(key, start, end, total); err != nil {
+		var result R
+		if err := w.Result(lend(&result), key, start, end, total); err != nil {
 			t.failures.fail(fmt.Sprintf("closing its window from %s to %s", stamp(start), stamp(end)), err)
 		} else {
 			out.emit(result)

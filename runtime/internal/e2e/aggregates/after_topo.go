@@ -530,18 +530,17 @@ func (a topocAccumulatorOfNewTraffic) size() int {
 	return n
 }
 
-// topocResultOfNewTraffic makes a result of the window traffic.
-func topocResultOfNewTraffic(key string, start, end time.Time, a *topocAccumulatorOfNewTraffic) (NewTraffic, error) {
+// topocResultOfNewTraffic fills in a result of the window traffic.
+func topocResultOfNewTraffic(r *NewTraffic, key string, start, end time.Time, a *topocAccumulatorOfNewTraffic) error {
 	fields, err := topocKeyPackerOfNewTraffic.Unpack(key)
 	if err != nil {
-		return NewTraffic{}, err
+		return err
 	}
-	return NewTraffic{
-		Site:   fields,
-		Start:  start,
-		End:    end,
-		Pages:  int64(len(a.Pages)),
-		Latest: topoimpl.BestFirst(a.Latest, topocRank2OfNewTraffic),
-		First:  a.First.Tuple,
-	}, nil
+	r.Site = fields
+	r.Start = start
+	r.End = end
+	r.Pages = int64(len(a.Pages))
+	r.Latest = topoimpl.BestFirst(a.Latest, topocRank2OfNewTraffic)
+	r.First = a.First.Tuple
+	return nil
 }

@@ -447,14 +447,13 @@ func (a topocAccumulatorOfOldTraffic) size() int {
 	return n
 }
 
-// topocResultOfOldTraffic makes a result of the window traffic.
-func topocResultOfOldTraffic(key OldSite, start, end time.Time, a *topocAccumulatorOfOldTraffic) (OldTraffic, error) {
-	return OldTraffic{
-		Site:   key,
-		Start:  start,
-		End:    end,
-		Pages:  int64(len(a.Pages)),
-		Latest: topoimpl.BestFirst(a.Latest, topocRank2OfOldTraffic),
-		First:  a.First.Tuple,
-	}, nil
+// topocResultOfOldTraffic fills in a result of the window traffic.
+func topocResultOfOldTraffic(r *OldTraffic, key OldSite, start, end time.Time, a *topocAccumulatorOfOldTraffic) error {
+	r.Site = key
+	r.Start = start
+	r.End = end
+	r.Pages = int64(len(a.Pages))
+	r.Latest = topoimpl.BestFirst(a.Latest, topocRank2OfOldTraffic)
+	r.First = a.First.Tuple
+	return nil
 }

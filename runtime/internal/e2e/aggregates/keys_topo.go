@@ -1315,14 +1315,13 @@ func (a *topocAccumulatorOfByFloat) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
 }
 
-// topocResultOfByFloat makes a result of the window by_float.
-func topocResultOfByFloat(key uint64, start, end time.Time, a *topocAccumulatorOfByFloat) (ByFloat, error) {
-	return ByFloat{
-		F32:   float32(math.Float64frombits(key)),
-		Start: start,
-		End:   end,
-		N:     a.count,
-	}, nil
+// topocResultOfByFloat fills in a result of the window by_float.
+func topocResultOfByFloat(r *ByFloat, key uint64, start, end time.Time, a *topocAccumulatorOfByFloat) error {
+	r.F32 = float32(math.Float64frombits(key))
+	r.Start = start
+	r.End = end
+	r.N = a.count
+	return nil
 }
 
 // topocKeyOfByScalars is a key of the window by_scalars.
@@ -1356,18 +1355,17 @@ func (a *topocAccumulatorOfByScalars) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
 }
 
-// topocResultOfByScalars makes a result of the window by_scalars.
-func topocResultOfByScalars(key topocKeyOfByScalars, start, end time.Time, a *topocAccumulatorOfByScalars) (ByScalars, error) {
-	return ByScalars{
-		Ok:    key.Ok,
-		Color: key.Color,
-		X:     math.Float64frombits(key.X),
-		Seen:  key.Seen,
-		None:  key.None,
-		Start: start,
-		End:   end,
-		N:     a.count,
-	}, nil
+// topocResultOfByScalars fills in a result of the window by_scalars.
+func topocResultOfByScalars(r *ByScalars, key topocKeyOfByScalars, start, end time.Time, a *topocAccumulatorOfByScalars) error {
+	r.Ok = key.Ok
+	r.Color = key.Color
+	r.X = math.Float64frombits(key.X)
+	r.Seen = key.Seen
+	r.None = key.None
+	r.Start = start
+	r.End = end
+	r.N = a.count
+	return nil
 }
 
 func (t topocKeyOfByScalars) topocGroupedAppend(b []byte) []byte {
@@ -1439,18 +1437,17 @@ func (a *topocAccumulatorOfByBytes) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
 }
 
-// topocResultOfByBytes makes a result of the window by_bytes.
-func topocResultOfByBytes(key string, start, end time.Time, a *topocAccumulatorOfByBytes) (ByBytes, error) {
+// topocResultOfByBytes fills in a result of the window by_bytes.
+func topocResultOfByBytes(r *ByBytes, key string, start, end time.Time, a *topocAccumulatorOfByBytes) error {
 	fields, err := topocKeyPackerOfByBytes.Unpack(key)
 	if err != nil {
-		return ByBytes{}, err
+		return err
 	}
-	return ByBytes{
-		Raw:   fields,
-		Start: start,
-		End:   end,
-		N:     a.count,
-	}, nil
+	r.Raw = fields
+	r.Start = start
+	r.End = end
+	r.N = a.count
+	return nil
 }
 
 // topocKeyPackerOfBySpot packs a key of the window by_spot.
@@ -1495,18 +1492,17 @@ func (a *topocAccumulatorOfBySpot) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
 }
 
-// topocResultOfBySpot makes a result of the window by_spot.
-func topocResultOfBySpot(key string, start, end time.Time, a *topocAccumulatorOfBySpot) (BySpot, error) {
+// topocResultOfBySpot fills in a result of the window by_spot.
+func topocResultOfBySpot(r *BySpot, key string, start, end time.Time, a *topocAccumulatorOfBySpot) error {
 	fields, err := topocKeyPackerOfBySpot.Unpack(key)
 	if err != nil {
-		return BySpot{}, err
+		return err
 	}
-	return BySpot{
-		Spot:  fields,
-		Start: start,
-		End:   end,
-		N:     a.count,
-	}, nil
+	r.Spot = fields
+	r.Start = start
+	r.End = end
+	r.N = a.count
+	return nil
 }
 
 // topocKeyOfByAll is a key of the window by_all.
@@ -1570,26 +1566,25 @@ func (a *topocAccumulatorOfByAll) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
 }
 
-// topocResultOfByAll makes a result of the window by_all.
-func topocResultOfByAll(key string, start, end time.Time, a *topocAccumulatorOfByAll) (ByAll, error) {
+// topocResultOfByAll fills in a result of the window by_all.
+func topocResultOfByAll(r *ByAll, key string, start, end time.Time, a *topocAccumulatorOfByAll) error {
 	fields, err := topocKeyPackerOfByAll.Unpack(key)
 	if err != nil {
-		return ByAll{}, err
+		return err
 	}
-	return ByAll{
-		Ok:    fields.Ok,
-		Color: fields.Color,
-		F32:   fields.F32,
-		Seen:  fields.Seen,
-		Raw:   fields.Raw,
-		Spots: fields.Spots,
-		Note:  fields.Note,
-		Addr:  fields.Addr,
-		Label: fields.Label,
-		Start: start,
-		End:   end,
-		N:     a.count,
-	}, nil
+	r.Ok = fields.Ok
+	r.Color = fields.Color
+	r.F32 = fields.F32
+	r.Seen = fields.Seen
+	r.Raw = fields.Raw
+	r.Spots = fields.Spots
+	r.Note = fields.Note
+	r.Addr = fields.Addr
+	r.Label = fields.Label
+	r.Start = start
+	r.End = end
+	r.N = a.count
+	return nil
 }
 
 func (t topocKeyOfByAll) topocGroupedAppend(b []byte) ([]byte, error) {
@@ -1713,13 +1708,12 @@ func (a topocAccumulatorOfByNothing) encode(b []byte) ([]byte, error) {
 
 func (a *topocAccumulatorOfByNothing) decode(_ *topoimpl.Decoder) {}
 
-// topocResultOfByNothing makes a result of the window by_nothing.
-func topocResultOfByNothing(key Nothing, start, end time.Time, _ *topocAccumulatorOfByNothing) (ByNothing, error) {
-	return ByNothing{
-		None:  key,
-		Start: start,
-		End:   end,
-	}, nil
+// topocResultOfByNothing fills in a result of the window by_nothing.
+func topocResultOfByNothing(r *ByNothing, key Nothing, start, end time.Time, _ *topocAccumulatorOfByNothing) error {
+	r.None = key
+	r.Start = start
+	r.End = end
+	return nil
 }
 
 // topocValue4PackerOfVariety packs what the aggregate raws of the window variety counts.
@@ -2084,23 +2078,22 @@ func (a topocAccumulatorOfVariety) size() int {
 	return n
 }
 
-// topocResultOfVariety makes a result of the window variety.
-func topocResultOfVariety(_ struct{}, start, end time.Time, a *topocAccumulatorOfVariety) (Variety, error) {
-	return Variety{
-		Start:   start,
-		End:     end,
-		Colors:  int64(len(a.Colors)),
-		Floats:  int64(len(a.Floats)),
-		Times:   int64(len(a.Times)),
-		Raws:    int64(len(a.Raws)),
-		Nothing: int64(len(a.Nothing)),
-		Spots:   int64(len(a.Spots)),
-		Notes:   int64(len(a.Notes)),
-		Addrs:   int64(len(a.Addrs)),
-		Labels:  int64(len(a.Labels)),
-		Pairs:   int64(len(a.Pairs)),
-		Packed:  int64(len(a.Packed)),
-	}, nil
+// topocResultOfVariety fills in a result of the window variety.
+func topocResultOfVariety(r *Variety, _ struct{}, start, end time.Time, a *topocAccumulatorOfVariety) error {
+	r.Start = start
+	r.End = end
+	r.Colors = int64(len(a.Colors))
+	r.Floats = int64(len(a.Floats))
+	r.Times = int64(len(a.Times))
+	r.Raws = int64(len(a.Raws))
+	r.Nothing = int64(len(a.Nothing))
+	r.Spots = int64(len(a.Spots))
+	r.Notes = int64(len(a.Notes))
+	r.Addrs = int64(len(a.Addrs))
+	r.Labels = int64(len(a.Labels))
+	r.Pairs = int64(len(a.Pairs))
+	r.Packed = int64(len(a.Packed))
+	return nil
 }
 
 func (t topocValue10OfVariety) topocGroupedAppend(b []byte) []byte {

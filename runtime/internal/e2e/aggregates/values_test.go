@@ -29,7 +29,7 @@ type accumulator[A any] interface {
 	decode(*topoimpl.Decoder)
 }
 
-type resultFunc[A, R any] func(struct{}, time.Time, time.Time, *A) (R, error)
+type resultFunc[A, R any] func(*R, struct{}, time.Time, time.Time, *A) error
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -54,7 +54,7 @@ func inAnyOrder[A, R any, P accumulator[A]](t *testing.T, result resultFunc[A, R
 			}
 			part := &parts[1+rng.IntN(3)]
 			if P(part).add(&s, &place); rng.IntN(3) == 0 {
-				_, _ = result(struct{}{}, noon, noon, part) // which must do no harm
+				_ = result(new(R), struct{}{}, noon, noon, part) // which must do no harm
 			}
 		}
 		total := P(&parts[rng.IntN(2)])
@@ -74,7 +74,9 @@ func inAnyOrder[A, R any, P accumulator[A]](t *testing.T, result resultFunc[A, R
 				}
 			}
 		}
-		if check(result(struct{}{}, time.Time{}, time.Time{}, total)); t.Failed() {
+		var got R
+		err := result(&got, struct{}{}, time.Time{}, time.Time{}, total)
+		if check(got, err); t.Failed() {
 			return
 		}
 	}

@@ -1180,49 +1180,47 @@ func (a *topocAccumulatorOfSums) decode(d *topoimpl.Decoder) {
 	a.countOfRatio = int64(d.Uint64())
 }
 
-// topocResultOfSums makes a result of the window sums.
-func topocResultOfSums(_ struct{}, start, end time.Time, a *topocAccumulatorOfSums) (Sums, error) {
+// topocResultOfSums fills in a result of the window sums.
+func topocResultOfSums(r *Sums, _ struct{}, start, end time.Time, a *topocAccumulatorOfSums) error {
 	var err error
-	r := Sums{
-		Start: start,
-		End:   end,
-		Count: a.count,
-	}
+	r.Start = start
+	r.End = end
+	r.Count = a.count
 	r.N, err = a.N.Int64("n sum(n)")
 	if err != nil {
-		return Sums{}, err
+		return err
 	}
 	r.Small, err = a.Small.Int64("small sum(small)")
 	if err != nil {
-		return Sums{}, err
+		return err
 	}
 	r.Huge, err = a.Huge.Uint64("huge sum(huge)")
 	if err != nil {
-		return Sums{}, err
+		return err
 	}
 	r.Took, err = a.Took.Duration("took sum(took)")
 	if err != nil {
-		return Sums{}, err
+		return err
 	}
 	r.X, err = a.X.Float64("x sum(x)")
 	if err != nil {
-		return Sums{}, err
+		return err
 	}
 	if a.countOfExtra > 0 {
 		v, err := a.Extra.Int64("extra sum(extra.n)")
 		if err != nil {
-			return Sums{}, err
+			return err
 		}
 		r.Extra = &v
 	}
 	if a.countOfRatio > 0 {
 		v, err := a.Ratio.Float64("ratio sum(extra.ratio)")
 		if err != nil {
-			return Sums{}, err
+			return err
 		}
 		r.Ratio = &v
 	}
-	return r, nil
+	return nil
 }
 
 // topocAccumulatorOfMeans sums up some tuples of one key, in the window means.
@@ -1289,21 +1287,19 @@ func (a *topocAccumulatorOfMeans) decode(d *topoimpl.Decoder) {
 	a.countOfExtra = int64(d.Uint64())
 }
 
-// topocResultOfMeans makes a result of the window means.
-func topocResultOfMeans(_ struct{}, start, end time.Time, a *topocAccumulatorOfMeans) (Means, error) {
-	r := Means{
-		Start: start,
-		End:   end,
-		N:     a.N.Mean(a.count),
-		Huge:  a.Huge.Mean(a.count),
-		Took:  a.Took.MeanDuration(a.count),
-		X:     a.X.Mean(a.count),
-	}
+// topocResultOfMeans fills in a result of the window means.
+func topocResultOfMeans(r *Means, _ struct{}, start, end time.Time, a *topocAccumulatorOfMeans) error {
+	r.Start = start
+	r.End = end
+	r.N = a.N.Mean(a.count)
+	r.Huge = a.Huge.Mean(a.count)
+	r.Took = a.Took.MeanDuration(a.count)
+	r.X = a.X.Mean(a.count)
 	if a.countOfExtra > 0 {
 		v := a.Extra.Mean(a.countOfExtra)
 		r.Extra = &v
 	}
-	return r, nil
+	return nil
 }
 
 // topocAccumulatorOfExtremes sums up some tuples of one key, in the window extremes.
@@ -1427,19 +1423,17 @@ func (a topocAccumulatorOfExtremes) size() int {
 	return len(a.MinName)
 }
 
-// topocResultOfExtremes makes a result of the window extremes.
-func topocResultOfExtremes(_ struct{}, start, end time.Time, a *topocAccumulatorOfExtremes) (Extremes, error) {
-	r := Extremes{
-		Start:   start,
-		End:     end,
-		MinN:    a.MinN,
-		MaxN:    a.MaxN,
-		MinX:    a.MinX,
-		MaxX:    a.MaxX,
-		MinSeen: a.MinSeen,
-		MaxSeen: a.MaxSeen,
-		MinName: a.MinName,
-	}
+// topocResultOfExtremes fills in a result of the window extremes.
+func topocResultOfExtremes(r *Extremes, _ struct{}, start, end time.Time, a *topocAccumulatorOfExtremes) error {
+	r.Start = start
+	r.End = end
+	r.MinN = a.MinN
+	r.MaxN = a.MaxN
+	r.MinX = a.MinX
+	r.MaxX = a.MaxX
+	r.MinSeen = a.MinSeen
+	r.MaxSeen = a.MaxSeen
+	r.MinName = a.MinName
 	if a.countOfMinExtra > 0 {
 		v := a.MinExtra
 		r.MinExtra = &v
@@ -1448,7 +1442,7 @@ func topocResultOfExtremes(_ struct{}, start, end time.Time, a *topocAccumulator
 		v := a.MaxRatio
 		r.MaxRatio = &v
 	}
-	return r, nil
+	return nil
 }
 
 // topocRank1OfRanks orders tuples for the aggregate top_n of the window ranks, the best first.
@@ -1619,17 +1613,16 @@ func (a topocAccumulatorOfRanks) size() int {
 	return n
 }
 
-// topocResultOfRanks makes a result of the window ranks.
-func topocResultOfRanks(_ struct{}, start, end time.Time, a *topocAccumulatorOfRanks) (Ranks, error) {
-	return Ranks{
-		Start:      start,
-		End:        end,
-		TopN:       topoimpl.BestFirst(a.TopN, topocRank1OfRanks),
-		TopX:       topoimpl.BestFirst(a.TopX, topocRank2OfRanks),
-		BottomX:    topoimpl.BestFirst(a.BottomX, topocRank3OfRanks),
-		BottomSeen: topoimpl.BestFirst(a.BottomSeen, topocRank4OfRanks),
-		TopExtra:   topoimpl.BestFirst(a.TopExtra, topocRank5OfRanks),
-	}, nil
+// topocResultOfRanks fills in a result of the window ranks.
+func topocResultOfRanks(r *Ranks, _ struct{}, start, end time.Time, a *topocAccumulatorOfRanks) error {
+	r.Start = start
+	r.End = end
+	r.TopN = topoimpl.BestFirst(a.TopN, topocRank1OfRanks)
+	r.TopX = topoimpl.BestFirst(a.TopX, topocRank2OfRanks)
+	r.BottomX = topoimpl.BestFirst(a.BottomX, topocRank3OfRanks)
+	r.BottomSeen = topoimpl.BestFirst(a.BottomSeen, topocRank4OfRanks)
+	r.TopExtra = topoimpl.BestFirst(a.TopExtra, topocRank5OfRanks)
+	return nil
 }
 
 // topocAccumulatorOfPlaces sums up some tuples of one key, in the window places.
@@ -1716,15 +1709,14 @@ func (a topocAccumulatorOfPlaces) size() int {
 	return n
 }
 
-// topocResultOfPlaces makes a result of the window places.
-func topocResultOfPlaces(_ struct{}, start, end time.Time, a *topocAccumulatorOfPlaces) (Places, error) {
-	return Places{
-		Start: start,
-		End:   end,
-		First: a.First.Tuple,
-		Last:  a.Last.Tuple,
-		All:   topoimpl.InOrder(a.All, (*Sample).topocValuesOrder),
-	}, nil
+// topocResultOfPlaces fills in a result of the window places.
+func topocResultOfPlaces(r *Places, _ struct{}, start, end time.Time, a *topocAccumulatorOfPlaces) error {
+	r.Start = start
+	r.End = end
+	r.First = a.First.Tuple
+	r.Last = a.Last.Tuple
+	r.All = topoimpl.InOrder(a.All, (*Sample).topocValuesOrder)
+	return nil
 }
 
 // This fails to compile unless the type has the methods that the aggregate letters of the window folds calls.
@@ -1792,13 +1784,12 @@ func (a topocAccumulatorOfFolds) size() int {
 	return len(a.First.Origin) + a.First.Tuple.topocSize()
 }
 
-// topocResultOfFolds makes a result of the window folds.
-func topocResultOfFolds(_ struct{}, start, end time.Time, a *topocAccumulatorOfFolds) (Folds, error) {
-	return Folds{
-		Start:   start,
-		End:     end,
-		Letters: a.Letters,
-		Longest: a.Longest,
-		First:   a.First.Tuple,
-	}, nil
+// topocResultOfFolds fills in a result of the window folds.
+func topocResultOfFolds(r *Folds, _ struct{}, start, end time.Time, a *topocAccumulatorOfFolds) error {
+	r.Start = start
+	r.End = end
+	r.Letters = a.Letters
+	r.Longest = a.Longest
+	r.First = a.First.Tuple
+	return nil
 }

@@ -717,12 +717,11 @@ func (a *topocAccumulatorOfRate) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
 }
 
-// topocResultOfRate makes a result of the window rates.
-func topocResultOfRate(key int64, start, end time.Time, a *topocAccumulatorOfRate) (Rate, error) {
-	return Rate{
-		ID:    key,
-		Start: start,
-		End:   end,
-		Beats: a.count,
-	}, nil
+// topocResultOfRate fills in a result of the window rates.
+func topocResultOfRate(r *Rate, key int64, start, end time.Time, a *topocAccumulatorOfRate) error {
+	r.ID = key
+	r.Start = start
+	r.End = end
+	r.Beats = a.count
+	return nil
 }

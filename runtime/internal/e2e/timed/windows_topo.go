@@ -867,14 +867,13 @@ func (a *topocAccumulatorOfBurst) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
 }
 
-// topocResultOfBurst makes a result of the window bursts.
-func topocResultOfBurst(key string, start, end time.Time, a *topocAccumulatorOfBurst) (Burst, error) {
-	return Burst{
-		Key:    key,
-		Start:  start,
-		End:    end,
-		Events: a.count,
-	}, nil
+// topocResultOfBurst fills in a result of the window bursts.
+func topocResultOfBurst(r *Burst, key string, start, end time.Time, a *topocAccumulatorOfBurst) error {
+	r.Key = key
+	r.Start = start
+	r.End = end
+	r.Events = a.count
+	return nil
 }
 
 // This fails to compile unless the type has the methods that the aggregate tally of the window blocks calls.
@@ -907,15 +906,14 @@ func (a *topocAccumulatorOfBlock) decode(d *topoimpl.Decoder) {
 	a.Tally.topocWindowsDecode(d)
 }
 
-// topocResultOfBlock makes a result of the window blocks.
-func topocResultOfBlock(key string, start, end time.Time, a *topocAccumulatorOfBlock) (Block, error) {
-	return Block{
-		Key:     key,
-		Start:   start,
-		End:     end,
-		Samples: a.count,
-		Tally:   a.Tally,
-	}, nil
+// topocResultOfBlock fills in a result of the window blocks.
+func topocResultOfBlock(r *Block, key string, start, end time.Time, a *topocAccumulatorOfBlock) error {
+	r.Key = key
+	r.Start = start
+	r.End = end
+	r.Samples = a.count
+	r.Tally = a.Tally
+	return nil
 }
 
 // topocAccumulatorOfEdge sums up some tuples of one key, in the window edges.
@@ -979,12 +977,11 @@ func (a topocAccumulatorOfEdge) size() int {
 	return len(a.Oldest.Origin) + a.Oldest.Tuple.topocWindowsSize() + len(a.Newest.Origin) + a.Newest.Tuple.topocWindowsSize()
 }
 
-// topocResultOfEdge makes a result of the window edges.
-func topocResultOfEdge(_ struct{}, start, end time.Time, a *topocAccumulatorOfEdge) (Edge, error) {
-	return Edge{
-		Start:  start,
-		End:    end,
-		Oldest: a.Oldest.Tuple,
-		Newest: a.Newest.Tuple,
-	}, nil
+// topocResultOfEdge fills in a result of the window edges.
+func topocResultOfEdge(r *Edge, _ struct{}, start, end time.Time, a *topocAccumulatorOfEdge) error {
+	r.Start = start
+	r.End = end
+	r.Oldest = a.Oldest.Tuple
+	r.Newest = a.Newest.Tuple
+	return nil
 }

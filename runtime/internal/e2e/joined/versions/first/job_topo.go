@@ -1228,25 +1228,23 @@ func (a topocAccumulatorOfRevenue) size() int {
 	return n
 }
 
-// topocResultOfRevenue makes a result of the window revenue.
-func topocResultOfRevenue(key string, start, end time.Time, a *topocAccumulatorOfRevenue) (Revenue, error) {
+// topocResultOfRevenue fills in a result of the window revenue.
+func topocResultOfRevenue(r *Revenue, key string, start, end time.Time, a *topocAccumulatorOfRevenue) error {
 	var err error
-	r := Revenue{
-		User:    key,
-		Start:   start,
-		End:     end,
-		Orders:  a.count,
-		Least:   a.Least,
-		Mean:    a.Cents.Mean(a.count),
-		Shops:   int64(len(a.Shops)),
-		Opener:  a.Opener.Tuple,
-		Biggest: topoimpl.BestFirst(a.Biggest, topocRank7OfRevenue),
-	}
+	r.User = key
+	r.Start = start
+	r.End = end
+	r.Orders = a.count
 	r.Cents, err = a.Cents.Int64("cents sum(cents)")
 	if err != nil {
-		return Revenue{}, err
+		return err
 	}
-	return r, nil
+	r.Least = a.Least
+	r.Mean = a.Cents.Mean(a.count)
+	r.Shops = int64(len(a.Shops))
+	r.Opener = a.Opener.Tuple
+	r.Biggest = topoimpl.BestFirst(a.Biggest, topocRank7OfRevenue)
+	return nil
 }
 
 // topocAccumulatorOfRecent sums up some tuples of one key, in the window recent.
@@ -1271,13 +1269,12 @@ func (a *topocAccumulatorOfRecent) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
 }
 
-// topocResultOfRecent makes a result of the window recent.
-func topocResultOfRecent(_ struct{}, start, end time.Time, a *topocAccumulatorOfRecent) (Recent, error) {
-	return Recent{
-		Start:  start,
-		End:    end,
-		Orders: a.count,
-	}, nil
+// topocResultOfRecent fills in a result of the window recent.
+func topocResultOfRecent(r *Recent, _ struct{}, start, end time.Time, a *topocAccumulatorOfRecent) error {
+	r.Start = start
+	r.End = end
+	r.Orders = a.count
+	return nil
 }
 
 // topocAccumulatorOfVisit sums up some tuples of one key, in the window visits.
@@ -1325,14 +1322,13 @@ func (a topocAccumulatorOfVisit) size() int {
 	return n
 }
 
-// topocResultOfVisit makes a result of the window visits.
-func topocResultOfVisit(key string, start, end time.Time, a *topocAccumulatorOfVisit) (Visit, error) {
-	return Visit{
-		User:   key,
-		Start:  start,
-		End:    end,
-		Orders: topoimpl.InOrder(a.Orders, (*Order).topocJobOrder),
-	}, nil
+// topocResultOfVisit fills in a result of the window visits.
+func topocResultOfVisit(r *Visit, key string, start, end time.Time, a *topocAccumulatorOfVisit) error {
+	r.User = key
+	r.Start = start
+	r.End = end
+	r.Orders = topoimpl.InOrder(a.Orders, (*Order).topocJobOrder)
+	return nil
 }
 
 // topocAccumulatorOfTakings sums up some tuples of one key, in the window takings.
@@ -1357,14 +1353,13 @@ func (a *topocAccumulatorOfTakings) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
 }
 
-// topocResultOfTakings makes a result of the window takings.
-func topocResultOfTakings(key string, start, end time.Time, a *topocAccumulatorOfTakings) (Takings, error) {
-	return Takings{
-		User:     key,
-		Start:    start,
-		End:      end,
-		Payments: a.count,
-	}, nil
+// topocResultOfTakings fills in a result of the window takings.
+func topocResultOfTakings(r *Takings, key string, start, end time.Time, a *topocAccumulatorOfTakings) error {
+	r.User = key
+	r.Start = start
+	r.End = end
+	r.Payments = a.count
+	return nil
 }
 
 // topocShapeOfBatched has the windows of the join batch.
