@@ -22,6 +22,7 @@ type (
 	Field                struct{ topoimpl.Field }
 	Key[T any]           struct{ topoimpl.Key[T] }
 	KeyedState[K, V any] struct{ topoimpl.KeyedState[K, V] }
+	Place                struct{ topoimpl.Place }
 	Policy               struct{ topoimpl.Policy }
 	StateKey[K any]      struct{ topoimpl.StateKey[K] }
 	Stream[T any]        struct{ topoimpl.Stream[T] }
