@@ -111,7 +111,11 @@ func randomShape(rng *rand.Rand) Shape {
 }
 
 func TestWindowsGiveTheDefinedResultsWhenDue(t *testing.T) {
-	for seed := range uint64(600) {
+	seeds := uint64(600)
+	if testing.Short() {
+		seeds = 100
+	}
+	for seed := range seeds {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		shape, merger := randomShape(rng), bagMergers[seed%3]
 		from, lag, keys := []int64{-100, Earliest, Latest - 120}[rng.IntN(3)], rng.Int64N(30), 1+rng.IntN(8)
