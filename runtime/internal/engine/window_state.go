@@ -3,8 +3,6 @@ package engine
 import (
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/wire"
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
@@ -71,6 +69,7 @@ func (s windowState[T, K, A]) restore(tasks []*Task, _ int, stored storedState) 
 	var d wire.Decoder
 	var p partial[K, A]
 	var key []byte
+	ownerOf := ownerAmong(len(tasks))
 	for _, section := range stored.sections {
 		d.Reset(section.Data)
 		for range section.Count {
@@ -82,7 +81,7 @@ func (s windowState[T, K, A]) restore(tasks []*Task, _ int, stored storedState) 
 				if key, err = s.Key.AppendKey(key[:0], p.Key); err != nil {
 					return err
 				}
-				owner = tasks[TaskIndex(xxh3.Hash(key), len(tasks))]
+				owner = tasks[ownerOf(key)]
 			}
 			if owner.isLocal() {
 				openWindowsOf[T, K, A](owner).merge(&p)

@@ -141,12 +141,13 @@ func (e *edge[T]) joinLocal(i int, shape *link.Shape, in *link.Inlet[T], to *sub
 	if listener != nil {
 		from.time.sent.Carry(&e.outlets[i].SenderState, listener)
 	}
-	e.from.addLink(&e.outlets[i].SenderState, to)
+	e.addLink(i, to)
 }
 
-func (e *Emitter[T]) addLink(l *link.SenderState, to *subscriber[T]) {
-	if e.task.outputs.links = append(e.task.outputs.links, l); to.ordered != nil {
-		e.ordered = append(e.ordered, l)
+func (e *edge[T]) addLink(i int, to *subscriber[T]) {
+	from, l := e.from, e.senderState(i)
+	if from.task.outputs.links = append(from.task.outputs.links, l); to.ordered != nil {
+		from.ordered = append(from.ordered, l)
 	}
 }
 
@@ -158,12 +159,12 @@ func (e *edge[T]) joinRemote(i int, shape *link.Shape, id uint64, p *remote.Peer
 	}
 	if e.from.stream.Copy == nil {
 		outgoing.Join(p, &e.outlets[i])
-		e.from.addLink(&e.outlets[i].SenderState, to)
+		e.addLink(i, to)
 		return
 	}
 	if e.encoding == nil {
 		e.encoding = make([]*remote.EncodingOutlet[T], len(e.ids))
 	}
 	e.encoding[i] = outgoing.JoinEncoding(p)
-	e.from.addLink(e.encoding[i].SenderState(), to)
+	e.addLink(i, to)
 }

@@ -79,8 +79,7 @@ func Spell(d time.Duration) string {
 // the length, windows start and end at different times, and both cut a slice.
 func (s Shape) Slice(at int64) Span {
 	if s.calendar != nil {
-		start, end := s.calendar.bounds(at)
-		return Span{Nearest(start), Nearest(end.Add(-1))}
+		return s.FirstWindow(at).Span
 	}
 	since, width := s.sinceStart(at), s.every
 	if cut := s.length % s.every; since >= cut {
@@ -100,8 +99,7 @@ type Window struct {
 // FirstWindow returns the earliest window that has the time of a tuple.
 func (s Shape) FirstWindow(at int64) Window {
 	if s.calendar != nil {
-		start, end := s.calendar.bounds(at)
-		return windowOf(start, end)
+		return windowOf(s.calendar.bounds(at))
 	}
 	since := s.sinceStart(at)
 	since += (s.length - 1 - since) / s.every * s.every
