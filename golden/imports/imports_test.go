@@ -40,7 +40,7 @@ const (
 	transport   = "runtime/cluster/internal/transport"
 	worker      = "runtime/cluster/internal/worker"
 	cells       = "runtime/connect/file/internal/cells"
-	fileGlob    = "runtime/connect/file/internal/glob"
+	fileGlob    = "runtime/connect/internal/glob"
 	fileText    = "runtime/connect/file/internal/text"
 	record      = "runtime/connect/record"
 )

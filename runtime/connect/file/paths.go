@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/topoc-dev/topoc/runtime/connect/file/internal/glob"
 	"github.com/topoc-dev/topoc/runtime/connect/file/internal/text"
+	"github.com/topoc-dev/topoc/runtime/connect/internal/glob"
 )
 
 // paths is what a spout was given to read.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/topoc-dev/topoc/runtime/connect"
-	"github.com/topoc-dev/topoc/runtime/connect/file/internal/glob"
 	"github.com/topoc-dev/topoc/runtime/connect/file/internal/text"
+	"github.com/topoc-dev/topoc/runtime/connect/internal/glob"
 )
 
 // A tail reads a followed file. It never looks for one: if its text is not at its

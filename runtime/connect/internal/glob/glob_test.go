@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topoc-dev/topoc/runtime/connect/file/internal/glob"
+	"github.com/topoc-dev/topoc/runtime/connect/internal/glob"
 )
 
 func succeeds(t *testing.T, err error) {
