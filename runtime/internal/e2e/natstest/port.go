@@ -1,33 +1,19 @@
 package natstest
 
 import (
-	"math/rand/v2"
-	"net"
-	"strconv"
-	"sync"
 	"testing"
+
+	"github.com/topoc-dev/topoc/internal/testservers"
 )
 
-// Ports come from below the range that systems give to outgoing connections, so
-// that none of those takes the port of a killed server.
-const firstPort, ports = 12000, 20000
-
-var handedOut sync.Map
+// FreeAddr returns an address on loopback that nothing listens on.
+func FreeAddr(t testing.TB) string { return testservers.Addr(freePort(t)) }
 
 func freePort(t testing.TB) int {
 	t.Helper()
-	var err error
-	for range 100 {
-		port := firstPort + rand.IntN(ports)
-		if _, taken := handedOut.LoadOrStore(port, true); taken {
-			continue
-		}
-		var l net.Listener
-		if l, err = net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port))); err == nil {
-			_ = l.Close()
-			return port
-		}
+	port, err := testservers.FreePort()
+	if err != nil {
+		t.Fatal(err)
 	}
-	t.Fatalf("no free port: %v", err)
-	return 0
+	return port
 }
