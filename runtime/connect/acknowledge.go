@@ -5,7 +5,14 @@ import (
 	"context"
 	"maps"
 	"slices"
+
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/topo"
 )
+
+// AskForCheckpoint has the next checkpoint begin as soon as it can, if the run takes any. It is
+// for a source whose sender waits to be acknowledged. Any goroutine may call it.
+func AskForCheckpoint(t *topo.Task) { (*engine.Task)(t).AskForCheckpoint() }
 
 // acknowledgements keeps the positions that each checkpoint holds until it is
 // complete. It is used under the checkpoint lock, and may be nil.

@@ -314,3 +314,23 @@ func TestSplitsThatAreSetAsideAtARescaleAreSharedToo(t *testing.T) {
 		equal(t, b.readers, map[string]int{"a": 0, "b": 1, "c": 2})
 	})
 }
+
+type closingSource struct {
+	*logSource
+	onClose func() error
+}
+
+func (s closingSource) Close() error { return s.onClose() }
+
+func TestASourceIsClosedAfterItsReaders(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBroker(1).following()
+		b.dress = func(s *logSource) connect.Source[int] {
+			return closingSource{s, func() error { return fmt.Errorf("closed with %d readers open", b.count(&b.open)) }}
+		}
+		r := job{spout: b.spout, bolt: newTable().bolt}.start(t)
+		pass(time.Second)
+		equal(t, b.count(&b.open), 1)
+		errorSays(t, r.stop(), "closed with 0 readers open")
+	})
+}

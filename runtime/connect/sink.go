@@ -17,8 +17,8 @@ import (
 // Prepare and Commit may run on another goroutine than the task's, while that handles
 // a tuple. So they must not emit, nor touch the task's state.
 //
-// A Sink may also be a [Beginner], a [Syncer], and an [io.Closer], which is closed with the
-// task. Closing must keep what was prepared, since its checkpoint may be complete.
+// A Sink may also be a [Beginner], a [Syncer], a [Filler], a [Roller], and an [io.Closer], which
+// is closed with the task. Closing must keep what was prepared, since its checkpoint may be complete.
 type Sink[T, C any] interface {
 	// Write adds a tuple to the open batch.
 	Write(ctx context.Context, tuple T) error
@@ -100,6 +100,24 @@ type Syncer interface {
 	// Sync waits until all that was committed is safe. Where commits do not wait for
 	// checkpoints, it is called before each checkpoint and after the task's OnDrain hooks.
 	Sync(ctx context.Context) error
+}
+
+// A Filler is a [Sink] whose batches should stay small, as those in memory must.
+type Filler interface {
+	// Full is asked after each Write. A batch that is full is committed at once or, where commits
+	// wait for checkpoints, has the next one begin early. Tuples go on coming until that is here.
+	Full() bool
+}
+
+// A Roller is a [Sink] that keeps tuples back over several batches, as in a file that rolls
+// by size or age. Its prepared batches describe what is still open, too.
+type Roller interface {
+	// RollBy is asked after each Commit that does not wait for a checkpoint. Prepare is called
+	// again at that time, even if no tuple has come. It returns zero if nothing is open.
+	RollBy() time.Time
+	// RollAll says that the next Prepare must leave nothing open: the input has ended, the job
+	// stops, or the sink is at least once and a checkpoint is due.
+	RollAll()
 }
 
 // SinkConfig describes a sink to [NewWriter]. Only Name and Open are required.

@@ -14,7 +14,8 @@ import (
 // Each task has a Source of its own. Its methods may be called concurrently,
 // though List never twice at once, and their errors may be [Transient].
 //
-// A Source may also be an [Acknowledger] and a [SourceMigrator].
+// A Source may also be an [Acknowledger], a [SourceMigrator], and an [io.Closer], which is
+// closed with the task after its readers, even if [NewSpout] has failed.
 type Source[P any] interface {
 	// List says what there is to read. Only the first task's is called: from
 	// [NewSpout], and then as often as it asks to be.

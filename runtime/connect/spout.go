@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"reflect"
 	"time"
 
@@ -23,6 +24,9 @@ const (
 // The first task lists the source before NewSpout returns, so an error of that
 // listing refuses the start, unless it is [Transient].
 func NewSpout[P any](t *topo.Task, source Source[P], config SourceConfig) (topo.Spout, error) {
+	if closer, ok := source.(io.Closer); ok {
+		t.OnClose(closer.Close)
+	}
 	if config.MaxOpen < 0 || config.Unit != "" && config.Unit != Bytes && config.Unit != Messages {
 		return nil, fmt.Errorf("%s: MaxOpen is %d and Unit is %q; want no negative number, and connect.Bytes, connect.Messages or no unit",
 			config.Name, config.MaxOpen, config.Unit)

@@ -16,6 +16,8 @@ import (
 
 const (
 	longestCommitDelay = time.Second
+	// shortestRollPause keeps a [Roller] whose time has passed from being called without end.
+	shortestRollPause = 10 * time.Millisecond
 	// abortedCommitTime bounds the last commit of a run that has failed, which must end promptly.
 	abortedCommitTime = 200 * time.Millisecond
 )
@@ -38,13 +40,17 @@ type Writer[T any] struct {
 	staged bool
 	delay  time.Duration
 
-	mu       lock // against the timer, and a spout's checkpoint helper
-	batches  committer[T]
-	begun    bool
-	dirty    bool // the open batch has tuples
-	timer    *time.Timer
-	timerSet bool
-	err      error // final, since tuples may have been lost
+	mu        lock // against the timers, and a spout's checkpoint helper
+	batches   committer[T]
+	filler    Filler // or nil
+	roller    Roller // or nil
+	begun     bool
+	dirty     bool // the open batch has tuples
+	full      bool // and a checkpoint was asked for
+	timer     *time.Timer
+	timerSet  bool
+	rollTimer *time.Timer // nil unless the sink keeps tuples back from commits that do not wait
+	err       error       // final, since tuples may have been lost
 }
 
 // NewWriter opens a sink, and returns its writer. Call it from the task's constructor.
@@ -88,6 +94,8 @@ func NewWriter[T, C any](t *topo.Task, config SinkConfig[T, C]) (*Writer[T], err
 		return nil, err
 	}
 	w.batches = batches
+	w.filler, _ = batches.sink.(Filler)
+	w.roller, _ = batches.sink.(Roller)
 	if err := w.addHooks(); err != nil {
 		return nil, err
 	}
@@ -127,8 +135,15 @@ func (w *Writer[T]) Write(_ context.Context, tuple T) error {
 	} else if err != nil {
 		return w.fail(err)
 	}
-	if w.dirty = true; !w.staged && !w.timerSet {
-		w.timer, w.timerSet = time.AfterFunc(w.delay, w.onTimer), true
+	w.dirty = true
+	switch isFull := w.filler != nil && !w.full && w.filler.Full(); {
+	case isFull && w.staged:
+		w.full = true
+		w.task.AskForCheckpoint()
+	case isFull:
+		return w.fail(w.commitNow(ctx))
+	case !w.staged && !w.timerSet:
+		w.timer, w.timerSet = w.commitAfter(w.delay, func() { w.timerSet = false }), true
 	}
 	return nil
 }
@@ -151,14 +166,16 @@ func (w *Writer[T]) begin(ctx context.Context) error {
 	return w.batches.begin(ctx)
 }
 
-func (w *Writer[T]) onTimer() {
-	w.task.Guard(func() {
-		_ = w.locked(func(ctx context.Context) error { // a failure has ended the run
-			w.timerSet = false
-			if ctx.Err() != nil {
-				return nil // close has a little time for it
-			}
-			return w.commitNow(ctx)
+// commitAfter calls first before the commit, under the lock.
+func (w *Writer[T]) commitAfter(delay time.Duration, first func()) *time.Timer {
+	return time.AfterFunc(delay, func() {
+		w.task.Guard(func() {
+			_ = w.locked(func(ctx context.Context) error { // a failure has ended the run
+				if first(); ctx.Err() != nil {
+					return nil // close has a little time for it
+				}
+				return w.commitNow(ctx)
+			})
 		})
 	})
 }
@@ -168,12 +185,34 @@ func (w *Writer[T]) commitNow(ctx context.Context) error {
 		return nil
 	}
 	w.dirty = false
-	return w.batches.commitNow(ctx)
+	if err := w.batches.commitNow(ctx); err != nil || w.roller == nil {
+		return err
+	}
+	w.stopRollTimer()
+	if due := w.roller.RollBy(); !due.IsZero() {
+		w.rollTimer = w.commitAfter(max(time.Until(due), shortestRollPause), func() { w.dirty = true })
+	}
+	return nil
+}
+
+func (w *Writer[T]) stopRollTimer() {
+	if w.rollTimer != nil {
+		w.rollTimer.Stop()
+		w.rollTimer = nil
+	}
+}
+
+// commitAll is commitNow, for the tuples that a [Roller] keeps back too.
+func (w *Writer[T]) commitAll(ctx context.Context) error {
+	if w.dirty = w.dirty || w.rollTimer != nil; w.dirty && w.roller != nil {
+		w.roller.RollAll()
+	}
+	return w.commitNow(ctx)
 }
 
 // sync makes all that was written durable.
 func (w *Writer[T]) sync(ctx context.Context) error {
-	if err := w.commitNow(ctx); err != nil {
+	if err := w.commitAll(ctx); err != nil {
 		return err
 	}
 	return w.batches.sync(ctx)
@@ -182,7 +221,9 @@ func (w *Writer[T]) sync(ctx context.Context) error {
 func (w *Writer[T]) save(checkpoint uint64) (stored []byte, err error) {
 	err = w.locked(func(ctx context.Context) error {
 		if w.staged {
-			w.dirty = false
+			if w.dirty, w.full = false, false; w.roller != nil && w.task.IsAtLastCheckpoint() {
+				w.roller.RollAll()
+			}
 			err = w.batches.prepare(ctx, checkpoint)
 		} else {
 			err = w.sync(ctx)
@@ -222,17 +263,17 @@ func (w *Writer[T]) close() (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch ctx := w.task.RunContext(); {
-	case w.err != nil || !w.dirty:
+	case w.err != nil || !w.dirty && w.rollTimer == nil:
 	case w.staged:
 		w.task.Fail(w.describe(errUnsaved))
 	case ctx.Err() != nil:
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortedCommitTime)
 		defer cancel()
-		err = w.commitNow(ctx)
+		err = w.commitAll(ctx)
 	default:
-		err = w.commitNow(ctx)
+		err = w.commitAll(ctx)
 	}
-	if w.timerSet {
+	if w.stopRollTimer(); w.timerSet {
 		w.timer.Stop()
 	}
 	w.err = w.describe(errClosed)

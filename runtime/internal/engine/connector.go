@@ -79,6 +79,9 @@ func (t *Task) AskForCheckpoint() {
 	}
 }
 
+// IsAtLastCheckpoint tells a function from [Task.KeepState] that no checkpoint will follow.
+func (t *Task) IsAtLastCheckpoint() bool { return t.state.isLast }
+
 // Fail ends the run with err, whatever the task's policy. It may be called from
 // any goroutine, and is for a connector that can no longer keep its promise.
 func (t *Task) Fail(err error) { t.failures.fail("", err) }

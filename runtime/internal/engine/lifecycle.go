@@ -49,6 +49,7 @@ func (t *Task) onBarrier(b coordinator.Barrier) (ack coordinator.Ack, ok bool) {
 		t.drain()
 	}
 	if b.Has(coordinator.Snapshot) {
+		t.state.isLast = t.state.isLast || b.Has(coordinator.StopTicks)
 		t.callCheckpointHooks("in OnCheckpoint", t.code.onCheckpoint, b.Checkpoint)
 	}
 	if b.Has(coordinator.Commit) {
@@ -72,6 +73,7 @@ func (t *Task) onBarrier(b coordinator.Barrier) (ack coordinator.Ack, ok bool) {
 
 // drain ends time, and then runs the OnDrain hooks, and those that they add.
 func (t *Task) drain() {
+	t.state.isLast = true
 	t.chain.splits.finish()
 	t.alarms.drain()
 	if t.stage.sender == nil {

@@ -48,6 +48,7 @@ type taskState struct {
 	scope      anyScope // nil without keyed state
 	connectors []connectorState
 	committed  uint64 // the latest checkpoint that the task's hooks have heard of
+	isLast     bool   // the next snapshot is the run's last
 }
 
 func (s *taskState) isEmpty() bool { return len(s.declared)+len(s.connectors) == 0 }

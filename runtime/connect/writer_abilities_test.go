@@ -1,0 +1,93 @@
+package connect_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/topoc-dev/topoc/runtime/connect"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+func (tb *table) dress(dress func(*tableSink) connect.Sink[string, []string]) *table {
+	tb.config.Open = func(context.Context, connect.Start[[]string]) (connect.Sink[string, []string], error) {
+		return dress(&tableSink{table: tb}), nil
+	}
+	return tb
+}
+
+type pairSink struct{ *tableSink }
+
+func (s pairSink) Full() bool { return len(s.open) >= 2 }
+
+func TestAFullBatchEndsEarly(t *testing.T) {
+	pairs := func(s *tableSink) connect.Sink[string, []string] { return pairSink{s} }
+	bubble(t, "without checkpoints", func(t *testing.T) {
+		tb := newTable().dress(pairs)
+		noError(t, job{spout: newBroker(3).spout, bolt: tb.bolt, fused: true}.start(t).wait(t))
+		tb.calls.expect(t, "begin write:a0 write:a1 prepare:a0:a1 commit:a0:a1 write:a2 prepare:a2 commit:a2 sync close")
+	})
+	bubble(t, "with checkpoints", func(t *testing.T) {
+		b, tb := newBroker().following(), newTable().dress(pairs)
+		job{spout: b.spout, bolt: tb.bolt}.start(t, topo.Checkpoints(t.TempDir(), time.Hour))
+		for _, want := range []string{"", "a0 a1", "", "a2 a3"} {
+			b.add("a", 1)
+			pass(time.Minute)
+			tb.rows.expect(t, want)
+		}
+	})
+}
+
+// An hourlySink keeps rows back until the first of them is an hour old.
+type hourlySink struct {
+	*tableSink
+	due time.Time
+}
+
+func (s *hourlySink) RollBy() time.Time { return s.due }
+func (s *hourlySink) RollAll()          { s.due = time.Now() }
+
+func (s *hourlySink) Prepare(ctx context.Context, id connect.BatchID) ([]string, error) {
+	if s.due.IsZero() && len(s.open) > 0 {
+		s.due = time.Now().Add(time.Hour)
+	}
+	if time.Now().Before(s.due) {
+		return nil, nil
+	}
+	s.due = time.Time{}
+	return s.tableSink.Prepare(ctx, id)
+}
+
+func TestARollerRollsByAgeAndAtTheEnd(t *testing.T) {
+	hourly := func(s *tableSink) connect.Sink[string, []string] { return &hourlySink{tableSink: s} }
+	for name, option := range map[string]func(*testing.T) topo.Option{
+		"without checkpoints": func(*testing.T) topo.Option { return topo.Option{} },
+		"with checkpoints":    func(t *testing.T) topo.Option { return topo.Checkpoints(t.TempDir(), 10*time.Minute) },
+	} {
+		bubble(t, name+", by age and at a stop", func(t *testing.T) {
+			b, tb := newBroker(1).following(), newTable().dress(hourly)
+			r := job{spout: b.spout, bolt: tb.bolt}.start(t, option(t))
+			pass(59 * time.Minute)
+			tb.rows.expect(t, "")
+			pass(12 * time.Minute)
+			tb.rows.expect(t, "a0")
+			b.add("a", 1)
+			pass(20 * time.Minute)
+			tb.rows.expect(t, "")
+			noError(t, r.stop())
+			tb.rows.expect(t, "a1")
+		})
+		bubble(t, name+", at the end of the input", func(t *testing.T) {
+			tb := newTable().dress(hourly)
+			noError(t, job{spout: newBroker(2).spout, bolt: tb.bolt}.start(t, option(t)).wait(t))
+			tb.rows.expect(t, "a0 a1")
+		})
+	}
+	bubble(t, "at least once, before each checkpoint", func(t *testing.T) {
+		tb := newTable().dress(hourly)
+		tb.config.AtLeastOnce = true
+		job{spout: newBroker(1).following().spout, bolt: tb.bolt}.start(t, topo.Checkpoints(t.TempDir(), time.Minute))
+		pass(time.Minute)
+		tb.rows.expect(t, "a0")
+	})
+}
