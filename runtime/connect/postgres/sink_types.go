@@ -1,0 +1,88 @@
+package postgres
+
+import (
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/topoc-dev/topoc/runtime/connect/record"
+)
+
+// A family is the column types that take the same fields.
+type family uint8
+
+const (
+	otherFamily family = iota // uuid, inet, enums and all else that is read from text
+	lossyFamily               // name and "char", which cut a text short
+	boolFamily
+	integerFamily
+	numericFamily
+	realFamily
+	doubleFamily
+	timestampFamily
+	dateFamily
+	intervalFamily
+	textFamily
+	jsonFamily
+	byteaFamily
+)
+
+var families = map[uint32]family{
+	pgtype.NameOID: lossyFamily, pgtype.QCharOID: lossyFamily,
+	pgtype.BoolOID: boolFamily,
+	pgtype.Int2OID: integerFamily, pgtype.Int4OID: integerFamily, pgtype.Int8OID: integerFamily,
+	pgtype.NumericOID: numericFamily, pgtype.Float4OID: realFamily, pgtype.Float8OID: doubleFamily,
+	pgtype.TimestamptzOID: timestampFamily, pgtype.TimestampOID: timestampFamily,
+	pgtype.DateOID: dateFamily, pgtype.IntervalOID: intervalFamily,
+	pgtype.TextOID: textFamily, pgtype.VarcharOID: textFamily, pgtype.BPCharOID: textFamily,
+	pgtype.JSONBOID: jsonFamily, pgtype.JSONOID: jsonFamily,
+	pgtype.ByteaOID: byteaFamily,
+}
+
+var (
+	forIntegers = []family{integerFamily, numericFamily, realFamily, doubleFamily}
+	forText     = []family{textFamily, otherFamily, numericFamily, dateFamily, intervalFamily, jsonFamily}
+)
+
+// kinds has the families that take each kind of field, and the type that holds all its values.
+var kinds = map[record.Kind]struct {
+	families []family
+	best     string
+}{
+	record.KindBool:     {[]family{boolFamily}, "boolean"},
+	record.KindInt:      {forIntegers, "bigint"},
+	record.KindUint:     {forIntegers, "bigint"},
+	record.KindFloat:    {[]family{doubleFamily, realFamily, numericFamily}, "double precision"},
+	record.KindTime:     {[]family{timestampFamily, dateFamily}, "timestamptz"},
+	record.KindDuration: {[]family{intervalFamily, integerFamily, numericFamily}, "interval"},
+	record.KindString:   {forText, "text"},
+	record.KindText:     {forText, "text"},
+	record.KindBytes:    {[]family{byteaFamily}, "bytea"},
+	record.KindList:     {[]family{jsonFamily}, ""},
+	record.KindJSON:     {[]family{jsonFamily, textFamily}, "jsonb"},
+}
+
+func fits(f record.Column, c *column) bool {
+	if c.isArray {
+		return f.Kind == record.KindList && slices.Contains(kinds[f.Elem.Kind].families, c.family)
+	}
+	return slices.Contains(kinds[f.Kind].families, c.family)
+}
+
+func bestType(f record.Column) string {
+	switch {
+	case f.Kind == record.KindList:
+		return bestType(*f.Elem) + "[]"
+	case f.Kind == record.KindUint && f.Bits == 64:
+		return "numeric(20)"
+	case f.Kind == record.KindInt && f.Bits <= 32:
+		return "integer"
+	case f.Kind == record.KindFloat && f.Bits == 32:
+		return "real"
+	}
+	return kinds[f.Kind].best
+}
+
+func mayNeedEscapes(kind record.Kind) bool {
+	return !slices.Contains([]record.Kind{record.KindBool, record.KindInt, record.KindUint, record.KindFloat, record.KindTime, record.KindDuration}, kind)
+}
