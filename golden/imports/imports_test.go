@@ -107,6 +107,7 @@ var mayImport = map[string][]string{
 	fileGlob:                    {"github.com/bmatcuk/doublestar/v4"},
 	"runtime/connect/file":      {topo, "runtime/connect", record, cells, fileGlob, fileText, "internal/filelock"},
 	"runtime/connect/jetstream": {topo, "runtime/connect", record, natserr, nats},
+	"runtime/connect/kafka":     {topo, "runtime/connect", record, "github.com/twmb/franz-go"},
 	"runtime/connect/postgres":  {topo, "runtime/connect", record, "github.com/jackc/pgx/v5"},
 }
 

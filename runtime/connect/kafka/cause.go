@@ -24,11 +24,11 @@ func cause(err error) error {
 	if words := refusal(err); words != "" {
 		return fmt.Errorf("%s: %w", words, err)
 	}
-	if isUnreachable(err) {
-		return connect.Transient(fmt.Errorf("the Kafka broker is unreachable: %w", err))
-	}
 	if kerr.IsRetriable(err) {
 		return connect.Transient(fmt.Errorf("the Kafka cluster is not ready: %w", err))
+	}
+	if isUnreachable(err) {
+		return connect.Transient(fmt.Errorf("the Kafka broker is unreachable: %w", err))
 	}
 	return err
 }
