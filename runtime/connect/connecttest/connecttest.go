@@ -61,10 +61,15 @@ type Sink[T comparable] struct {
 	Published func() ([]T, error)
 	// AtLeastOnce allows records to be published early, and more than once.
 	AtLeastOnce bool
+	// TakesAway says that Published removes what it returns, as a reader does that moves
+	// files away. A commit that is repeated must then not bring them back.
+	TakesAway bool
 }
 
 // TestSink checks that each record is published exactly once, not before its
-// checkpoint is complete, and for good. It calls setUp for each scenario.
+// checkpoint is complete, and for good. It calls setUp for each scenario. A sink may keep
+// records back until the end of a run, as a Roller does: test that one both with output
+// that rolls at each batch and with output that stays open.
 //
 // A job that starts afresh on the output of another may add to it, replace all of
 // it, or refuse to start.

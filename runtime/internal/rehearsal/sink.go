@@ -17,6 +17,7 @@ type Sink[T comparable] struct {
 	New         func(t *topo.Task) (write func(context.Context, T) error, err error)
 	Published   func() ([]T, error)
 	AtLeastOnce bool
+	TakesAway   bool
 }
 
 // SinkScenarios returns the scenarios for [Sink.Play].
@@ -24,9 +25,12 @@ func SinkScenarios() []Scenario {
 	// The first job has more batches than the second, which so cannot replace them all by accident.
 	first := slices.Concat(begin(2), checkpointed, checkpointed, checkpointed)
 	second := then(discardCheckpoints, launch(2), startOrRefuse)
+	quietly := then(snapshotAll, complete, commit)
 	return append(commonScenarios(),
 		scenario("fresh start after a stop", first, stop, second, uncommitted, then(crash), toTheEnd(2)),
 		scenario("fresh start after a crash", first, then(work, snapshotAll, crash), second, checkpointed, stop),
+		// Output that stays open must be carried through a checkpoint that adds nothing to it.
+		scenario("crashes after checkpoints with nothing new", begin(3), checkpointed, quietly, then(crash), begin(2), quietly, then(crash), toTheEnd(2)),
 		uncheckpointedScenario("two runs with no checkpoints", begin(2), then(work, idle, work, idle, work, drain, closeRun),
 			second, then(work, drain, closeRun)),
 	)
@@ -121,6 +125,9 @@ func (s *sink[T]) check(j *job) error {
 	before := s.published
 	if s.published, err = s.identify(records); err != nil {
 		return err
+	}
+	if s.TakesAway {
+		s.published = slices.Concat(before, s.published)
 	}
 	// A fresh start may replace an earlier job's output, but only all of it, and before it publishes.
 	if len(without(s.earlier, s.published)) == len(s.earlier) && len(without(before, s.earlier)) == 0 && !j.isOver {
