@@ -1,10 +1,13 @@
 package file
 
-import "io"
+import (
+	"errors"
+	"io"
+)
 
 // A Format gives the files of a [PartitionedSink] their bytes. A file is staged as
 // the header and then the rows, and is published as that unless the format is also
-// a [Converter]. A task's format is never called concurrently.
+// a [Converter]. A sink never calls its format concurrently, so give each its own.
 type Format[T any] interface {
 	// Extension ends the name of a finished file, as in ".csv".
 	Extension() string
@@ -24,4 +27,38 @@ type Converter interface {
 	// extension. If Convert cannot read rows of that form it must fail, even if there
 	// are none: the sink tries that first, and refuses to start.
 	Convert(dst io.Writer, header []byte, rows io.Reader) error
+}
+
+// JSONLinesFormat returns the format of [NewJSONLinesSink], with the extension .jsonl.
+func JSONLinesFormat[T any]() Format[T] {
+	rows, err := jsonLinesFormat[T](sinkConfig{})
+	return textFormat[T]{rows, ".jsonl", err}
+}
+
+// CSVFormat returns the format of [NewCSVSink], with the extension .csv. Each file has
+// the header. The only option that applies is [AllowFormulas].
+func CSVFormat[T any](opts ...SinkOption) Format[T] {
+	config, _ := newSinkConfig(opts) // it only refuses what is refused here
+	if config.overwrite || config.append {
+		return textFormat[T]{err: errors.New("partitioned files are always new; leave out file.Overwrite() and file.Append()")}
+	}
+	rows, err := csvFormat[T](config)
+	return textFormat[T]{rows, ".csv", err}
+}
+
+type textFormat[T any] struct {
+	rows      rowFormat[T]
+	extension string
+	err       error // for the sink's constructor to report
+}
+
+func (f textFormat[T]) Extension() string { return f.extension }
+
+func (f textFormat[T]) Header() []byte { return []byte(f.rows.header) }
+
+func (f textFormat[T]) Append(dst []byte, tuple *T) ([]byte, error) {
+	if f.err != nil {
+		return dst, f.err
+	}
+	return f.rows.appendRow(dst, tuple)
 }

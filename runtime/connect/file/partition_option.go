@@ -14,12 +14,14 @@ const (
 type RollOption struct{ apply func(*rollConfig) }
 
 type rollConfig struct {
-	size int64
-	age  time.Duration
+	size        int64
+	age         time.Duration
+	compression compression
+	openDisk    func(root string) (partDisk, error)
 }
 
 func newRollConfig(opts []RollOption) (rollConfig, error) {
-	c := rollConfig{size: defaultRollSize, age: defaultRollAge}
+	c := rollConfig{size: defaultRollSize, age: defaultRollAge, openDisk: openRootDisk}
 	for _, o := range opts {
 		if o.apply != nil {
 			o.apply(&c)
@@ -40,3 +42,9 @@ func RollSize(bytes int64) RollOption { return RollOption{func(c *rollConfig) { 
 
 // RollAge ends a file so long after its first row. The default is a minute.
 func RollAge(d time.Duration) RollOption { return RollOption{func(c *rollConfig) { c.age = d }} }
+
+// Gzip compresses each file when it rolls, and adds .gz to its name. It is not for a [Converter].
+func Gzip() RollOption { return RollOption{func(c *rollConfig) { c.compression = gzipCompression }} }
+
+// Zstd compresses each file when it rolls, and adds .zst to its name. It is not for a [Converter].
+func Zstd() RollOption { return RollOption{func(c *rollConfig) { c.compression = zstdCompression }} }

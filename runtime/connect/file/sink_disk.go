@@ -56,11 +56,13 @@ func (systemDisk) remove(path string) error { return os.Remove(path) }
 
 func (systemDisk) makeFolder(path string) error { return os.Mkdir(path, 0o777) }
 
-func (systemDisk) syncFolder(path string) error {
+func (systemDisk) syncFolder(path string) error { return syncFolderWith(os.Open, path) }
+
+func syncFolderWith(open func(string) (*os.File, error), path string) error {
 	if runtime.GOOS == "windows" {
 		return nil // it has no such call
 	}
-	folder, err := os.Open(path)
+	folder, err := open(path)
 	if err != nil {
 		return err
 	}
