@@ -109,6 +109,7 @@ var mayImport = map[string][]string{
 	"runtime/connect/jetstream": {topo, "runtime/connect", record, natserr, nats},
 	"runtime/connect/kafka":     {topo, "runtime/connect", record, "github.com/twmb/franz-go"},
 	"runtime/connect/postgres":  {topo, "runtime/connect", record, "github.com/jackc/pgx/v5"},
+	"runtime/connect/webhook":   {topo, "runtime/connect", record, jsontext},
 }
 
 // notProduct has the folders that serve only tests and checks, which the product may not import.

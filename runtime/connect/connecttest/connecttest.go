@@ -40,6 +40,10 @@ type Source[T comparable] struct {
 	// DropAcknowledged removes from the input what the source has acknowledged, if
 	// acknowledging does not do that itself. It is called after each step.
 	DropAcknowledged func() error
+	// AtLeastOnce allows records to be emitted again. It is for a source that cannot be
+	// replayed, and whose senders try again until they are acknowledged. Add then starts a
+	// sender, and the records are awaited even if the source is caught up.
+	AtLeastOnce bool
 }
 
 // TestSource checks that each record of the input is emitted exactly once, leaving

@@ -34,6 +34,7 @@ type Source[T comparable] struct {
 	New              func(t *topo.Task, out *topo.Emitter[T]) (topo.Spout, error)
 	Follows          bool
 	DropAcknowledged func() error
+	AtLeastOnce      bool
 }
 
 // SourceScenarios returns the scenarios for [Source.Play].
@@ -121,7 +122,12 @@ func (s *source[T]) grow() error {
 func (s *source[T]) work(r *run) error { return s.read(r, recordsPerRead) }
 
 // finish stops at one record too many, since a source that repeats itself may never end.
-func (s *source[T]) finish(r *run) error { return s.read(r, len(s.missing(r))+1) }
+func (s *source[T]) finish(r *run) error {
+	if s.AtLeastOnce {
+		return s.await(r)
+	}
+	return s.read(r, len(s.missing(r))+1)
+}
 
 // read stops early if the input has no more.
 func (s *source[T]) read(r *run, records int) error {
@@ -133,7 +139,9 @@ func (s *source[T]) read(r *run, records int) error {
 
 // await is for a run that was caught up before the input grew, and so says that it still is.
 func (s *source[T]) await(r *run) error {
-	return s.readUntil(r, func(pace engine.Pace) bool { return len(r.records()) >= len(s.records) || pace == engine.Ended })
+	return s.readUntil(r, func(pace engine.Pace) bool {
+		return pace == engine.Ended || len(r.records()) >= len(s.records) && (!s.AtLeastOnce || len(s.missing(r)) == 0)
+	})
 }
 
 // readUntil gives the tasks turns. done is given the pace of the slowest.
@@ -186,7 +194,7 @@ func (s *source[T]) check(j *job) error {
 			return fmt.Errorf("dropping what is acknowledged: %w", err)
 		}
 	}
-	if j.run == nil {
+	if j.run == nil || s.AtLeastOnce {
 		return nil
 	}
 	return s.fault("repeated", repeats(j.run.records()))

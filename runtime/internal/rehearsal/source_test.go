@@ -228,3 +228,13 @@ func TestFaultyFollowersFail(t *testing.T) {
 		})
 	}
 }
+
+func TestAtLeastOnceAllowsRepeatsButNoLoss(t *testing.T) {
+	atLeastOnce := func(f fault) playFunc {
+		source := (&input{fault: f, follows: true}).source()
+		source.AtLeastOnce = true
+		return source.Play
+	}
+	wantSound(t, SourceScenarios(), func() playFunc { return atLeastOnce(lags) })
+	wantFinding(t, SourceScenarios(), finding{acknowledgesAtFetch, "crash after the first records", "lost, or not there after 30s: r0, "}, atLeastOnce(acknowledgesAtFetch))
+}
