@@ -103,14 +103,19 @@ func isName(name string) bool { return name != "" && checkText(name) == nil }
 
 var qualifiedName = regexp.MustCompile(`^(?:("(?:[^"]|"")+"|[^".]+)\.)?("(?:[^"]|"")+"|[^.]+)$`)
 
-// readings returns what a table's name may mean: all of it as it is, a schema and a table as they
-// are, and those as SQL reads them, in lower case unless they are quoted.
+// readings returns what a table's name may mean, the most literal first.
 func readings(name string) []pgx.Identifier {
+	exact, folded := parseName(name)
+	return slices.CompactFunc([]pgx.Identifier{{name}, exact, folded}, slices.Equal)
+}
+
+// parseName returns the schema, if there is one, and the table: as they are, and as SQL reads
+// them, in lower case unless they are quoted.
+func parseName(name string) (exact, folded pgx.Identifier) {
 	match := qualifiedName.FindStringSubmatch(name)
 	if match == nil {
-		return []pgx.Identifier{{name}}
+		return pgx.Identifier{name}, pgx.Identifier{name}
 	}
-	var exact, folded pgx.Identifier
 	for _, part := range match[1:] {
 		if len(part) > 2 && part[0] == '"' && part[len(part)-1] == '"' {
 			part = strings.ReplaceAll(part[1:len(part)-1], `""`, `"`)
@@ -119,16 +124,13 @@ func readings(name string) []pgx.Identifier {
 			exact, folded = append(exact, part), append(folded, strings.ToLower(part))
 		}
 	}
-	return slices.CompactFunc([]pgx.Identifier{{name}, exact, folded}, slices.Equal)
+	return exact, folded
 }
 
 // likeliestName is the SQL for the name of a table that is yet to be made.
 func likeliestName(name string) string {
-	all := readings(name)
-	if len(all) > 1 && strings.ContainsAny(name, `."`) && !strings.EqualFold(all[1][0], name) {
-		return all[1].Sanitize()
-	}
-	return all[0].Sanitize()
+	exact, _ := parseName(name)
+	return exact.Sanitize()
 }
 
 // clipped is the name that the server gives to a column that is declared with this one.

@@ -16,7 +16,7 @@ func TestSinkPassesTheKit(t *testing.T) {
 		create string
 		opts   []postgres.SinkOption
 	}{
-		"plain": {"CREATE TABLE items (id bigint, name text)", nil},
+		"plain": {plainItems, nil},
 		// An upsert would hide a repeat, so the trigger makes one show.
 		"upsert": {`CREATE TABLE items (id bigint PRIMARY KEY, name text);
 			CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.name = 'written twice'; RETURN NEW; END $$;
@@ -25,7 +25,9 @@ func TestSinkPassesTheKit(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			db := newDatabase(t, c.create).with("pool_max_conns", "1")
-			connecttest.TestSink(t, func(*testing.T) connecttest.Sink[item] {
+			connecttest.TestSink(t, func(t *testing.T) connecttest.Sink[item] {
+				db := db
+				db.T = t
 				db.exec("DELETE FROM items; DROP TABLE IF EXISTS topoc_commits")
 				return connecttest.Sink[item]{
 					Record: func(n int) item { return item{int64(n), fmt.Sprint("item\t", n)} },

@@ -15,14 +15,8 @@ const defaultCommitTable = "topoc_commits"
 
 // The statements on the commit table, whose name is %s.
 const (
-	createCommits = `CREATE TABLE %s (
-  lineage text NOT NULL,
-  task integer NOT NULL,
-  epoch bigint NOT NULL,
-  checkpoint bigint NOT NULL,
-  expires timestamptz,
-  PRIMARY KEY (lineage, task)
-)`
+	createCommits = `CREATE TABLE %s (lineage text, task integer, epoch bigint NOT NULL, checkpoint bigint NOT NULL, ` +
+		`expires timestamptz, PRIMARY KEY (lineage, task));`
 	raiseMark = `INSERT INTO %s AS mark (lineage, task, epoch, checkpoint, expires)
 VALUES ($1, $2, $3, $4, CASE WHEN $5 THEN now() + interval '1 day' END)
 ON CONFLICT (lineage, task) DO UPDATE SET epoch = excluded.epoch, checkpoint = excluded.checkpoint, expires = excluded.expires
@@ -97,7 +91,7 @@ func (c *commitTable) create(ctx context.Context, tx pgx.Tx) error {
 	case slices.Contains([]string{"23505", "42P07", "42710"}, code): // by how far the other had got
 		return fmt.Errorf("%w: %w", errMadeMeanwhile, err)
 	case code == codeNoPrivilege:
-		return fmt.Errorf("making the commit table: %w; name another with postgres.CommitTable, or make it, and grant SELECT, INSERT, UPDATE and DELETE on it:\n\n%s;", err, c.sql(createCommits))
+		return fmt.Errorf("making the commit table: %w; name another with postgres.CommitTable, or make it, and grant SELECT, INSERT, UPDATE and DELETE on it: %s", err, c.sql(createCommits))
 	case err != nil:
 		return fmt.Errorf("making the commit table %s: %w", c.name, err)
 	}

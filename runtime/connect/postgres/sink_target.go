@@ -144,22 +144,21 @@ func (t *target) checkStatement(ctx context.Context, tx pgx.Tx) (fault string, e
 	return fmt.Sprintf("postgres.Upsert cannot use the unique constraint on (%s), which is deferrable", quoteAll(t.key)), nil
 }
 
-// misfit ends with a statement that can be run as it is.
+// misfit ends with a statement that can be run as it is, on one line so that it survives a log.
 func misfit(fault, table string, fields []record.Column, key []int) error {
-	var lines, keyNames []string
+	var clauses, keyNames []string
 	for _, f := range fields {
-		line := quote(f.Name) + " " + bestType(f)
+		clause := quote(f.Name) + " " + bestType(f)
 		if !f.Optional {
-			line += " NOT NULL"
+			clause += " NOT NULL"
 		}
-		lines = append(lines, line)
+		clauses = append(clauses, clause)
 	}
 	for _, i := range key {
 		keyNames = append(keyNames, fields[i].Name)
 	}
 	if len(key) > 0 {
-		lines = append(lines, "PRIMARY KEY ("+quoteAll(keyNames)+")")
+		clauses = append(clauses, "PRIMARY KEY ("+quoteAll(keyNames)+")")
 	}
-	statement := fmt.Sprintf("CREATE TABLE %s (\n  %s\n);", table, strings.Join(lines, ",\n  "))
-	return fmt.Errorf("%s. This table would fit:\n\n%s", fault, statement)
+	return fmt.Errorf("%s; this table would fit: CREATE TABLE %s (%s);", fault, table, strings.Join(clauses, ", "))
 }
