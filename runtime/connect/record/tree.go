@@ -1,0 +1,81 @@
+package record
+
+import "reflect"
+
+// A Tree gives typed access to every part of T, for a format whose columns nest, such
+// as Parquet or Avro. It is safe for concurrent use.
+type Tree[T any] struct {
+	// Root describes T, which is a struct.
+	Root Node
+}
+
+// A Node describes a field, a list's elements, or a map's keys or values.
+type Node struct {
+	Name     string // of a field, as declared
+	Kind     Kind
+	Bits     int  // the size of a number's type; 0 for other kinds
+	Optional bool // only then can the value be nil
+	// Children has a struct's fields, a list's element, or a map's key and value.
+	Children []Node
+
+	shape   *shape // inside any optionals
+	options *Options
+}
+
+// Only a [Node] has these kinds. Its [KindList] has elements of any kind, and its
+// [KindJSON] is a custom type's MarshalJSON or a struct without fields.
+const (
+	KindMap    Kind = "map"
+	KindStruct Kind = "struct"
+)
+
+// NewTree fails if the options do not suit T, or a field of T has no text form.
+func NewTree[T any](o Options) (*Tree[T], error) {
+	rows, err := NewRows[T](o)
+	if err != nil {
+		return nil, err
+	}
+	return &Tree[T]{rows.shape.node(&o)}, nil
+}
+
+// Value returns the whole of *t, which [Tree.Root] describes.
+func (tree *Tree[T]) Value(t *T) Value {
+	return Value{tree.Root.shape, reflect.ValueOf(t).Elem(), tree.Root.options}
+}
+
+func (s *shape) node(o *Options) Node {
+	column := s.column()
+	s = s.innermost()
+	n := Node{Kind: column.Kind, Bits: column.Bits, Optional: column.Optional, shape: s, options: o}
+	switch s.kind {
+	case kindList:
+		n.Kind, n.Children = KindList, []Node{s.elem.node(o)}
+	case kindMap:
+		n.Kind, n.Children = KindMap, []Node{s.key.node(o), s.elem.node(o)}
+	}
+	for _, f := range s.fields {
+		child := f.node(o)
+		child.Name = f.name
+		n.Kind, n.Children = KindStruct, append(n.Children, child)
+	}
+	return n
+}
+
+// Find returns the index of the struct's field that a column's name stands for, or -1.
+func (n Node) Find(column string) int { return n.shape.names.find(column) }
+
+// Match returns, for each of a struct's fields, the index of its column, or -1 if it has
+// none and may be missing. The rules and the errors are those of [Rows.SetHeader].
+func (n Node) Match(columns []string) ([]int, error) {
+	rows := Rows[struct{}]{shape: n.shape, options: *n.options}
+	if err := rows.SetHeader(columns); err != nil {
+		return nil, err
+	}
+	indexes := make([]int, len(rows.plan))
+	for i, p := range rows.plan {
+		if indexes[i] = p.cell; p.cell == noCell {
+			indexes[i] = unknown
+		}
+	}
+	return indexes, nil
+}
