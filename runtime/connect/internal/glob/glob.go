@@ -43,6 +43,9 @@ func Parse(pattern string) (*Glob, error) {
 	return g, nil
 }
 
+// Under returns the pattern for all that is in a folder, at any depth, and not hidden.
+func Under(folder string) *Glob { return &Glob{base: folder, pattern: "**/*", deep: true} }
+
 // translate escapes what is special to doublestar alone: braces, and ! in a class.
 // It avoids the escapes that doublestar would leave in the name of a folder.
 func translate(pattern string) string {
