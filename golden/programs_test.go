@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/topoc-dev/topoc/internal/goflags"
+
 	// The programs link these, so a change to them must void cached test results.
 	_ "github.com/topoc-dev/topoc/runtime/topo"
 	_ "github.com/topoc-dev/topoc/runtime/topoimpl"
@@ -51,7 +53,7 @@ func newWorkspace(t *testing.T) string {
 	checkout, err := filepath.Abs("..")
 	must(t, err)
 	dir := t.TempDir()
-	t.Setenv("GOFLAGS", "-buildvcs=false")
+	t.Setenv("GOFLAGS", goflags.ForTests())
 	t.Setenv("GOWORK", filepath.Join(dir, "go.work"))
 	run(t, dir, "go", "mod", "init", "example.com/golden")
 	run(t, dir, "go", "work", "init", ".", checkout)

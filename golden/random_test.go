@@ -3,14 +3,10 @@ package golden
 import (
 	"flag"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"go/types"
 	"slices"
 	"testing"
 
-	"golang.org/x/tools/go/packages"
 	"pgregory.net/rapid"
 
 	"github.com/topoc-dev/topoc/codegen"
@@ -39,6 +35,11 @@ var time, topo, binary, cmp int
 
 var userNames = []string{"b", "v", "err", "time", "topo", "binary", "cmp"}
 
+var generatedImports = []string{
+	"github.com/topoc-dev/topoc/runtime/topo", "github.com/topoc-dev/topoc/runtime/topoimpl",
+	"bytes", "cmp", "context", "encoding/binary", "fmt", "maps", "math", "slices", "strings", "time", "time/tzdata", "net/netip", "net/url",
+}
+
 // fixSeed makes a run repeatable, unless -rapid.seed asks for another.
 func fixSeed(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
@@ -62,7 +63,7 @@ func anyFolder(t *rapid.T) []string {
 
 func TestRandomTopologiesTypeCheck(t *testing.T) {
 	fixSeed(t)
-	config := types.Config{Importer: loadImports(t)}
+	config := types.Config{Importer: loadImports(t, ".", generatedImports...)}
 	rapid.Check(t, func(t *rapid.T) {
 		var texts []string
 		if rapid.Bool().Draw(t, "shared") {
@@ -141,40 +142,4 @@ func generateAll(t *rapid.T, results []dsl.Checked) []string {
 		files = append(files, string(code))
 	}
 	return files
-}
-
-func typeCheck(config types.Config, texts ...string) error {
-	fset := token.NewFileSet()
-	var files []*ast.File
-	for i, text := range texts {
-		file, err := parser.ParseFile(fset, fmt.Sprintf("%d.go", i), text, parser.SkipObjectResolution)
-		if err != nil {
-			return err
-		}
-		files = append(files, file)
-	}
-	_, err := config.Check("p", fset, files, nil)
-	return err
-}
-
-type importer []*packages.Package
-
-func (all importer) Import(path string) (*types.Package, error) {
-	i := slices.IndexFunc(all, func(p *packages.Package) bool { return p.PkgPath == path })
-	if i < 0 {
-		return nil, fmt.Errorf("generated code is not expected to import %s", path)
-	}
-	return all[i].Types, nil
-}
-
-func loadImports(t *testing.T) importer {
-	t.Helper()
-	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes},
-		"github.com/topoc-dev/topoc/runtime/topo", "github.com/topoc-dev/topoc/runtime/topoimpl",
-		"bytes", "cmp", "context", "encoding/binary", "fmt", "maps", "math", "slices", "strings", "time", "time/tzdata", "net/netip", "net/url")
-	must(t, err)
-	if packages.PrintErrors(loaded) > 0 {
-		t.Fatal("the runtime does not load")
-	}
-	return loaded
 }

@@ -22,7 +22,7 @@ var (
 	wholeTopology = regexp.MustCompile(`(?m)^topology `)
 )
 
-// TestDocSamplesCompile compiles each topo and go block of each page.
+// TestDocSamplesCompile generates and type-checks each topo and go block of each page.
 //
 // A whole topology needs nothing more. Any other sample needs a place in the
 // page's harness, testdata/docs/PAGE.txtar, whose folders are Go packages. There
@@ -49,8 +49,7 @@ func TestDocSamplesCompile(t *testing.T) {
 			writeFiles(t, dir, generated...)
 		}
 	}
-	// Unlike go build, this compiles without linking.
-	run(t, module, "go", "list", "-export", "./...")
+	typeCheckModule(t, module)
 }
 
 // sampleFiles returns files that between them hold every sample of the page.

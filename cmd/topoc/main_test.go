@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/topoc-dev/topoc/internal/goflags"
 )
 
 var updateScripts = flag.Bool("update", false, "rewrite the files that scripts compare output with")
@@ -74,7 +76,9 @@ func scriptEnv(t *testing.T) []string {
 	}
 	env := []string{
 		"CHECKOUT=" + checkout, "SMALL=" + small,
-		"GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false", "GORACE=atexit_sleep_ms=0",
+		"GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=" + goflags.ForTests(), "GOGC=400", "GORACE=atexit_sleep_ms=0",
+		// For the scripts that move modules, which are then compiled anew.
+		`UNOPTIMIZED="-gcflags=github.com/...=-N -l -dwarf=false" "-gcflags=golang.org/...=-N -l -dwarf=false" "-gcflags=go.lsp.dev/...=-N -l -dwarf=false"`,
 	}
 	for name, value := range inherited {
 		env = append(env, name+"="+value)

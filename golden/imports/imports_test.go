@@ -114,7 +114,7 @@ var mayImport = map[string][]string{
 }
 
 // notProduct has the folders that serve only tests and checks, which the product may not import.
-var notProduct = []string{"examples", "golden", "internal/testservers", "runtime/internal/e2e", "runtime/internal/aliases"}
+var notProduct = []string{"examples", "golden", "internal/goflags", "internal/testservers", "runtime/internal/e2e", "runtime/internal/aliases"}
 
 func TestEveryImportIsAllowed(t *testing.T) {
 	listed := 0

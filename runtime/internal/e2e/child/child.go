@@ -30,7 +30,8 @@ func Command(t testing.TB, role string, args ...string) *exec.Cmd {
 	}
 	cmd := exec.Command(self, args...)
 	// The race detector would wait a second at each exit.
-	cmd.Env = append(os.Environ(), roleVariable+"="+role, "GORACE=atexit_sleep_ms=0 halt_on_error=1")
+	// Limits on a child's memory are for the collector's default.
+	cmd.Env = append(os.Environ(), roleVariable+"="+role, "GOGC=100", "GORACE=atexit_sleep_ms=0 halt_on_error=1")
 	return cmd
 }
 
