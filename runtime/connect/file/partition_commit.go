@@ -44,7 +44,7 @@ func (s *partStore) publish(from stage, batch partBatch) error {
 		check = explainLoss
 	}
 	if s.start.Checkpointing {
-		if err := check(s.disk.rename(from.mark(batch.Before), from.mark(batch.after()))); err != nil {
+		if err := ignoreMissing(s.disk.rename(from.mark(batch.Before), from.mark(batch.after()))); err != nil {
 			return err
 		}
 		if err := check(s.disk.syncFolder(from.folder())); err != nil {

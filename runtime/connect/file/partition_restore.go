@@ -77,8 +77,10 @@ func (s *partStore) checkStage(from stage, batches []partBatch) error {
 	case errors.Is(err, fs.ErrNotExist) && last.Last:
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("checkpoint %d needs the folder %s, which was removed, or which a later checkpoint was done with; put it back, or start from the latest checkpoint"+startOver,
-			s.start.Checkpoint, from.folder())
+		if _, err := s.disk.stat(from.folder()); err != nil {
+			return fmt.Errorf("checkpoint %d needs a folder that was removed, or that a later checkpoint was done with: %w; put it back, or start from the latest checkpoint"+startOver,
+				s.start.Checkpoint, err)
+		}
 	case err != nil:
 		return err
 	case published < lastMissing:

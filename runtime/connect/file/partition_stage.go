@@ -3,6 +3,7 @@ package file
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"regexp"
@@ -19,6 +20,7 @@ import (
 // Besides files of rows it has a mark, which its owner keeps locked. The mark is made
 // once, first, and is removed last. In between it is only renamed, and only forward:
 // from "unsaved", while no checkpoint can list the stage, to "published-0" and upward.
+// A user who removes old files may remove it too, which only costs the checks that it serves.
 type stage struct {
 	lineage string
 	epoch   uint64
@@ -28,6 +30,8 @@ type stage struct {
 const (
 	unsavedMark   = "unsaved"
 	publishedMark = "published-"
+	// markText also keeps the stage from a user who removes all that is empty.
+	markText = "A job stages rows in this folder, and its checkpoints need all of it.\n"
 )
 
 func stageOf(id connect.BatchID) stage { return stage{id.Lineage, id.Epoch, id.Task} }
@@ -66,7 +70,10 @@ func (s stage) create(disk partDisk) (sinkHandle, error) {
 	mark, err := s.lock(disk, unsavedMark, os.O_CREATE)
 	if errors.Is(err, filelock.ErrLocked) || errors.Is(err, fs.ErrNotExist) {
 		return nil, connect.Transient(err)
+	} else if err != nil {
+		return nil, err
 	}
+	_, err = io.WriteString(mark, markText)
 	return mark, err
 }
 
@@ -98,10 +105,17 @@ func (s stage) published(disk partDisk) (int, error) {
 
 func (s stage) checkHolds(disk partDisk, p stagedPart) error {
 	info, err := disk.stat(s.entry(p.Staged))
-	if err == nil && info.Size() < p.Size {
-		return fmt.Errorf("%s has been cut from %d bytes to %d", s.entry(p.Staged), p.Size, info.Size())
+	if err != nil {
+		return err
 	}
-	return err
+	return checkNotCut(s.entry(p.Staged), info, p.Size)
+}
+
+func checkNotCut(path string, info fs.FileInfo, size int64) error {
+	if info.Size() < size {
+		return fmt.Errorf("%s has been cut from %d bytes to %d", path, size, info.Size())
+	}
+	return nil
 }
 
 func (s stage) remove(disk partDisk) error {

@@ -135,9 +135,9 @@ func (s *partStore) flush(p *openPart) error {
 	}
 	if info, statErr := f.Stat(); statErr != nil {
 		err = statErr
-	} else if info.Size() != p.Size {
-		err = fmt.Errorf("%s was changed by something else during the run", name)
-	} else {
+	} else if info.Size() > p.Size {
+		err = fmt.Errorf("%s was added to by something else during the run", name)
+	} else if err = checkNotCut(name, info, p.Size); err == nil {
 		_, err = f.Write(p.buffer)
 	}
 	p.Size += int64(len(p.buffer))
@@ -148,9 +148,11 @@ func (s *partStore) flush(p *openPart) error {
 // finish adds a file to the rolled ones of the next batch.
 func (s *partStore) finish(p *openPart) error {
 	if s.encoder.form.isPlain() {
-		err := s.flush(p)
+		if err := s.flush(p); err != nil {
+			return err
+		}
 		s.next.Rolled = append(s.next.Rolled, p.stagedPart)
-		return err
+		return explainLoss(s.own.checkHolds(s.disk, p.stagedPart)) // it may have lain idle for long
 	}
 	name := strings.TrimSuffix(p.Staged, rowsSuffix) + encodedSuffix
 	if !p.isOnDisk {
