@@ -8,7 +8,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"testing"
 	"time"
@@ -25,10 +24,7 @@ func TestMain(m *testing.M) {
 	if role == "" {
 		os.Exit(m.Run())
 	}
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin) // until the test is gone
-		os.Exit(3)
-	}()
+	child.ExitWithTest()
 	if role == serverRole {
 		runServer()
 	}

@@ -8,11 +8,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/ledger"
 )
 
@@ -28,15 +28,6 @@ func startFlowing(t *testing.T) *job {
 	return j
 }
 
-// together runs subtests at once, however few cores there are: they mostly wait.
-func together(t *testing.T, subtests map[string]func(*testing.T)) {
-	var running sync.WaitGroup
-	for name, subtest := range subtests {
-		running.Go(func() { t.Run(name, subtest) })
-	}
-	running.Wait()
-}
-
 // atEachIndex returns a test in which the faults take turns, until all three slots or nodes have had one.
 func atEachIndex(series ...fault) func(*testing.T) {
 	return func(t *testing.T) {
@@ -49,7 +40,7 @@ func atEachIndex(series ...fault) func(*testing.T) {
 }
 
 func TestResultsStayExact(t *testing.T) {
-	together(t, map[string]func(*testing.T){
+	child.Together(t, map[string]func(*testing.T){
 		"killed workers":     atEachIndex(killWorker),
 		"frozen workers":     atEachIndex(freezeReplace, freeze),
 		"killed nodes":       atEachIndex(killNode),
@@ -58,7 +49,7 @@ func TestResultsStayExact(t *testing.T) {
 }
 
 func TestOtherEndings(t *testing.T) {
-	together(t, map[string]func(*testing.T){
+	child.Together(t, map[string]func(*testing.T){
 		"a stalled bolt is no lost worker": func(t *testing.T) {
 			j := startFlowing(t)
 			before := j.opens()
@@ -81,8 +72,8 @@ func TestOtherEndings(t *testing.T) {
 		},
 		"a lost worker without checkpoints fails the job": func(t *testing.T) {
 			j := startJob(t, "")
-			j.await("output", func() bool { return j.output.Read(ledger.EntriesFile) != "" })
-			j.expectExit(func() { j.active()[1].end(syscall.SIGKILL) }, 1, "worker 1", "checkpoints")
+			j.Await("output", func() bool { return j.output.Read(ledger.EntriesFile) != "" })
+			j.expectExit(func() { j.active()[1].End(syscall.SIGKILL) }, 1, "worker 1", "checkpoints")
 			if totals := j.output.Read(ledger.TotalsFile); strings.Count(totals, "\n") > 1 { // more than the header
 				t.Errorf("the job went on to write totals:\n%s", totals)
 			}
@@ -96,7 +87,7 @@ func TestOtherEndings(t *testing.T) {
 			j.finish()
 			for _, w := range j.workers {
 				if strings.Contains(strings.ToLower(w.Stderr()), "permission") {
-					t.Errorf("%s was denied something", w.name())
+					t.Errorf("%s was denied something", w.Name())
 				}
 			}
 		},
@@ -135,5 +126,5 @@ func TestRandomFaults(t *testing.T) {
 			j.finish()
 		}
 	}
-	together(t, subtests)
+	child.Together(t, subtests)
 }

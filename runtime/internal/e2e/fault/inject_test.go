@@ -34,41 +34,41 @@ var (
 const pastLease = 7 * time.Second
 
 func (j *job) suffer(f fault, victim int) {
-	j.t.Helper()
-	j.note("TEST will %s (%d)", f.name, victim)
+	j.T.Helper()
+	j.Note("TEST will %s (%d)", f.name, victim)
 	start := time.Now()
 	f.inject(j, victim)
 	j.awaitFlow()
-	j.t.Logf("%s (%d): over after %.1f s", f.name, victim, time.Since(start).Seconds())
+	j.T.Logf("%s (%d): over after %.1f s", f.name, victim, time.Since(start).Seconds())
 }
 
 func (j *job) killWorker(slot int) {
-	j.active()[slot].end(syscall.SIGKILL)
+	j.active()[slot].End(syscall.SIGKILL)
 	j.addWorker()
 }
 
 func (j *job) addStandby() *worker {
 	w := j.addWorker()
-	j.await(w.name()+" to stand by", func() bool { return strings.Contains(w.Stderr(), "standby") })
+	j.Await(w.Name()+" to stand by", func() bool { return strings.Contains(w.Stderr(), "standby") })
 	return w
 }
 
 func (j *job) useStandby(slot int) {
 	standby := j.addStandby()
-	j.active()[slot].end(syscall.SIGKILL)
-	j.await("the standby's tasks", func() bool { return standby.open })
+	j.active()[slot].End(syscall.SIGKILL)
+	j.Await("the standby's tasks", func() bool { return standby.open })
 }
 
 func (j *job) setFrozen(w *worker, frozen bool) {
-	if j.locked(func() { w.frozen = frozen }); frozen {
-		w.signal(syscall.SIGSTOP)
+	if j.Locked(func() { w.frozen = frozen }); frozen {
+		w.Signal(syscall.SIGSTOP)
 	} else {
-		w.signal(syscall.SIGCONT)
+		w.Signal(syscall.SIGCONT)
 	}
 }
 
 func (j *job) awaitAllClosedBut(lost *worker) {
-	j.await("the workers to close their tasks", func() bool {
+	j.Await("the workers to close their tasks", func() bool {
 		holders := j.holders()
 		return !slices.ContainsFunc(holders[:], func(w *worker) bool { return w != nil && w != lost })
 	})
@@ -89,21 +89,21 @@ func (j *job) freezeAndReplace(slot int) {
 	j.addWorker()
 	j.awaitFlow()
 	j.setFrozen(w, false)
-	j.await(w.name()+" to close its tasks", func() bool { return !w.open })
+	j.Await(w.Name()+" to close its tasks", func() bool { return !w.open })
 	j.awaitFlow()
 	j.stopWorker(w)
 }
 
 func (j *job) stopWorker(w *worker) {
-	if code := w.end(syscall.SIGTERM); code != 0 {
-		j.t.Fatalf("%s exited with %d after SIGTERM", w.name(), code)
+	if code := w.End(syscall.SIGTERM); code != 0 {
+		j.T.Fatalf("%s exited with %d after SIGTERM", w.Name(), code)
 	}
 }
 
 // killNode has the job go on with two nodes before the third comes back.
 func (j *job) killNode(index int) {
 	n := j.nodes[index]
-	n.end(syscall.SIGKILL)
+	n.End(syscall.SIGKILL)
 	j.awaitFlow()
 	j.startNode(n)
 	j.awaitNodes(n)
@@ -131,9 +131,9 @@ func (j *job) cutForLong(slot int) {
 }
 
 func (j *job) floodStalled(int) {
-	j.locked(func() { j.stalls = 0 })
+	j.Locked(func() { j.stalls = 0 })
 	j.pull(stall)
-	j.await("the bolt to stall", func() bool { return j.stalls > 0 })
+	j.Await("the bolt to stall", func() bool { return j.stalls > 0 })
 	time.Sleep(pastLease)
 	j.release(stall)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/ledger"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
@@ -20,7 +21,7 @@ var withCheckpoints = []string{"-checkpoint-interval", "250ms"}
 
 // A job is one run of the topology, on a cluster of its own.
 type job struct {
-	*stage
+	*child.Stage
 	flags  []string
 	nodes  []*node
 	output *ledger.Output
@@ -33,7 +34,7 @@ type job struct {
 
 // A worker is a process that has relays of its own to the nodes.
 type worker struct {
-	*process
+	*child.Actor
 	relays []*natstest.Relay
 
 	slot    int
@@ -46,8 +47,11 @@ type worker struct {
 
 // startJob returns once the workers have their tasks.
 func startJob(t *testing.T, serverConfig string, flags ...string) *job {
-	j := &job{stage: newStage(t), flags: flags}
-	j.output = ledger.NewOutput(t, j.dir)
+	if testing.Short() {
+		t.Skip("it waits for leases to run out")
+	}
+	j := &job{Stage: child.NewStage(t), flags: flags}
+	j.output = ledger.NewOutput(t, j.Dir)
 	j.nodes = j.startNodes(serverConfig)
 	for range slots {
 		j.addWorker()
@@ -60,19 +64,19 @@ func (j *job) addWorker() *worker {
 	w := new(worker)
 	var urls []string
 	for _, n := range j.nodes {
-		relay := natstest.Proxy(j.t, n.addr)
+		relay := natstest.Proxy(j.T, n.addr)
 		w.relays, urls = append(w.relays, relay), append(urls, relay.URL())
 	}
 	args := append([]string{"-nats", strings.Join(urls, ","), "-workers", fmt.Sprint(slots)}, j.flags...)
-	w.process = j.start("worker", args, func(line string) { j.hear(w, line) })
+	w.Actor = j.Start("worker", args, func(line string) bool { return j.hear(w, line) })
 	j.workers = append(j.workers, w)
 	return w
 }
 
-func (j *job) hear(w *worker, line string) {
+func (j *job) hear(w *worker, line string) (notable bool) {
 	r, err := ledger.ParseReport(line)
 	if err != nil {
-		j.t.Error(err)
+		j.T.Error(err)
 	}
 	switch r.Event {
 	case ledger.Opened:
@@ -91,6 +95,7 @@ func (j *job) hear(w *worker, line string) {
 	case memory:
 		w.peakKiB = int(r.Value)
 	}
+	return r.Event != ledger.Committed && r.Event != memory
 }
 
 // holders returns the worker of each slot, or nil for one that has none.
@@ -105,8 +110,8 @@ func (j *job) holders() (holders [slots]*worker) {
 
 // active waits until every slot has a worker, and returns them.
 func (j *job) active() (holders [slots]*worker) {
-	j.t.Helper()
-	j.await("a worker in each slot", func() bool {
+	j.T.Helper()
+	j.Await("a worker in each slot", func() bool {
 		holders = j.holders()
 		return !slices.Contains(holders[:], nil)
 	})
@@ -115,7 +120,7 @@ func (j *job) active() (holders [slots]*worker) {
 
 // opens counts how often workers have run their constructors.
 func (j *job) opens() (n int) {
-	j.locked(func() {
+	j.Locked(func() {
 		for _, w := range j.workers {
 			n += w.opens
 		}
@@ -126,52 +131,52 @@ func (j *job) opens() (n int) {
 // awaitFlow waits for new checkpoints on every worker, and for new output, which
 // must take back nothing of the old.
 func (j *job) awaitFlow() {
-	j.t.Helper()
-	j.locked(func() {
+	j.T.Helper()
+	j.Locked(func() {
 		for _, w := range j.workers {
 			w.commits = 0
 		}
 	})
 	before := len(j.output.Read(ledger.EntriesFile))
-	j.await("checkpoints and output", func() bool {
+	j.Await("checkpoints and output", func() bool {
 		holders := j.holders()
 		// The first commit may be one that a restore repeats.
 		return !slices.ContainsFunc(holders[:], func(w *worker) bool { return w == nil || w.commits < 2 }) && len(j.output.Read(ledger.EntriesFile)) > before
 	})
-	j.must(j.output.CheckKept())
-	j.note("TEST sees the job flowing")
+	j.Must(j.output.CheckKept())
+	j.Note("TEST sees the job flowing")
 }
 
 func (j *job) pull(l lever) {
-	j.note("TEST pulls %s", l)
-	j.must(os.WriteFile(filepath.Join(j.dir, string(l)), nil, 0o600))
+	j.Note("TEST pulls %s", l)
+	j.Must(os.WriteFile(filepath.Join(j.Dir, string(l)), nil, 0o600))
 }
 
 func (j *job) release(l lever) {
-	j.note("TEST releases %s", l)
-	j.must(os.Remove(filepath.Join(j.dir, string(l))))
+	j.Note("TEST releases %s", l)
+	j.Must(os.Remove(filepath.Join(j.Dir, string(l))))
 }
 
 // expectExit runs an action after which every worker must exit with the code,
 // and have said all the words.
 func (j *job) expectExit(action func(), code int, words ...string) {
-	j.t.Helper()
+	j.T.Helper()
 	var living []*worker
-	j.locked(func() {
+	j.Locked(func() {
 		for _, w := range j.workers {
-			if w.mayExit = true; !w.Exited() {
+			if w.MayExit = true; !w.Exited() {
 				living = append(living, w)
 			}
 		}
 	})
 	action()
 	for _, w := range living {
-		got := w.exitCode()
-		if w.killed {
+		got := w.ExitCode()
+		if w.Killed {
 			continue
 		}
 		if got != code || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(w.Stderr(), word) }) {
-			j.t.Errorf("%s exited with %d, want %d and the words %q", w.name(), got, code, words)
+			j.T.Errorf("%s exited with %d, want %d and the words %q", w.Name(), got, code, words)
 		}
 	}
 	j.checkMemory()
@@ -179,9 +184,9 @@ func (j *job) expectExit(action func(), code int, words ...string) {
 
 // finish ends the input, and checks the results.
 func (j *job) finish() {
-	j.t.Helper()
+	j.T.Helper()
 	j.expectExit(func() { j.pull(endInput) }, 0)
-	j.must(j.output.CheckKept())
+	j.Must(j.output.CheckKept())
 	rows, _ := ledger.Expected(j.pausedAt)
-	j.must(j.output.Rows().Match(rows))
+	j.Must(j.output.Rows().Match(rows))
 }

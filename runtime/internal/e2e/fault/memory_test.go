@@ -12,7 +12,7 @@ import (
 const memoryLimitMiB = 200
 
 func (j *job) checkMemory() {
-	j.t.Helper()
+	j.T.Helper()
 	if runtime.GOOS != "linux" {
 		return
 	}
@@ -23,8 +23,8 @@ func (j *job) checkMemory() {
 	for _, w := range j.workers {
 		peak = max(peak, w.peakKiB>>10)
 	}
-	j.t.Logf("the largest worker peaked at %d MiB", peak)
+	j.T.Logf("the largest worker peaked at %d MiB", peak)
 	if peak == 0 || peak > limit {
-		j.t.Errorf("want a peak between 1 and %d MiB", limit)
+		j.T.Errorf("want a peak between 1 and %d MiB", limit)
 	}
 }

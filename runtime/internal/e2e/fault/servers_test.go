@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
@@ -38,42 +39,45 @@ func runServer() {
 
 // A node is one server of a JetStream cluster, across restarts.
 type node struct {
-	*process
+	*child.Actor
 	addr, config string
 	ready        bool
 }
 
 // startNodes starts three servers, whose configuration ends with extra.
-func (s *stage) startNodes(extra string) []*node {
+func (j *job) startNodes(extra string) []*node {
 	nodes := make([]*node, 3)
 	var routes []string
 	for range nodes {
-		routes = append(routes, natstest.FreeAddr(s.t))
+		routes = append(routes, natstest.FreeAddr(j.T))
 	}
 	for i := range nodes {
 		name := fmt.Sprint("node", i)
-		n := &node{addr: natstest.FreeAddr(s.t), config: filepath.Join(s.dir, name+".conf")}
+		n := &node{addr: natstest.FreeAddr(j.T), config: filepath.Join(j.Dir, name+".conf")}
 		// Without advertising, clients cannot get around their relays.
-		s.must(os.WriteFile(n.config, fmt.Appendf(nil, `
+		j.Must(os.WriteFile(n.config, fmt.Appendf(nil, `
 			server_name: %q
 			listen: %q
 			jetstream { store_dir: %[1]q }
 			cluster { name: ledger, listen: %[3]q, no_advertise: true, routes: ["nats://%[4]s"] }
 			%s`, name, n.addr, routes[i], strings.Join(routes, `", "nats://`), extra), 0o600))
-		s.startNode(n)
+		j.startNode(n)
 		nodes[i] = n
 	}
-	s.awaitNodes(nodes...)
+	j.awaitNodes(nodes...)
 	return nodes
 }
 
-func (s *stage) startNode(n *node) {
+func (j *job) startNode(n *node) {
 	n.ready = false
-	n.process = s.start(serverRole, []string{n.config}, func(string) { n.ready = true })
+	n.Actor = j.Start(serverRole, []string{n.config}, func(string) bool {
+		n.ready = true
+		return true
+	})
 }
 
-func (s *stage) awaitNodes(nodes ...*node) {
+func (j *job) awaitNodes(nodes ...*node) {
 	for _, n := range nodes {
-		s.await(n.name()+" to be ready", func() bool { return n.ready })
+		j.Await(n.Name()+" to be ready", func() bool { return n.ready })
 	}
 }
