@@ -1,55 +1,84 @@
 // Shop reports on a web shop with the windows and joins of shop.topo.
 //
 //	shop [-in DIR] [-out DIR] [-checkpoint-dir DIR]
+//	     [-kafka BROKERS [-fill]] [-postgres URL] [-parquet DIR]
 //
 // It reads products*.csv, clicks*.csv, orders*.csv and payments*.csv, which it
 // makes up unless -in names a folder. With -checkpoint-dir it can be killed at
 // any moment: the same command goes on, and writes each row once.
+//
+// With -kafka it follows the topics shop.clicks, shop.orders and shop.payments, which
+// -fill makes up, until it is stopped or -until-caught-up does that. With -postgres and
+// -parquet, revenue and unpaid orders also go to the tables of schema.sql, and to a
+// folder of Parquet files for each hour.
 package main
 
 //go:generate go tool topoc generate
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"log"
 	"path/filepath"
+	"time"
 
 	"github.com/topoc-dev/topoc/runtime/connect/file"
+	"github.com/topoc-dev/topoc/runtime/connect/kafka"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-type app struct{ in, out string }
+type app struct {
+	in, out string
+	servers
+}
 
 func main() {
 	var a app
 	flag.StringVar(&a.in, "in", "", "the `folder` of the CSV files")
 	flag.StringVar(&a.out, "out", "shop.out", "the `folder` for the reports")
+	a.addFlags()
 	flags := topo.Flags(flag.CommandLine)
 	flag.Parse()
-	if a.in == "" {
-		a.in = filepath.Join(a.out, "in")
-		if err := makeUp().write(a.in); err != nil {
-			log.Fatal(err)
-		}
+	if err := a.prepare(context.Background()); err != nil {
+		log.Fatal(err)
 	}
 	topo.Main(NewShop(a), flags)
 }
 
+func (a *app) prepare(ctx context.Context) (err error) {
+	switch {
+	case a.brokers != "" && a.in != "":
+		return errors.New("give -in or -kafka, not both")
+	case a.fill && a.brokers == "":
+		return errors.New("-fill needs -kafka")
+	case a.fill:
+		err = makeUp().fillTopics(ctx, a.client(), a.topicPrefix)
+	case a.brokers == "" && a.in == "":
+		a.in = filepath.Join(a.out, "in")
+		err = makeUp().write(a.in)
+	}
+	if err == nil && a.databaseURL != "" {
+		err = a.openDatabase(ctx)
+	}
+	return err
+}
+
+// The table has to end, even in a topic, since it holds the orders back until it does.
 func (a app) NewProducts(t *ProductsTask) (topo.Spout, error) {
-	return file.CSV(t.Task, t.Out.Product, []string{filepath.Join(a.in, "products*.csv")})
+	return read(a, t.Task, t.Out.Product, "products", kafka.UntilEnd())
 }
 
 func (a app) NewClicks(t *ClicksTask) (topo.Spout, error) {
-	return file.CSV(t.Task, t.Out.Click, []string{filepath.Join(a.in, "clicks*.csv")})
+	return read(a, t.Task, t.Out.Click, "clicks")
 }
 
 func (a app) NewOrders(t *OrdersTask) (topo.Spout, error) {
-	return file.CSV(t.Task, t.Out.Order, []string{filepath.Join(a.in, "orders*.csv")})
+	return read(a, t.Task, t.Out.Order, "orders")
 }
 
 func (a app) NewPayments(t *PaymentsTask) (topo.Spout, error) {
-	return file.CSV(t.Task, t.Out.Payment, []string{filepath.Join(a.in, "payments*.csv")})
+	return read(a, t.Task, t.Out.Payment, "payments")
 }
 
 func (app) NewUnique(t *UniqueTask) (UniqueBolt, error) {
@@ -82,28 +111,29 @@ func (l lookup) OnOrder(_ context.Context, o Order) error {
 
 // save returns a handler that writes its tuples to a file.
 func save[F ~func(context.Context, T) error, T any](a app, t *topo.Task, name string) (F, error) {
-	sink, err := file.NewJSONLinesSink[T](t, filepath.Join(a.out, name), file.Overwrite())
+	sink, err := file.NewJSONLinesSink[T](t, filepath.Join(a.out, name+".jsonl"), file.Overwrite())
 	return sink.Write, err
 }
 
 func (a app) NewSaveVisits(t *SaveVisitsTask) (SaveVisitsBolt, error) {
-	return save[SaveVisitsFunc](a, t.Task, "visits.jsonl")
+	return save[SaveVisitsFunc](a, t.Task, "visits")
 }
 
 func (a app) NewSaveRevenue(t *SaveRevenueTask) (SaveRevenueBolt, error) {
-	return save[SaveRevenueFunc](a, t.Task, "revenue.jsonl")
+	write, err := publish(a, t.Task, "revenue", func(r Revenue) time.Time { return r.Start }, "category", "start")
+	return SaveRevenueFunc(write), err
 }
 
 func (a app) NewSaveRanking(t *SaveRankingTask) (SaveRankingBolt, error) {
-	return save[SaveRankingFunc](a, t.Task, "ranking.jsonl")
+	return save[SaveRankingFunc](a, t.Task, "ranking")
 }
 
 func (a app) NewSaveConversions(t *SaveConversionsTask) (SaveConversionsBolt, error) {
-	return save[SaveConversionsFunc](a, t.Task, "conversions.jsonl")
+	return save[SaveConversionsFunc](a, t.Task, "conversions")
 }
 
 func (a app) NewSaveUnpaid(t *SaveUnpaidTask) (SaveUnpaidBolt, error) {
-	write, err := save[func(context.Context, Sale) error](a, t.Task, "unpaid.jsonl")
+	write, err := publish(a, t.Task, "unpaid", func(s Sale) time.Time { return s.At }, "id")
 	return SaveUnpaidFunc(func(ctx context.Context, s Settled) error {
 		if s.Payment != nil {
 			return nil
@@ -122,7 +152,7 @@ type lateEvent struct {
 type saveLate func(context.Context, lateEvent) error
 
 func (a app) NewSaveLate(t *SaveLateTask) (SaveLateBolt, error) {
-	return save[saveLate](a, t.Task, "late.jsonl")
+	return save[saveLate](a, t.Task, "late")
 }
 
 func (write saveLate) OnLateClick(ctx context.Context, l topo.Late[Click]) error {

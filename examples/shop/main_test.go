@@ -90,20 +90,28 @@ func command(t *testing.T, dir, mode string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+func jsonLines[T any](t *testing.T, rows []T) string {
+	t.Helper()
+	var lines strings.Builder
+	for _, row := range rows {
+		must(t, json.NewEncoder(&lines).Encode(row))
+	}
+	return lines.String()
+}
+
+func checkLines[T any](t *testing.T, where, text string, rows []T) {
+	t.Helper()
+	got, want := slices.Sorted(strings.Lines(text)), slices.Sorted(strings.Lines(jsonLines(t, rows)))
+	if !slices.Equal(got, want) || len(want) == 0 {
+		t.Errorf("%s, of %d rows (-want +got):\n%s", where, len(want), cmp.Diff(want, got))
+	}
+}
+
 func checkFile[T any](t *testing.T, path string, rows []T) {
 	t.Helper()
-	var want []string
-	for _, row := range rows {
-		line, err := json.Marshal(row)
-		must(t, err)
-		want = append(want, string(line)+"\n")
-	}
-	slices.Sort(want)
 	data, err := os.ReadFile(path)
 	must(t, err)
-	if got := slices.Sorted(strings.Lines(string(data))); !slices.Equal(got, want) || len(want) == 0 {
-		t.Errorf("%s, of %d rows (-want +got):\n%s", path, len(want), cmp.Diff(want, got))
-	}
+	checkLines(t, path, string(data), rows)
 }
 
 func checkReports(t *testing.T, dir string, want reports) {
