@@ -9,6 +9,7 @@
 //   - format pins the bytes of tuples and the hashes of keys.
 //   - inlining reads the machine code of a tuple's path.
 //   - joined tests joins, and restores of edited windows and joins.
+//   - pipeline breaks a job between Kafka, PostgreSQL and Parquet, and its servers.
 //
 // The topologies:
 //
@@ -19,6 +20,6 @@
 //   - shop has a tick, a retry, a direct stream and failed tuples, for topotest.
 //   - tally adds up numbers by key, for the cluster.
 //
-// Package child runs the test binary as another process, and natstest runs NATS
-// servers.
+// Package child runs the test binary as other processes, and natstest runs NATS
+// servers and relays that break connections.
 package e2e
