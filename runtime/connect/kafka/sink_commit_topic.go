@@ -171,14 +171,24 @@ func (l *commitLog) scan(ctx context.Context, visit func(*kgo.Record)) error {
 	if err != nil {
 		return err
 	}
-	next, err := l.offset(ctx, earliest)
-	for err == nil && next < end {
-		next, err = l.fetch(ctx, next, visit)
+	from, err := l.offset(ctx, earliest)
+	if err != nil {
+		return err
 	}
-	if errors.Is(err, kerr.OffsetOutOfRange) {
-		return connect.Transient(err) // compaction has moved the start
+	for { // once even if the log is empty, or a missing permission would show only after a crash
+		next, err := l.fetch(ctx, from, visit)
+		switch {
+		case errors.Is(err, kerr.OffsetOutOfRange):
+			return connect.Transient(err) // compaction has moved the start
+		case errors.Is(err, kerr.TopicAuthorizationFailed):
+			return fmt.Errorf("it needs Read: %w", err)
+		case err != nil || next >= end:
+			return err
+		case next <= from:
+			return kerr.OffsetNotAvailable // a new leader has yet to catch up
+		}
+		from = next
 	}
-	return err
 }
 
 func (l *commitLog) offset(ctx context.Context, which int64) (int64, error) {
@@ -211,9 +221,6 @@ func (l *commitLog) fetch(ctx context.Context, from int64, visit func(*kgo.Recor
 	}
 	fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{KeepControlRecords: true, Offset: from, Topic: l.topic},
 		&response.Topics[0].Partitions[0], kgo.DefaultDecompressor(), nil)
-	if fetched.Err == nil && next <= from {
-		return 0, kerr.OffsetNotAvailable // a new leader has yet to catch up
-	}
 	fetched.EachRecord(visit)
 	return next, fetched.Err
 }

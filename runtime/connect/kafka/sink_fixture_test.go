@@ -148,6 +148,7 @@ type sinkJob struct {
 	orders  <-chan shipping.Order
 	newSink newOrderSink
 	onError func(error) error // as on_error is
+	abort   <-chan error      // fails the spout
 }
 
 func (j sinkJob) NewOrders(t *shipping.OrdersTask) (topo.Spout, error) {
@@ -158,7 +159,9 @@ func (j sinkJob) NewOrders(t *shipping.OrdersTask) (topo.Spout, error) {
 				return topo.ErrDone
 			}
 			t.Out.Order.Emit(order)
-		case <-time.After(time.Millisecond):
+		case err := <-j.abort:
+			return err
+		case <-time.After(5 * time.Millisecond):
 		}
 		return nil
 	}), nil
@@ -167,11 +170,11 @@ func (j sinkJob) NewOrders(t *shipping.OrdersTask) (topo.Spout, error) {
 func (j sinkJob) NewShip(t *shipping.ShipTask) (shipping.ShipBolt, error) {
 	sink, err := j.newSink(t.Task)
 	return shipping.ShipFunc(func(ctx context.Context, order shipping.Order) error {
-		if err := sink.Write(ctx, order); err == nil || j.onError == nil {
-			return err
-		} else {
+		err := sink.Write(ctx, order)
+		if err != nil && j.onError != nil {
 			return j.onError(err)
 		}
+		return err
 	}), err
 }
 
@@ -202,7 +205,7 @@ func (o *outlet) write(newSink newOrderSink, orders ...shipping.Order) error {
 // rejections returns the errors of the orders that the sink has refused, in a run that succeeds.
 func (o *outlet) rejections(newSink newOrderSink, orders ...shipping.Order) (all []error) {
 	o.Helper()
-	o.must(o.run(sinkJob{queued(orders...), newSink, func(err error) error {
+	o.must(o.run(sinkJob{orders: queued(orders...), newSink: newSink, onError: func(err error) error {
 		all = append(all, err)
 		return nil
 	}}))

@@ -20,10 +20,10 @@ const (
 	slabRecords = 512
 	slabBytes   = 128 << 10
 
-	stallCheck      = time.Second
+	stallCheck      = 250 * time.Millisecond
 	stallWarningGap = 10 * time.Second
 	// patientChecks pass before a stall with no known cause is worth a warning.
-	patientChecks = 5
+	patientChecks = 20
 )
 
 // A producer sends records in the background. franz-go repeats each, in order, until a
@@ -140,7 +140,7 @@ func isRefusedRecord(err error) bool {
 }
 
 func produceCause(topic string, err error) error {
-	const advice = "the sink refuses such a record itself if it may read the topic's settings (DescribeConfigs), as it does at each start"
+	const advice = "the sink checks records against the topic's settings, which it reads at each start if the user may (DescribeConfigs)"
 	switch {
 	case isAny(err, kerr.MessageTooLarge, kerr.RecordListTooLarge):
 		return fmt.Errorf("a record or batch is too large for the max.message.bytes of the topic %q; %s: %w", topic, advice, err)

@@ -167,7 +167,7 @@ func (s *transactionalSink) settle(err error) error {
 		kerr.OutOfOrderSequenceNumber, kerr.InvalidTxnState, kerr.TransactionAbortable, kerr.ConcurrentTransactions,
 		kerr.TransactionCoordinatorFenced, kerr.OperationNotAttempted, kerr.UnknownServerError):
 		return connect.Transient(fmt.Errorf("%w (the transaction has timed out, or another producer has used its id)", err))
-	case !s.rulesAreFresh && (isRefusedRecord(err) || isAny(err, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID, kerr.TopicAuthorizationFailed)):
+	case !s.rulesAreFresh && (isRefusedRecord(err) || isAny(err, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID)):
 		s.rulesAreFresh = true
 		s.forgetRules()
 		return connect.Transient(err)
