@@ -121,25 +121,18 @@ func newWriter[T any](t *topo.Task, pool *pgxpool.Pool, table string, opts []Sin
 			return nil, err
 		}
 	}
-	rows, err := record.NewRows[T](record.Options{})
+	tree, err := record.NewTree[T](record.Options{})
 	if err != nil {
 		return nil, err
 	}
 	return connect.NewWriter(t, connect.SinkConfig[T, batch]{
 		Name: "postgres sink " + table,
 		Open: func(ctx context.Context, start connect.Start[batch]) (connect.Sink[T, batch], error) {
-			s := &tableSink[T]{name: table, pool: pool, onRefused: options.onRefused}
+			s := &tableSink[T]{name: table, pool: pool, tree: tree, onRefused: options.onRefused}
 			s.commits = commitTable{lineage: start.Lineage, epoch: start.Epoch, temporary: !start.Checkpointing}
-			return s, transact(ctx, pool, func(tx pgx.Tx) error { return s.open(ctx, tx, rows, options) })
+			return s, transact(ctx, pool, func(tx pgx.Tx) error { return s.open(ctx, tx, options) })
 		},
 	})
-}
-
-// A batch is what a checkpoint holds of the rows. As text under the columns' names, they can
-// still be stored after the table or the stream has changed.
-type batch struct {
-	Columns []string `json:"columns,omitempty"`
-	Rows    []byte   `json:"rows,omitempty"` // in COPY's text format
 }
 
 // A tableSink keeps the open batch in memory. Its commits are in sink_commit.go.
@@ -149,31 +142,33 @@ type tableSink[T any] struct {
 	onRefused func(context.Context, *RefusedRow) error
 	target    *target
 	commits   commitTable
-	encoder   encoder[T]
+	tree      *record.Tree[T]
 
+	tuple    T // in Write, where an argument whose address is taken would be allocated
 	rows     []byte
 	lastSize int       // of the rows of the batch before
 	unstored *leftover // of the batch whose Commit has not succeeded yet
 }
 
-func (s *tableSink[T]) open(ctx context.Context, tx pgx.Tx, rows *record.Rows[T], options sinkOptions) (err error) {
-	if s.target, err = openTarget(ctx, tx, s.name, rows.Columns(), options.key); err != nil {
+func (s *tableSink[T]) open(ctx context.Context, tx pgx.Tx, options sinkOptions) (err error) {
+	if s.target, err = openTarget(ctx, tx, s.name, s.tree.Root.Children, options.key); err != nil {
 		return err
 	}
-	s.encoder = encoder[T]{rows: rows, fields: s.target.fields}
 	return s.commits.locate(ctx, tx, options.commitTable, s.target.table)
 }
 
 func (s *tableSink[T]) Write(ctx context.Context, tuple T) error {
 	if s.rows == nil {
-		s.rows = make([]byte, 0, min(s.lastSize+s.lastSize/8, fullBatch))
+		s.rows = make([]byte, 0, s.lastSize+s.lastSize/8)
 	}
-	rows, err := s.encoder.appendRow(s.rows, tuple)
+	s.tuple = tuple
+	value := s.tree.Value(&s.tuple)
+	rows, err := appendRow(s.rows, s.target.fields, value)
 	if err == nil {
 		s.rows = rows
 		return nil
 	}
-	err = s.refuse(ctx, s.target.columns, refusal{rows[len(s.rows):], err})
+	err = s.refuse(ctx, refusedTuple(s.target.fields, value, err))
 	if s.onRefused == nil {
 		err = connect.Rejected(err)
 	}

@@ -28,6 +28,7 @@ type column struct {
 	baseType string // that, as SQL, with no domain, length or precision
 	family   family // of the elements, for an array
 	isArray  bool
+	form     form // that it reads as it is, if any
 
 	isGenerated bool
 	needsValue  bool
@@ -80,7 +81,9 @@ func (t *table) readColumns(ctx context.Context, tx pgx.Tx) error {
 		var c column
 		var typeOID uint32
 		err := row.Scan(&c.name, &c.declared, &c.baseType, &typeOID, &c.isArray, &c.isGenerated, &c.needsValue)
-		c.family = families[typeOID]
+		if c.family = families[typeOID]; !c.isArray {
+			c.form = forms[typeOID]
+		}
 		return &c, err
 	})
 	return err
@@ -99,7 +102,7 @@ func (t *table) column(name string) *column {
 	return nil
 }
 
-func isName(name string) bool { return name != "" && checkText(name) == nil }
+func isName(name string) bool { return name != "" && checkText([]byte(name)) == nil }
 
 var qualifiedName = regexp.MustCompile(`^(?:("(?:[^"]|"")+"|[^".]+)\.)?("(?:[^"]|"")+"|[^.]+)$`)
 

@@ -91,7 +91,7 @@ func (s *tableSink[T]) Begin(ctx context.Context) error {
 type leftover struct {
 	id      connect.BatchID
 	rows    []byte
-	refused []refusal // which the handler has yet to take, and which are not in rows
+	refused []*RefusedRow // which the handler has yet to take, and which are not in rows
 }
 
 var errRefusals = errors.New("some rows are refused")
@@ -107,7 +107,7 @@ func (s *tableSink[T]) Commit(ctx context.Context, b connect.Batch[batch]) error
 	}
 	for left := s.unstored; ; {
 		for ; len(left.refused) > 0; left.refused = left.refused[1:] {
-			if err := s.refuse(ctx, b.Value.Columns, left.refused[0]); err != nil {
+			if err := s.refuse(ctx, left.refused[0]); err != nil {
 				return cannotWrite(s.name, err)
 			}
 		}
@@ -121,7 +121,7 @@ func (s *tableSink[T]) Commit(ctx context.Context, b connect.Batch[batch]) error
 	}
 }
 
-func (s *tableSink[T]) store(ctx context.Context, tx pgx.Tx, columns []string, left *leftover) error {
+func (s *tableSink[T]) store(ctx context.Context, tx pgx.Tx, columns []batchColumn, left *leftover) error {
 	if claimed, err := s.commits.claim(ctx, tx, left.id); err != nil || !claimed {
 		return err
 	}

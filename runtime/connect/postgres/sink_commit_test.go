@@ -2,8 +2,10 @@ package postgres_test
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/topoc-dev/topoc/runtime/connect/postgres"
 )
@@ -35,13 +37,39 @@ func TestRowsSurviveChangesBeforeTheRestart(t *testing.T) {
 	db.wantText("SELECT string_agg(items::text, ' ' ORDER BY id) FROM items", "(7,1,b) (8,2,)")
 }
 
+func TestEveryFormSurvivesAChangeOfType(t *testing.T) {
+	type row struct {
+		A, B, C int64
+		D       float32
+		E       float64
+		F       bool
+		G       time.Time
+		H       []byte
+		I       string
+		J       *string
+	}
+	db := newDatabase(t, "CREATE TABLE items (a int2, b int4, c int8, d real, e float8, f bool, g timestamptz, h bytea, i text, j text)")
+	saved := start[row](db, job{}).write(0, row{-1, -2, -3, 0.1, 0.2, true, time.Unix(1, 1000), []byte{1}, "\\N\t\r\n", nil}).snapshot()
+	columns := regexp.MustCompile(`"form":"(\w+)"`).FindAllSubmatch(saved.Sections[0].Data, -1)
+	var forms []string
+	for _, c := range columns {
+		forms = append(forms, string(c[1]))
+	}
+	if got, want := strings.Join(forms, " "), "int2 int4 int8 float4 float8 bool timestamptz bytea text text"; got != want {
+		t.Errorf("the forms are %s, want %s", got, want)
+	}
+	db.exec("DROP TABLE items; CREATE TABLE items (j text, i text, h text, g text, f text, e text, d text, c text, b text, a text)")
+	db.must(start[struct{ I string }](db, job{from: saved}).Err())
+	db.wantText("SELECT concat_ws('|', a, b, c, d, e, f, g, h, i, j) FROM items", "-1|-2|-3|0.1|0.2|true|1970-01-01 00:00:01.000001+00|\\x01|\\N\t\r\n")
+}
+
 func TestTheStoredForms(t *testing.T) {
 	db := newDatabase(t, plainItems)
 	r := start[item](db, job{epoch: 7}).write(0, item{1, "a\tb"})
 	section := r.snapshot().Sections[0]
 	db.must(r.commit())
 	lineage := db.text("SELECT lineage FROM topoc_commits")
-	want := `postgres sink items [{"lineage":"L","epoch":7,"task":0,"checkpoint":1,"value":{"columns":["id","name"],"rows":"MQlhXHRiCg=="}}]`
+	want := `postgres sink items [{"lineage":"L","epoch":7,"task":0,"checkpoint":1,"value":{"columns":[{"name":"id","form":"int8"},{"name":"name","form":"text"}],"rows":"AAIAAAAIAAAAAAAAAAEAAAADYQli"}}]`
 	if got := section.State + " " + strings.Replace(string(section.Data), lineage, "L", 1); got != want {
 		t.Errorf("the checkpoint has %s, want %s", got, want)
 	}

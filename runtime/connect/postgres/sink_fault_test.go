@@ -142,7 +142,7 @@ func TestAPredecessorThatFreezesInATransaction(t *testing.T) {
 
 func TestErrorsThatPassAreRetried(t *testing.T) {
 	t.Parallel()
-	for code, words := range map[string]string{"40P01": "deadlock", "40001": "in conflict", "25006": "read-only", "53300": "too many connections"} {
+	for code, words := range map[string]string{"40P01": "deadlock", "40001": "in conflict", "53300": "too many connections"} {
 		t.Run(code, func(t *testing.T) {
 			db := newDatabase(t, plainItems, "CREATE SEQUENCE tries", trigger("IF nextval('tries') = 2 THEN RAISE SQLSTATE '"+code+"'; END IF"))
 			var rows []*postgres.RefusedRow
@@ -155,14 +155,22 @@ func TestErrorsThatPassAreRetried(t *testing.T) {
 	}
 }
 
+func TestAReadOnlyConnectionIsReplaced(t *testing.T) {
+	db := newDatabase(t, plainItems).with("pool_max_conns", "1")
+	r := start[item](db, job{})
+	_, err := db.pool.Exec(t.Context(), "SET default_transaction_read_only = on")
+	db.must(err)
+	db.must(r.write(0, item{1, "a"}).store())
+	r.awaitWarning("read-only")
+	db.wantItems(item{1, "a"})
+}
+
 func TestConnectionsThatAreRefused(t *testing.T) {
 	db := newDatabase(t, plainItems)
 	for words, change := range map[string]func(*url.URL){
 		"refused the login":           func(u *url.URL) { u.User = url.UserPassword(u.User.Username(), "a-wrong-password") },
 		"the database does not exist": func(u *url.URL) { u.Path = "/missing" },
-		"do not agree on TLS": func(u *url.URL) {
-			u.RawQuery = "sslmode=require"
-		},
+		"do not agree on TLS":         func(u *url.URL) { u.RawQuery = "sslmode=require" },
 	} {
 		db := db
 		change(&db.url)

@@ -3,9 +3,8 @@ package postgres
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"fmt"
-	"math"
+	"io"
 	"slices"
 	"strings"
 
@@ -17,35 +16,51 @@ import (
 // largestPart is the most bytes of rows in one statement, unless a single row has more.
 const largestPart = 1 << 20
 
-// A loader is the statement that stores rows of some columns. It is a COPY where that is possible,
-// and otherwise an INSERT that has an array of text for each column as its parameters.
+// A method is a way to send rows, and the first is the fastest.
+type method uint8
+
+const (
+	byBinaryCopy method = iota
+	byTextCopy          // for columns that cannot read their cells as they are
+	byInsert            // with an array of text for each column, where COPY cannot do the job
+)
+
+// A loader is the statement that stores rows of some columns.
 type loader struct {
-	sql    string
-	arrays int // 0 for COPY
+	sql     string
+	method  method
+	columns []batchColumn
 }
 
-// loader takes the columns from a batch, which may be from before the stream or the table changed.
-func (t *target) loader(names []string) (loader, error) {
-	columns := make([]*column, len(names))
-	for i, name := range names {
-		if columns[i] = t.table.column(name); columns[i] == nil {
-			return loader{}, fmt.Errorf("the checkpoint has rows with the column %s, which the table has no more; add it again until they are stored", quote(name))
+// loader takes the columns of a batch, which may be from before the stream or the table changed.
+func (t *target) loader(columns []batchColumn) (loader, error) {
+	names, isBinary := namesOf(columns), true
+	for _, stored := range columns {
+		c := t.table.column(stored.Name)
+		if c == nil {
+			return loader{}, fmt.Errorf("the checkpoint has rows with the column %s, which the table has no more; add it again until they are stored", quote(stored.Name))
 		}
+		isBinary = isBinary && c.form == stored.Form
 	}
 	for _, name := range t.key {
 		if !slices.Contains(names, name) {
 			return loader{}, fmt.Errorf("the checkpoint has rows without the column %s of the key; keep the key as it was until they are stored", quote(name))
 		}
 	}
-	if t.table.takesCopy && len(t.key) == 0 {
-		return loader{sql: fmt.Sprintf("COPY %s (%s) FROM STDIN", t.table.name, quoteAll(names))}, nil
+	switch copySQL := fmt.Sprintf("COPY %s (%s) FROM STDIN", t.table.name, quoteAll(names)); {
+	case !t.table.takesCopy || len(t.key) > 0:
+		return loader{t.insertSQL(names), byInsert, columns}, nil
+	case isBinary:
+		return loader{copySQL + " (FORMAT binary)", byBinaryCopy, columns}, nil
+	default:
+		return loader{copySQL, byTextCopy, columns}, nil
 	}
-	return t.inserter(names, columns), nil
 }
 
-func (t *target) inserter(names []string, columns []*column) loader {
+func (t *target) insertSQL(names []string) string {
 	var arrays, aliases, values, key, updates []string
-	for i, c := range columns {
+	for i, name := range names {
+		c := t.table.column(name)
 		arrays = append(arrays, fmt.Sprintf("$%d::text[]", i+1))
 		aliases = append(aliases, fmt.Sprint("c", i+1))
 		values = append(values, aliases[i]+"::"+c.baseType) // a cast to varchar(n) would cut a text short
@@ -70,15 +85,9 @@ func (t *target) inserter(names []string, columns []*column) loader {
 	for i, value := range values {
 		values[i] = fmt.Sprintf("%s AS v%d", value, i+1) // or ORDER BY could take a type's name for a column's
 	}
-	return loader{arrays: len(columns), sql: fmt.Sprintf(
+	return fmt.Sprintf(
 		"INSERT INTO %s AS target (%s) OVERRIDING SYSTEM VALUE SELECT %s%s FROM unnest(%s) WITH ORDINALITY AS batch (%s, n)%s",
-		t.table.name, quoteAll(names), distinct, strings.Join(values, ", "), strings.Join(arrays, ", "), strings.Join(aliases, ", "), rest)}
-}
-
-// check has the server plan the statement, which shows a missing index or permission.
-func (l loader) check(ctx context.Context, tx pgx.Tx) error {
-	l.sql = "EXPLAIN " + l.sql
-	return l.run(ctx, tx.Conn().PgConn(), nil)
+		t.table.name, quoteAll(names), distinct, strings.Join(values, ", "), strings.Join(arrays, ", "), strings.Join(aliases, ", "), rest)
 }
 
 // all stores rows in order, and sorts them into those that were taken and those that were refused.
@@ -87,22 +96,22 @@ func (l loader) check(ctx context.Context, tx pgx.Tx) error {
 // The server does not always say which row is at fault. So a part that fails is halved, and the next
 // after one that succeeds is twice as large. That takes a few statements for each halving, and one
 // for each row if all are bad.
-func (l loader) all(ctx context.Context, tx pgx.Tx, rows []byte, goOn bool) (taken [][]byte, refused []refusal, err error) {
+func (l loader) all(ctx context.Context, tx pgx.Tx, rows []byte, goOn bool) (taken [][]byte, refused []*RefusedRow, err error) {
 	savepoint := "SAVEPOINT part"
 	for size := largestPart; len(rows) > 0 && (goOn || len(refused) == 0); {
 		if _, err := tx.Exec(ctx, savepoint); err != nil {
 			return nil, nil, err
 		}
-		part, isOneRow := firstRows(rows, size)
+		part, count := firstRows(rows, size)
 		savepoint = "ROLLBACK TO part"
-		switch err := l.run(ctx, tx.Conn().PgConn(), part); {
+		switch err := l.run(ctx, tx.Conn().PgConn(), part, count); {
 		case err == nil:
 			taken, rows, size = append(taken, part), rows[len(part):], min(2*max(size, len(part)), largestPart)
 			savepoint = "RELEASE part; SAVEPOINT part"
 		case !isFaultOfRow(err):
 			return nil, nil, err
-		case isOneRow:
-			refused, rows = append(refused, refusal{part, err}), rows[len(part):]
+		case count == 1:
+			refused, rows = append(refused, refusedRow(l.columns, part, err)), rows[len(part):]
 		default:
 			size = len(part) / 2
 		}
@@ -110,38 +119,67 @@ func (l loader) all(ctx context.Context, tx pgx.Tx, rows []byte, goOn bool) (tak
 	return taken, refused, nil
 }
 
-// firstRows returns the rows that fit in size, and at least one.
-func firstRows(rows []byte, size int) (part []byte, isOneRow bool) {
-	first := bytes.IndexByte(rows, '\n')
-	last := max(first, bytes.LastIndexByte(rows[:min(size, len(rows))], '\n'))
-	return rows[:last+1], last == first
-}
+// binaryHeader has COPY's signature, no flags and no extension.
+const binaryHeader = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
 
-func (l loader) run(ctx context.Context, conn *pgconn.PgConn, rows []byte) (err error) {
-	if l.arrays == 0 {
-		_, err = conn.CopyFrom(ctx, bytes.NewReader(rows), l.sql)
-	} else {
-		_, err = conn.ExecParams(ctx, l.sql, textArrays(rows, l.arrays), nil, []int16{pgtype.BinaryFormatCode}, nil).Close()
+func (l loader) run(ctx context.Context, conn *pgconn.PgConn, rows []byte, count int) (err error) {
+	switch l.method {
+	case byBinaryCopy:
+		_, err = conn.CopyFrom(ctx, io.MultiReader(strings.NewReader(binaryHeader), bytes.NewReader(rows)), l.sql)
+	case byTextCopy:
+		_, err = conn.CopyFrom(ctx, bytes.NewReader(l.copyText(rows)), l.sql)
+	case byInsert:
+		_, err = conn.ExecParams(ctx, l.sql, l.textArrays(rows, count), nil, []int16{pgtype.BinaryFormatCode}, nil).Close()
 	}
 	return err
 }
 
-// textArrays returns each column of the rows as a text[] in the binary format.
-func textArrays(rows []byte, columns int) [][]byte {
-	const dimensions, mayHaveNulls, firstIndex, null = 1, 1, 1, math.MaxUint32
-	var header []byte
-	for _, word := range []uint32{dimensions, mayHaveNulls, pgtype.TextOID, uint32(bytes.Count(rows, []byte("\n"))), firstIndex} {
-		header = binary.BigEndian.AppendUint32(header, word)
-	}
-	arrays := slices.Repeat([][]byte{slices.Clip(header)}, columns)
-	for row := range bytes.Lines(rows) {
-		for i, cell := range cells(row) {
-			if arrays[i] = binary.BigEndian.AppendUint32(arrays[i], null); !isNull(cell) {
-				start := len(arrays[i])
-				arrays[i] = appendUnescaped(arrays[i], cell)
-				binary.BigEndian.PutUint32(arrays[i][start-4:], uint32(len(arrays[i])-start))
-			}
+// escapeLetters has what follows a backslash for a byte in COPY's text format, or 0 for a plain one.
+var escapeLetters = [256]byte{'\\': '\\', '\t': 't', '\n': 'n', '\r': 'r'}
+
+func (l loader) copyText(rows []byte) []byte {
+	lines := make([]byte, 0, 2*len(rows))
+	var text []byte
+	for i, cell := range cells(rows) {
+		if cell == nil {
+			lines = append(lines, `\N`...)
+		} else {
+			text = l.columns[i].Form.appendText(text[:0], cell)
+			lines = appendEscaped(lines, text)
 		}
+		if lines = append(lines, '\t'); i == len(l.columns)-1 {
+			lines[len(lines)-1] = '\n'
+		}
+	}
+	return lines
+}
+
+func appendEscaped(dst, text []byte) []byte {
+	for _, b := range text {
+		if letter := escapeLetters[b]; letter != 0 {
+			dst = append(dst, '\\', letter)
+		} else {
+			dst = append(dst, b)
+		}
+	}
+	return dst
+}
+
+// textArrays returns each column of the rows as a text[] in the binary format.
+func (l loader) textArrays(rows []byte, count int) [][]byte {
+	const dimensions, mayHaveNulls, firstIndex = 1, 1, 1
+	var header []byte
+	for _, word := range []uint32{dimensions, mayHaveNulls, pgtype.TextOID, uint32(count), firstIndex} {
+		header = bigEndian.AppendUint32(header, word)
+	}
+	arrays := slices.Repeat([][]byte{slices.Clip(header)}, len(l.columns))
+	for i, cell := range cells(rows) {
+		array, start := beginCell(arrays[i])
+		if cell != nil {
+			array = l.columns[i].Form.appendText(array, cell)
+			endCell(array, start)
+		}
+		arrays[i] = array
 	}
 	return arrays
 }

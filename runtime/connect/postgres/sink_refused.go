@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/topoc-dev/topoc/runtime/connect/record"
 )
 
 // longestShownValue is how many characters of a value an error has.
@@ -37,22 +39,31 @@ func (r *RefusedRow) Error() string {
 // Unwrap returns Err.
 func (r *RefusedRow) Unwrap() error { return r.Err }
 
-// A refusal is a row in COPY's text format, and why it cannot be stored.
-type refusal struct {
-	row []byte
-	err error
+// refusedTuple is for a tuple that did not get into a batch.
+func refusedTuple(fields []field, tuple record.Value, err error) *RefusedRow {
+	r := &RefusedRow{Values: make([]*string, len(fields)), Err: err}
+	for i, f := range fields {
+		r.Columns = append(r.Columns, f.column.name)
+		if v, present := tuple.Field(i).Open(); present {
+			text, _ := f.appendText(nil, v) // it fails with err, or for a later field
+			r.Values[i] = new(string(text))
+		}
+	}
+	return r
+}
+
+func refusedRow(columns []batchColumn, row []byte, err error) *RefusedRow {
+	r := &RefusedRow{Columns: namesOf(columns), Values: make([]*string, len(columns)), Err: err}
+	for i, cell := range cells(row) {
+		if cell != nil {
+			r.Values[i] = new(string(columns[i].Form.appendText(nil, cell)))
+		}
+	}
+	return r
 }
 
 // refuse returns nil if the handler has taken the row.
-func (s *tableSink[T]) refuse(ctx context.Context, columns []string, r refusal) error {
-	row := &RefusedRow{Columns: slices.Clone(columns), Err: r.err}
-	for _, cell := range cells(r.row) {
-		var value *string
-		if !isNull(cell) {
-			value = new(string(appendUnescaped(nil, cell)))
-		}
-		row.Values = append(row.Values, value)
-	}
+func (s *tableSink[T]) refuse(ctx context.Context, row *RefusedRow) error {
 	if s.onRefused == nil {
 		return fmt.Errorf("%w; to go on without such rows, give the sink a handler with postgres.OnRefused", row)
 	}

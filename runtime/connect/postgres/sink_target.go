@@ -16,18 +16,12 @@ import (
 type target struct {
 	table   *table
 	fields  []field
-	columns []string // the name of each field's
-	key     []string // the names of Upsert's columns
-}
-
-type field struct {
-	record.Column
-	column         *column
-	mayNeedEscapes bool
+	columns []batchColumn // for each field
+	key     []string      // the names of Upsert's columns
 }
 
 // openTarget checks all that can be checked without a row.
-func openTarget(ctx context.Context, tx pgx.Tx, name string, fields []record.Column, key []string) (*target, error) {
+func openTarget(ctx context.Context, tx pgx.Tx, name string, fields []record.Node, key []string) (*target, error) {
 	keyFields, err := findKey(fields, key)
 	if err != nil {
 		return nil, err
@@ -49,7 +43,7 @@ func openTarget(ctx context.Context, tx pgx.Tx, name string, fields []record.Col
 		return nil, misfit(strings.Join(faults, "; "), found.name, fields, keyFields)
 	}
 	for _, i := range keyFields {
-		t.key = append(t.key, t.columns[i])
+		t.key = append(t.key, t.columns[i].Name)
 	}
 	fault, err := t.checkStatement(ctx, tx)
 	if fault != "" {
@@ -59,7 +53,7 @@ func openTarget(ctx context.Context, tx pgx.Tx, name string, fields []record.Col
 }
 
 // findKey returns the indexes of the key's fields.
-func findKey(fields []record.Column, key []string) (indexes []int, err error) {
+func findKey(fields []record.Node, key []string) (indexes []int, err error) {
 	names := make([]string, len(fields))
 	for i, f := range fields {
 		names[i] = f.Name
@@ -95,7 +89,7 @@ func findName(names []string, name string) int {
 }
 
 // place gives each field its column, and returns all that is wrong with them.
-func (t *target) place(fields []record.Column) (faults []string) {
+func (t *target) place(fields []record.Node) (faults []string) {
 	names := make([]string, len(t.table.columns))
 	for i, c := range t.table.columns {
 		names[i] = c.name
@@ -107,7 +101,7 @@ func (t *target) place(fields []record.Column) (faults []string) {
 			continue
 		}
 		c := t.table.columns[i]
-		switch other := slices.Index(t.columns, c.name); {
+		switch other := slices.Index(namesOf(t.columns), c.name); {
 		case other >= 0:
 			faults = append(faults, fmt.Sprintf("the fields %s and %s would both go to the column %s", t.fields[other].Name, f.Name, quote(c.name)))
 		case c.isGenerated:
@@ -115,10 +109,11 @@ func (t *target) place(fields []record.Column) (faults []string) {
 		case !fits(f, c):
 			faults = append(faults, fmt.Sprintf("the column %s has the type %s, which does not fit the field %s as %s would", quote(c.name), c.declared, f.Name, bestType(f)))
 		}
-		t.fields, t.columns = append(t.fields, field{f, c, mayNeedEscapes(f.Kind)}), append(t.columns, c.name)
+		placed := newField(f, c)
+		t.fields, t.columns = append(t.fields, placed), append(t.columns, batchColumn{c.name, placed.form})
 	}
 	for _, c := range t.table.columns {
-		if c.needsValue && !t.table.mayFill && !slices.Contains(t.columns, c.name) {
+		if c.needsValue && !t.table.mayFill && !slices.Contains(namesOf(t.columns), c.name) {
 			faults = append(faults, fmt.Sprintf("the column %s is NOT NULL, and has neither a default nor a field", quote(c.name)))
 		}
 	}
@@ -128,11 +123,8 @@ func (t *target) place(fields []record.Column) (faults []string) {
 // checkStatement returns a fault that another table would not have, or an error.
 func (t *target) checkStatement(ctx context.Context, tx pgx.Tx) (fault string, err error) {
 	const noSuchIndex = "42P10"
-	columns := make([]*column, len(t.fields))
-	for i, f := range t.fields {
-		columns[i] = f.column
-	}
-	switch err := t.inserter(t.columns, columns).check(ctx, tx); {
+	explain := loader{"EXPLAIN " + t.insertSQL(namesOf(t.columns)), byInsert, t.columns} // which shows a missing index or permission
+	switch err := explain.run(ctx, tx.Conn().PgConn(), nil, 0); {
 	case codeOf(err) == noSuchIndex:
 		return fmt.Sprintf("postgres.Upsert needs a primary key or a unique index on just (%s), and it has none", quoteAll(t.key)), nil
 	case err != nil || len(t.key) == 0:
@@ -145,7 +137,7 @@ func (t *target) checkStatement(ctx context.Context, tx pgx.Tx) (fault string, e
 }
 
 // misfit ends with a statement that can be run as it is, on one line so that it survives a log.
-func misfit(fault, table string, fields []record.Column, key []int) error {
+func misfit(fault, table string, fields []record.Node, key []int) error {
 	var clauses, keyNames []string
 	for _, f := range fields {
 		clause := quote(f.Name) + " " + bestType(f)

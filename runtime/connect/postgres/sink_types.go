@@ -41,6 +41,7 @@ var families = map[uint32]family{
 
 var (
 	forIntegers = []family{integerFamily, numericFamily, realFamily, doubleFamily}
+	forJSON     = []family{jsonFamily}
 	forText     = []family{textFamily, otherFamily, numericFamily, dateFamily, intervalFamily, jsonFamily}
 )
 
@@ -58,21 +59,23 @@ var kinds = map[record.Kind]struct {
 	record.KindString:   {forText, "text"},
 	record.KindText:     {forText, "text"},
 	record.KindBytes:    {[]family{byteaFamily}, "bytea"},
-	record.KindList:     {[]family{jsonFamily}, ""},
-	record.KindJSON:     {[]family{jsonFamily, textFamily}, "jsonb"},
+	record.KindList:     {forJSON, "jsonb"},
+	record.KindMap:      {forJSON, "jsonb"},
+	record.KindStruct:   {forJSON, "jsonb"},
+	record.KindJSON:     {forJSON, "jsonb"},
 }
 
-func fits(f record.Column, c *column) bool {
+func fits(f record.Node, c *column) bool {
 	if c.isArray {
-		return f.Kind == record.KindList && slices.Contains(kinds[f.Elem.Kind].families, c.family)
+		return f.Kind == record.KindList && slices.Contains(kinds[f.Children[0].Kind].families, c.family)
 	}
 	return slices.Contains(kinds[f.Kind].families, c.family)
 }
 
-func bestType(f record.Column) string {
+func bestType(f record.Node) string {
 	switch {
-	case f.Kind == record.KindList:
-		return bestType(*f.Elem) + "[]"
+	case f.Kind == record.KindList && !slices.Equal(kinds[f.Children[0].Kind].families, forJSON):
+		return bestType(f.Children[0]) + "[]"
 	case f.Kind == record.KindUint && f.Bits == 64:
 		return "numeric(20)"
 	case f.Kind == record.KindInt && f.Bits <= 32:
@@ -81,8 +84,4 @@ func bestType(f record.Column) string {
 		return "real"
 	}
 	return kinds[f.Kind].best
-}
-
-func mayNeedEscapes(kind record.Kind) bool {
-	return !slices.Contains([]record.Kind{record.KindBool, record.KindInt, record.KindUint, record.KindFloat, record.KindTime, record.KindDuration}, kind)
 }

@@ -74,7 +74,11 @@ func numbers(db valueTest) {
 	try(db, "boolean", true, "true")
 	try(db, "bigint", int64(math.MinInt64), "-9223372036854775808")
 	try(db, "smallint", int64(32767), "32767")
+	try(db, "smallint", int64(-32768), "-32768")
+	try(db, "smallint", int64(-32769), refused)
+	try(db, "integer", int64(-1), "-1")
 	try(db, "integer", int64(1<<31), refused)
+	try(db, "integer", uint32(1<<31), refused)
 	try(db, "bigint", uint64(1<<63), refused)
 	try(db, "numeric(20)", uint64(math.MaxUint64), "18446744073709551615")
 	try(db, "double precision", int64(math.MinInt64), "-9.223372036854776e+18")
@@ -104,6 +108,9 @@ func times(db valueTest) {
 	try(db, "timestamptz", time.Time{}, "0001-01-01 00:00:00+00")
 	try(db, "timestamptz", time.Date(-43, 3, 15, 0, 0, 0, 0, time.UTC), "0044-03-15 00:00:00+00 BC")
 	try(db, "timestamptz", time.Date(120026, 3, 1, 0, 0, 0, 0, time.UTC), "120026-03-01 00:00:00+00")
+	try(db, "timestamptz", time.Unix(-1, 500_000_999), "1969-12-31 23:59:59.5+00")
+	try(db, "timestamptz", time.Unix(1<<58, 0), refused)
+	try(db, "timestamptz", time.Date(-5000, 1, 1, 0, 0, 0, 0, time.UTC), refused)
 	try(db, "date", time.Date(2026, 3, 2, 0, 0, 0, 0, tokyo), "2026-03-02")
 	try(db, "date", time.Date(2026, 3, 2, 9, 0, 0, 0, tokyo), "2026-03-02")
 	try(db, "date", time.Date(2026, 3, 2, 0, 0, 1, 0, time.UTC), refused)
@@ -159,13 +166,15 @@ func collections(db valueTest) {
 	try(db, "jsonb", point{S: "\x00"}, refused)
 	try(db, "json", point{S: "\x00"}, `{"x":0,"s":"\u0000"}`)
 	try(db, "jsonb", map[string]bool{"\xff": true}, refused)
+	try(db, "jsonb[]", []point{{1, `"`}}, `{"{\"s\": \"\\\"\", \"x\": 1}"}`)
+	try(db, "text", []string{}, doesNotFit)
 	try(db, "bigint[]", []string{}, doesNotFit)
 	try(db, "bigint", []int64{}, doesNotFit)
 }
 
-func TestRowsLargerThanAStatement(t *testing.T) {
+func TestAFullBatchIsStoredAtOnce(t *testing.T) {
 	db := newDatabase(t, keyedItems)
-	long := strings.Repeat("x", 1<<20+1)
-	db.must(start[item](db, job{}).write(0, item{1, "a"}, item{2, long}, item{3, "c"}).store())
-	db.wantItems(item{1, "a"}, item{2, long}, item{3, "c"})
+	long := strings.Repeat("x", 16<<20)
+	db.must(start[item](db, job{noCheckpoints: true}).write(0, item{1, "a"}, item{2, long}).Err())
+	db.wantItems(item{1, "a"}, item{2, long})
 }
