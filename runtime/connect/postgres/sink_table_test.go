@@ -26,6 +26,16 @@ type everything struct {
 	At      point              `json:"at"`
 }
 
+// follow runs the statement that an error ends with.
+func (db database) follow(err error) {
+	db.Helper()
+	_, rest, found := strings.Cut(fmt.Sprint(err), "CREATE TABLE")
+	if !found {
+		db.Fatalf("got the error %v, want one with a CREATE TABLE", err)
+	}
+	db.exec("CREATE TABLE" + rest)
+}
+
 func TestTheSuggestedTableFits(t *testing.T) {
 	db := newDatabase(t)
 	schema := db.text("SELECT current_schema()")
@@ -40,7 +50,7 @@ func TestTheSuggestedTableFits(t *testing.T) {
 		j := job{table: name, opts: []postgres.SinkOption{postgres.Upsert("user", "end")}}
 		err := start[everything](db, j).Err()
 		db.wantError(err, "does not exist", `PRIMARY KEY ("user", "end")`)
-		db.exec(err.Error()[strings.Index(err.Error(), "CREATE TABLE"):])
+		db.follow(err)
 		db.must(start[everything](db.with("client_encoding", "LATIN1"), j).write(0, everything{}, everything{OrderID: 1 << 63}).store())
 		db.wantText(`SELECT "orderId" FROM `+made, "9223372036854775808")
 	}
@@ -144,7 +154,7 @@ func TestTheDocumentedPermissionsAreEnough(t *testing.T) {
 	db.exec("GRANT INSERT ON items TO " + user)
 	err := start[item](db, with(own)).Err()
 	db.wantError(err, "lacks a permission", "postgres.CommitTable", "CREATE TABLE")
-	db.exec(err.Error()[strings.Index(err.Error(), "CREATE TABLE"):])
+	db.follow(err)
 	db.wantError(start[item](db, with(own)).Err(), "lacks a permission", "Our Commits")
 
 	db.exec(`GRANT SELECT, INSERT, UPDATE, DELETE ON "Our Commits" TO ` + user)
