@@ -232,7 +232,7 @@ func (p partition) decoder(n record.Node) decoder {
 		switch {
 		case !isNull:
 			err = v.Fill().SetText(text)
-		case !n.Optional:
+		case !n.Optional && n.Kind != record.KindString: // the folder also holds empty strings
 			err = errNull
 		}
 		if err != nil {

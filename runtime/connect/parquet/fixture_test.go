@@ -24,8 +24,8 @@ import (
 )
 
 type person struct {
-	ID   int64  `json:"id"`
-	Name string `json:"name"`
+	ID   int64  `json:"id" parquet:"id"`
+	Name string `json:"name" parquet:"name"`
 }
 
 func personOf(n int) person { return person{int64(n), "é" + strconv.Itoa(n)} }

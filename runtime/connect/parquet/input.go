@@ -6,9 +6,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
+	"slices"
+	"time"
 
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -29,6 +30,7 @@ type input struct {
 	*os.File
 	parquet    *pq.File
 	size, rows int64
+	modified   time.Time
 	sum        string
 }
 
@@ -58,8 +60,7 @@ func (in *input) readFooter() (err error) {
 	case in.size < leastSize || !bytes.HasSuffix(tail, []byte(magic)):
 		return errors.New("the file has no Parquet footer: it is truncated, or still being written")
 	}
-	sum := sha256.Sum256(append(head, tail...))
-	in.sum = fmt.Sprintf("%d-%x", in.size, sum[:16])
+	in.sum = in.fingerprint(head, tail)
 
 	defer recoverDamage(&err)
 	if err := in.checkFooter(int64(binary.LittleEndian.Uint32(tail[len(tail)-trailerSize:]))); err != nil {
@@ -79,6 +80,24 @@ func (in *input) readFooter() (err error) {
 	return nil
 }
 
+func (in *input) fingerprint(head, tail []byte) string {
+	sum := sha256.Sum256(slices.Concat(head, tail))
+	return fmt.Sprintf("%d-%x", in.size, sum[:16])
+}
+
+// checkUnchanged notices a file that is written again in place, as pyarrow does it.
+func (in *input) checkUnchanged() error {
+	info, err := in.Stat()
+	if err != nil || info.Size() == in.size && info.ModTime().Equal(in.modified) {
+		return err
+	}
+	head, tail, err := in.ends(sumSize)
+	if err != nil || in.fingerprint(head, tail) != in.sum {
+		return errors.New("the file was changed while it was read")
+	}
+	return nil
+}
+
 // checkFooter passes over the footer's fields. parquet-go makes room for as many
 // elements as a corrupt list claims, which can be more memory than there is.
 func (in *input) checkFooter(size int64) error {
@@ -92,11 +111,13 @@ func (in *input) checkFooter(size int64) error {
 	return thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(footer)).Decode(&struct{}{})
 }
 
-// ends sets the size, and returns up to n bytes from each end of the file.
+// ends notes the size and time, and returns up to n bytes from each end of the file.
 func (in *input) ends(n int64) (head, tail []byte, err error) {
-	if in.size, err = in.Seek(0, io.SeekEnd); err != nil {
+	info, err := in.Stat()
+	if err != nil {
 		return nil, nil, err
 	}
+	in.size, in.modified = info.Size(), info.ModTime()
 	n = min(n, in.size)
 	head, tail = make([]byte, n), make([]byte, n)
 	if _, err = in.ReadAt(head, 0); err == nil {
@@ -118,7 +139,7 @@ func isIncomplete(name string) bool {
 	return err == nil && bytes.HasPrefix([]byte(magic), head) && (in.size < leastSize || string(tail) != magic)
 }
 
-// damaged describes an error from decoding. It does not wrap it, as it may be [io.EOF].
+// damaged describes an error from decoding. It does not wrap it, as it may be io.EOF.
 func damaged(err error) error {
 	if _, isIO := errors.AsType[*fs.PathError](err); isIO {
 		return err

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,6 +59,14 @@ func (r *reader[T]) Fetch(ctx context.Context) error {
 	if n == 0 {
 		return io.EOF
 	}
+	err := r.fetch(ctx, n)
+	if err := cmp.Or(r.input.checkUnchanged(), err); err != nil {
+		return fmt.Errorf("%s: %w", r.name, err)
+	}
+	return nil
+}
+
+func (r *reader[T]) fetch(ctx context.Context, n int) error {
 	if r.fetched == nil {
 		r.fetched = make([]fetchedRow[T], 0, n)
 	}
@@ -66,13 +75,14 @@ func (r *reader[T]) Fetch(ctx context.Context) error {
 	for size := 0; len(r.fetched) < n && size < fetchBytes; {
 		rowSize, err := r.scanner.scan(ctx)
 		if err != nil {
-			return fmt.Errorf("%s: %w", r.name, err)
+			return err
 		}
 		size += rowSize
 		r.fetched = r.fetched[:len(r.fetched)+1]
 		row := &r.fetched[len(r.fetched)-1]
-		if row.err = r.decode(r.tree.Value(&row.tuple)); row.err == nil && !r.scanner.isRowUsedUp() || errors.Is(row.err, errLevels) {
-			return fmt.Errorf("%s: %w", r.name, damaged(errLevels))
+		row.err = r.decode(r.tree.Value(&row.tuple))
+		if errors.Is(row.err, errLevels) || row.err == nil && !r.scanner.isRowUsedUp() {
+			return damaged(errLevels)
 		}
 	}
 	return nil

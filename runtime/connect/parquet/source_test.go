@@ -10,7 +10,10 @@ import (
 	"testing"
 	"time"
 
+	pq "github.com/parquet-go/parquet-go"
+
 	"github.com/topoc-dev/topoc/runtime/connect/connecttest"
+	"github.com/topoc-dev/topoc/runtime/connect/file"
 	"github.com/topoc-dev/topoc/runtime/connect/parquet"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/format"
 	"github.com/topoc-dev/topoc/runtime/topo"
@@ -110,7 +113,8 @@ func TestFoldersSupplyMissingFields(t *testing.T) {
 	root, day := t.TempDir(), time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 	put(t, filepath.Join(root, "shop=outer/day=2026-03-01/hour=07/id=9/shop=a%2Fb/x=y.parquet"), encode(people(1, 2)))
 	put(t, filepath.Join(root, "shop=x 100%/day=2026-03-01/hour=__HIVE_DEFAULT_PARTITION__/a"), encode(people(2, 3)))
-	reads(t, root, []sale{{1, day, new(uint8(7)), "a/b"}, {2, day, nil, "x 100%"}})
+	put(t, filepath.Join(root, "shop=z/day=2026-03-01", file.Partition("shop", ""), "a"), encode(people(3, 4)))
+	reads(t, root, []sale{{1, day, new(uint8(7)), "a/b"}, {2, day, nil, "x 100%"}, {3, day, nil, ""}})
 
 	_, err := read[sale](t, put(t, filepath.Join(root, "shop=a/day=soon/a"), encode(people(0, 1))))
 	failsWith(t, err, "row 1: field day, from the folder day=soon: ")
@@ -161,6 +165,16 @@ func TestResumingChecksTheFile(t *testing.T) {
 	if !slices.Equal(job.got, people(0, rows+1)) {
 		t.Errorf("%d tuples came, or in another order", len(job.got))
 	}
+}
+
+func TestAFileThatChangesWhileItIsReadIsRefused(t *testing.T) {
+	tuples := make([]one[int64], 50000)
+	tuples[0].V = -1 // a bad row, for the handler's sake
+	path := put(t, filepath.Join(t.TempDir(), "a"), encode(tuples))
+	_, err := read[one[uint8]](t, path, parquet.OnBadRow(func(parquet.BadRow) error {
+		return os.WriteFile(path, encode(tuples[:10]), 0o666)
+	}))
+	failsWith(t, err, path+": the file was changed while it was read")
 }
 
 func TestFollowWaitsForAFileToBeComplete(t *testing.T) {
@@ -218,4 +232,24 @@ func TestDamagedFilesAreNamed(t *testing.T) {
 		_, err := read[person](t, put(t, path, content), parquet.OnBadRow(func(parquet.BadRow) error { return nil }))
 		failsWith(t, err, path+": ", want)
 	}
+}
+
+func TestOtherColumnsAreNotRead(t *testing.T) {
+	data := encode(people(0, 100))
+	data[60] ^= 1 // in the column of ids
+	names := must(read[one[string]](t, put(t, filepath.Join(t.TempDir(), "a"), data), parquet.Column("v", "name")))
+	same(t, names[99].V, "é99")
+}
+
+// Protocol Buffers' writers, and parquet-go, leave out the groups of a LIST.
+func TestBareRepeatedColumnsAreLists(t *testing.T) {
+	type team struct {
+		Scores  []int32  `json:"scores" parquet:"scores"`
+		Members []person `json:"members" parquet:"members"`
+	}
+	path, teams := filepath.Join(t.TempDir(), "a"), []team{{[]int32{1, 2}, nil}, {nil, people(0, 2)}}
+	succeeds(t, pq.WriteFile(path, teams))
+	reads(t, path, teams)
+	_, err := read[one[int32]](t, path, parquet.Column("v", "scores"))
+	failsWith(t, err, "of type repeated INT")
 }
