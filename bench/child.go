@@ -22,8 +22,9 @@ type childArgs struct {
 	Pause    time.Duration
 	TextPath string
 	Dir      string
-	// The NATS server, and the job on it.
+	// The server, and the job, topic or kind of sink on it.
 	URL, Name string
+	Interval  time.Duration // of checkpoints
 	// The Nexmark query, and the result that it must give.
 	Query string
 	Want  nexmark.Result

@@ -4,6 +4,8 @@
 //
 // The contenders of a measure take turns, round after round, and every result
 // is checked. A wrong result fails the command; a missed goal does not.
+// The measures of Kafka and PostgreSQL are left out unless ../.ci/with-servers
+// runs the command.
 //
 // To add a measure, write a function that returns its table, in a file of its
 // own, and name it in measures.
@@ -54,6 +56,12 @@ var measures = []measure{
 	{"nexmark-memory", nexmarkMemory},
 	{"window-slices", slicesSpeed},
 	{"window-hot-key", hotKeySpeed},
+	{"kafka-spout", kafkaSpoutSpeed},
+	{"kafka-sink", kafkaSinkSpeed},
+	{"postgres-sink", postgresSinkSpeed},
+	{"kafka-stall", kafkaStallMemory},
+	{"kafka-outage", kafkaOutageMemory},
+	{"postgres-outage", postgresOutageMemory},
 	{"cluster-wordcount", clusterWordcount},
 	{"cluster-link", clusterLink},
 	{"cluster-recovery", clusterRecovery},

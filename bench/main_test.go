@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -8,10 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/topoc-dev/topoc/bench/workload/connectors"
 	"github.com/topoc-dev/topoc/bench/workload/nexmark"
 	"github.com/topoc-dev/topoc/bench/workload/pipe"
 	"github.com/topoc-dev/topoc/bench/workload/tally"
 	"github.com/topoc-dev/topoc/bench/workload/wordcount"
+	"github.com/topoc-dev/topoc/internal/testservers"
+	"github.com/topoc-dev/topoc/internal/testservers/kafkatest"
+	"github.com/topoc-dev/topoc/internal/testservers/postgrestest"
 )
 
 func TestMain(m *testing.M) {
@@ -43,6 +48,34 @@ func TestTinyRunTakesEveryMeasure(t *testing.T) {
 		if runtime.GOOS == "linux" && strings.Contains(line, "skipped") && !strings.Contains(line, byFlink) {
 			t.Errorf("only Flink should be skipped: %s", line)
 		}
+		if strings.HasPrefix(line, leftOut) && os.Getenv(testservers.RequireVar) != "" {
+			t.Error(line)
+		}
+	}
+}
+
+func TestMeasuresWithoutTheirServerAreLeftOut(t *testing.T) {
+	t.Setenv(kafkatest.AddrVar, "")
+	t.Setenv(postgrestest.URLVar, "")
+	out := report(t, "-only", "^(kafka|postgres)-")
+	for want, times := range map[string]int{leftOut: 6, kafkatest.AddrVar: 4, postgrestest.URLVar: 2} {
+		if strings.Count(out, want) != times {
+			t.Errorf("want %q %d times in:\n%s", want, times, out)
+		}
+	}
+}
+
+func TestWrongOutputsAreRefused(t *testing.T) {
+	for sink, variable := range map[string]string{byAtLeastOnce: kafkatest.AddrVar, byPostgres: postgrestest.URLVar} {
+		t.Run(sink, func(t *testing.T) {
+			// One order is repeated and one is lost, so the count is right.
+			_, err := timeWriting(sink, testservers.Need(t, variable, "a server"), 10, func(out connectors.Output) error {
+				return errors.Join(out.Bare(9), out.Bare(1))
+			})
+			if err == nil || !strings.Contains(err.Error(), "got 10 orders with the checksum") {
+				t.Errorf("got %v, want an error about the checksum", err)
+			}
+		})
 	}
 }
 

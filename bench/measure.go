@@ -46,8 +46,10 @@ type result struct {
 	skipped skip
 }
 
-// A skip is an error that says why a contender cannot run here.
+// A skip is an error that says why a contender, or a whole measure, cannot run here.
 type skip string
+
+const leftOut = "This measure is left out:"
 
 func (s skip) Error() string { return string(s) }
 
@@ -83,7 +85,10 @@ func (m measure) take(opts options, taken record, w io.Writer) error {
 		_ = os.RemoveAll(scratch)
 	}()
 	t, err := m.setUp(e)
-	if err != nil {
+	if reason, ok := errors.AsType[skip](err); ok {
+		fmt.Fprintf(w, "\n## %s\n\n%s %s.\n", m.name, leftOut, reason)
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if t.slow {

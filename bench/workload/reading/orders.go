@@ -10,13 +10,15 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"strings"
 	"time"
 )
 
 // A Total depends on every field of the orders that were added to it.
 type Total struct{ Orders, Sum int64 }
 
-func (t *Total) add(o *Order) {
+// Add counts an order.
+func (t *Total) Add(o *Order) {
 	t.Orders++
 	t.Sum += o.ID + int64(len(o.Customer)+len(o.Item)) + int64(o.Quantity) + int64(math.Float64bits(o.Price)) + o.At.UnixNano()
 	if o.Paid {
@@ -35,6 +37,15 @@ var (
 
 var items = []string{"desk lamp", "notebook", "fountain pen", "café chair", "bookshelf", "extension cable", "rug", "nuts, bolts and washers"}
 
+// RandomOrder makes up the order that has an index.
+func RandomOrder(random *rand.Rand, index int64) Order {
+	return Order{
+		ID: 1_000_000 + index, Item: items[random.IntN(len(items))], Customer: fmt.Sprint("customer-", random.IntN(100_000)),
+		Quantity: 1 + random.Int32N(20), Price: float64(random.IntN(100_000)) / 100, Paid: random.IntN(4) > 0,
+		At: time.Unix(1_770_000_000+index, 0).UTC(),
+	}
+}
+
 // Write makes a file of n orders, which are the same each time.
 func (f Format) Write(path string, n int64) (total Total, err error) {
 	file, err := os.Create(path)
@@ -44,14 +55,9 @@ func (f Format) Write(path string, n int64) (total Total, err error) {
 	w, random := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 2))
 	_, _ = w.WriteString(f.header) // Flush reports any error
 	for i := range n {
-		kind := random.IntN(len(items))
-		o := Order{
-			ID: 1_000_000 + i, Customer: fmt.Sprint("customer-", random.IntN(100_000)), Item: items[kind],
-			Quantity: 1 + random.Int32N(20), Price: float64(random.IntN(100_000)) / 100, Paid: random.IntN(4) > 0,
-			At: time.Unix(1_770_000_000+i, 0).UTC(),
-		}
-		total.add(&o)
-		if f == CSV && kind == len(items)-1 {
+		o := RandomOrder(random, i)
+		total.Add(&o)
+		if f == CSV && strings.Contains(o.Item, ",") {
 			o.Item = `"` + o.Item + `"`
 		}
 		_, _ = fmt.Fprintf(w, f.row, o.ID, o.Customer, o.Item, o.Quantity, o.Price, o.Paid, o.At.Format(time.RFC3339))

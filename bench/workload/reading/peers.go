@@ -28,7 +28,7 @@ func LoopJSONLines(path string) (total Total, err error) {
 		if err := json.Unmarshal(lines.Bytes(), &o); err != nil {
 			return total, err
 		}
-		total.add(&o)
+		total.Add(&o)
 	}
 	return total, lines.Err()
 }
@@ -56,7 +56,7 @@ func LoopCSV(path string) (total Total, err error) {
 		if err != nil {
 			return total, err
 		}
-		total.add(&o)
+		total.Add(&o)
 	}
 }
 

@@ -69,6 +69,11 @@ type SourceTask struct {
 	Out struct {
 		Order *topo.Emitter[Order]
 	}
+	// State is what checkpoints keep of the task.
+	State struct {
+		// Only a source that makes up its orders needs this.
+		Emitted *topo.Value[int64]
+	}
 }
 
 // SinkTask is one task of the bolt sink.
@@ -105,9 +110,25 @@ func NewReading(c ReadingComponents) *topo.Topology {
 			Name:        "source",
 			Parallelism: 1,
 			Outputs:     []topoimpl.Output{Order{}.topocReadingStream()},
+			States: []topoimpl.State{
+				topoimpl.ValueState[int64]{
+					Name: "emitted",
+					Type: "int64",
+					Codec: topoimpl.Codec[int64]{
+						Append: func(value int64, b []byte) ([]byte, error) {
+							b = binary.LittleEndian.AppendUint64(b, uint64(value))
+							return b, nil
+						},
+						Decode: func(value *int64, d *topoimpl.Decoder) {
+							*value = int64(d.Uint64())
+						},
+					},
+				},
+			},
 			New: func(task *topo.Task) (topo.Spout, error) {
 				t := &SourceTask{Task: task}
 				t.Out.Order = topoimpl.Emitter[Order](task, "Order")
+				t.State.Emitted = topoimpl.Value[int64](task, "emitted")
 				return c.NewSource(t)
 			},
 		},

@@ -33,7 +33,7 @@ func (a *app) NewSource(t *SourceTask) (topo.Spout, error) {
 
 func (a *app) NewSink(*SinkTask) (SinkBolt, error) {
 	return SinkFunc(func(_ context.Context, o Order) error {
-		a.total.add(&o)
+		a.total.Add(&o)
 		return nil
 	}), nil
 }
