@@ -30,7 +30,7 @@ type committer struct {
 	group  string
 	log    *slog.Logger
 
-	stop    context.CancelFunc
+	cancel  context.CancelFunc
 	running sync.WaitGroup
 	warned  time.Time
 
@@ -40,8 +40,8 @@ type committer struct {
 }
 
 func startCommitter(client *kgo.Client, group string, log *slog.Logger, fail func(error)) *committer {
-	ctx, stop := context.WithCancel(context.Background())
-	c := &committer{client: client, group: group, log: log, stop: stop, positions: map[partition]position{}}
+	ctx, cancel := context.WithCancel(context.Background())
+	c := &committer{client: client, group: group, log: log, cancel: cancel, positions: map[partition]position{}}
 	c.running.Go(func() {
 		for ticks := time.Tick(commitPause); ; {
 			select {
@@ -68,10 +68,13 @@ func (c *committer) note(p partition, at position) {
 	}
 }
 
-// close commits what is left.
-func (c *committer) close() error {
-	c.stop()
+func (c *committer) stop() {
+	c.cancel()
 	c.running.Wait()
+}
+
+// flush follows stop, and commits what is left.
+func (c *committer) flush() error {
 	ctx, cancel := context.WithTimeout(context.Background(), lastCommitPatience)
 	defer cancel()
 	c.warned = time.Time{}

@@ -26,6 +26,7 @@ type feed struct {
 	buffered  int // bytes in chunks
 	err       error
 
+	isReaderBusy       bool // with the chunks that it took last
 	hasOpenTransaction bool
 	asked, heard, fed  time.Time
 	// isQuiet says that asking again at once would find nothing, and isPolled that a long poll has it.
@@ -60,6 +61,12 @@ func (f *feed) fail(err error) {
 		f.err = err
 	}
 	f.notify()
+}
+
+// isFull says that nothing more is to be fetched for now. Batches that exceed the share
+// are not fetched ahead, so that each of many partitions holds only one.
+func (f *feed) isFull(share int) bool {
+	return 2*f.buffered >= share || f.isReaderBusy && f.batchSize > share
 }
 
 // verdict is what to tell a reader that has taken every chunk. It is nil while more is to

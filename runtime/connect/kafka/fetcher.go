@@ -30,7 +30,7 @@ const (
 //
 // Invariants:
 //
-//  1. A feed is asked for while it holds less than its share, whatever the others hold. So a
+//  1. A feed is asked for until it is full, whatever the others hold. So a
 //     reader that waits its turn keeps no other from its records, and memory is bounded.
 //  2. A feed that becomes quiet during a long poll is in the short requests until the next.
 //     It may then be in both, and an answer counts only if the feed has not moved meanwhile.
@@ -57,6 +57,7 @@ type leader struct {
 	id                    int32
 	feeds                 []*feed
 	isFetching, isPolling bool
+	hasPollFailed         bool
 }
 
 // An ask is one feed's part of a request.
@@ -138,11 +139,12 @@ func (f *fetcher) take(fd *feed) ([]chunk, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	chunks := fd.chunks
+	wasFull := fd.isFull(f.share())
+	if fd.chunks, fd.buffered, fd.isReaderBusy = nil, 0, len(chunks) > 0; wasFull {
+		f.dispatch(f.leaders[fd.leader])
+	}
 	if len(chunks) == 0 {
 		return nil, fd.verdict()
-	}
-	if fd.chunks, fd.buffered = nil, 0; !fd.isPolled {
-		f.dispatch(f.leaders[fd.leader])
 	}
 	return chunks, nil
 }
@@ -157,17 +159,22 @@ func (f *fetcher) holdsFor(fd *feed, verdict error) time.Duration {
 	return overdue - time.Since(fd.heard)
 }
 
+// share is how many bytes to fetch for a feed. It is called with the lock.
+func (f *fetcher) share() int {
+	even := max(bufferBytes/max(f.feeds, 1), leastShare)
+	return max(min(even, int(f.maxPartitionBytes)), 1)
+}
+
 // dispatch sends a broker the requests that are due. It is called with the lock.
 func (f *fetcher) dispatch(l *leader) {
 	if l.isPolling && l.isFetching || f.ctx.Err() != nil {
 		return
 	}
-	share := max(min(max(bufferBytes/max(f.feeds, 1), leastShare), int(f.maxPartitionBytes)), 1)
-	now := time.Now()
+	share, now := f.share(), time.Now()
 	var long, short []ask
 	for _, fd := range l.feeds {
 		a := ask{feed: fd, offset: fd.next, size: max(share, min(fd.batchSize, int(f.maxPartitionBytes)))}
-		switch isFull := fd.buffered >= (share+1)/2; {
+		switch isFull := fd.isFull(share); {
 		case fd.err != nil || fd.isPolled || fd.next >= fd.limit:
 		case !isFull && fd.isQuiet && !l.isPolling:
 			long, fd.isPolled = append(long, a), true
@@ -194,7 +201,12 @@ func (f *fetcher) send(l *leader, asks []ask, isPoll bool) {
 	if isPoll {
 		client, request.MinBytes, request.MaxWaitMillis = f.poller, max(f.minBytes, 1), int32(f.pollWait.Milliseconds())
 	}
+	mayHaveMoved := isPoll && l.hasPollFailed
 	f.requests.Go(func() {
+		if mayHaveMoved {
+			// Nothing else tells the poller of a broker's new address. An error comes again below.
+			_, _ = requestMetadata(f.ctx, client, &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}})
+		}
 		response, err := request.RequestWith(f.ctx, client.Broker(int(l.id)))
 		if err == nil {
 			err = kerr.ErrorForCode(response.ErrorCode)
@@ -209,7 +221,11 @@ func (f *fetcher) send(l *leader, asks []ask, isPoll bool) {
 				a.fail(err)
 			}
 		}
-		l.isPolling, l.isFetching = l.isPolling && !isPoll, l.isFetching && isPoll
+		if isPoll {
+			l.isPolling, l.hasPollFailed = false, err != nil
+		} else {
+			l.isFetching = false
+		}
 		f.dispatch(l)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/topoc-dev/topoc/runtime/connect"
+	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 // A source is the topics as one task reads them. It makes its own requests with franz-go's
@@ -27,6 +28,7 @@ type source struct {
 
 	group          *committer // nil without a group
 	commitsEmitted bool       // there is a group, and no checkpoint to wait for
+	hasDrained     bool
 
 	hasListed bool
 }
@@ -96,6 +98,14 @@ func (s *source) Open(_ context.Context, split connect.Split[position]) (connect
 	return &reader{source: s, partition: p, at: split.Position}, nil
 }
 
+func (s *source) commitTo(t *topo.Task, group string) {
+	s.group, s.commitsEmitted = startCommitter(s.client, group, s.log, s.fetcher.failAll), !t.Checkpointing()
+	t.OnDrain(func(context.Context) error {
+		s.hasDrained = true
+		return nil
+	})
+}
+
 func (s *source) Acknowledge(_ context.Context, splits []connect.Known[position]) error {
 	if s.group == nil {
 		return nil
@@ -114,7 +124,10 @@ func (s *source) Acknowledge(_ context.Context, splits []connect.Known[position]
 
 func (s *source) Close() (err error) {
 	if s.group != nil {
-		err = s.group.close()
+		// What a failed run has emitted last may never have been handled.
+		if s.group.stop(); !s.commitsEmitted || s.hasDrained {
+			err = s.group.flush()
+		}
 	}
 	s.fetcher.close()
 	s.fetcher.poller.Close()

@@ -74,8 +74,7 @@ func newSpout(t *topo.Task, client []kgo.Opt, options readOptions, emit func(*kg
 		return nil, fmt.Errorf("cannot read from Kafka: %w", err)
 	}
 	if options.group != "" {
-		s.group = startCommitter(s.client, options.group, t.Logger(), s.fetcher.failAll)
-		s.commitsEmitted = !t.Checkpointing()
+		s.commitTo(t, options.group)
 	}
 	return connect.NewSpout(t, s, connect.SourceConfig{Name: spoutName, Unit: connect.Messages, MaxOpen: maxOpenPartitions})
 }

@@ -2,9 +2,11 @@ package kafka_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"net"
 	"slices"
 	"strings"
@@ -310,4 +312,59 @@ func (j *job) fails(phrases ...string) {
 // catchUp starts a run from the inlet's checkpoints, which ends once it is caught up.
 func (in *inlet) catchUp(opts ...kafka.Option) *job {
 	return in.start(in.reading(opts...), in.checkpoints, topo.UntilCaughtUp())
+}
+
+// inTransaction sends records and leaves their transaction open, for end to commit or abort.
+func (in *inlet) inTransaction(producer *kgo.Client, records ...*kgo.Record) (end func(kgo.TransactionEndTry)) {
+	in.Helper()
+	in.must(producer.BeginTransaction())
+	in.send(producer, records...)
+	return func(how kgo.TransactionEndTry) {
+		in.Helper()
+		in.must(producer.EndTransaction(in.Context(), how))
+	}
+}
+
+func (in *inlet) newTransactionalProducer() *kgo.Client {
+	return in.newProducer(kgo.TransactionalID(kafkatest.Name(in.T)))
+}
+
+// awaitMarkers waits until no transaction is open, since markers are written after their commit has returned.
+func (in *inlet) awaitMarkers() {
+	in.Helper()
+	in.await("transaction markers", func() bool {
+		stable, err := in.admin.ListCommittedOffsets(in.Context(), in.topic)
+		in.must(err)
+		ends, err := in.admin.ListEndOffsets(in.Context(), in.topic)
+		in.must(err)
+		return maps.EqualFunc(stable[in.topic], ends[in.topic], func(a, b kadm.ListedOffset) bool { return a.Offset == b.Offset })
+	})
+}
+
+func (in *inlet) commit(group string, partition int32, offset int64) {
+	in.Helper()
+	var offsets kadm.Offsets
+	offsets.AddOffset(in.topic, partition, offset, -1)
+	in.must(in.admin.CommitAllOffsets(in.Context(), group, offsets))
+}
+
+// committed returns a group's offset, or -1.
+func (in *inlet) committed(group string, partition int32) int64 {
+	in.Helper()
+	offsets, err := in.admin.FetchOffsets(in.Context(), group)
+	if offset, ok := offsets.Lookup(in.topic, partition); ok {
+		return offset.At
+	} else if !errors.Is(err, kerr.GroupIDNotFound) {
+		in.must(err)
+	}
+	return -1
+}
+
+// backlogs returns those of the splits, by id.
+func backlogs(monitor *topo.Monitor) map[string]int64 {
+	byID := map[string]int64{}
+	for _, split := range monitor.Stats().Splits {
+		byID[split.ID] = split.Backlog.Messages
+	}
+	return byID
 }
