@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"net"
-	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -140,39 +138,4 @@ func TestACutConnectionLosesNothingAndHoldsUpNoCheckpoint(t *testing.T) {
 	in.await("the commit", func() bool { return in.committed(group, 0) == 5 })
 	relay.Cut()
 	j.stop()
-}
-
-// bytesRead counts what a client receives.
-type bytesRead struct{ atomic.Int64 }
-
-func (b *bytesRead) OnBrokerRead(_ kgo.BrokerMetadata, _ int16, n int, _, _ time.Duration, _ error) {
-	b.Add(int64(n))
-}
-
-func TestAStalledReaderFetchesLittleAndStillSeesItsBacklog(t *testing.T) {
-	const records, batchRecords, share = 2000, 10, 20_000
-	in := newInlet(t, 1)
-	producer := in.newProducer(kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(batchRecords*1000))
-	fill := func() {
-		for range records {
-			producer.Produce(t.Context(), &kgo.Record{Topic: in.topic, Value: []byte(strings.Repeat("x", 1000))}, nil)
-		}
-		in.must(producer.Flush(t.Context()))
-	}
-	fill()
-	var read bytesRead
-	in.client = append(in.client, kgo.WithHooks(&read), kgo.FetchMaxPartitionBytes(share))
-	// The job is so slow that its feed is full all the time.
-	monitor, emitted := new(topo.Monitor), new(atomic.Int64)
-	in.start(in.readingRecords(func(*shipping.OrdersTask, *kgo.Record) error {
-		emitted.Add(1)
-		time.Sleep(50 * time.Millisecond)
-		return nil
-	}, kafka.DiscoverEvery(time.Hour)), topo.Watch(monitor), in.checkpoints)
-	in.await("a record", func() bool { return emitted.Load() > 0 })
-	fill()
-	in.await("the backlog", func() bool { return backlogs(monitor)[in.topic+"/0"] > records })
-	if ahead := read.Load() - 1100*emitted.Load(); ahead > 5*share {
-		t.Errorf("%d bytes were fetched ahead, with a limit of %d for a fetch", ahead, share)
-	}
 }

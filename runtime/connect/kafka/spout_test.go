@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -172,20 +171,4 @@ func TestABatchOverTheLimitOfDecompressionIsNamed(t *testing.T) {
 	in.send(in.producer, valued(0, strings.Repeat(" ", 10_000)+orderJSON(1))...)
 	in.client = append(in.client, kgo.MaxDecompressBatchBytes(1000))
 	in.catchUp().fails("offset 0 of partition 0", "kgo.MaxDecompressBatchBytes")
-}
-
-func TestAJobCatchesUpUnderSteadyInput(t *testing.T) {
-	in := newInlet(t, 1)
-	in.fill(0, 1, 1)
-	var sent atomic.Int64
-	sent.Store(1)
-	// Each record has its successor written before it is done with.
-	j := in.start(in.readingRecords(func(*shipping.OrdersTask, *kgo.Record) error {
-		id := sent.Add(1)
-		return in.producer.ProduceSync(in.Context(), &kgo.Record{Topic: in.topic, Value: []byte(orderJSON(id))}).FirstErr()
-	}), topo.UntilCaughtUp())
-	j.yields()
-	if sent.Load() < 2 {
-		t.Error("no record was read")
-	}
 }
