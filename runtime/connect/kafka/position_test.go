@@ -5,8 +5,6 @@ import (
 	"errors"
 	"reflect"
 	"testing"
-
-
 )
 
 func TestTheStoredFormOfAPosition(t *testing.T) {
