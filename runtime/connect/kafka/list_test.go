@@ -5,8 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"github.com/topoc-dev/topoc/internal/testservers/kafkatest"
 	"github.com/topoc-dev/topoc/runtime/connect/kafka"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
@@ -92,13 +90,11 @@ func TestUntilEndKeepsTheEndOfTheFirstStart(t *testing.T) {
 func TestARunThatNeverListedIsNoFirstStart(t *testing.T) {
 	in := newInlet(t, 1)
 	in.fill(0, 101, 102)
-	relay := in.throughRelay()
-	relay.DropReplies()
-	in.client = append(in.client, kgo.RequestTimeoutOverhead(time.Second))
+	isUp := in.refuseConnections()
 	unanswered := in.start(in.reading(kafka.StartAtLatest()), in.checkpoints)
 	in.awaitLog("unreachable")
 	unanswered.stop()
-	in.client = in.broker.Options()
+	isUp.Store(true)
 	in.catchUp(kafka.StartAtLatest()).yields()
 }
 

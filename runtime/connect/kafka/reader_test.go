@@ -2,9 +2,11 @@ package kafka
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"log/slog"
+	"net"
 	"testing"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 
 	"github.com/topoc-dev/topoc/internal/testservers/kafkatest"
 	"github.com/topoc-dev/topoc/runtime/connect"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
 // A readerRig calls the readers of a topic by hand.
@@ -130,6 +133,27 @@ func TestStalledReadersHoldLittleAndHoldUpNoOther(t *testing.T) {
 	if taken, ahead := rig.held(ofLarge); taken > 3*share || ahead > 0 {
 		t.Errorf("a reader has %d bytes and %d more were fetched, want one batch", taken, ahead)
 	}
+}
+
+func TestASilentBrokerDoesNotPassForTheEnd(t *testing.T) {
+	relay := natstest.Proxy(t, kafkatest.Shared(t).Addr())
+	rig := newReaderRig(t, 1, kgo.RequestTimeoutOverhead(time.Minute), kgo.Dialer(func(ctx context.Context, network, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, relay.Addr())
+	}))
+	rig.put(0, 1, 1)
+	r := rig.fetchFrom(0, fromTheStart)
+	rig.emitAll(r)
+	rig.await("the end", func() bool { return !errors.Is(r.Fetch(t.Context()), connect.ErrPending) })
+	relay.DropReplies()
+	defer relay.Cut()
+
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	if r.Wait(ctx); ctx.Err() != nil {
+		t.Fatal("Wait has not returned")
+	}
+	cancel()
+	rig.await("Fetch to wait for the broker", func() bool { return errors.Is(r.Fetch(ctx), context.Canceled) })
 }
 
 // A broker with no replica never truncates, so the position claims more than it has.

@@ -41,6 +41,8 @@ func requestMetadata(ctx context.Context, client *kgo.Client, request *kmsg.Meta
 	response, err := request.RequestWith(ctx, client)
 	if err != nil {
 		return nil, err
+	} else if len(response.Brokers) == 0 {
+		return nil, kerr.LeaderNotAvailable // the broker is starting, and its word on topics does not count
 	}
 	return slices.DeleteFunc(response.Topics, func(t topicMetadata) bool { return t.Topic == nil }), nil
 }

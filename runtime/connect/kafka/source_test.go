@@ -100,13 +100,7 @@ func TestTheDocumentedPermissionsAreNeededAndEnough(t *testing.T) {
 func TestAnUnreachableBrokerIsWaitedFor(t *testing.T) {
 	in := newInlet(t, 1)
 	in.fill(0, 1, 3)
-	var isUp atomic.Bool
-	in.client = append(in.client, kgo.Dialer(func(ctx context.Context, network, addr string) (net.Conn, error) {
-		if !isUp.Load() {
-			return nil, &net.OpError{Op: "dial", Err: errors.New("connection refused")}
-		}
-		return new(net.Dialer).DialContext(ctx, network, addr)
-	}))
+	isUp := in.refuseConnections()
 	j := in.catchUp()
 	in.awaitLog("the Kafka broker is unreachable")
 	in.awaitLog("connection refused")

@@ -23,7 +23,7 @@ func TestTheSpoutPassesConnecttest(t *testing.T) {
 			}
 			connecttest.TestSource(t, func(t *testing.T) connecttest.Source[shipping.Order] {
 				partitions := 4
-				in := inletOf(t, partitions)
+				in := newInlet(t, partitions)
 				return connecttest.Source[shipping.Order]{
 					Record:  func(n int) shipping.Order { return shipping.Order{ID: int64(n)} },
 					Follows: follows,

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -43,10 +44,6 @@ type inlet struct {
 
 func newInlet(t *testing.T, partitions int, configs ...string) *inlet {
 	t.Parallel()
-	return inletOf(t, partitions, configs...)
-}
-
-func inletOf(t *testing.T, partitions int, configs ...string) *inlet {
 	broker := kafkatest.Shared(t)
 	in := &inlet{
 		T: t, broker: broker, topic: broker.Topic(t, partitions, configs...), client: broker.Options(),
@@ -74,6 +71,18 @@ func (in *inlet) throughRelay() *natstest.Relay {
 		return new(net.Dialer).DialContext(ctx, network, relay.Addr())
 	}))
 	return relay
+}
+
+// refuseConnections has the spout's dials fail until the result is set.
+func (in *inlet) refuseConnections() *atomic.Bool {
+	var isUp atomic.Bool
+	in.client = append(in.client, kgo.Dialer(func(ctx context.Context, network, addr string) (net.Conn, error) {
+		if !isUp.Load() {
+			return nil, &net.OpError{Op: "dial", Err: errors.New("connection refused")}
+		}
+		return new(net.Dialer).DialContext(ctx, network, addr)
+	}))
+	return &isUp
 }
 
 func (in *inlet) must(err error) {

@@ -1,7 +1,6 @@
 package kafka_test
 
 import (
-	"slices"
 	"testing"
 	"time"
 
@@ -72,24 +71,4 @@ func TestAPartitionWithAnOpenTransactionIsNotIdle(t *testing.T) {
 	time.Sleep(10 * job.Idle)
 	end(kgo.TryCommit)
 	in.awaitOrdered(job, "1 a", "2 b", "5 a")
-}
-
-func TestASilentBrokerIsNoIdleTime(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits out the idle time")
-	}
-	in := newInlet(t, 1)
-	relay := in.throughRelay()
-	lines := timedlines.Lines(1, 1, 4, "a")
-	in.send(in.producer, valued(0, lines[:2]...)...)
-	job := in.timedJob()
-	job.Idle = 5 * time.Second
-	job.Start(t)
-	in.awaitOrdered(job, lines[0])
-	relay.DropReplies()
-	time.Sleep(job.Idle + time.Second)
-	in.send(in.producer, valued(0, "2 b", lines[2], lines[3])...)
-	relay.Cut()
-	relay.Restore()
-	in.awaitOrdered(job, slices.Insert(lines, 2, "2 b")[:4]...)
 }
