@@ -67,7 +67,7 @@ func (a *acknowledgements[P]) commit(ctx context.Context, checkpoint uint64) err
 	}
 	splits := slices.SortedFunc(maps.Values(latest), func(a, b Known[P]) int { return cmp.Compare(a.ID, b.ID) })
 	err := a.to.Acknowledge(ctx, splits)
-	if !isTransient(err) {
+	if !IsTransient(err) {
 		return err
 	}
 	a.retrier.warn(err)

@@ -50,7 +50,7 @@ func newEnumerator[P any](t *engine.Task, source Source[P], retrier *retrier, st
 	}
 	e := &enumerator[P]{
 		task: t, name: retrier.name, source: source, retrier: retrier,
-		catalog: newCatalog[P](tasks, readers), peers: make([]peer, tasks), fresh: len(stored) == 0,
+		catalog: newCatalog[P](tasks, readers), peers: make([]peer, tasks), fresh: isFresh(stored),
 	}
 	isTimed := t.HasTimedSplits()
 	e.isIncomplete, e.catalog.keepsSuccessors = isTimed, isTimed
@@ -157,7 +157,7 @@ func (e *enumerator[P]) run(ctx context.Context) error {
 			switch err := e.list(ctx); {
 			case ctx.Err() != nil:
 				return nil
-			case isTransient(err):
+			case IsTransient(err):
 				e.retrier.warn(err)
 				retryPause = nextRetryPause(retryPause)
 				due.Reset(retryPause)
@@ -196,7 +196,7 @@ func (e *enumerator[P]) send() error {
 			continue
 		}
 		u := e.catalog.takeUpdate(task)
-		u.Last, u.CaughtUp, u.Incomplete = e.again == 0, e.isCaughtUp(), e.isIncomplete
+		u.Last, u.CaughtUp, u.Incomplete, u.Fresh = e.again == 0, e.isCaughtUp(), e.isIncomplete, e.fresh
 		now := peer{written: true, toldLast: u.Last, toldCaughtUp: u.CaughtUp, toldIncomplete: u.Incomplete}
 		if now == before && len(u.Splits)+len(u.Forget) == 0 {
 			continue

@@ -30,7 +30,8 @@ type rejectedError struct{ error }
 
 func (e rejectedError) Unwrap() error { return e.error }
 
-func isTransient(err error) bool {
+// IsTransient reports whether err is or wraps an error from [Transient].
+func IsTransient(err error) bool {
 	_, ok := errors.AsType[transientError](err)
 	return ok
 }

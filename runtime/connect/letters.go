@@ -17,6 +17,7 @@ type update[P any] struct {
 	Last       bool            `json:",omitempty"`
 	CaughtUp   bool            `json:",omitempty"` // the source is, on all tasks
 	Incomplete bool            `json:",omitempty"` // every listing so far has been pending
+	Fresh      bool            `json:",omitempty"` // the run was stopped before the first listing ever
 }
 
 // An assignment is a split as it was last listed. Its position and Ended are only

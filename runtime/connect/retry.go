@@ -38,7 +38,7 @@ func (r *retrier) do(ctx context.Context, try func() error) error { return r.aft
 
 // after is do, when the first try has returned err.
 func (r *retrier) after(ctx context.Context, err error, try func() error) error {
-	for pause := shortestRetryPause; isTransient(err) && ctx.Err() == nil; pause = nextRetryPause(pause) {
+	for pause := shortestRetryPause; IsTransient(err) && ctx.Err() == nil; pause = nextRetryPause(pause) {
 		if r.warn(err); sleep(ctx, pause) {
 			err = try()
 		}

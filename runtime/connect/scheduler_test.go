@@ -195,6 +195,20 @@ func TestAStopDuringTheFirstListingKeepsThePositions(t *testing.T) {
 	})
 }
 
+func TestAStopDuringTheFirstListingEverLeavesTheSourceFresh(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, checkpoints := newBroker().following(), topo.Checkpoints(t.TempDir(), time.Second)
+		j := job{spout: b.spout, bolt: new(journal).bolt}
+		b.onList = func([]connect.Known[int], *connect.Listing[int]) error { return connect.Transient(errAway) }
+		noError(t, j.start(t, checkpoints, topo.Parallelism("read", 2)).stop())
+		for _, want := range []bool{true, false} {
+			b.onList, b.fresh = nil, nil
+			noError(t, j.start(t, checkpoints, topo.UntilCaughtUp()).wait(t))
+			equal(t, b.fresh[0], want)
+		}
+	})
+}
+
 func TestOtherFailuresEndTheRun(t *testing.T) {
 	for want, fail := range map[string]func() error{
 		"in Next: the server is away": func() error { return errAway },

@@ -15,8 +15,8 @@ type share[P any] struct {
 	name   string
 	splits map[string]*split[P]
 	// Of the listed splits, those that have not ended, and those not yet caught up as last listed.
-	unended, unreached int
-	last, caughtUp     bool // as in the latest update
+	unended, unreached    int
+	last, caughtUp, fresh bool // as in the latest update
 
 	reports reporter[P]
 	acks    *acknowledgements[P] // nil unless the source wants them
@@ -37,6 +37,9 @@ func newShare[P any](t *engine.Task, source Source[P], config SourceConfig, retr
 }
 
 func (s *share[P]) save(checkpoint uint64) ([]byte, error) {
+	if s.fresh && len(s.splits) == 0 {
+		return []byte(neverListed), nil
+	}
 	s.acks.hold(checkpoint)
 	stored := make([]*storedSplit[P], 0, len(s.splits))
 	for split := range maps.Values(s.splits) {
@@ -73,6 +76,7 @@ func (s *share[P]) apply(letters []engine.Letter, q *scheduler[P]) error {
 			q.task.AskForCheckpoint()
 		}
 		s.last, s.caughtUp, q.keepsOrder = u.Last, u.CaughtUp, u.Last && q.maxOpen == 1 && q.merger == nil
+		s.fresh = u.Fresh
 		s.showPace()
 		s.reports.answer(u.Last)
 	}

@@ -62,7 +62,7 @@ type State[P any] struct {
 	// Known has the splits of the restored checkpoint and of earlier listings, in the
 	// order in which they became known. It is valid until List returns.
 	Known []Known[P]
-	// Fresh says that this is the first listing ever: no checkpoint has this source.
+	// Fresh says that this is the first listing ever: no checkpoint holds an earlier one.
 	// A split that is new in any other listing has appeared since the job began.
 	Fresh bool
 }

@@ -278,7 +278,7 @@ func (s *spout[P]) onFetch(c *call[P]) error {
 			}
 			s.scheduler.setBusy(split, true)
 			return nil
-		} else if !isTransient(c.err) {
+		} else if !IsTransient(c.err) {
 			return c.err
 		}
 		s.retrier.warn(c.err)

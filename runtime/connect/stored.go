@@ -9,6 +9,18 @@ import (
 // batches. An object is from a connector that kept its own, and cannot read an array.
 func isOwnFormat(stored []byte) bool { return bytes.HasPrefix(stored, []byte("{")) }
 
+// neverListed is what a task stores if its source has not been listed in any run.
+const neverListed = "null"
+
+func isFresh(stored map[int][]byte) bool {
+	for _, data := range stored {
+		if string(data) != neverListed {
+			return false
+		}
+	}
+	return true
+}
+
 var errOwnFormat = errors.New("it was stored in a format of the connector's own, which the connector does not migrate")
 
 // A storedSplit is what a checkpoint holds of a split.

@@ -15,17 +15,13 @@ import (
 
 // List gives the partitions. What has become of a known one is for its reader to find out.
 func (s *source) List(ctx context.Context, state connect.State[position]) (connect.Listing[position], error) {
-	// A run that was stopped before the broker had answered has left a checkpoint with no partition.
-	mayHaveNone := len(s.patterns) > 0 && len(s.topics) == 0 && !s.untilEnd
-	isFirstStart := state.Fresh || !s.hasListed && len(state.Known) == 0 && !mayHaveNone
-
 	known, forget, err := s.stillRead(state.Known)
 	if err != nil {
 		return connect.Listing[position]{}, err
 	}
 	var listing connect.Listing[position]
 	switch {
-	case isFirstStart:
+	case state.Fresh:
 		listing, err = s.listFirstStart(ctx)
 	case s.untilEnd:
 		listing, err = s.listToTheEnd(known)

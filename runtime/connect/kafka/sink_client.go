@@ -67,13 +67,8 @@ func newSinkClient(opts []kgo.Opt) (*kgo.Client, error) {
 	return client, nil
 }
 
-func optionValue[V any](client *kgo.Client, name string) V {
-	value, _ := client.OptValue(name).(V)
-	return value
-}
-
 func bufferedBytes(client *kgo.Client) int {
-	return cmp.Or(int(optionValue[int64](client, "MaxBufferedBytes")), defaultBufferedBytes)
+	return cmp.Or(int(setting[int64](client, kgo.MaxBufferedBytes)), defaultBufferedBytes)
 }
 
 // A sizeLimit is the most bytes that a batch of records may have, and the setting that says so.
@@ -87,9 +82,9 @@ type sizeLimit struct {
 func clientLimits(client *kgo.Client, topic string, ownIsKnown bool) []sizeLimit {
 	limits := []sizeLimit{
 		{bufferedBytes(client), "kgo.MaxBufferedBytes"},
-		{int(optionValue[int32](client, "BrokerMaxWriteBytes")) - requestOverhead, "kgo.BrokerMaxWriteBytes"},
+		{int(setting[int32](client, kgo.BrokerMaxWriteBytes)) - requestOverhead, "kgo.BrokerMaxWriteBytes"},
 	}
-	if bytes := optionValue[func(string) int32](client, "ProducerBatchMaxBytesFn")(topic); bytes != franzBatchBytes || !ownIsKnown {
+	if bytes := setting[func(string) int32](client, kgo.ProducerBatchMaxBytesFn)(topic); bytes != franzBatchBytes || !ownIsKnown {
 		limits = append(limits, sizeLimit{int(bytes), "kgo.ProducerBatchMaxBytes"})
 	}
 	return limits

@@ -122,7 +122,7 @@ func (d *destination) rulesOf(ctx context.Context, topic string) (*topicRules, e
 
 // lookUp returns no settings if the user may write to the topic, but not see them.
 func (d *destination) lookUp(ctx context.Context, topic string) (map[string]string, error) {
-	create := optionValue[bool](d.admin, "AllowAutoTopicCreation")
+	create := setting[bool](d.admin, kgo.AllowAutoTopicCreation)
 	var patience time.Duration
 	if create || topic == d.topic {
 		patience = newTopicWait
@@ -154,7 +154,7 @@ func (d *destination) batchBytes(topic string) int32 {
 	if rules := d.knownRules(topic); rules != nil {
 		return int32(rules.limit.bytes)
 	}
-	return min(franzBatchBytes, optionValue[int32](d.admin, "BrokerMaxWriteBytes"))
+	return min(franzBatchBytes, setting[int32](d.admin, kgo.BrokerMaxWriteBytes))
 }
 
 // sendBatch gives p the records of a batch, but for those that their topics no longer take.

@@ -114,7 +114,7 @@ func (s *transactionalSink) abortForGoneTasks(ctx context.Context) error {
 		}
 		request := kmsg.NewPtrInitProducerIDRequest()
 		request.TransactionalID = new(lane{s.commitTopic, s.own.lineage, task}.transactionalID())
-		request.TransactionTimeoutMillis = int32(optionValue[time.Duration](s.admin, "TransactionTimeout").Milliseconds())
+		request.TransactionTimeoutMillis = int32(setting[time.Duration](s.admin, kgo.TransactionTimeout).Milliseconds())
 		response, err := request.RequestWith(ctx, s.admin)
 		if err == nil && response.ErrorCode != kerr.ConcurrentTransactions.Code { // which says that the abort has begun
 			err = kerr.ErrorForCode(response.ErrorCode)
@@ -188,7 +188,7 @@ func (s *transactionalSink) hold(ctx context.Context, l lane) error {
 	if err != nil {
 		return inCommitTopic(err)
 	}
-	partitioner := commitPartitioner{optionValue[kgo.Partitioner](s.admin, "RecordPartitioner"), l.commitTopic}
+	partitioner := commitPartitioner{setting[kgo.Partitioner](s.admin, kgo.RecordPartitioner), l.commitTopic}
 	p, err := s.newProducer(nil, kgo.TransactionalID(l.transactionalID()), kgo.RecordPartitioner(partitioner))
 	if err != nil {
 		return err

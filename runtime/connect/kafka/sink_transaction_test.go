@@ -70,19 +70,10 @@ func (h sinkHistory) open(epoch uint64, task, tasks int, opts ...kgo.Opt) handSi
 func (s handSink) repeat(call func() error) error {
 	for ; ; time.Sleep(5 * time.Millisecond) {
 		err := call()
-		if !isMarkedTransient(err) || s.ctx.Err() != nil {
+		if !connect.IsTransient(err) || s.ctx.Err() != nil {
 			return err
 		}
 	}
-}
-
-func isMarkedTransient(err error) bool {
-	for ; err != nil; err = errors.Unwrap(err) {
-		if fmt.Sprintf("%T", err) == fmt.Sprintf("%T", connect.Transient(err)) {
-			return true
-		}
-	}
-	return false
 }
 
 func (s handSink) commit(batches ...connect.Batch[recordBatch]) error {
