@@ -14,4 +14,7 @@
 //
 // A record that cannot be read ends the run with its file, line and column,
 // unless there is a handler: see [OnBadRecord].
+//
+// A [Sink] writes one growing file for each task. A [PartitionedSink] writes folders
+// of finished files, which roll by size and age.
 package file

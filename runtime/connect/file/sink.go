@@ -83,7 +83,7 @@ func describeSink[T any](t *topo.Task, path string, opts []SinkOption, newFormat
 	case path == "":
 		return none, errors.New(`the path is empty; "-" is standard output`)
 	case strings.HasSuffix(strings.ToLower(path), ".gz"):
-		return none, errors.New("sinks do not compress; leave out .gz")
+		return none, errors.New("sinks of one file do not compress; leave out .gz, or use file.NewPartitionedSink")
 	}
 	stream, err := isOutputStream(path)
 	if err != nil {
