@@ -128,7 +128,7 @@ func TestOneRunMayFollowAnothersOutput(t *testing.T) {
 func TestAGlobLeavesOutTheJobsPartitionedFiles(t *testing.T) {
 	inBothOrders(t, "following", func(s sinkSite, sinkFirst bool, opts ...topo.Option) {
 		s.put(countTo(2))
-		ctx, stop := context.WithTimeout(s.Context(), time.Minute)
+		ctx, stop := context.WithTimeout(s.Context(), 10*time.Second)
 		defer stop()
 		sink := partSpec{folder: byParity}.with(RollAge(time.Second)).at(".")
 		s.must(copyJob{inputs: []string{"**/*"}, options: []Option{Follow()}, sink: sink, sinkFirst: sinkFirst}.run(ctx, opts...))

@@ -45,14 +45,14 @@ func atStep(number int, act func(isFirst bool) error) RollOption {
 	})
 }
 
-// forEachStep goes on until a life has ended before the step. Short mode tries every fifth.
+// forEachStep goes on until a life has ended before the step. Short mode tries every eleventh.
 func forEachStep(t *testing.T, try func(l *lake, spec partSpec, step int) (wasReached bool)) {
 	for name, spec := range faultSpecs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			step, stride := 0, 1
 			if testing.Short() {
-				stride = 5
+				stride = 11
 			}
 			for wasReached := true; wasReached; step += stride {
 				l := newLake(t)

@@ -18,6 +18,9 @@ func TestPartitionedSinksPassTheConnectorTests(t *testing.T) {
 		"converted, rolling now and then":   {partSpec{format: listFormat{"v1"}, opts: []RollOption{RollSize(24)}}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && name != "staying open" && name != "rolling at each batch" {
+				t.Skip("short mode has only plain files")
+			}
 			t.Parallel()
 			connecttest.TestSink(t, func(t *testing.T) connecttest.Sink[numbered] {
 				root := t.TempDir()

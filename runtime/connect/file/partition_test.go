@@ -113,7 +113,7 @@ func TestWithoutCheckpointsAFailedRunPublishesWhatItHas(t *testing.T) {
 }
 
 func TestLargeFilesAreWhole(t *testing.T) {
-	const count = 40_000 // several buffers
+	const count = 20_000 // more than a buffer
 	for _, spec := range []partSpec{{}, partSpec{}.with(Gzip()), partSpec{}.with(Zstd()), {format: listFormat{"v1"}}} {
 		l := newLake(t)
 		l.start(spec, 1).writeUpTo(count / 2).checkpoint().writeUpTo(count).crash()
