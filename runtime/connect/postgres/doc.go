@@ -6,8 +6,13 @@
 //	sink, err := postgres.NewSink[Revenue](t.Task, pool, "revenue", postgres.Upsert("category", "start"))
 //	return StoreFunc(sink.Write), err
 //
+// [Query] reads the result of a SELECT, and [Follow] reads a table as it grows:
+//
+//	return postgres.Follow(t.Task, t.Out.Order, pool, "orders", "id")
+//
 // The program makes the pool, so addresses, logins and TLS are as pgx has them. A server that
 // is unreachable or restarts is waited for, with a warning. A refused login ends the run.
 //
-// docs/writing-postgres.md has the types, the permissions and the guarantee in full.
+// docs/writing-postgres.md and docs/reading-postgres.md have the types, the permissions and
+// the guarantees in full.
 package postgres

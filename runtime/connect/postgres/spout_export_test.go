@@ -1,0 +1,19 @@
+package postgres
+
+import (
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+// QueryTo and FollowTo need no topology with a stream of T.
+
+func QueryTo[T any](t *topo.Task, emit func(T), pool *pgxpool.Pool, sql string, opts ...Option) (topo.Spout, error) {
+	return querySpout(t, emit, pool, sql, opts)
+}
+
+func FollowTo[T any](t *topo.Task, emit func(T), pool *pgxpool.Pool, table, column string, opts ...Option) (topo.Spout, error) {
+	return followSpout(t, emit, pool, table, column, opts)
+}
+
+type Position = position
