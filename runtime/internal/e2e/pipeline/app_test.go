@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log"
 	"net"
+	"net/http"
 	"os"
 	"testing"
 	"time"
@@ -21,6 +22,7 @@ import (
 	"github.com/topoc-dev/topoc/runtime/connect/kafka"
 	"github.com/topoc-dev/topoc/runtime/connect/parquet"
 	"github.com/topoc-dev/topoc/runtime/connect/postgres"
+	"github.com/topoc-dev/topoc/runtime/connect/webhook"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
@@ -36,7 +38,10 @@ func TestMain(m *testing.M) {
 	broker := flag.String("broker", "", "the `address` for every connection to Kafka")
 	timeout := flag.Duration("transaction-timeout", 0, "Kafka's transaction timeout")
 	database := flag.String("database", "", "PostgreSQL's `URL`")
-	flag.StringVar(&a.in, "in", "", "the `topic` to read")
+	flag.StringVar(&a.inTopic, "in-topic", "", "the `topic` to read")
+	flag.StringVar(&a.inTable, "in-table", "", "the `table` to follow")
+	flag.StringVar(&a.inFolder, "in-folder", "", "the `folder` of Parquet files to read")
+	listen := flag.String("in-requests", "", "the `address` at which to take requests")
 	flag.StringVar(&a.out, "out", "", "the `topic` to write")
 	topoFlags, clusterFlags := topo.Flags(flag.CommandLine), cluster.Flags(flag.CommandLine)
 	flag.Parse()
@@ -56,6 +61,12 @@ func TestMain(m *testing.M) {
 	if a.pool, err = pgxpool.NewWithConfig(context.Background(), config); err != nil {
 		log.Fatal(err)
 	}
+	if *listen != "" {
+		if a.hook, err = webhook.NewHandler[Payment](); err != nil {
+			log.Fatal(err)
+		}
+		go func() { log.Fatal(http.ListenAndServe(*listen, a.hook)) }()
+	}
 	topo.Main(NewPipeline(a), topoFlags, clusterFlags)
 }
 
@@ -69,13 +80,25 @@ const (
 const lake = "lake"
 
 type app struct {
-	client  []kgo.Opt
-	pool    *pgxpool.Pool
-	in, out string
+	client []kgo.Opt
+	pool   *pgxpool.Pool
+	out    string
+
+	// One of these is the input.
+	inTopic, inTable, inFolder string
+	hook                       *webhook.Handler[Payment]
 }
 
 func (a app) NewPayments(t *PaymentsTask) (topo.Spout, error) {
-	return kafka.JSON(t.Task, t.Out.Payment, a.client, []string{a.in})
+	switch {
+	case a.hook != nil:
+		return a.hook.Spout(t.Task, t.Out.Payment)
+	case a.inTable != "":
+		return postgres.Follow(t.Task, t.Out.Payment, a.pool, a.inTable, "id")
+	case a.inFolder != "":
+		return parquet.Read(t.Task, t.Out.Payment, []string{a.inFolder})
+	}
+	return kafka.JSON(t.Task, t.Out.Payment, a.client, []string{a.inTopic})
 }
 
 func (a app) NewSavePayments(t *SavePaymentsTask) (SavePaymentsBolt, error) {

@@ -118,10 +118,11 @@ func (j *job) restartDatabase(w *worker) {
 	j.pool.Reset()
 }
 
-// disturb breaks the connections to a server for long enough that several retries fail.
+// disturb breaks the connections to a server for longer than the clients repeat a request
+// by themselves, so that the sink has to find out what became of its commit.
 func disturb(w *worker, relay *natstest.Relay, begin func(*natstest.Relay)) {
 	begin(relay)
 	w.Signal(syscall.SIGCONT)
-	time.Sleep(time.Second)
+	time.Sleep(2500 * time.Millisecond)
 	relay.Restore()
 }

@@ -100,7 +100,7 @@ func newJob(t *testing.T, s setup) *job {
 func startJob(t *testing.T, s setup) *job {
 	j := newJob(t, s)
 	j.in = newInputTopic(t, j.broker)
-	j.flags = append(j.flags, "-in="+j.in.name)
+	j.flags = append(j.flags, "-in-topic="+j.in.name)
 	j.feed = startFeed(t, j.in)
 	j.fillSlots()
 	j.awaitFlow()

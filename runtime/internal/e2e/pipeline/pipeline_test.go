@@ -58,6 +58,11 @@ func TestResultsStayExact(t *testing.T) {
 			j.suffer(stopAndRescale, anyTime)
 			j.finish()
 		},
+		"other inputs on workers": func(t *testing.T) {
+			t.Run("webhook", takeRequests)
+			t.Run("table", followTable)
+			t.Run("Parquet", readFiles)
+		},
 	})
 }
 
