@@ -105,7 +105,7 @@ var mayImport = map[string][]string{
 	cells:                       {},
 	fileText:                    {xText, "github.com/klauspost/compress", "golang.org/x/sys"},
 	fileGlob:                    {"github.com/bmatcuk/doublestar/v4"},
-	"runtime/connect/file":      {topo, "runtime/connect", record, cells, fileGlob, fileText, "internal/filelock"},
+	"runtime/connect/file":      {topo, "runtime/connect", record, cells, fileGlob, fileText, "internal/filelock", "github.com/klauspost/compress"},
 	"runtime/connect/parquet":   {topo, "runtime/connect", "runtime/connect/file", record, fileGlob, "github.com/parquet-go/parquet-go", "github.com/pierrec/lz4/v4"},
 	"runtime/connect/jetstream": {topo, "runtime/connect", record, natserr, nats},
 	"runtime/connect/kafka":     {topo, "runtime/connect", record, "github.com/twmb/franz-go"},

@@ -1,6 +1,6 @@
 // Package connect is for writing connectors: sources that resume exactly from a
-// checkpoint, and sinks that publish exactly what a checkpoint holds. The file
-// and JetStream connectors use nothing else.
+// checkpoint, and sinks that publish exactly what a checkpoint holds. The
+// connectors in the folders under this one use nothing else.
 //
 // A [Source] lists its splits, such as files or partitions, and reads one from a
 // position. [NewSpout] makes a spout of it, which shares the splits among the

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/stepped"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -177,7 +176,7 @@ func (l *lake) otherJob() *lake {
 
 // A lakeRun writes the numbers from 0 upward, and goes on where its checkpoint left off.
 type lakeRun struct {
-	*engine.ComponentHarness
+	*stepped.Bolt
 	lake    *lake
 	writers []numberHandler
 	next    int64
@@ -192,18 +191,13 @@ func (l *lake) launch(spec partSpec, tasks int, checkpointing bool) *lakeRun {
 	if l.epoch++; l.latest != nil {
 		r.id = l.latest.ID
 	}
-	numbers := engine.Stream[int]{Name: "Numbers"}
+	start := stepped.Start{Checkpointing: checkpointing, Restored: l.latest, Epoch: l.epoch, Lineage: l.lineage}
 	var err error
-	r.ComponentHarness, err = engine.NewGraph("job", []engine.Component{
-		{Name: "numbers", Outputs: []engine.Output{numbers}},
-		{Name: "store", Inputs: []engine.Input{engine.Subscription[int]{Stream: numbers, From: []string{"numbers"}}}, New: func(t *engine.Task) error {
-			write, err := spec.at(l.root)((*topo.Task)(t))
-			r.writers = append(r.writers, write)
-			return err
-		}},
-	}, nil).NewComponentHarness("store", []engine.Option{engine.NewOption(func(c *engine.Config) {
-		c.Parallelism["store"], c.Logger = tasks, slog.New(slog.NewTextHandler(l.log, nil))
-	})}, engine.HarnessStart{Checkpointing: checkpointing, Restored: l.latest, Epoch: l.epoch, Lineage: l.lineage})
+	r.Bolt, err = stepped.NewBolt(tasks, start, l.log, func(t *topo.Task) error {
+		write, err := spec.at(l.root)(t)
+		r.writers = append(r.writers, write)
+		return err
+	})
 	l.must(err)
 	return r
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/url"
 	"slices"
 	"strings"
@@ -22,7 +21,7 @@ import (
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/testservers/postgrestest"
 	"github.com/topoc-dev/topoc/runtime/connect/postgres"
-	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/stepped"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -160,7 +159,7 @@ func with(opts ...postgres.SinkOption) job { return job{opts: opts} }
 
 // A run is the tasks of a bolt that has a sink, which the test steps by hand.
 type run[T any] struct {
-	*engine.ComponentHarness
+	*stepped.Bolt
 	db     database
 	sinks  []*postgres.Sink[T]
 	lastID uint64
@@ -173,22 +172,16 @@ var epochs atomic.Uint64
 func prepare[T any](db database, j job) *run[T] {
 	db.Helper()
 	r := &run[T]{db: db, log: new(runLog)}
-	stream := engine.Stream[int]{Name: "Row"}
-	graph := engine.NewGraph("test", []engine.Component{
-		{Name: "input", Outputs: []engine.Output{stream}},
-		{Name: "store", Inputs: []engine.Input{engine.Subscription[int]{Stream: stream, From: []string{"input"}}}, New: func(t *engine.Task) error {
-			sink, err := postgres.NewSink[T]((*topo.Task)(t), db.pool, cmp.Or(j.table, "items"), j.opts...)
-			r.sinks = append(r.sinks, sink)
-			return err
-		}},
-	}, nil)
 	if j.from != nil {
 		r.lastID = j.from.ID
 	}
+	start := stepped.Start{Checkpointing: !j.noCheckpoints, Restored: j.from, Epoch: cmp.Or(j.epoch, epochs.Add(1)), Lineage: rand.Text()}
 	var err error
-	r.ComponentHarness, err = graph.NewComponentHarness("store", []engine.Option{engine.NewOption(func(c *engine.Config) {
-		c.Parallelism["store"], c.Logger = max(j.tasks, 1), slog.New(slog.NewTextHandler(io.MultiWriter(r.log, db.Output()), nil))
-	})}, engine.HarnessStart{Checkpointing: !j.noCheckpoints, Restored: j.from, Epoch: cmp.Or(j.epoch, epochs.Add(1)), Lineage: rand.Text()})
+	r.Bolt, err = stepped.NewBolt(max(j.tasks, 1), start, io.MultiWriter(r.log, db.Output()), func(t *topo.Task) error {
+		sink, err := postgres.NewSink[T](t, db.pool, cmp.Or(j.table, "items"), j.opts...)
+		r.sinks = append(r.sinks, sink)
+		return err
+	})
 	db.must(err)
 	watchdog := time.AfterFunc(hangLimit, func() { r.Abort(errors.New("the run hangs")) })
 	db.Cleanup(func() {
