@@ -5,6 +5,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/parquet-go/parquet-go/compress/zstd"
+
 	"github.com/topoc-dev/topoc/runtime/connect/file"
 	"github.com/topoc-dev/topoc/runtime/connect/record"
 )
@@ -46,6 +48,8 @@ type stagedFormat[T any] struct {
 	root   column
 	header []byte
 	stager stager
+	// parquet-go's own codec shares channels across the process, which is fatal under testing/synctest.
+	codec zstd.Codec
 }
 
 func (f *stagedFormat[T]) Extension() string { return ".parquet" }
@@ -57,5 +61,5 @@ func (f *stagedFormat[T]) Append(dst []byte, tuple *T) ([]byte, error) {
 
 // Convert goes by the header alone, so rows keep the columns that they were staged with.
 func (f *stagedFormat[T]) Convert(dst io.Writer, header []byte, rows io.Reader) error {
-	return writeFile(dst, header, rows)
+	return writeFile(dst, header, rows, &f.codec)
 }

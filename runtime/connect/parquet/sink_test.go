@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	pq "github.com/parquet-go/parquet-go"
@@ -76,6 +77,14 @@ func write[T any](t *testing.T, root string, folder func(T) string, tuples []T, 
 		},
 	).Run(t.Context())
 	return rejected, err
+}
+
+func TestSinkWorksUnderSynctest(t *testing.T) {
+	root := t.TempDir()
+	for n := range 2 {
+		synctest.Test(t, func(t *testing.T) { succeeds(t, errors.Join(write(t, root, nil, people(n, n+1)))) })
+	}
+	same(t, len(must(read[person](t, root))), 2)
 }
 
 func TestWhatTheSinkWritesIsReadBack(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	pq "github.com/parquet-go/parquet-go"
@@ -196,16 +197,20 @@ func TestFollowWaitsForAFileToBeComplete(t *testing.T) {
 
 func TestTimedFilesAreReadTogether(t *testing.T) {
 	const files, rows = 3, 5000
+	type moment struct {
+		At time.Time `json:"at"`
+	}
 	root := t.TempDir()
 	for f := range files {
-		moments := make([]format.Moment, rows)
+		moments := make([]moment, rows)
 		for i := range moments {
 			moments[i].At = time.Unix(int64(i*files+f), 0)
 		}
-		put(t, filepath.Join(root, fmt.Sprint(f)), encode(moments))
+		succeeds(t, pq.WriteFile(filepath.Join(root, fmt.Sprint(f)), moments)) // not zstd, whose decoders outlive a bubble
 	}
-	job := readJob[format.Moment]{paths: []string{root}, timeOf: func(m *format.Moment) *time.Time { return &m.At }}
-	succeeds(t, job.run(t.Context(), 0))
+	job := readJob[moment]{paths: []string{root}, timeOf: func(m *moment) *time.Time { return &m.At }}
+	// In the bubble no fetch takes any time, so none is passed over for being slow.
+	synctest.Test(t, func(t *testing.T) { succeeds(t, job.run(t.Context(), 0)) })
 	same(t, len(job.got), files*rows)
 	for i, m := range job.got {
 		if ahead := m.At.Unix() - int64(i); ahead > rows {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 
 	"github.com/topoc-dev/topoc/runtime/connect/record"
 )
@@ -28,7 +29,7 @@ const (
 )
 
 // writeFile converts staged rows.
-func writeFile(dst io.Writer, header []byte, rows io.Reader) error {
+func writeFile(dst io.Writer, header []byte, rows io.Reader, codec compress.Codec) error {
 	var h stagedHeader
 	if err := json.Unmarshal(header, &h); err != nil || h.Version != stagedVersion {
 		return fmt.Errorf("the rows were not staged by this release of package parquet: their header is %.60q", header)
@@ -41,7 +42,7 @@ func writeFile(dst io.Writer, header []byte, rows io.Reader) error {
 	s := new(shredder)
 	plan := s.plan(&root, 0)
 	// Every reader takes pages of version 1, and none uses the bounds in their headers.
-	w := pq.NewWriter(dst, pq.NewSchema("schema", node), pq.Compression(&pq.Zstd),
+	w := pq.NewWriter(dst, pq.NewSchema("schema", node), pq.Compression(codec),
 		pq.DataPageVersion(1), pq.DataPageStatistics(false), pq.DictionaryMaxBytes(dictionaryBytes))
 	if s.durations != nil {
 		list, _ := json.Marshal(s.durations) // of integers
