@@ -138,7 +138,7 @@ func TestAuditFindsEachKindOfError(t *testing.T) {
 		"the files: taken back":                  {exact, lost},
 		"the table of latest totals: missing":    {older},
 		"the table of latest totals: taken back": {exact, older},
-		"the topic: repeated":                    {changed(func(v *view) { v.topic = append(input[:3:3], input[0]) })},
+		"the topic: repeated":                    {changed(func(v *view) { v.topic = slices.Concat(input, input[:1]) })},
 		"the table of totals: wrong":             {changed(func(v *view) { v.totals = []Total{{"a", at(0), at(1), 1, 10}} })},
 	} {
 		var a audit
