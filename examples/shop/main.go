@@ -10,7 +10,8 @@
 // With -kafka it follows the topics shop.clicks, shop.orders and shop.payments, which
 // -fill makes up, until it is stopped or -until-caught-up does that. With -postgres and
 // -parquet, revenue and unpaid orders also go to the tables of schema.sql, and to a
-// folder of Parquet files for each hour.
+// folder of Parquet files for each hour. A run that starts from the beginning replaces the
+// reports and the rows, but adds to the Parquet files.
 package main
 
 //go:generate go tool topoc generate
