@@ -105,7 +105,8 @@ type Syncer interface {
 // A Filler is a [Sink] whose batches should stay small, as those in memory must.
 type Filler interface {
 	// Full is asked after each Write. A batch that is full is committed at once or, where commits
-	// wait for checkpoints, has the next one begin early. Tuples go on coming until that is here.
+	// wait for checkpoints, has the next one begin early. Tuples go on coming until that is here,
+	// but at twice as many the task waits for it to begin.
 	Full() bool
 }
 

@@ -46,7 +46,7 @@ type Writer[T any] struct {
 	roller    Roller // or nil
 	begun     bool
 	dirty     bool // the open batch has tuples
-	full      bool // and a checkpoint was asked for
+	throttle  throttle
 	timer     *time.Timer
 	timerSet  bool
 	rollTimer *time.Timer // nil unless the sink keeps tuples back from commits that do not wait
@@ -106,7 +106,10 @@ func (w *Writer[T]) addHooks() error {
 	w.task.OnClose(w.close)
 	if w.staged {
 		w.task.OnCommit(func(_ context.Context, id uint64) error {
-			return w.locked(func(ctx context.Context) error { return w.batches.commit(ctx, id) })
+			return w.locked(func(ctx context.Context) error {
+				w.throttle.afterCommit()
+				return w.batches.commit(ctx, id)
+			})
 		})
 	} else {
 		w.task.OnIdle(func() error { return w.locked(w.commitNow) })
@@ -136,11 +139,10 @@ func (w *Writer[T]) Write(_ context.Context, tuple T) error {
 		return w.fail(err)
 	}
 	w.dirty = true
-	switch isFull := w.filler != nil && !w.full && w.filler.Full(); {
-	case isFull && w.staged:
-		w.full = true
-		w.task.AskForCheckpoint()
-	case isFull:
+	switch {
+	case w.filler != nil && w.staged:
+		w.throttle.afterWrite(w.task, w.filler)
+	case w.filler != nil && w.filler.Full():
 		return w.fail(w.commitNow(ctx))
 	case !w.staged && !w.timerSet:
 		w.timer, w.timerSet = w.commitAfter(w.delay, func() { w.timerSet = false }), true
@@ -221,7 +223,8 @@ func (w *Writer[T]) sync(ctx context.Context) error {
 func (w *Writer[T]) save(checkpoint uint64) (stored []byte, err error) {
 	err = w.locked(func(ctx context.Context) error {
 		if w.staged {
-			if w.dirty, w.full = false, false; w.roller != nil && w.task.IsAtLastCheckpoint() {
+			w.throttle.afterPrepare()
+			if w.dirty = false; w.roller != nil && w.task.IsAtLastCheckpoint() {
 				w.roller.RollAll()
 			}
 			err = w.batches.prepare(ctx, checkpoint)

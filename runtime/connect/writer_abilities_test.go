@@ -2,6 +2,9 @@ package connect_test
 
 import (
 	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -36,6 +39,52 @@ func TestAFullBatchEndsEarly(t *testing.T) {
 			tb.rows.expect(t, want)
 		}
 	})
+}
+
+type bulkySink struct {
+	*tableSink
+	written *atomic.Int64
+}
+
+func (s bulkySink) Full() bool { return len(s.open) >= 200 }
+
+func (s bulkySink) Write(_ context.Context, row string) error {
+	s.written.Add(1)
+	s.open = append(s.open, row)
+	return nil
+}
+
+func (s bulkySink) Prepare(context.Context, connect.BatchID) ([]string, error) {
+	s.open = nil
+	return nil, nil
+}
+
+func TestAFullSinkWaitsWhileAnotherTaskHoldsUpCheckpoints(t *testing.T) {
+	const each = 4000
+	for name, ending := range map[string]error{"and goes on after": nil, "and sees an abort": errAway} {
+		bubble(t, name, func(t *testing.T) {
+			var written atomic.Int64
+			tb := newTable().dress(func(s *tableSink) connect.Sink[string, []string] { return bulkySink{s, &written} })
+			b := newBroker(each, each)
+			r := job{spout: b.spout, fused: true, bolt: func(t *topo.Task) (handler, error) {
+				if t.Index() == 0 {
+					return tb.bolt(t)
+				}
+				stall := sync.OnceFunc(func() { time.Sleep(time.Hour) })
+				return func(context.Context, string) error {
+					stall()
+					return ending
+				}, nil
+			}}.start(t, topo.Checkpoints(t.TempDir(), time.Minute), topo.Parallelism("read", 2))
+			pass(59 * time.Minute)
+			if n := written.Load(); n < 400 || n > 1400 {
+				t.Errorf("the sink has taken %d tuples, want two batches of one to two times the full size", n)
+			}
+			if err := r.wait(t); !errors.Is(err, ending) || ending == nil && written.Load() != each {
+				t.Errorf("the run returned %v after %d tuples", err, written.Load())
+			}
+		})
+	}
 }
 
 // An hourlySink keeps rows back until the first of them is an hour old.

@@ -79,6 +79,26 @@ func (t *Task) AskForCheckpoint() {
 	}
 }
 
+// AwaitBarrier blocks, and asks for a checkpoint, until a barrier is on its way to the task or the
+// run aborts. It is backpressure for a task that can get rid of nothing before the next checkpoint.
+//
+// It holds up no round: the task has passed the latest, and so have all tasks upstream, unless
+// that was abandoned. Waiting for the barrier itself would, since tuples are queued before it.
+func (t *Task) AwaitBarrier() {
+	for r := t.chain.rounds; t.Checkpointing() && t.life.isFlowing(); {
+		begun := *r.nextBegun.Load()
+		if b := r.latest.Load(); b != nil && b.Round > t.meter.passedRound.Load() && !r.isAbandoned(b.Round) {
+			return
+		}
+		t.AskForCheckpoint()
+		select {
+		case <-begun:
+		case <-t.life.ctx.Done():
+			return
+		}
+	}
+}
+
 // IsAtLastCheckpoint tells a function from [Task.KeepState] that no checkpoint will follow.
 func (t *Task) IsAtLastCheckpoint() bool { return t.state.isLast }
 

@@ -125,8 +125,7 @@ func (c *controller) obey(command coordinator.Command) {
 			c.start()
 		}
 	case coordinator.CommandBarrier:
-		c.rounds.asked.Store(false)
-		c.rounds.latest.Store(&b)
+		c.rounds.begin(b)
 		for _, s := range c.tasks.spouts {
 			s.task.chain.raise(signalBarrier)
 		}

@@ -17,8 +17,9 @@ type rounds struct {
 
 	// Written by the controller.
 	latest    atomic.Pointer[coordinator.Barrier]
-	abandoned atomic.Uint64 // the latest such round
-	committed atomic.Uint64 // the latest complete checkpoint
+	abandoned atomic.Uint64                 // the latest such round
+	committed atomic.Uint64                 // the latest complete checkpoint
+	nextBegun atomic.Pointer[chan struct{}] // closed once latest has changed
 
 	// Written by the chains.
 	acks          coordinator.PendingAcks
@@ -30,6 +31,13 @@ type rounds struct {
 func (r *rounds) expect(tasks *taskSet) {
 	r.acks.Want = len(tasks.local) + 1 // the controller's, so that a worker with no task reports too
 	r.runningSpouts.Store(int64(len(tasks.spouts)))
+	r.nextBegun.Store(new(make(chan struct{})))
+}
+
+func (r *rounds) begin(b coordinator.Barrier) {
+	r.asked.Store(false)
+	r.latest.Store(&b)
+	close(*r.nextBegun.Swap(new(make(chan struct{}))))
 }
 
 func (r *rounds) isAbandoned(round uint64) bool { return round <= r.abandoned.Load() }
