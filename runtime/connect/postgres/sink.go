@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -31,6 +32,7 @@ type sinkOptions struct {
 	key         []string
 	commitTable string
 	onRefused   func(context.Context, *RefusedRow) error
+	patience    time.Duration
 }
 
 // Upsert has a row replace the one that has the same values in the fields of key, so that the last
@@ -112,7 +114,7 @@ func newWriter[T any](t *topo.Task, pool *pgxpool.Pool, table string, opts []Sin
 	case !isName(table):
 		return nil, fmt.Errorf("%q is not a name for a table", table)
 	}
-	var options sinkOptions
+	options := sinkOptions{patience: firstPatience}
 	for _, opt := range opts {
 		if opt.apply == nil {
 			continue
@@ -128,9 +130,12 @@ func newWriter[T any](t *topo.Task, pool *pgxpool.Pool, table string, opts []Sin
 	return connect.NewWriter(t, connect.SinkConfig[T, batch]{
 		Name: "postgres sink " + table,
 		Open: func(ctx context.Context, start connect.Start[batch]) (connect.Sink[T, batch], error) {
-			s := &tableSink[T]{name: table, pool: pool, tree: tree, onRefused: options.onRefused}
-			s.commits = commitTable{lineage: start.Lineage, epoch: start.Epoch, temporary: !start.Checkpointing}
-			return s, transact(ctx, pool, func(tx pgx.Tx) error { return s.open(ctx, tx, options) })
+			s := &tableSink[T]{name: table, session: newSession(pool, options.patience), tree: tree, onRefused: options.onRefused}
+			s.commits = commitTable{
+				lineage: start.Lineage, epoch: start.Epoch, temporary: !start.Checkpointing, log: t.Logger(),
+				isExpected: slices.ContainsFunc(start.Restored, func(b connect.Batch[batch]) bool { return len(b.Value.Rows) > 0 }),
+			}
+			return s, s.session.transact(ctx, func(ctx context.Context, tx pgx.Tx) error { return s.open(ctx, tx, options) })
 		},
 	})
 }
@@ -138,7 +143,7 @@ func newWriter[T any](t *topo.Task, pool *pgxpool.Pool, table string, opts []Sin
 // A tableSink keeps the open batch in memory. Its commits are in sink_commit.go.
 type tableSink[T any] struct {
 	name      string // as the program has it
-	pool      *pgxpool.Pool
+	session   *session
 	onRefused func(context.Context, *RefusedRow) error
 	target    *target
 	commits   commitTable

@@ -56,6 +56,14 @@ var forms = map[uint32]form{
 	pgtype.TimestamptzOID: timeForm, pgtype.TimestampOID: timeForm,
 }
 
+// form returns the one that the column reads as it is, if any.
+func (c *column) form() form {
+	if c.isArray {
+		return ""
+	}
+	return forms[c.baseOID]
+}
+
 const (
 	nullLength = math.MaxUint32
 	// timeOrigin is the Unix time of the year 2000, from which a timestamp counts microseconds.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/topoc-dev/topoc/runtime/connect"
 )
@@ -36,53 +35,14 @@ import (
 // mark although their checkpoint ids were used before. A fresh start, another job and another sink
 // each have another lineage. A mark from a later epoch than a sink's own is an error: the sink is a
 // predecessor, or would take its batches for stored because a clock went back.
-//
-// A client that freezes in a transaction keeps its locks, and no timeout of the server's ends a COPY
-// that waits for data. So a sink waits for a lock only briefly, then ends the sessions of stalled
-// sinks, and tries again. By 1 that is safe even if they were only slow.
 
 // closeTimeout bounds the tidying up that an abort waits for.
 const closeTimeout = time.Second
 
-// begin overrides the defaults that the protocol or the rows' text depends on, for the transaction
-// alone. It is ASCII, since the server reads it in the client encoding from before.
-const begin = `BEGIN ISOLATION LEVEL READ COMMITTED;
-SET LOCAL client_encoding = 'UTF8';
-SET LOCAL array_nulls = on;
-SET LOCAL statement_timeout = 0;
-SET LOCAL lock_timeout = '2s';
-SET LOCAL idle_in_transaction_session_timeout = '30s';
-SET CONSTRAINTS ALL IMMEDIATE;
-SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
-
-// unprepared sends values apart from the SQL whatever the pool's mode, and leaves no prepared statement behind.
-const unprepared = pgx.QueryExecModeExec
-
-// transact commits what work does, unless it fails. The error is from [cause].
-func transact(ctx context.Context, pool *pgxpool.Pool, work func(pgx.Tx) error) error {
-	return cause(pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
-		err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: begin}, work)
-		if codeOf(err) == codeReadOnly {
-			_ = conn.Conn().Close(ctx) // after a failover, a new one may reach the primary
-		}
-		return err
-	}))
-}
-
-// change is transact, for work that a stalled sink may be in the way of.
-func (s *tableSink[T]) change(ctx context.Context, work func(pgx.Tx) error) error {
-	err := transact(ctx, s.pool, work)
-	if codeOf(err) == codeLockTimeout {
-		return errors.Join(err, transact(ctx, s.pool, func(tx pgx.Tx) error { return s.commits.endStalled(ctx, tx) }))
-	}
-	return err
-}
-
 func (s *tableSink[T]) Begin(ctx context.Context) error {
-	begin := func(tx pgx.Tx) error { return s.commits.begin(ctx, tx) }
-	err := s.change(ctx, begin)
+	err := s.session.change(ctx, s.commits.name, s.commits.begin)
 	if errors.Is(err, errMadeMeanwhile) {
-		err = s.change(ctx, begin)
+		err = s.session.change(ctx, s.commits.name, s.commits.begin)
 	}
 	return cannotWrite(s.name, err)
 }
@@ -111,7 +71,8 @@ func (s *tableSink[T]) Commit(ctx context.Context, b connect.Batch[batch]) error
 				return cannotWrite(s.name, err)
 			}
 		}
-		switch err := s.change(ctx, func(tx pgx.Tx) error { return s.store(ctx, tx, b.Value.Columns, left) }); {
+		store := func(ctx context.Context, tx pgx.Tx) error { return s.store(ctx, tx, b.Value.Columns, left) }
+		switch err := s.session.change(ctx, s.commits.name, store); {
 		case err == nil:
 			s.unstored = nil
 			return nil
@@ -129,7 +90,7 @@ func (s *tableSink[T]) store(ctx context.Context, tx pgx.Tx, columns []batchColu
 	if err != nil {
 		return err
 	}
-	taken, refused, err := load.all(ctx, tx, left.rows, s.onRefused != nil)
+	taken, refused, err := load.all(ctx, tx, left.rows, s.onRefused != nil, s.session.heard)
 	if err != nil || len(refused) == 0 {
 		return err
 	}
@@ -142,7 +103,7 @@ func (s *tableSink[T]) Close() error {
 	if s.commits.temporary && s.commits.hasClaimed {
 		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 		defer cancel()
-		_ = transact(ctx, s.pool, func(tx pgx.Tx) error { return s.commits.forget(ctx, tx) })
+		_ = s.session.transact(ctx, s.commits.forget)
 	}
 	return nil
 }

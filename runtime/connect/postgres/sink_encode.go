@@ -21,15 +21,15 @@ func newField(node record.Node, c *column) field {
 	var isDirect bool // the value is the cell, with no conversion that could round it
 	switch node.Kind {
 	case record.KindBool, record.KindBytes, record.KindTime:
-		isDirect = c.form != ""
+		isDirect = c.form() != ""
 	case record.KindFloat:
-		isDirect = c.form == float8Form || c.form == float4Form && node.Bits == 32
+		isDirect = c.form() == float8Form || c.form() == float4Form && node.Bits == 32
 	case record.KindInt, record.KindDuration:
 		isDirect = c.family == integerFamily
 	default:
 	}
 	if isDirect {
-		return field{node, c, c.form}
+		return field{node, c, c.form()}
 	}
 	return field{node, c, textForm}
 }

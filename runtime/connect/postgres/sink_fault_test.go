@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -24,11 +25,15 @@ func (db database) throughRelay() (database, *natstest.Relay) {
 
 // watched gives sinks a pool that calls before with all that it is about to send.
 func (db database) watched(before func(sent []byte)) database {
+	return db.wrapped(func(conn net.Conn) net.Conn { return watchedConn{conn, before} })
+}
+
+func (db database) wrapped(wrap func(net.Conn) net.Conn) database {
 	return db.reconnected(func(c *pgxpool.Config) {
 		dial := c.ConnConfig.DialFunc
 		c.ConnConfig.DialFunc = func(ctx context.Context, network, addr string) (net.Conn, error) {
 			conn, err := dial(ctx, network, addr)
-			return watchedConn{conn, before}, err
+			return wrap(conn), err
 		}
 	})
 }
@@ -42,6 +47,8 @@ func (c watchedConn) Write(p []byte) (int, error) {
 	c.before(p)
 	return c.Conn.Write(p)
 }
+
+var impatient = []postgres.SinkOption{postgres.Patience(100 * time.Millisecond)}
 
 func isCommit(sent []byte) bool { return bytes.HasSuffix(sent, []byte("commit\x00")) }
 
@@ -106,9 +113,6 @@ func TestAConnectionThatIsCutInACopy(t *testing.T) {
 }
 
 func TestAPredecessorThatFreezesInATransaction(t *testing.T) {
-	if testing.Short() {
-		t.Skip("-short leaves out the tests that wait out a timeout")
-	}
 	db := newDatabase(t, plainItems).newUserWhoMayWrite()
 	// One freezes in its COPY, and one before its COMMIT. Each has a job, and the jobs wait together.
 	var armed atomic.Bool
@@ -127,7 +131,7 @@ func TestAPredecessorThatFreezesInATransaction(t *testing.T) {
 		armed.Store(true)
 		predecessors = append(predecessors, inBackground(old.commit))
 		<-frozen
-		next := prepare[item](db, job{from: saved})
+		next := prepare[item](db, job{from: saved, opts: impatient})
 		successors = append(successors, inBackground(func() error { return next.begin().write(0, item{int64(id), "new"}).store() }))
 	}
 	for _, wait := range successors {
@@ -138,6 +142,60 @@ func TestAPredecessorThatFreezesInATransaction(t *testing.T) {
 		_ = wait() // it may have found its successor's mark
 	}
 	db.wantItems(item{0, "new"}, item{0, "old"}, item{1, "new"}, item{1, "old"})
+}
+
+func TestAUsersLockIsWaitedForAndItsSessionSpared(t *testing.T) {
+	db := newDatabase(t, plainItems)
+	r := start[item](db, job{opts: impatient})
+	tx, err := db.admin.Begin(t.Context())
+	db.must(err)
+	defer func() { _ = tx.Rollback(context.Background()) }()
+	_, err = tx.Exec(t.Context(), "DELETE FROM topoc_commits WHERE false; LOCK items")
+	db.must(err)
+	wait := inBackground(r.write(0, item{1, "a"}).store)
+	r.awaitWarning("holds a lock")
+	db.must(tx.Commit(t.Context()))
+	db.must(wait())
+	db.wantItems(item{1, "a"})
+}
+
+// swallowingConn loses all that is sent from the first COPY data on, and stays open.
+type swallowingConn struct {
+	net.Conn
+	armed, isSilent *atomic.Bool
+}
+
+func (c swallowingConn) Write(p []byte) (int, error) {
+	if c.isSilent.Load() || isCopyData(p) && c.armed.Swap(false) {
+		c.isSilent.Store(true)
+		return len(p), nil
+	}
+	return c.Conn.Write(p)
+}
+
+func TestAConnectionThatFallsSilent(t *testing.T) {
+	var armed atomic.Bool
+	armed.Store(true)
+	db := newDatabase(t, plainItems).wrapped(func(conn net.Conn) net.Conn { return swallowingConn{conn, &armed, new(atomic.Bool)} })
+	r := start[item](db, job{opts: impatient})
+	db.must(r.write(0, item{1, "a"}).store())
+	r.awaitWarning("no answer")
+	db.wantItems(item{1, "a"})
+}
+
+func TestASlowStatementIsGivenMoreTime(t *testing.T) {
+	db := newDatabase(t, plainItems, trigger("PERFORM pg_sleep(0.6)"))
+	r := start[item](db, job{opts: impatient})
+	db.must(r.write(0, item{1, "a"}).store())
+	db.wantItems(item{1, "a"})
+}
+
+func TestACommitTableThatHasGoneIsReported(t *testing.T) {
+	db := newDatabase(t, plainItems)
+	saved := start[item](db, job{}).write(0, item{1, "a"}).snapshot()
+	db.exec("DROP TABLE topoc_commits")
+	start[item](db, job{from: saved}).awaitWarning("the commit table was missing")
+	db.wantItems(item{1, "a"})
 }
 
 func TestErrorsThatPassAreRetried(t *testing.T) {

@@ -40,7 +40,7 @@ func (t *target) loader(columns []batchColumn) (loader, error) {
 		if c == nil {
 			return loader{}, fmt.Errorf("the checkpoint has rows with the column %s, which the table has no more; add it again until they are stored", quote(stored.Name))
 		}
-		isBinary = isBinary && c.form == stored.Form
+		isBinary = isBinary && c.form() == stored.Form
 	}
 	for _, name := range t.key {
 		if !slices.Contains(names, name) {
@@ -91,17 +91,18 @@ func (t *target) insertSQL(names []string) string {
 }
 
 // all stores rows in order, and sorts them into those that were taken and those that were refused.
-// Unless goOn is set, it stops at the first of these.
+// Unless goOn is set, it stops at the first of these. It calls heard before each part.
 //
 // The server does not always say which row is at fault. So a part that fails is halved, and the next
 // after one that succeeds is twice as large. That takes a few statements for each halving, and one
 // for each row if all are bad.
-func (l loader) all(ctx context.Context, tx pgx.Tx, rows []byte, goOn bool) (taken [][]byte, refused []*RefusedRow, err error) {
+func (l loader) all(ctx context.Context, tx pgx.Tx, rows []byte, goOn bool, heard func()) (taken [][]byte, refused []*RefusedRow, err error) {
 	savepoint := "SAVEPOINT part"
 	for size := largestPart; len(rows) > 0 && (goOn || len(refused) == 0); {
 		if _, err := tx.Exec(ctx, savepoint); err != nil {
 			return nil, nil, err
 		}
+		heard()
 		part, count := firstRows(rows, size)
 		savepoint = "ROLLBACK TO part"
 		switch err := l.run(ctx, tx.Conn().PgConn(), part, count); {

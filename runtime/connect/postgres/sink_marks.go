@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -26,13 +27,6 @@ WHERE (mark.epoch, mark.checkpoint) < (excluded.epoch, excluded.checkpoint)`
 	deleteLineage  = `DELETE FROM %s WHERE lineage = $1`
 )
 
-// terminateStalled finds sinks by the lock that a claim takes on the commit table. One that is well
-// sends a statement far more often, since none has more than [largestPart] bytes of rows.
-const terminateStalled = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-WHERE datname = current_database() AND usename = session_user AND wait_event_type = 'Client'
-AND state_change < now() - interval '5 seconds'
-AND pid IN (SELECT pid FROM pg_locks WHERE relation = to_regclass($1) AND mode = 'RowExclusiveLock')`
-
 var (
 	errMadeMeanwhile = errors.New("another task is making the commit table")
 	errOvertaken     = errors.New("a later run of this job has written to it: a successor has taken over, or this machine's clock is behind")
@@ -47,6 +41,8 @@ type commitTable struct {
 	// mark is only for a COMMIT that gets no answer. Close deletes it, and after a crash it expires.
 	temporary  bool
 	hasClaimed bool
+	isExpected bool // to exist, since the checkpoint has rows
+	log        *slog.Logger
 }
 
 func (c *commitTable) locate(ctx context.Context, tx pgx.Tx, name string, beside *table) error {
@@ -72,9 +68,12 @@ func (c *commitTable) begin(ctx context.Context, tx pgx.Tx) error {
 	if err == nil && c.temporary {
 		_, err = tx.Exec(ctx, c.sql(deleteExpired))
 	}
-	if code := codeOf(err); classOf(code) == "42" && code != codeNoPrivilege {
+	switch code := codeOf(err); {
+	case code == codeNoPrivilege:
+		return fmt.Errorf("using the commit table: %w; grant SELECT, INSERT, UPDATE and DELETE on %s, or name another with postgres.CommitTable", err, c.name)
+	case classOf(code) == "42":
 		return fmt.Errorf("%s is not a commit table: %w; name another with postgres.CommitTable", c.name, err)
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	return c.refuseFrom(ctx, tx, c.epoch) // which has no complete checkpoint until this sink has begun
@@ -94,6 +93,8 @@ func (c *commitTable) create(ctx context.Context, tx pgx.Tx) error {
 		return fmt.Errorf("making the commit table: %w; name another with postgres.CommitTable, or make it, and grant SELECT, INSERT, UPDATE and DELETE on it: %s", err, c.sql(createCommits))
 	case err != nil:
 		return fmt.Errorf("making the commit table %s: %w", c.name, err)
+	case c.isExpected:
+		c.log.Warn("the commit table was missing, so the checkpoint's rows are stored even if they were before", "table", c.name)
 	}
 	return nil
 }
@@ -115,11 +116,6 @@ func (c *commitTable) refuseFrom(ctx context.Context, tx pgx.Tx, epoch uint64) e
 		return err
 	}
 	return errOvertaken
-}
-
-func (c *commitTable) endStalled(ctx context.Context, tx pgx.Tx) error {
-	_, err := tx.Exec(ctx, terminateStalled, unprepared, c.name)
-	return err
 }
 
 func (c *commitTable) forget(ctx context.Context, tx pgx.Tx) error {

@@ -71,29 +71,9 @@ func findKey(fields []record.Node, key []string) (indexes []int, err error) {
 	return indexes, nil
 }
 
-// findName returns the index of name, or else of what SQL makes of it without quotes, or else of the
-// only one that differs from it in nothing but case and underscores. It returns -1 if there is none.
-func findName(names []string, name string) int {
-	for _, spelling := range []string{name, clipped(name), clipped(strings.ToLower(name))} {
-		if i := slices.Index(names, spelling); i >= 0 {
-			return i
-		}
-	}
-	isAlike := func(other string) bool {
-		return strings.EqualFold(strings.ReplaceAll(other, "_", ""), strings.ReplaceAll(name, "_", ""))
-	}
-	if i := slices.IndexFunc(names, isAlike); i >= 0 && !slices.ContainsFunc(names[i+1:], isAlike) {
-		return i
-	}
-	return -1
-}
-
 // place gives each field its column, and returns all that is wrong with them.
 func (t *target) place(fields []record.Node) (faults []string) {
-	names := make([]string, len(t.table.columns))
-	for i, c := range t.table.columns {
-		names[i] = c.name
-	}
+	names := columnNames(t.table.columns)
 	for _, f := range fields {
 		i := findName(names, f.Name)
 		if i < 0 {
@@ -107,7 +87,7 @@ func (t *target) place(fields []record.Node) (faults []string) {
 		case c.isGenerated:
 			faults = append(faults, fmt.Sprintf("the column %s is generated, and cannot take the field %s", quote(c.name), f.Name))
 		case !fits(f, c):
-			faults = append(faults, fmt.Sprintf("the column %s has the type %s, which does not fit the field %s as %s would", quote(c.name), c.declared, f.Name, bestType(f)))
+			faults = append(faults, wrongType(f, c))
 		}
 		placed := newField(f, c)
 		t.fields, t.columns = append(t.fields, placed), append(t.columns, batchColumn{c.name, placed.form})

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"math"
@@ -14,10 +15,11 @@ import (
 )
 
 var (
-	errNotUTF8 = errors.New("the text is not UTF-8")
-	errNUL     = errors.New("the text has a NUL")
-	errNotDate = errors.New("the time is not a midnight, and a date would lose its time of day")
-	errRounded = errors.New("the column's type would round the number")
+	errNotUTF8  = errors.New("the text is not UTF-8")
+	errNUL      = errors.New("the text has a NUL")
+	errNotDate  = errors.New("the time is not a midnight, and a date would lose its time of day")
+	errRounded  = errors.New("the column's type would round the number, which numeric would not")
+	errEmptyRow = errors.New("an array cannot have an empty row, as jsonb can")
 )
 
 // appendText appends a value as the server reads it under any DateStyle, IntervalStyle and TimeZone.
@@ -88,6 +90,16 @@ func appendArray(dst []byte, element *record.Node, list record.Value, to family)
 			dst = append(dst, ',')
 		}
 		v, present := list.Index(i).Open()
+		if isRow(element, to) {
+			if !present || v.Len() == 0 { // the server refuses rows that differ in length, but may drop these
+				dst, misfit = append(dst, "{}"...), errEmptyRow
+				continue
+			}
+			var err error
+			dst, err = appendArray(dst, &element.Children[0], v, to)
+			misfit = cmp.Or(misfit, err)
+			continue
+		}
 		if !present {
 			dst = append(dst, "NULL"...)
 			continue

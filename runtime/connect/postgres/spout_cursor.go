@@ -30,9 +30,6 @@ SET LOCAL client_encoding = 'UTF8';
 SET LOCAL extra_float_digits = 3;
 SET LOCAL application_name = '` + readerName + `'`
 
-// described is like unprepared, but lets the server say what types the arguments have.
-const described = pgx.QueryExecModeDescribeExec
-
 // readOnce runs work in a transaction of its own. The error is from [cause].
 func readOnce(ctx context.Context, pool *pgxpool.Pool, work func(pgx.Tx) error) error {
 	return cause(pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{BeginQuery: beginReading}, work))

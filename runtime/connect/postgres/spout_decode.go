@@ -31,7 +31,11 @@ var (
 var binaryArrays = map[uint32]uint32{
 	pgtype.TimestamptzOID: pgtype.TimestamptzArrayOID, pgtype.TimestampOID: pgtype.TimestampArrayOID, pgtype.DateOID: pgtype.DateArrayOID,
 	pgtype.IntervalOID: pgtype.IntervalArrayOID, pgtype.ByteaOID: pgtype.ByteaArrayOID,
+	pgtype.Float4OID: pgtype.Float4ArrayOID, pgtype.Float8OID: pgtype.Float8ArrayOID,
 }
+
+// binaryKinds has the fields that take those types so. Integers do since a large float's text is not its exact value.
+var binaryKinds = []record.Kind{record.KindTime, record.KindDuration, record.KindBytes, record.KindInt, record.KindUint}
 
 // A fieldReader turns a column's values into JSON for a field.
 type fieldReader struct {
@@ -44,7 +48,7 @@ type fieldReader struct {
 	types   *pgtype.Map
 }
 
-func (c resultColumn) isTime() bool { return c.family == timestampFamily || c.family == dateFamily }
+func (c *column) isTime() bool { return c.family == timestampFamily || c.family == dateFamily }
 
 // isNested reports whether a field is more than a value or a list of values, and so is read as JSON.
 func isNested(f record.Node) bool {
@@ -55,24 +59,21 @@ func isNested(f record.Node) bool {
 }
 
 // canRead allows what a sink may write, and other pairs that lose nothing.
-func canRead(f record.Node, c resultColumn) bool {
+func canRead(f record.Node, c *column) bool {
 	switch {
 	case isNested(f):
 		return true
 	case c.isArray && f.Kind == record.KindList:
-		c.isArray = false
-		return canRead(f.Children[0], c)
+		return canRead(f.Children[0], &column{family: c.family})
 	case c.isArray:
 		return false
 	case f.Kind == record.KindString || f.Kind == record.KindText:
 		return c.family != byteaFamily
-	case f.Kind == record.KindInt || f.Kind == record.KindUint: // a large float's text is not its exact value
-		return c.family == integerFamily || c.family == numericFamily
 	}
-	return fits(f, &c.column) || f.Kind == record.KindFloat && c.family == integerFamily
+	return fits(f, c) || f.Kind == record.KindFloat && c.family == integerFamily
 }
 
-func newFieldReader(f record.Node, c resultColumn) fieldReader {
+func newFieldReader(f record.Node, c *column) fieldReader {
 	label, _ := json.Marshal(f.Name)
 	r := fieldReader{name: f.Name, label: append(label, ':'), sql: "to_json(" + c.sql() + ")", isArray: c.isArray}
 	kind, brackets := f.Kind, ""
@@ -84,8 +85,8 @@ func newFieldReader(f record.Node, c resultColumn) fieldReader {
 	}
 	array, isBinary := binaryArrays[c.baseOID]
 	switch {
-	case isBinary && slices.Contains([]record.Kind{record.KindTime, record.KindDuration, record.KindBytes}, kind):
-		r.sql, r.binary, r.types = c.sql()+"::"+c.baseType+brackets, c.baseOID, pgtype.NewMap()
+	case isBinary && slices.Contains(binaryKinds, kind):
+		r.sql, r.binary, r.types = c.sql()+"::"+c.baseType, c.baseOID, pgtype.NewMap()
 		if c.isArray {
 			r.binary = array
 		}
@@ -148,6 +149,10 @@ func appendDecoded(dst []byte, value any) (_ []byte, err error) {
 			return nil, fmt.Errorf("the year %d is outside 0 to 9999", v.Year())
 		}
 		return append(v.AppendFormat(append(dst, '"'), time.RFC3339Nano), '"'), nil
+	case float32:
+		return appendWhole(dst, float64(v))
+	case float64:
+		return appendWhole(dst, v)
 	case pgtype.Interval:
 		return appendNanoseconds(dst, v)
 	case []byte:
@@ -163,6 +168,13 @@ func appendDecoded(dst []byte, value any) (_ []byte, err error) {
 		return append(dst, ']'), err
 	}
 	return nil, errInfinite // for which pgx has a type of its own
+}
+
+func appendWhole(dst []byte, v float64) ([]byte, error) {
+	if v != math.Trunc(v) || math.IsInf(v, 0) {
+		return nil, fmt.Errorf("%v is not a whole number", v)
+	}
+	return strconv.AppendFloat(dst, v, 'f', 0, 64), nil
 }
 
 // appendNanoseconds takes a day for 24 hours, as the difference of two timestamps does.

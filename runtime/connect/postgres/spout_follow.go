@@ -68,7 +68,7 @@ type following struct {
 	byClock bool
 }
 
-func planFollowing(ctx context.Context, tx pgx.Tx, name, column string, fields []record.Node, o readOptions) (*plan, error) {
+func planFollowing(ctx context.Context, tx pgx.Tx, name, risingName string, fields []record.Node, o readOptions) (*plan, error) {
 	found, err := findTable(ctx, tx, name)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func planFollowing(ctx context.Context, tx pgx.Tx, name, column string, fields [
 	if err := p.findColumns(ctx, tx, fields, o.optional); err != nil {
 		return nil, err
 	}
-	rising, err := p.findColumn(column)
+	rising, err := p.findColumn(risingName)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func checkWaiting(ctx context.Context, tx pgx.Tx, sequences []uint32, isStandby 
 	return errors.New("the column's sequence has a cache, so its values do not rise from one session to the next; give it CACHE 1" + orRisk)
 }
 
-func delayOf(rising resultColumn, o readOptions) time.Duration {
+func delayOf(rising *column, o readOptions) time.Duration {
 	if o.delay != nil {
 		return *o.delay
 	} else if rising.family != timestampFamily {

@@ -17,29 +17,16 @@ import (
 type plan struct {
 	from    string // a table, or a query in brackets
 	args    []any  // the query's
-	columns []resultColumn
+	columns []*column
 	fields  []fieldReader
 
-	key      []resultColumn
+	key      []*column
 	keyNames []string
 	isUnique bool     // a constraint says that the key is
 	nullable []string // the key's columns that have to be checked
 
 	following *following // nil for a query
 }
-
-// A resultColumn is a column of what a spout reads from.
-type resultColumn struct {
-	column          // baseType is that of the elements, for an array
-	baseOID  uint32 // likewise
-	modifier int32
-}
-
-// selectTypes looks through an array and its elements' domain. The server has done so for a column's own domain.
-const selectTypes = `SELECT format_type(t.oid, NULL), format_type(base, -1), base, e.oid IS NOT NULL
-FROM unnest($1::oid[]) WITH ORDINALITY wanted (type, place) JOIN pg_type t ON t.oid = type
-LEFT JOIN pg_type e ON e.oid = t.typelem AND t.typcategory = 'A', coalesce(nullif(e.typbasetype, 0), e.oid, t.oid) base
-ORDER BY place`
 
 func planQuery(ctx context.Context, tx pgx.Tx, sql string, fields []record.Node, o readOptions) (*plan, error) {
 	p := &plan{from: "(" + strings.TrimRight(sql, "; \t\r\n") + "\n)", args: o.args} // a comment may end the last line
@@ -60,20 +47,11 @@ func (p *plan) findColumns(ctx context.Context, tx pgx.Tx, fields []record.Node,
 	if len(statement.ParamOIDs) != len(p.args) {
 		return fmt.Errorf("it takes %d arguments, and postgres.Args gives %d", len(statement.ParamOIDs), len(p.args))
 	}
-	types := []uint32{}
 	for _, f := range statement.Fields {
-		types = append(types, f.DataTypeOID)
+		p.columns = append(p.columns, &column{name: f.Name, typeOID: f.DataTypeOID, modifier: f.TypeModifier})
 	}
-	rows, _ := tx.Query(ctx, selectTypes, described, types)
-	if p.columns, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (c resultColumn, err error) {
-		err = row.Scan(&c.declared, &c.baseType, &c.baseOID, &c.isArray)
-		return c, err
-	}); err != nil {
+	if err := readTypes(ctx, tx, p.columns); err != nil {
 		return err
-	}
-	for i := range p.columns {
-		c := &p.columns[i]
-		c.name, c.modifier, c.family = statement.Fields[i].Name, statement.Fields[i].TypeModifier, families[c.baseOID]
 	}
 	return p.placeFields(fields, optional)
 }
@@ -86,7 +64,7 @@ func (p *plan) placeFields(fields []record.Node, optional []string) error {
 		case err != nil:
 			faults = append(faults, fmt.Sprintf("%v; allow that with postgres.Optional(%q)", err, f.Name))
 		case !canRead(f, c):
-			faults = append(faults, fmt.Sprintf("the column %s has the type %s, which does not fit the field %s as %s would", quote(c.name), c.declared, f.Name, bestType(f)))
+			faults = append(faults, wrongType(f, c))
 		default:
 			p.fields = append(p.fields, newFieldReader(f, c))
 		}
@@ -97,14 +75,11 @@ func (p *plan) placeFields(fields []record.Node, optional []string) error {
 	return nil
 }
 
-func (p *plan) findColumn(name string) (resultColumn, error) {
-	names := make([]string, len(p.columns))
-	for i, c := range p.columns {
-		names[i] = c.name
-	}
+func (p *plan) findColumn(name string) (*column, error) {
+	names := columnNames(p.columns)
 	i := findName(names, name)
 	if i < 0 {
-		return resultColumn{}, fmt.Errorf("it has no column %s among %.400s", quote(name), quoteAll(names))
+		return nil, fmt.Errorf("it has no column %s among %.400s", quote(name), quoteAll(names))
 	}
 	return p.columns[i], nil
 }
@@ -135,7 +110,7 @@ func (p *plan) checkPosition(at position) error {
 }
 
 // keyText returns SQL for a text that gives the same value back under any DateStyle and TimeZone.
-func keyText(c resultColumn, value string) string {
+func keyText(c *column, value string) string {
 	if c.isTime() && !c.isArray {
 		return "to_json(" + value + ") #>> '{}'"
 	}
@@ -159,7 +134,7 @@ func (p *plan) keyColumns(n int, suffix string) string {
 }
 
 // sql has the alias, or ORDER BY would prefer an output column of that name.
-func (c resultColumn) sql() string { return "q." + quote(c.name) }
+func (c *column) sql() string { return "q." + quote(c.name) }
 
 // between returns the condition for the rows after a key and up to a horizon, and all arguments. Either may be missing.
 func (p *plan) between(after []string, horizon *string) (condition string, args []any) {

@@ -3,6 +3,7 @@ package postgres_test
 import (
 	"fmt"
 	"math"
+	"math/big"
 	"net/netip"
 	"reflect"
 	"testing"
@@ -45,6 +46,11 @@ func TestWhatTheSinkWritesReadsBack(t *testing.T) {
 	readsBack(db, "numeric(9, 3)", int32(12))
 	readsBack(db, "double precision[]", []float64{0.30000000000000004, math.SmallestNonzeroFloat64, math.Inf(-1), 1e300})
 	readsBack(db, "real", float32(0.1))
+	readsBack(db, "double precision", int64(1<<62))
+	readsBack(db, "real[]", []uint32{1 << 31, 0})
+	readsBack(db, "numeric", big.NewInt(-7))
+	readsBack(db, "text[][]", [][]*string{{&text, nil}, {new(""), new("NULL")}})
+	readsBack(db, "double precision[][]", [][]float64{{0.30000000000000004}, {math.Inf(1)}})
 	readsBack(db, "text", text)
 	readsBack(db, "char(5)", "ab")
 	readsBack(db, "text", new(""))
@@ -90,6 +96,7 @@ func TestOtherValuesOfTheServer(t *testing.T) {
 	cannotRead[time.Duration](db, "interval '200000 days'", "longer than the 292 years")
 	cannotRead[[]time.Time](db, "ARRAY[ARRAY[now()]]", "more than one dimension")
 	cannotRead[int32](db, "1::bigint << 31", "outside the range")
-	cannotRead[int64](db, "1::float8", "does not fit")
+	cannotRead[int64](db, "1.5::float8", "1.5 is not a whole number")
+	cannotRead[int64](db, "true", "does not fit")
 	cannotRead[point](db, `'{"x":1,"s":""},"w":{}'::text`, "the text is not JSON")
 }

@@ -1,6 +1,8 @@
 package postgres
 
 import (
+	"time"
+
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/topoc-dev/topoc/runtime/topo"
@@ -17,3 +19,11 @@ func FollowTo[T any](t *topo.Task, emit func(T), pool *pgxpool.Pool, table, colu
 }
 
 type Position = position
+
+// Patience shortens a sink's first wait for a lock, and with it that for an answer.
+func Patience(d time.Duration) SinkOption {
+	return SinkOption{func(o *sinkOptions) error {
+		o.patience = d
+		return nil
+	}}
+}

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -65,11 +66,31 @@ var kinds = map[record.Kind]struct {
 	record.KindJSON:     {forJSON, "jsonb"},
 }
 
+// fits reports whether the sink stores a field in a column. The spouts read all those, and more.
 func fits(f record.Node, c *column) bool {
-	if c.isArray {
-		return f.Kind == record.KindList && slices.Contains(kinds[f.Children[0].Kind].families, c.family)
+	if !c.isArray {
+		return slices.Contains(kinds[f.Kind].families, c.family)
+	} else if f.Kind != record.KindList {
+		return false
 	}
-	return slices.Contains(kinds[f.Kind].families, c.family)
+	element := f.Children[0]
+	if isRow(&element, c.family) {
+		// The spouts read a matrix as the server's JSON, which has only these as a field does.
+		kind := element.Children[0].Kind
+		return slices.Contains(inMatrices, kind) && c.family == kinds[kind].families[0]
+	}
+	return slices.Contains(kinds[element.Kind].families, c.family)
+}
+
+var inMatrices = []record.Kind{record.KindBool, record.KindInt, record.KindUint, record.KindFloat, record.KindString, record.KindText}
+
+// isRow reports whether a list's element is a row of an array with two dimensions, and not a piece of JSON.
+func isRow(element *record.Node, of family) bool {
+	return element.Kind == record.KindList && of != jsonFamily
+}
+
+func wrongType(f record.Node, c *column) string {
+	return fmt.Sprintf("the column %s has the type %s, which does not fit the field %s as %s would", quote(c.name), c.declared, f.Name, bestType(f))
 }
 
 func bestType(f record.Node) string {
