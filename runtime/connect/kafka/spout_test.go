@@ -22,9 +22,9 @@ func (in *inlet) readingRecords(emit func(*shipping.OrdersTask, *kgo.Record) err
 	}
 }
 
-func TestJSONSkipsTombstonesAndAllowsWhiteSpace(t *testing.T) {
+func TestJSONSkipsTombstonesAndAllowsWhiteSpaceAndAByteOrderMark(t *testing.T) {
 	in := newInlet(t, 1)
-	in.send(in.producer, valued(0, orderJSON(1)+"\n", " "+orderJSON(2)+"\r\n", `{"other":[], "id":3}`)...)
+	in.send(in.producer, valued(0, "\ufeff"+orderJSON(1)+"\n", " "+orderJSON(2)+"\r\n", `{"other":[], "id":3}`)...)
 	in.send(in.producer, &kgo.Record{Key: []byte("deleted")})
 	in.start(in.reading(kafka.UntilEnd(), kafka.Optional("town"))).yields(ids(1, 3))
 	in.start(in.reading(kafka.UntilEnd())).fails("offset 2", "kafka.Optional")

@@ -1,6 +1,9 @@
 package record
 
-import "reflect"
+import (
+	"bytes"
+	"reflect"
+)
 
 // JSON maps T to and from one JSON object. It is safe for concurrent use.
 type JSON[T any] struct {
@@ -17,13 +20,14 @@ func NewJSON[T any](o Options) (*JSON[T], error) {
 	return &JSON[T]{s, o}, nil
 }
 
-// Decode reads one object, and skips the keys that name no field. It replaces *t,
-// which keeps no part of data. An error is an [*Error].
+// Decode reads one object, after any byte order mark, and skips the keys that name no
+// field. It replaces *t, which keeps no part of data. An error is an [*Error].
 func (j *JSON[T]) Decode(data []byte, t *T) error {
 	v := reflect.ValueOf(t).Elem()
 	v.SetZero()
-	if f, _ := j.shape.decodeJSON(data, v, &j.options); f != nil {
-		return &Error{Cell: -1, Offset: f.offset, Err: f.cause()}
+	text := bytes.TrimPrefix(data, []byte("\ufeff"))
+	if f, _ := j.shape.decodeJSON(text, v, &j.options); f != nil {
+		return &Error{Cell: -1, Offset: len(data) - len(text) + f.offset, Err: f.cause()}
 	}
 	return nil
 }
