@@ -57,9 +57,14 @@ func (r *reader) fetch(ctx context.Context) (err error) {
 		}
 	}
 	for {
-		if r.chunks, err = r.source.fetcher.take(r.feed); err != nil {
+		switch r.chunks, err = r.source.fetcher.take(r.feed); {
+		case isAny(err, kerr.NotLeaderForPartition, kerr.FencedLeaderEpoch) && r.feed.stable.Load() >= 0:
+			// A leader that has answered before has handed over, which is routine and worth no warning.
+			r.detach()
+			return r.fetch(ctx)
+		case err != nil:
 			return r.interpret(ctx, err)
-		} else if len(r.chunks) > 0 {
+		case len(r.chunks) > 0:
 			r.sawEnd = r.sawEnd || r.chunks[len(r.chunks)-1].isLast
 			return nil
 		}
@@ -98,6 +103,13 @@ func (r *reader) attach(ctx context.Context) error {
 		r.source.fetcher.add(r.feed)
 	}
 	return nil
+}
+
+func (r *reader) detach() {
+	if r.feed != nil {
+		r.source.fetcher.remove(r.feed)
+		r.feed = nil
+	}
 }
 
 // interpret turns a feed's verdict into the result of Fetch.
@@ -203,7 +215,8 @@ func (r *reader) acceptSetback() error {
 		return err
 	}
 	r.at, r.setback, r.sawEnd = r.setback.then, nil, false
-	return r.Close()
+	r.detach()
+	return nil
 }
 
 func (r *reader) Position() position {
@@ -221,9 +234,6 @@ func (r *reader) Extent() connect.Extent {
 }
 
 func (r *reader) Close() error {
-	if r.feed != nil {
-		r.source.fetcher.remove(r.feed)
-		r.feed = nil
-	}
+	r.detach()
 	return nil
 }

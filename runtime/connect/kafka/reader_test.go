@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/topoc-dev/topoc/internal/testservers/kafkatest"
@@ -108,6 +109,27 @@ func TestAReaderCatchesUpThoughMoreHasCome(t *testing.T) {
 	}
 	r.Wait(t.Context())
 	rig.must(r.Fetch(t.Context()))
+	if rig.emitAll(r); rig.emitted != 2 {
+		t.Errorf("%d records were emitted, want 2", rig.emitted)
+	}
+}
+
+func TestAReaderFollowsAChangeOfLeaderWithoutAnError(t *testing.T) {
+	rig := newReaderRig(t, 1)
+	rig.put(0, 1, 1)
+	r := rig.fetchFrom(0, fromTheStart)
+	rig.emitAll(r)
+	rig.fetcher.mu.Lock()
+	r.feed.fail(kerr.FencedLeaderEpoch)
+	rig.fetcher.mu.Unlock()
+	rig.put(0, 1, 1)
+	rig.await("the second record", func() bool {
+		err := r.Fetch(t.Context())
+		if !errors.Is(err, connect.ErrCaughtUp) {
+			rig.must(err)
+		}
+		return err == nil
+	})
 	if rig.emitAll(r); rig.emitted != 2 {
 		t.Errorf("%d records were emitted, want 2", rig.emitted)
 	}
