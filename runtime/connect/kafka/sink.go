@@ -89,7 +89,7 @@ func CommitTopic[T any](name string) SinkOption[T] {
 }
 
 // OnRefused is for a record that an [ExactlyOnce] sink has accepted, and that its topic
-// no longer takes: the topic's limit was lowered, say. If handle returns nil the record
+// does not take after all: the limit was lowered, say. If handle returns nil the record
 // is left out. Otherwise, or without a handler, the run ends and a checkpoint keeps the record.
 //
 // The handler may get a record more than once. It may run on another goroutine than

@@ -33,6 +33,10 @@ func laneOf(batch connect.Batch[recordBatch]) lane {
 func (l lane) key() string             { return l.lineage + "-" + strconv.Itoa(l.task) }
 func (l lane) transactionalID() string { return l.commitTopic + "-" + l.key() }
 
+func (l lane) commitTopicCause(err error) error {
+	return fmt.Errorf("the commit topic %q (see kafka.CommitTopic): %w", l.commitTopic, cause(err))
+}
+
 // A commitRecord is the value under a lane's key.
 type commitRecord struct {
 	// Epoch is the highest that has written to the lane.
@@ -87,18 +91,18 @@ func (p commitPartitioner) ForTopic(topic string) kgo.TopicPartitioner {
 
 // A commitLog is partition 0 of a commit topic, where its leader was last seen.
 type commitLog struct {
-	topic   string
-	topicID [16]byte
-	leader  *kgo.Broker
+	topic       string
+	topicID     [16]byte
+	leader      *kgo.Broker
+	leaderEpoch int32
+	next        int64 // the offset after those that were scanned
 }
 
 // openCommitLog makes the topic if it is missing.
 func openCommitLog(ctx context.Context, client *kgo.Client, topic string) (*commitLog, error) {
 	metadata, err := findTopic(ctx, client, topic, false, 0)
 	if errors.Is(err, kerr.UnknownTopicOrPartition) {
-		// The active segment is never compacted, so it should be small: each start reads it.
-		settings := map[string]*string{"cleanup.policy": new("compact"), "segment.bytes": new("1048576")}
-		if _, err := kadm.NewClient(client).CreateTopic(ctx, 1, -1, settings, topic); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
+		if err := createCommitTopic(ctx, client, topic); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
 			return nil, fmt.Errorf("it is missing, and could not be made (with cleanup.policy=compact): %w", err)
 		}
 		metadata, err = findTopic(ctx, client, topic, false, newTopicWait)
@@ -115,10 +119,25 @@ func openCommitLog(ctx context.Context, client *kgo.Client, topic string) (*comm
 	}
 	for _, partition := range metadata.Partitions {
 		if partition.Partition == 0 && partition.Leader >= 0 {
-			return &commitLog{topic, metadata.TopicID, client.Broker(int(partition.Leader))}, nil
+			return &commitLog{topic: topic, topicID: metadata.TopicID, leader: client.Broker(int(partition.Leader)), leaderEpoch: partition.LeaderEpoch}, nil
 		}
 	}
 	return nil, kerr.LeaderNotAvailable
+}
+
+// createCommitTopic asks for three replicas, as Kafka does for its own topics. The cluster's
+// default comes last: that is one replica as a rule, and no sink could commit without its broker.
+func createCommitTopic(ctx context.Context, client *kgo.Client, topic string) (err error) {
+	// The active segment is never compacted, so it should be small: each start reads it.
+	settings := map[string]*string{"cleanup.policy": new("compact"), "segment.bytes": new("1048576")}
+	const clusterDefault = -1
+	for _, replicas := range []int16{3, 2, clusterDefault} {
+		_, err = kadm.NewClient(client).CreateTopic(ctx, 1, replicas, settings, topic)
+		if !isAny(err, kerr.InvalidReplicationFactor, kerr.PolicyViolation) {
+			break
+		}
+	}
+	return err
 }
 
 // read returns the committed record of each task of a lineage.
@@ -164,36 +183,48 @@ func (l *commitLog) read(ctx context.Context, lineage string) (map[int]commitRec
 	return records, nil
 }
 
-// scan visits all that the log had when it was called, with aborted records and markers.
+// confirm shows that the log was read from its true leader, by finding there the record that
+// all in-sync replicas have since taken from a producer. A broker that is cut off from the
+// others does not know that it was deposed, and serves a log without the latest commits.
+func (l *commitLog) confirm(ctx context.Context, writer producerIdentity) error {
+	var found bool
+	err := l.scan(ctx, func(r *kgo.Record) {
+		found = found || !r.Attrs.IsControl() && writer == producerIdentity{r.ProducerID, r.ProducerEpoch}
+	})
+	if err == nil && !found {
+		return kerr.NotLeaderForPartition
+	}
+	return err
+}
+
+// scan visits all that the log has got since the last scan, with aborted records and markers.
 func (l *commitLog) scan(ctx context.Context, visit func(*kgo.Record)) error {
-	const latest, earliest = -1, -2
 	end, err := l.offset(ctx, latest)
 	if err != nil {
 		return err
 	}
-	from, err := l.offset(ctx, earliest)
+	start, err := l.offset(ctx, earliest)
 	if err != nil {
 		return err
 	}
 	for { // once even if the log is empty, or a missing permission would show only after a crash
-		next, err := l.fetch(ctx, from, visit)
-		switch {
+		from := max(start, l.next)
+		switch l.next, err = l.fetch(ctx, from, visit); {
 		case errors.Is(err, kerr.OffsetOutOfRange):
 			return connect.Transient(err) // compaction has moved the start
 		case errors.Is(err, kerr.TopicAuthorizationFailed):
 			return fmt.Errorf("it needs Read: %w", err)
-		case err != nil || next >= end:
+		case err != nil || l.next >= end:
 			return err
-		case next <= from:
+		case l.next <= from:
 			return kerr.OffsetNotAvailable // a new leader has yet to catch up
 		}
-		from = next
 	}
 }
 
 func (l *commitLog) offset(ctx context.Context, which int64) (int64, error) {
 	partition := kmsg.NewListOffsetsRequestTopicPartition()
-	partition.Timestamp = which
+	partition.CurrentLeaderEpoch, partition.Timestamp = l.leaderEpoch, which
 	request := kmsg.NewPtrListOffsetsRequest()
 	request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: l.topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition}}}
 	response, err := request.RequestWith(ctx, l.leader)
@@ -209,7 +240,7 @@ func (l *commitLog) offset(ctx context.Context, which int64) (int64, error) {
 
 func (l *commitLog) fetch(ctx context.Context, from int64, visit func(*kgo.Record)) (next int64, err error) {
 	partition := kmsg.NewFetchRequestTopicPartition()
-	partition.FetchOffset, partition.PartitionMaxBytes = from, 1<<20
+	partition.CurrentLeaderEpoch, partition.FetchOffset, partition.PartitionMaxBytes = l.leaderEpoch, from, 1<<20
 	request := kmsg.NewPtrFetchRequest()
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: l.topic, TopicID: l.topicID, Partitions: []kmsg.FetchRequestTopicPartition{partition}}}
 	response, err := request.RequestWith(ctx, l.leader)

@@ -167,15 +167,28 @@ func (d *destination) sendBatch(ctx context.Context, p *producer, batch recordBa
 		case !isUnfit(err):
 			return err
 		case d.onRefused == nil:
-			return fmt.Errorf("a record that the sink has accepted cannot be published; mend the topic, or leave the record out with kafka.OnRefused: %w", err)
+			return unhandledRefusal(err)
 		}
-		own := &kgo.Record{Topic: r.Topic, Timestamp: r.Timestamp, Key: slices.Clone(r.Key), Value: slices.Clone(r.Value)}
-		for _, h := range r.Headers {
-			own.Headers = append(own.Headers, kgo.RecordHeader{Key: h.Key, Value: slices.Clone(h.Value)})
-		}
-		if err := d.onRefused(own, err); err != nil {
-			return fmt.Errorf("kafka.OnRefused: %w", err)
-		}
-		return nil
+		return d.leaveOut(cloneRecord(r), err)
 	})
+}
+
+func unhandledRefusal(reason error) error {
+	return fmt.Errorf("a record that the sink has accepted cannot be published; mend the topic, or leave the record out with kafka.OnRefused: %w", reason)
+}
+
+// leaveOut gives a record to the user's handler, which may keep it.
+func (d *destination) leaveOut(r *kgo.Record, reason error) error {
+	if err := d.onRefused(r, reason); err != nil {
+		return unfitError{fmt.Errorf("kafka.OnRefused: %w", err)}
+	}
+	return nil
+}
+
+func cloneRecord(r *kgo.Record) *kgo.Record {
+	clone := &kgo.Record{Topic: r.Topic, Timestamp: r.Timestamp, Key: slices.Clone(r.Key), Value: slices.Clone(r.Value)}
+	for _, h := range r.Headers {
+		clone.Headers = append(clone.Headers, kgo.RecordHeader{Key: h.Key, Value: slices.Clone(h.Value)})
+	}
+	return clone
 }

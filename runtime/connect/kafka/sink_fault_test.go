@@ -104,15 +104,18 @@ func (o *outlet) end() (sum int64) {
 func TestAnAbortEndsASinkWhoseBrokerIsDown(t *testing.T) {
 	eachGuarantee(t, 1, func(o *outlet) {
 		relay := o.relayed()
-		orders, abort := make(chan shipping.Order, 2), make(chan error, 1)
-		wait := o.start(sinkJob{orders: orders, newSink: o.jsonSink(), abort: abort}, topo.Checkpoints(o.TempDir(), 20*time.Millisecond))
+		orders := make(chan shipping.Order, 2)
+		ctx, stop := context.WithCancel(o.Context())
+		defer stop()
+		wait := o.start(sinkJob{orders: orders, newSink: o.jsonSink(), ctx: ctx},
+			topo.Checkpoints(o.TempDir(), 20*time.Millisecond), topo.DrainTimeout(10*time.Millisecond))
 		orders <- shipping.Order{ID: 1}
 		o.awaitRecords(1)
 		relay.Cut()
 		orders <- shipping.Order{ID: 2}
 		o.awaitWarning("the Kafka broker is unreachable")
-		abort <- errors.New("enough")
-		o.refused(wait(), "enough")
+		stop()
+		o.refused(wait(), "drain")
 	})
 }
 

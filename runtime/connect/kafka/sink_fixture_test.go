@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -148,7 +149,7 @@ type sinkJob struct {
 	orders  <-chan shipping.Order
 	newSink newOrderSink
 	onError func(error) error // as on_error is
-	abort   <-chan error      // fails the spout
+	ctx     context.Context   // stops the run, if it is not nil
 }
 
 func (j sinkJob) NewOrders(t *shipping.OrdersTask) (topo.Spout, error) {
@@ -159,8 +160,6 @@ func (j sinkJob) NewOrders(t *shipping.OrdersTask) (topo.Spout, error) {
 				return topo.ErrDone
 			}
 			t.Out.Order.Emit(order)
-		case err := <-j.abort:
-			return err
 		case <-time.After(5 * time.Millisecond):
 		}
 		return nil
@@ -195,7 +194,7 @@ func numberedOrders(first, last int64) (orders []shipping.Order) {
 }
 
 func (o *outlet) run(job sinkJob, opts ...topo.Option) error {
-	return shipping.NewShipping(job).Run(o.Context(), append(slices.Clip(opts), topo.Logger(o.logger()))...)
+	return shipping.NewShipping(job).Run(cmp.Or(job.ctx, o.Context()), append(slices.Clip(opts), topo.Logger(o.logger()))...)
 }
 
 func (o *outlet) write(newSink newOrderSink, orders ...shipping.Order) error {

@@ -134,17 +134,17 @@ func (p *producer) release(s *slab) {
 	}
 }
 
-// isRefusedRecord reports whether a broker has refused a batch for what it holds.
-func isRefusedRecord(err error) bool {
-	return isAny(err, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTimestamp)
+// isRefusedByBroker reports whether a broker, and not the sink's own check, has refused a batch for what it holds.
+func isRefusedByBroker(err error) bool {
+	return !isUnfit(err) && isAny(err, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTimestamp)
 }
 
 func produceCause(topic string, err error) error {
 	const advice = "the sink checks records against the topic's settings, which it reads at each start if the user may (DescribeConfigs)"
 	switch {
 	case isAny(err, kerr.MessageTooLarge, kerr.RecordListTooLarge):
-		return fmt.Errorf("a record or batch is too large for the max.message.bytes of the topic %q; %s: %w", topic, advice, err)
-	case isRefusedRecord(err):
+		return fmt.Errorf("a record or batch is too large for the max.message.bytes of the topic %q; %s, and against kgo.ProducerBatchMaxBytes: %w", topic, advice, err)
+	case isRefusedByBroker(err):
 		return fmt.Errorf("the topic %q has refused a record; %s: %w", topic, advice, err)
 	case errors.Is(err, kerr.UnknownTopicID):
 		return fmt.Errorf("the topic %q was deleted: %w", topic, err)

@@ -162,7 +162,7 @@ func (o *outlet) refusesUncommitted(r *kgo.Record) bool {
 	o.must(err)
 	defer client.Close()
 	o.must(client.BeginTransaction())
-	refused := isRefusedRecord(client.ProduceSync(o.Context(), r).FirstErr())
+	refused := isRefusedByBroker(client.ProduceSync(o.Context(), r).FirstErr())
 	o.must(client.EndTransaction(o.Context(), kgo.TryAbort))
 	return refused
 }
@@ -192,6 +192,36 @@ func TestARefusedRecordInACheckpointGoesToAHandler(t *testing.T) {
 	o.holds(2)
 	if got := o.orders(refused); len(got) != 2 || got[1].ID != 3 {
 		t.Errorf("the handler got %d records", len(got))
+	}
+}
+
+// keyDropper has a compacted topic refuse the records with a certain key, after the sink has checked them.
+type keyDropper string
+
+func (key keyDropper) OnProduceRecordBuffered(r *kgo.Record) {
+	if string(r.Key) == string(key) {
+		r.Key = nil
+	}
+}
+
+func TestARefusalThatNoSettingPredictsGoesToTheHandler(t *testing.T) {
+	t.Parallel()
+	o := newOutlet(t, 1, "cleanup.policy=compact").inTransactions()
+	o.client = append(o.client, kgo.WithHooks(keyDropper("nowhere")))
+	checkpoints := topo.Checkpoints(t.TempDir(), sinkHangLimit)
+	byTown := Key(func(order shipping.Order) []byte { return []byte(cmp.Or(order.Town, fmt.Sprint(order.ID))) })
+	bad := []shipping.Order{{ID: 8, Town: "nowhere"}, {ID: 9, Town: "nowhere"}}
+	orders := slices.Concat(numberedOrders(1, 3), bad[:1], numberedOrders(4, 5), bad[1:])
+	o.refused(o.run(sinkJob{orders: queued(orders...), newSink: o.jsonSink(byTown)}, checkpoints), "has refused a record", "kafka.OnRefused")
+
+	var refused []*kgo.Record
+	o.must(o.run(sinkJob{orders: queued(), newSink: o.jsonSink(byTown, OnRefused[shipping.Order](func(r *kgo.Record, _ error) error {
+		refused = append(refused, r)
+		return nil
+	}))}, checkpoints))
+	o.holds(5)
+	if got := o.orders(refused); !slices.Equal(got, bad) {
+		t.Errorf("the handler got %v, want %v", got, bad)
 	}
 }
 

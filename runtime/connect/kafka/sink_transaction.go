@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,6 +37,7 @@ const (
 //  1. A batch is published in one transaction, under the transactional id of its [lane],
 //     together with a [commitRecord] that has it.
 //  2. A [tenure] first gets a producer id for the lane, and then reads its commit record.
+//     Before its first commit, it confirms that the broker which gave that was the leader.
 //  3. A tenure commits only under that producer id, and ends at its first error.
 //  4. A tenure publishes no batch that its commit record has, and nothing at all if
 //     the record is of a higher epoch.
@@ -70,6 +72,8 @@ type tenure struct {
 	lane   lane
 	id     producerIdentity
 	record commitRecord
+	// unconfirmed is the log that record was read from, until the tenure's first commit.
+	unconfirmed *commitLog
 	// knownTasks are those of the lineage that had a commit record at the start.
 	knownTasks []int
 }
@@ -144,11 +148,23 @@ func (s *transactionalSink) Commit(ctx context.Context, batch connect.Batch[reco
 	if len(batch.Value.Records) == 0 {
 		return nil
 	}
-	err := s.hold(ctx, laneOf(batch))
-	if t := s.tenure; err == nil && !t.record.has(batch.BatchID) {
-		err = t.transact(new(t.record.with(batch.BatchID)), func() error { return s.sendBatch(ctx, t.producer, batch.Value) })
+	err := s.publish(ctx, batch)
+	if s.rulesAreFresh && isRefusedByBroker(err) { // for a reason that the topic's settings do not show
+		if s.onRefused == nil {
+			err = unhandledRefusal(err)
+		} else if batch.Value.Records, err = s.sift(ctx, batch); err == nil {
+			err = s.publish(ctx, batch)
+		}
 	}
 	return s.settle(err)
+}
+
+func (s *transactionalSink) publish(ctx context.Context, batch connect.Batch[recordBatch]) error {
+	if err := s.hold(ctx, laneOf(batch)); err != nil || s.tenure.record.has(batch.BatchID) {
+		return err
+	}
+	t := s.tenure
+	return t.transact(new(t.record.with(batch.BatchID)), func() error { return s.sendBatch(ctx, t.producer, batch.Value) })
 }
 
 var errNewIdentity = errors.New("the producer has got a new id")
@@ -167,7 +183,7 @@ func (s *transactionalSink) settle(err error) error {
 		kerr.OutOfOrderSequenceNumber, kerr.InvalidTxnState, kerr.TransactionAbortable, kerr.ConcurrentTransactions,
 		kerr.TransactionCoordinatorFenced, kerr.OperationNotAttempted, kerr.UnknownServerError):
 		return connect.Transient(fmt.Errorf("%w (the transaction has timed out, or another producer has used its id)", err))
-	case !s.rulesAreFresh && (isRefusedRecord(err) || isAny(err, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID)):
+	case !s.rulesAreFresh && (isRefusedByBroker(err) || isAny(err, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID)):
 		s.rulesAreFresh = true
 		s.forgetRules()
 		return connect.Transient(err)
@@ -181,26 +197,23 @@ func (s *transactionalSink) hold(ctx context.Context, l lane) error {
 		return nil
 	}
 	s.release()
-	inCommitTopic := func(err error) error {
-		return fmt.Errorf("the commit topic %q (see kafka.CommitTopic): %w", l.commitTopic, cause(err))
-	}
 	log, err := openCommitLog(ctx, s.admin, l.commitTopic)
 	if err != nil {
-		return inCommitTopic(err)
+		return l.commitTopicCause(err)
 	}
 	partitioner := commitPartitioner{setting[kgo.Partitioner](s.admin, kgo.RecordPartitioner), l.commitTopic}
 	p, err := s.newProducer(nil, kgo.TransactionalID(l.transactionalID()), kgo.RecordPartitioner(partitioner))
 	if err != nil {
 		return err
 	}
-	t := &tenure{producer: p, lane: l}
+	t := &tenure{producer: p, lane: l, unconfirmed: log}
 	s.tenure = t
 	if t.id, err = t.identity(); err != nil {
 		return err
 	}
 	records, err := log.read(ctx, l.lineage)
 	if err != nil {
-		return inCommitTopic(err)
+		return l.commitTopicCause(err)
 	}
 	record, found := records[l.task]
 	if record.Epoch > s.epoch {
@@ -256,6 +269,16 @@ func (t *tenure) explain(err error) error {
 	return fmt.Errorf("the transactional id %q: %w", t.lane.transactionalID(), cause(err))
 }
 
+func (t *tenure) begin() error {
+	if err := t.checkIdentity(); err != nil { // BeginTransaction would get one, and wait with no context
+		return err
+	}
+	if err := t.client.BeginTransaction(); err != nil {
+		return t.explain(err)
+	}
+	return nil
+}
+
 // transact commits what send sends, if it is not nil, with a commit record. Nil removes the record.
 func (t *tenure) transact(record *commitRecord, send func() error) (err error) {
 	entry := &kgo.Record{Topic: t.lane.commitTopic, Key: []byte(t.lane.key())}
@@ -264,11 +287,8 @@ func (t *tenure) transact(record *commitRecord, send func() error) (err error) {
 			return err
 		}
 	}
-	if err := t.checkIdentity(); err != nil { // BeginTransaction would get one, and wait with no context
+	if err := t.begin(); err != nil {
 		return err
-	}
-	if err := t.client.BeginTransaction(); err != nil {
-		return t.explain(err)
 	}
 	if err := t.send(entry); err != nil {
 		return err
@@ -280,6 +300,12 @@ func (t *tenure) transact(record *commitRecord, send func() error) (err error) {
 	}
 	if err := t.flush(); err != nil {
 		return err
+	}
+	if t.unconfirmed != nil {
+		if err := t.unconfirmed.confirm(t.ctx, t.id); err != nil {
+			return cmp.Or(t.err(), t.lane.commitTopicCause(err))
+		}
+		t.unconfirmed = nil
 	}
 	if err := t.checkIdentity(); err != nil {
 		return err

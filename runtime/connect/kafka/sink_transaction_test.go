@@ -328,3 +328,18 @@ func TestABatchsStoredForm(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLogOfADeposedLeaderRepeatsNoBatch(t *testing.T) {
+	h := newSinkHistory(t)
+	batch := h.batch(1, 0, 1, 1, 4)
+	h.must(h.open(1, 0, 1).begin(batch))
+
+	// An empty topic stands for the log of a broker that was cut off before that commit.
+	s := h.open(2, 0, 1)
+	stale, err := openCommitLog(s.ctx, s.admin, h.broker.Topic(t, 1, "cleanup.policy=compact"))
+	h.must(err)
+	h.must(s.repeat(func() error { return s.settle(s.hold(s.ctx, s.own)) }))
+	s.tenure.record.Published, s.tenure.unconfirmed = nil, stale
+	h.must(s.commit(batch))
+	h.holds(4)
+}
