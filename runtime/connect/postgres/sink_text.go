@@ -37,7 +37,7 @@ func appendText(dst []byte, node *record.Node, v record.Value, to family) ([]byt
 		if node.Bits == 32 && to != doubleFamily {
 			return appendFloat(dst, v.Float(), 32), nil
 		}
-		return appendFloat(dst, v.Float(), 64), checkFloat(v.Float(), to)
+		return appendFloat(dst, v.Float(), 64), nil
 	case record.KindTime:
 		if to == dateFamily {
 			return appendDate(dst, v.Time())
@@ -136,17 +136,6 @@ func checkInteger(magnitude uint64, to family) error {
 	const realDigits, doubleDigits = 24, 53
 	digits := bits.Len64(magnitude) - bits.TrailingZeros64(magnitude)
 	if to == realFamily && digits > realDigits || to == doubleFamily && digits > doubleDigits {
-		return errRounded
-	}
-	return nil
-}
-
-// checkFloat lets a real take the numbers that it holds exactly, and those that it prints as they were, such as 0.1.
-func checkFloat(v float64, to family) error {
-	if to != realFamily || math.IsNaN(v) || float64(float32(v)) == v {
-		return nil
-	}
-	if strconv.FormatFloat(float64(float32(v)), 'e', -1, 32) != strconv.FormatFloat(v, 'e', -1, 64) {
 		return errRounded
 	}
 	return nil
