@@ -1,7 +1,7 @@
 // Package record maps a stream's tuples to and from named values, for those who
-// write connectors: [JSON] for JSON objects, [Rows] for rows of text cells or of
-// typed values, and [Tree] for formats whose columns nest. Our connectors use it, so
-// one that does too reads and writes the same forms.
+// write connectors: [JSON] for JSON objects, [Rows] for rows of text cells, and
+// [Tree] for columns that have types. Our connectors use it, so one that does too
+// reads and writes the same forms.
 //
 // A field goes by the name that the .topo file declares. Decoding accepts the
 // spellings that people and programs use, and refuses any that could mean two

@@ -55,23 +55,31 @@ func ExampleRows() {
 	// ["7" "1234.5" "2026-02-13T00:00:00Z" ""]
 }
 
-func ExampleRows_Values() {
-	rows, err := record.NewRows[Sale](record.Options{})
+func ExampleTree() {
+	tree, err := record.NewTree[Sale](record.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	values, err := rows.Values(nil, &Sale{ItemID: 7, Price: 2.5})
-	if err != nil {
-		log.Fatal(err)
-	}
-	for i, column := range rows.Columns() {
-		fmt.Printf("%s %s optional=%t %T\n", column.Name, column.Kind, column.Optional, values[i])
+	sale := tree.Value(&Sale{ItemID: 7, Price: 2.5})
+	for i, field := range tree.Root.Children {
+		switch value, isPresent := sale.Field(i).Open(); {
+		case !isPresent:
+			fmt.Println(field.Name, "is NULL")
+		case field.Kind == record.KindInt:
+			fmt.Println(field.Name, "is the integer", value.Int())
+		default:
+			text, err := value.AppendText(nil)
+			if err != nil {
+				log.Fatal(err)
+			}
+			fmt.Printf("%s is the %s %s\n", field.Name, field.Kind, text)
+		}
 	}
 	// Output:
-	// item_id int optional=false int64
-	// price float optional=false float64
-	// at time optional=false time.Time
-	// note string optional=true <nil>
+	// item_id is the integer 7
+	// price is the float 2.5
+	// at is the time 0001-01-01T00:00:00Z
+	// note is NULL
 }
 
 // A connector that offers one option gets advice about that one alone.

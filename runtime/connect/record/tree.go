@@ -2,8 +2,8 @@ package record
 
 import "reflect"
 
-// A Tree gives typed access to every part of T, for a format whose columns nest, such
-// as Parquet or Avro. It is safe for concurrent use.
+// A Tree gives typed access to every part of T, for a store whose columns have types,
+// such as a database or Parquet. It is safe for concurrent use.
 type Tree[T any] struct {
 	// Root describes T, which is a struct.
 	Root Node
@@ -22,12 +22,30 @@ type Node struct {
 	options *Options
 }
 
-// Only a [Node] has these kinds. Its [KindList] has elements of any kind, and its
-// [KindJSON] is a custom type's MarshalJSON or a struct without fields.
+// A Kind says which methods of a [Value] suit a node. AppendText and SetText suit all.
+type Kind string
+
+// The kinds. More may be added.
 const (
-	KindMap    Kind = "map"
-	KindStruct Kind = "struct"
+	KindBool     Kind = "bool"     // Bool, SetBool
+	KindInt      Kind = "int"      // Int; SetInt, SetUint, SetFloat
+	KindUint     Kind = "uint"     // Uint; the same setters
+	KindFloat    Kind = "float"    // Float; the same setters
+	KindTime     Kind = "time"     // Time, SetTime
+	KindDuration Kind = "duration" // Int and SetInt, in nanoseconds
+	KindString   Kind = "string"
+	KindBytes    Kind = "bytes"
+	KindText     Kind = "text"   // an enum's member, or a custom type's MarshalText
+	KindJSON     Kind = "json"   // a custom type's MarshalJSON, or a struct without fields
+	KindList     Kind = "list"   // Len, Index, Append
+	KindMap      Kind = "map"    // Len, Entries, Put
+	KindStruct   Kind = "struct" // Field
 )
+
+var scalarKinds = [...]Kind{
+	kindBool: KindBool, kindInt: KindInt, kindUint: KindUint, kindFloat: KindFloat, kindTime: KindTime,
+	kindDuration: KindDuration, kindString: KindString, kindBytes: KindBytes, kindText: KindText,
+}
 
 // NewTree fails if the options do not suit T, or a field of T has no text form.
 func NewTree[T any](o Options) (*Tree[T], error) {
@@ -44,10 +62,13 @@ func (tree *Tree[T]) Value(t *T) Value {
 }
 
 func (s *shape) node(o *Options) Node {
-	column := s.column()
-	s = s.innermost()
-	n := Node{Kind: column.Kind, Bits: column.Bits, Optional: column.Optional, shape: s, options: o}
+	n := Node{Kind: KindJSON, Optional: s.kind == kindOptional, shape: s.innermost(), options: o}
+	if s = n.shape; s.isScalar() {
+		n.Kind = scalarKinds[s.kind]
+	}
 	switch s.kind {
+	case kindInt, kindUint, kindFloat:
+		n.Bits = s.typ.Bits()
 	case kindList:
 		n.Kind, n.Children = KindList, []Node{s.elem.node(o)}
 	case kindMap:

@@ -3,8 +3,10 @@ package record
 import (
 	"fmt"
 	"math"
+	"math/big"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/format"
 )
@@ -37,6 +39,22 @@ func TestTreeDescribesNestedFields(t *testing.T) {
 	indexes, err = person.Match([]string{"age"})
 	expect(t, "columns", indexes, err, "!field name has no column")
 	expect(t, "names", []int{person.Find("Name"), person.Find("x")}, nil, "[1 -1]")
+}
+
+func TestTreeDescribesScalars(t *testing.T) {
+	type userID int16
+	type row struct {
+		ID    userID `json:"user_id"`
+		Count *uint32
+		Share float32
+		Paid  bool
+		At    time.Time
+		Took  time.Duration
+		Blob  []byte
+		Big   *big.Int
+	}
+	expect(t, "outline", outline(must(NewTree[row](Options{})).Root), nil,
+		"struct(user_id int16, Count *uint32, Share float32, Paid bool, At time, Took duration, Blob bytes, Big *text)")
 }
 
 func sets[V any](t *testing.T, set func(Value) error, want string) {
