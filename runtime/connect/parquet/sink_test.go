@@ -103,3 +103,33 @@ func TestWhatTheSinkWritesIsReadBack(t *testing.T) {
 	_, err = write(t, root, nil, people(0, 1), file.Gzip())
 	failsWith(t, err, "leave out file.Gzip()")
 }
+
+// The spout is made first, so a restart lists the earlier run's output before the sink has spoken.
+func TestAJobDoesNotReadItsOwnFiles(t *testing.T) {
+	root, state := t.TempDir(), t.TempDir()
+	stream := topoimpl.Stream[person]{Name: "T"}
+	job := topoimpl.NewTopology("copy",
+		topoimpl.Spout{
+			Name: "src", Parallelism: 1, Outputs: []topoimpl.Output{stream},
+			New: func(t *topo.Task) (topo.Spout, error) {
+				return parquet.Read(t, topoimpl.Emitter[person](t, "T"), []string{root}, parquet.Follow())
+			},
+		},
+		topoimpl.Bolt[*collector[person]]{
+			Name: "store", Parallelism: 1,
+			Inputs: []topoimpl.Input[*collector[person]]{topoimpl.Subscription[*collector[person], person]{
+				Stream: stream, From: []string{"src"}, By: topoimpl.Fused[person](),
+				Handler: func(c *collector[person]) func(context.Context, person) error { return c.handle },
+			}},
+			New: func(t *topo.Task) (*collector[person], error) {
+				sink, err := parquet.NewSink[one[int64]](t, filepath.Join(root, "copy"), nil) // the spout could not read it
+				return &collector[person]{func(ctx context.Context, p person) error { return sink.Write(ctx, one[int64]{p.ID}) }}, err
+			},
+		},
+	)
+	for n := range 3 {
+		put(t, filepath.Join(root, fmt.Sprint("in", n)), encode(people(n, n+1)))
+		succeeds(t, job.Run(t.Context(), topo.Checkpoints(state, time.Hour), topo.UntilCaughtUp()))
+	}
+	reads(t, filepath.Join(root, "copy"), []one[int64]{{0}, {1}, {2}})
+}

@@ -27,7 +27,8 @@ const (
 
 // Read returns a spout that emits the rows of Parquet files. A path is a file, a folder
 // with all the files under it, or a glob. Folders and globs leave out names that start
-// with a dot or an underscore. Each file is read by one task, in order.
+// with a dot or an underscore, and the files of the job's own partitioned sinks. Each file
+// is read by one task, in order.
 //
 // Fields are read from the columns of their names, or else from folders such as
 // day=2026-03-01. With checkpoints, each row is emitted exactly once, and a file that
@@ -48,7 +49,11 @@ func Read[T any](t *topo.Task, out *topo.Emitter[T], paths []string, opts ...Opt
 	if o.follow || connect.IsTimed(t) {
 		config.MaxOpen = maxOpen
 	}
-	return connect.NewSpout(t, &source[T]{options: o, tree: tree, out: out, paths: slices.Clone(paths), log: t.Logger()}, config)
+	s := &source[T]{options: o, tree: tree, out: out, paths: slices.Clone(paths), log: t.Logger()}
+	if err := connect.Listen(t, partsTopic, s.own.add); err != nil {
+		return nil, err
+	}
+	return connect.NewSpout(t, s, config)
 }
 
 // A position is a place in a file, whose absolute path is the split's id.
@@ -71,6 +76,7 @@ type source[T any] struct {
 	out   *topo.Emitter[T]
 	paths []string
 	log   *slog.Logger
+	own   ownOutput
 
 	// These belong to List.
 	hasListed bool
@@ -93,7 +99,7 @@ func (s *source[T]) List(_ context.Context, state connect.State[position]) (list
 		if err != nil {
 			return listing, err
 		}
-		if seen[id] {
+		if seen[id] || s.own.has(id) {
 			continue
 		}
 		seen[id] = true
@@ -113,11 +119,11 @@ func (s *source[T]) List(_ context.Context, state connect.State[position]) (list
 		if seen[k.ID] {
 			continue
 		}
-		if _, err := os.Stat(k.ID); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(k.ID); !errors.Is(err, fs.ErrNotExist) && !s.own.has(k.ID) {
 			continue
 		}
 		switch at := k.Position; {
-		case k.Ended || at.Row > 0 && at.Row == at.Rows:
+		case s.own.has(k.ID) || k.Ended || at.Row > 0 && at.Row == at.Rows:
 		case at.Row > 0 && !s.hasListed:
 			return listing, fmt.Errorf("%s is gone, and only %d of its %d rows were read; put it back, or start without the checkpoint", k.Location, at.Row, at.Rows)
 		case s.hasListed: // its reader may have it open, and otherwise fails
@@ -129,7 +135,7 @@ func (s *source[T]) List(_ context.Context, state connect.State[position]) (list
 		listing.Forget = append(listing.Forget, k.ID)
 	}
 	if !s.hasListed {
-		err = s.checkFirst(listing.Splits, known)
+		err = s.checkFirst(listing.Splits, known, state.Fresh)
 	}
 	if s.follow {
 		listing.Again = max(listPause, 10*time.Since(began))
@@ -155,10 +161,13 @@ func (s *source[T]) find() (files []sighting, err error) {
 
 // checkFirst refuses the start, before any sink has changed its output, if a file
 // has been replaced or the first that is to be read does not fit the stream.
-func (s *source[T]) checkFirst(splits []connect.Split[position], known map[string]connect.Known[position]) error {
+func (s *source[T]) checkFirst(splits []connect.Split[position], known map[string]connect.Known[position], isFresh bool) error {
 	isFirst := true
 	for _, split := range splits {
 		k := known[split.ID]
+		if !isFresh && k.Position.Row == 0 {
+			continue // it may be from a sink of this job that is yet to announce itself
+		}
 		if isChanged := k.Position.Row > 0 && k.Revision != split.Revision; !isChanged && (k.Ended || !isFirst) {
 			continue
 		}
@@ -173,6 +182,9 @@ func (s *source[T]) checkFirst(splits []connect.Split[position], known map[strin
 }
 
 func (s *source[T]) Open(_ context.Context, split connect.Split[position]) (connect.Reader[position], error) {
+	if s.own.has(split.ID) {
+		return skipper{}, nil
+	}
 	r, err := s.open(split)
 	if err != nil {
 		return nil, err
