@@ -52,7 +52,7 @@ func (s *partStore) sweepIfAbandoned(other stage) {
 	if names[i] == unsavedMark {
 		s.discard(other)
 	} else {
-		s.log.Warn("another job has crashed and left staged files; start it again, or remove the folder if its checkpoints are gone", "folder", other.folder())
+		s.log.Warn("another job has crashed and left staged files; start it again, or remove the folder if that job has no checkpoint, as when it was this one and crashed during its first", "folder", other.folder())
 	}
 	s.warnOfLeftovers(mark.Close())
 }
