@@ -184,6 +184,9 @@ func TestAConnectionThatFallsSilent(t *testing.T) {
 }
 
 func TestASlowStatementIsGivenMoreTime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out the tests that mostly wait")
+	}
 	db := newDatabase(t, plainItems, trigger("PERFORM pg_sleep(0.6)"))
 	r := start[item](db, job{opts: impatient})
 	db.must(r.write(0, item{1, "a"}).store())

@@ -24,6 +24,9 @@ func TestSinkPassesTheKit(t *testing.T) {
 			[]postgres.SinkOption{postgres.Upsert("id")}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && c.opts != nil {
+				t.Skip("-short runs one configuration")
+			}
 			db := newDatabase(t, c.create).with("pool_max_conns", "1")
 			connecttest.TestSink(t, func(t *testing.T) connecttest.Sink[item] {
 				db := db

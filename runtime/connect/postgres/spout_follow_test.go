@@ -76,6 +76,9 @@ func TestARowThatIsCommittedLateIsWaitedFor(t *testing.T) {
 }
 
 func TestRowsOfOneSecondAreReadOnceItIsOver(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out the tests that mostly wait")
+	}
 	db := newQuietDatabase(t, "CREATE TABLE items (id bigint PRIMARY KEY, name text, at timestamptz(0) DEFAULT now())")
 	r := startReading(db, following(db, "items", "at"), nil)
 	const rows = 100

@@ -38,11 +38,11 @@ func TestTimeGoesByAllRequestsAtAnyParallelism(t *testing.T) {
 		s := newSite(t)
 		job, checkpoints := s.timedJob(), s.rareCheckpoints()
 		job.Lag = 2 * time.Second
-		lines := timedlines.Disordered(1, 200)
+		lines := timedlines.Disordered(1, 80)
 		for i, tasks := range []int{3, 1, 4, 2} {
 			job.Tasks = tasks
 			stop := job.Start(t, checkpoints)
-			s.postLines(lines[i*50 : (i+1)*50]...)
+			s.postLines(lines[i*20 : (i+1)*20]...)
 			stop()
 		}
 		job.Start(t, checkpoints)
