@@ -13,7 +13,7 @@ import (
 // Loopback is where the servers listen.
 const Loopback = "127.0.0.1"
 
-// RequireVar, if it is set, makes a missing server a failure.
+// RequireVar is the environment variable that makes a missing server a failure.
 const RequireVar = "TOPOC_REQUIRE_SERVERS"
 
 // Need returns the value of an environment variable. Without one it skips the test.
