@@ -35,7 +35,7 @@ func TestAFullBatchEndsEarly(t *testing.T) {
 		job{spout: b.spout, bolt: tb.bolt}.start(t, topo.Checkpoints(t.TempDir(), time.Hour))
 		for _, want := range []string{"", "a0 a1", "", "a2 a3"} {
 			b.add("a", 1)
-			pass(time.Minute)
+			pass(5 * time.Second)
 			tb.rows.expect(t, want)
 		}
 	})
@@ -87,18 +87,18 @@ func TestAFullSinkWaitsWhileAnotherTaskHoldsUpCheckpoints(t *testing.T) {
 	}
 }
 
-// An hourlySink keeps rows back until the first of them is an hour old.
-type hourlySink struct {
+// An agingSink keeps rows back until the first of them is a minute old.
+type agingSink struct {
 	*tableSink
 	due time.Time
 }
 
-func (s *hourlySink) RollBy() time.Time { return s.due }
-func (s *hourlySink) RollAll()          { s.due = time.Now() }
+func (s *agingSink) RollBy() time.Time { return s.due }
+func (s *agingSink) RollAll()          { s.due = time.Now() }
 
-func (s *hourlySink) Prepare(ctx context.Context, id connect.BatchID) ([]string, error) {
+func (s *agingSink) Prepare(ctx context.Context, id connect.BatchID) ([]string, error) {
 	if s.due.IsZero() && len(s.open) > 0 {
-		s.due = time.Now().Add(time.Hour)
+		s.due = time.Now().Add(time.Minute)
 	}
 	if time.Now().Before(s.due) {
 		return nil, nil
@@ -108,35 +108,35 @@ func (s *hourlySink) Prepare(ctx context.Context, id connect.BatchID) ([]string,
 }
 
 func TestARollerRollsByAgeAndAtTheEnd(t *testing.T) {
-	hourly := func(s *tableSink) connect.Sink[string, []string] { return &hourlySink{tableSink: s} }
+	aging := func(s *tableSink) connect.Sink[string, []string] { return &agingSink{tableSink: s} }
 	for name, option := range map[string]func(*testing.T) topo.Option{
 		"without checkpoints": func(*testing.T) topo.Option { return topo.Option{} },
-		"with checkpoints":    func(t *testing.T) topo.Option { return topo.Checkpoints(t.TempDir(), 10*time.Minute) },
+		"with checkpoints":    func(t *testing.T) topo.Option { return topo.Checkpoints(t.TempDir(), 10*time.Second) },
 	} {
 		bubble(t, name+", by age and at a stop", func(t *testing.T) {
-			b, tb := newBroker(1).following(), newTable().dress(hourly)
+			b, tb := newBroker(1).following(), newTable().dress(aging)
 			r := job{spout: b.spout, bolt: tb.bolt}.start(t, option(t))
-			pass(59 * time.Minute)
+			pass(59 * time.Second)
 			tb.rows.expect(t, "")
-			pass(12 * time.Minute)
+			pass(12 * time.Second)
 			tb.rows.expect(t, "a0")
 			b.add("a", 1)
-			pass(20 * time.Minute)
+			pass(20 * time.Second)
 			tb.rows.expect(t, "")
 			noError(t, r.stop())
 			tb.rows.expect(t, "a1")
 		})
 		bubble(t, name+", at the end of the input", func(t *testing.T) {
-			tb := newTable().dress(hourly)
+			tb := newTable().dress(aging)
 			noError(t, job{spout: newBroker(2).spout, bolt: tb.bolt}.start(t, option(t)).wait(t))
 			tb.rows.expect(t, "a0 a1")
 		})
 	}
 	bubble(t, "at least once, before each checkpoint", func(t *testing.T) {
-		tb := newTable().dress(hourly)
+		tb := newTable().dress(aging)
 		tb.config.AtLeastOnce = true
-		job{spout: newBroker(1).following().spout, bolt: tb.bolt}.start(t, topo.Checkpoints(t.TempDir(), time.Minute))
-		pass(time.Minute)
+		job{spout: newBroker(1).following().spout, bolt: tb.bolt}.start(t, topo.Checkpoints(t.TempDir(), time.Second))
+		pass(time.Second)
 		tb.rows.expect(t, "a0")
 	})
 }

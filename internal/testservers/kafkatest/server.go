@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/topoc-dev/topoc/internal/testservers"
 )
@@ -104,17 +104,18 @@ func (s *Server) start() error {
 	return err
 }
 
-// probe succeeds once the broker lists itself, which is some time after it listens.
+// probe succeeds once groups and transactions have their coordinators. The first request for
+// each makes its internal topic, and is refused meanwhile.
 func (s *Server) probe(ctx context.Context) error {
-	client, err := kgo.NewClient(kgo.SeedBrokers(s.Addr), kgo.RequestRetries(0))
+	client, err := kgo.NewClient(kgo.SeedBrokers(s.Addr), kgo.RequestRetries(0), kgo.TransactionalID("probe"))
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, client)
-	if err == nil && len(metadata.Brokers) == 0 {
-		return errors.New("the broker is fenced")
+	if _, err := kadm.NewClient(client).FetchOffsets(ctx, "probe"); err != nil {
+		return err
 	}
+	_, _, err = client.ProducerID(ctx)
 	return err
 }
 

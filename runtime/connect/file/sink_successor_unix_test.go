@@ -157,6 +157,9 @@ func (w *sinkWorker) finish() {
 
 // The predecessor freezes at each of its steps, and wakes at each of its successor's.
 func TestAFrozenSinkCannotHurtItsSuccessor(t *testing.T) {
+	if testing.Short() {
+		t.Skip("tries every pair of steps, one step at a time")
+	}
 	for name, c := range map[string]struct {
 		option   SinkOption
 		kept     string
