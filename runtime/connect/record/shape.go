@@ -37,6 +37,7 @@ type shape struct {
 	kind     kind
 	typ      reflect.Type
 	shortCut shortCut
+	options  *Options
 	ownJSON  bool                   // the type has JSON marshalling
 	bareMark atomic.Pointer[string] // a custom type's decimal mark, once it is known
 
@@ -89,17 +90,20 @@ func plan[T any](o *Options) (*shape, error) {
 	if err := s.rename(o.Columns, o.Names.Columns); err != nil {
 		return nil, err
 	}
-	s.addShortCuts(o)
+	s.adopt(o)
 	return s, nil
 }
 
-func (s *shape) addShortCuts(o *Options) {
-	s.shortCut = s.findShortCut(o)
+func (s *shape) adopt(o *Options) {
+	s.options, s.shortCut = o, s.findShortCut(o)
+	if s.key != nil {
+		s.key.options = o
+	}
 	if s.elem != nil {
-		s.elem.addShortCuts(o)
+		s.elem.adopt(o)
 	}
 	for _, f := range s.fields {
-		f.addShortCuts(o)
+		f.adopt(o)
 	}
 }
 

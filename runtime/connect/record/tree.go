@@ -18,8 +18,7 @@ type Node struct {
 	// Children has a struct's fields, a list's element, or a map's key and value.
 	Children []Node
 
-	shape   *shape // inside any optionals
-	options *Options
+	shape *shape // inside any optionals
 }
 
 // A Kind says which methods of a [Value] suit a node. AppendText and SetText suit all.
@@ -53,16 +52,16 @@ func NewTree[T any](o Options) (*Tree[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Tree[T]{rows.shape.node(&o)}, nil
+	return &Tree[T]{rows.shape.node()}, nil
 }
 
 // Value returns the whole of *t, which [Tree.Root] describes.
 func (tree *Tree[T]) Value(t *T) Value {
-	return Value{tree.Root.shape, reflect.ValueOf(t).Elem(), tree.Root.options}
+	return Value{tree.Root.shape, reflect.ValueOf(t).Elem()}
 }
 
-func (s *shape) node(o *Options) Node {
-	n := Node{Kind: KindJSON, Optional: s.kind == kindOptional, shape: s.innermost(), options: o}
+func (s *shape) node() Node {
+	n := Node{Kind: KindJSON, Optional: s.kind == kindOptional, shape: s.innermost()}
 	if s = n.shape; s.isScalar() {
 		n.Kind = scalarKinds[s.kind]
 	}
@@ -70,12 +69,12 @@ func (s *shape) node(o *Options) Node {
 	case kindInt, kindUint, kindFloat:
 		n.Bits = s.typ.Bits()
 	case kindList:
-		n.Kind, n.Children = KindList, []Node{s.elem.node(o)}
+		n.Kind, n.Children = KindList, []Node{s.elem.node()}
 	case kindMap:
-		n.Kind, n.Children = KindMap, []Node{s.key.node(o), s.elem.node(o)}
+		n.Kind, n.Children = KindMap, []Node{s.key.node(), s.elem.node()}
 	}
 	for _, f := range s.fields {
-		child := f.node(o)
+		child := f.node()
 		child.Name = f.name
 		n.Kind, n.Children = KindStruct, append(n.Children, child)
 	}
@@ -88,7 +87,7 @@ func (n Node) Find(column string) int { return n.shape.names.find(column) }
 // Match returns, for each of a struct's fields, the index of its column, or -1 if it has
 // none and may be missing. The rules and the errors are those of [Rows.SetHeader].
 func (n Node) Match(columns []string) ([]int, error) {
-	rows := Rows[struct{}]{shape: n.shape, options: *n.options}
+	rows := Rows[struct{}]{shape: n.shape, options: *n.shape.options}
 	if err := rows.SetHeader(columns); err != nil {
 		return nil, err
 	}

@@ -15,12 +15,10 @@ import (
 // A Value is a place in a tuple, which a [Node] describes. A method that does not suit
 // the node's kind panics. If the node is optional, call Open or Fill first.
 type Value struct {
-	shape   *shape
-	v       reflect.Value
-	options *Options
+	// With a fifth word, the compiler would copy a Value through memory at each call.
+	shape *shape
+	v     reflect.Value
 }
-
-func (v Value) part(s *shape, part reflect.Value) Value { return Value{s, part, v.options} }
 
 // Open returns what an optional holds, and false if that is nil. Any other value is returned as it is.
 func (v Value) Open() (Value, bool) {
@@ -29,16 +27,19 @@ func (v Value) Open() (Value, bool) {
 }
 
 // Fill makes an optional hold a zero value, and returns that. Any other value is returned as it is.
-func (v Value) Fill() Value { return v.part(v.shape.fill(v.v)) }
+func (v Value) Fill() Value {
+	v.shape, v.v = v.shape.fill(v.v)
+	return v
+}
 
 // Field returns a struct's field.
-func (v Value) Field(i int) Value { return v.part(v.shape.fields[i].shape, v.v.Field(i)) }
+func (v Value) Field(i int) Value { return Value{v.shape.fields[i].shape, v.v.Field(i)} }
 
 // Len returns the length of a list or a map.
 func (v Value) Len() int { return v.v.Len() }
 
 // Index returns a list's element.
-func (v Value) Index(i int) Value { return v.part(v.shape.elem, v.v.Index(i)) }
+func (v Value) Index(i int) Value { return Value{v.shape.elem, v.v.Index(i)} }
 
 // Append adds a zero element to a list, and returns it.
 func (v Value) Append() Value {
@@ -50,7 +51,7 @@ func (v Value) Append() Value {
 }
 
 func (v Value) newEntry() (key, value Value) {
-	return v.part(v.shape.key, reflect.New(v.shape.key.typ).Elem()), v.part(v.shape.elem, reflect.New(v.shape.elem.typ).Elem())
+	return Value{v.shape.key, reflect.New(v.shape.key.typ).Elem()}, Value{v.shape.elem, reflect.New(v.shape.elem.typ).Elem()}
 }
 
 // Entries yields copies of a map's keys and values, in the order of the keys.
@@ -142,9 +143,9 @@ func (v Value) SetText(text []byte) error {
 	case !utf8.Valid(text):
 		return badValue(string(text), "is not UTF-8; declare the field bytes to read it")
 	case v.shape.isScalar():
-		return v.shape.parse(string(text), v.v, v.options)
+		return v.shape.parse(string(text), v.v, v.shape.options)
 	default:
-		if f := v.shape.parseCell(string(text), v.v, v.options); f != nil {
+		if f := v.shape.parseCell(string(text), v.v, v.shape.options); f != nil {
 			return f.cause()
 		}
 	}
