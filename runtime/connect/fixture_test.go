@@ -1,7 +1,6 @@
 package connect_test
 
 import (
-	"bytes"
 	"context"
 	"log/slog"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/logtest"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
 )
@@ -61,7 +61,7 @@ func (j job) topology() *topo.Topology {
 // A run is a job on a goroutine.
 type run struct {
 	topo.Monitor
-	log    lockedText
+	log    logtest.Log
 	cancel context.CancelFunc
 	done   chan struct{}
 	err    error
@@ -105,23 +105,6 @@ func (r *run) hasEnded() bool {
 	default:
 		return false
 	}
-}
-
-type lockedText struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (l *lockedText) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *lockedText) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
 }
 
 // A journal is a list that any goroutine may add to.

@@ -15,6 +15,7 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/logtest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
@@ -43,25 +44,7 @@ type site struct {
 	node        *natstest.Node
 	folder      string
 	checkpoints topo.Option
-	log         *runLog
-}
-
-// A runLog has what a site's runs have logged.
-type runLog struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *runLog) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *runLog) has(words string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return strings.Contains(l.text.String(), words)
+	log         *logtest.Log
 }
 
 func (s site) logging(opts []topo.Option) []topo.Option {
@@ -105,7 +88,7 @@ func siteAt(t *testing.T, node *natstest.Node) site {
 func siteOn(t *testing.T, conn *nats.Conn, replicas int) site {
 	folder := t.TempDir()
 	s := site{T: t, folder: folder, checkpoints: topo.Checkpoints(folder, 10*time.Millisecond)}.through(conn)
-	s.log = new(runLog)
+	s.log = new(logtest.Log)
 	s.configure(natsjs.StreamConfig{Name: "IN", Replicas: replicas})
 	s.configure(natsjs.StreamConfig{Name: "OUT", Replicas: replicas})
 	return s

@@ -38,7 +38,7 @@ func TestACopyWhoseOriginIsGoneEndsWithAWarning(t *testing.T) {
 		s.create(natsjs.StreamConfig{Name: "COPY", Subjects: []string{"copy"}, Sources: []*natsjs.StreamSource{{Name: "GONE"}}})
 		s.put("copy", `{"id":1,"town":""}`)
 		s.holds("COPY", 1)
-		if !s.log.has("cannot reach its source") {
+		if !s.log.Has("cannot reach its source") {
 			s.Error("there was no warning")
 		}
 	})

@@ -81,11 +81,11 @@ func TestAStreamWithoutADuplicateWindowGetsAWarning(t *testing.T) {
 		s.configure(natsjs.StreamConfig{Name: "MIXED", Sources: []*natsjs.StreamSource{{Name: "IN"}}})
 		s.must(s.run(app{emitting(shipping.Order{}), s.publishing("out", byID)}))
 		s.must(s.run(app{emitting(shipping.Order{}), s.publishing("mixed")}))
-		if s.log.has(warning) {
+		if s.log.Has(warning) {
 			t.Error("a warning came with nothing that needs a window")
 		}
 		t.Cleanup(func() {
-			if !s.log.has(warning) {
+			if !s.log.Has(warning) {
 				t.Error("there was no warning")
 			}
 		})

@@ -160,7 +160,7 @@ func TestTheDocumentedPermissionsSuffice(t *testing.T) {
 
 		s.must(s.run(app{emitting(shipping.Order{ID: 4}), job.publishing("out", byID)}))
 		s.holds("OUT", 4)
-		if !s.log.has("cannot check a stream's duplicate window") {
+		if !s.log.Has("cannot check a stream's duplicate window") {
 			s.Error("the check that is not permitted was not mentioned")
 		}
 	}, documentedPermissions)

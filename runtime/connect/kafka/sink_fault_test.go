@@ -43,7 +43,7 @@ func (o *outlet) awaitRecords(count int) {
 
 func (o *outlet) awaitWarning(words string) {
 	o.Helper()
-	o.await("a warning", func() bool { return o.log.has(words) })
+	o.await("a warning", func() bool { return o.log.Has(words) })
 }
 
 func TestASinkWaitsForABrokerAtTheStart(t *testing.T) {
@@ -75,7 +75,7 @@ func TestAnOutageKeepsTheOrderOfAKey(t *testing.T) {
 		before := o.end()
 		relay.DropReplies()
 		send(each + 1)
-		o.await("a write whose answer is lost", func() bool { return o.end() > before || o.log.has("tries again") })
+		o.await("a write whose answer is lost", func() bool { return o.end() > before || o.log.Has("tries again") })
 		relay.Cut()
 		send(2*each + 1)
 		o.awaitWarning("the Kafka broker is unreachable")

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/topoc-dev/topoc/internal/testservers/kafkatest"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/logtest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
@@ -36,12 +36,12 @@ type outlet struct {
 	client      []kgo.Opt
 	exactlyOnce bool
 	commitTopic string
-	log         *sinkLog
+	log         *logtest.Log
 }
 
 func newOutlet(t *testing.T, partitions int, configs ...string) *outlet {
 	broker := kafkatest.Shared(t)
-	o := &outlet{T: t, broker: broker, topic: broker.Topic(t, partitions, configs...), client: broker.Options(), log: new(sinkLog)}
+	o := &outlet{T: t, broker: broker, topic: broker.Topic(t, partitions, configs...), client: broker.Options(), log: new(logtest.Log)}
 	var err error
 	o.reader, err = kgo.NewClient(broker.Options()...)
 	o.must(err)
@@ -106,23 +106,6 @@ func (o *outlet) configure(topic, name, value string) {
 		settings, err := topicSettings(o.Context(), o.reader, topic)
 		return err == nil && settings[name] == value
 	})
-}
-
-type sinkLog struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *sinkLog) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *sinkLog) has(words string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return strings.Contains(l.text.String(), words)
 }
 
 func (o *outlet) logger() *slog.Logger {

@@ -282,7 +282,7 @@ func TestALostCommitRecordIsWarnedOf(t *testing.T) {
 	s, batch := h.open(2, 0, 1), h.batch(1, 0, 1, 1, 4)
 	s.restored[laneOf(batch)] = true
 	h.must(s.begin(batch))
-	if h.holds(4); !h.log.has("may be published twice") {
+	if h.holds(4); !h.log.Has("may be published twice") {
 		t.Error("no warning")
 	}
 }

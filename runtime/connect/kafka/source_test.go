@@ -13,6 +13,7 @@ import (
 
 	"github.com/topoc-dev/topoc/internal/testservers/kafkatest"
 	"github.com/topoc-dev/topoc/runtime/connect/kafka"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/logtest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
@@ -45,7 +46,7 @@ func TestWrongOptionsAreRefusedWithoutDialing(t *testing.T) {
 		{topics: topics, option: kafka.StartAtGroup(""), says: "kafka.StartAtGroup needs a name"},
 		{topics: topics, option: kafka.DiscoverEvery(0), says: "positive"},
 	} {
-		in := &inlet{T: t, client: []kgo.Opt{noDial}, log: new(runLog)}
+		in := &inlet{T: t, client: []kgo.Opt{noDial}, log: new(logtest.Log)}
 		if c.client != nil {
 			in.client = append(in.client, c.client)
 		}

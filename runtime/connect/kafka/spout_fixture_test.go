@@ -22,6 +22,7 @@ import (
 
 	"github.com/topoc-dev/topoc/internal/testservers/kafkatest"
 	"github.com/topoc-dev/topoc/runtime/connect/kafka"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/logtest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
@@ -39,7 +40,7 @@ type inlet struct {
 	admin       *kadm.Client
 	client      []kgo.Opt // the spout's
 	checkpoints topo.Option
-	log         *runLog
+	log         *logtest.Log
 }
 
 func newInlet(t *testing.T, partitions int, configs ...string) *inlet {
@@ -47,7 +48,7 @@ func newInlet(t *testing.T, partitions int, configs ...string) *inlet {
 	broker := kafkatest.Shared(t)
 	in := &inlet{
 		T: t, broker: broker, topic: broker.Topic(t, partitions, configs...), client: broker.Options(),
-		checkpoints: topo.Checkpoints(t.TempDir(), 20*time.Millisecond), log: new(runLog),
+		checkpoints: topo.Checkpoints(t.TempDir(), 20*time.Millisecond), log: new(logtest.Log),
 	}
 	in.producer = in.newProducer()
 	in.admin = kadm.NewClient(in.producer)
@@ -112,7 +113,7 @@ func (in *inlet) await(what string, condition func() bool) {
 
 func (in *inlet) awaitLog(phrase string) {
 	in.Helper()
-	in.await("a log line with "+phrase, func() bool { return in.log.has(phrase) })
+	in.await("a log line with "+phrase, func() bool { return in.log.Has(phrase) })
 }
 
 func orderJSON(id int64) string { return fmt.Sprintf(`{"id":%d,"town":""}`, id) }
@@ -197,24 +198,6 @@ func (in *inlet) delete(topic string) {
 		response, err := request.RequestWith(in.Context(), in.producer)
 		return err == nil && response.Topics[0].ErrorCode == kerr.UnknownTopicOrPartition.Code
 	})
-}
-
-// A runLog has what an inlet's runs have logged.
-type runLog struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *runLog) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *runLog) has(phrase string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return strings.Contains(l.text.String(), phrase)
 }
 
 type newOrders = func(*shipping.OrdersTask) (topo.Spout, error)

@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -21,6 +20,7 @@ import (
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/testservers/postgrestest"
 	"github.com/topoc-dev/topoc/runtime/connect/postgres"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/logtest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/stepped"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
@@ -163,7 +163,7 @@ type run[T any] struct {
 	db     database
 	sinks  []*postgres.Sink[T]
 	lastID uint64
-	log    *runLog
+	log    *logtest.Log
 }
 
 var epochs atomic.Uint64
@@ -171,7 +171,7 @@ var epochs atomic.Uint64
 // prepare runs no code of the sink's yet.
 func prepare[T any](db database, j job) *run[T] {
 	db.Helper()
-	r := &run[T]{db: db, log: new(runLog)}
+	r := &run[T]{db: db, log: new(logtest.Log)}
 	if j.from != nil {
 		r.lastID = j.from.ID
 	}
@@ -245,7 +245,7 @@ func (r *run[T]) crash() {
 
 func (r *run[T]) awaitWarning(words string) {
 	r.db.Helper()
-	r.db.await("a warning with "+words, func() bool { return r.log.has(words) })
+	r.db.await("a warning with "+words, func() bool { return r.log.Has(words) })
 }
 
 // inBackground returns a function that waits for work.
@@ -253,23 +253,6 @@ func inBackground(work func() error) (wait func() error) {
 	done := make(chan error, 1)
 	go func() { done <- work() }()
 	return func() error { return <-done }
-}
-
-type runLog struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *runLog) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *runLog) has(words string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return strings.Contains(l.text.String(), words)
 }
 
 // collect is a handler that keeps the rows that it gets.

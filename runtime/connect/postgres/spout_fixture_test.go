@@ -15,6 +15,7 @@ import (
 
 	"github.com/topoc-dev/topoc/internal/testservers"
 	"github.com/topoc-dev/topoc/runtime/connect/postgres"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/logtest"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
 )
@@ -39,7 +40,7 @@ func following(db database, table, column string, opts ...postgres.Option) newSp
 
 // A reading is a run of one spout.
 type reading[T any] struct {
-	log  runLog
+	log  logtest.Log
 	wait func() error // for its end
 	stop context.CancelFunc
 

@@ -139,7 +139,7 @@ func TestAColumnThatStartsAgainGetsAWarning(t *testing.T) {
 	r := startReading(db, following(db, "items", "id"), nil)
 	db.awaitIDs(r, 1, 2)
 	db.exec("TRUNCATE items RESTART IDENTITY; INSERT INTO items DEFAULT VALUES")
-	db.await("the warning", func() bool { return r.log.has("ends before the last row that was read") })
+	db.await("the warning", func() bool { return r.log.Has("ends before the last row that was read") })
 }
 
 func TestWhatRefusesTheStartOfFollowing(t *testing.T) {

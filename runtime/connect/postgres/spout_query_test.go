@@ -109,7 +109,7 @@ func TestALostConnectionLosesNoRow(t *testing.T) {
 	for _, spout := range []newSpout[item]{querying[item](db, allItems, byID), following(db, "items", "id")} {
 		r := startReading(db, spout, cut, topo.UntilCaughtUp())
 		db.must(r.wait())
-		if db.wantIDs(r.tuples(), idsUpTo(1000)...); !r.log.has("the connection to the PostgreSQL server was lost") {
+		if db.wantIDs(r.tuples(), idsUpTo(1000)...); !r.log.Has("the connection to the PostgreSQL server was lost") {
 			t.Error("there was no warning")
 		}
 	}
@@ -117,7 +117,7 @@ func TestALostConnectionLosesNoRow(t *testing.T) {
 
 	relay.Cut()
 	r := startReading(db, querying[item](db.reconnected(), allItems, byID), nil)
-	db.await("a warning", func() bool { return r.log.has("is unreachable") })
+	db.await("a warning", func() bool { return r.log.Has("is unreachable") })
 	relay.Restore()
 	db.awaitIDs(r, idsUpTo(1000)...)
 }

@@ -16,10 +16,11 @@
 //   - carts has an ordered input and a timer, for examples.
 //   - ledger is a diamond whose exact output is known, for crash and fault.
 //   - sales is a spout and a keyed bolt, for examples.
-//   - shipping has a spout that can be rescaled, for the JetStream connector.
+//   - shipping has a spout that can be rescaled, for the connectors.
 //   - shop has a tick, a retry, a direct stream and failed tuples, for topotest.
 //   - tally adds up numbers by key, for the cluster.
 //
 // Package child runs the test binary as other processes, and natstest runs NATS
-// servers and relays that break connections.
+// servers and relays that break connections. Package stepped has a bolt to step by
+// hand, and logtest keeps a run's log.
 package e2e
