@@ -20,12 +20,15 @@ type Origin struct {
 	// MayHavePredecessor says that the run can be taking over from a worker that has
 	// lost its lease, yet still holds what it had opened.
 	MayHavePredecessor bool
+	// FromSavepoint says that the restored checkpoint is a savepoint, and that the lineage has
+	// completed none of its own since. Every batch in it was committed, under an earlier lineage.
+	FromSavepoint bool
 }
 
 // Origin returns the run's origin, which is the same for every task.
 func (t *Task) Origin() Origin {
 	r := t.recovery
-	return Origin{r.restored.ID, r.lineage, r.epoch, r.mayHavePredecessor}
+	return Origin{r.restored.ID, r.lineage, r.epoch, r.mayHavePredecessor, r.fromSavepoint}
 }
 
 // RunContext returns a context that ends only when the run aborts or returns.

@@ -23,6 +23,7 @@ type recovery struct {
 	lineage            string
 	epoch              uint64
 	mayHavePredecessor bool
+	fromSavepoint      bool
 
 	// The state of connectors waits here until their constructors claim it.
 	connectors map[coordinator.StateName][]checkpoint.Section
