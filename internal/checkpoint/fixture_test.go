@@ -20,19 +20,19 @@ var fixtureSchema = Schema{
 		{Name: "Addr", Kind: Custom, GoType: "net/netip.Addr"},
 		{Name: "Color", Kind: Enum, Members: []string{"red", "green"}},
 		{Name: "Nothing", Kind: Struct},
-		{Name: "string", Kind: Struct, Fields: []Field{{"n", "int8"}}},
+		{Name: "string", Kind: Struct, Fields: []Field{{Name: "n", Type: "int8"}}},
 		{Name: "All", Kind: Struct, Fields: []Field{
-			{"yes", "bool"}, {"i8", "int8"}, {"i16", "int16"}, {"i32", "int32"}, {"i64", "int64"},
-			{"u8", "uint8"}, {"u16", "uint16"}, {"u32", "uint32"}, {"u64", "uint64"},
-			{"f32", "float32"}, {"f64", "[]float64"}, {"text", "string"}, {"data", "bytes"},
-			{"times", "[]time"}, {"wait", "duration"}, {"colors", "[].Color"}, {"addr", ".Addr"},
-			{"byName", "map[string]*int16"}, {"byColor", "map[.Color]bool"}, {"nothings", "[].Nothing"}, {"shadow", ".string"},
+			{Name: "yes", Type: "bool"}, {Name: "i8", Type: "int8"}, {Name: "i16", Type: "int16"}, {Name: "i32", Type: "int32"}, {Name: "i64", Type: "int64"},
+			{Name: "u8", Type: "uint8"}, {Name: "u16", Type: "uint16"}, {Name: "u32", Type: "uint32"}, {Name: "u64", Type: "uint64"},
+			{Name: "f32", Type: "float32"}, {Name: "f64", Type: "[]float64"}, {Name: "text", Type: "string"}, {Name: "data", Type: "bytes"},
+			{Name: "times", Type: "[]time"}, {Name: "wait", Type: "duration"}, {Name: "colors", Type: "[].Color"}, {Name: "addr", Type: ".Addr"},
+			{Name: "byName", Type: "map[string]*int16"}, {Name: "byColor", Type: "map[.Color]bool"}, {Name: "nothings", Type: "[].Nothing"}, {Name: "shadow", Type: ".string"},
 		}},
 	},
 	Components: []Component{
 		{Name: "count", Tasks: 2, States: []State{
-			{Name: "total", Type: "int64", Key: []Field{{"word", "string"}}},
-			{Name: "seen", Type: "bool", Key: []Field{{"user.id", "int16"}, {"color", ".Color"}}},
+			{Name: "total", Type: "int64", Key: []Field{{Name: "word", Type: "string"}}},
+			{Name: "seen", Type: "bool", Key: []Field{{Name: "user.id", Type: "int16"}, {Name: "color", Type: ".Color"}}},
 		}},
 		{Name: "report", Tasks: 1},
 		{Name: "source", Tasks: 2, States: []State{{Name: "all", Type: ".All"}}},
@@ -111,7 +111,7 @@ func FuzzManifest(f *testing.F) {
 			return
 		}
 		if _, err := m.Schema.Resolve(); err == nil {
-			must(t, (&Checkpoint{Manifest: m}).Migrate(m.Schema))
+			must(t, (&Checkpoint{Manifest: m}).migrate(m.Schema))
 			_, _ = compareSchemas(m.Schema, fixtureSchema, nil) // may refuse, but not panic
 		}
 	})
@@ -138,7 +138,7 @@ func FuzzPart(f *testing.F) {
 		}
 		c := &Checkpoint{Manifest{Schema: fixtureSchema}, sections}
 		if c.validate() == nil {
-			if err := c.Migrate(grown(fixtureSchema)); err != nil {
+			if err := c.migrate(grown(fixtureSchema)); err != nil {
 				wantDamage(t, err)
 			}
 		}
@@ -150,7 +150,7 @@ func grown(s Schema) Schema {
 	types := make([]NamedType, len(s.Types))
 	for i, t := range s.Types {
 		if types[i] = t; t.Kind == Struct {
-			types[i].Fields = append(append([]Field{}, t.Fields...), Field{"added", "int16"})
+			types[i].Fields = append(append([]Field{}, t.Fields...), Field{Name: "added", Type: "int16"})
 		}
 	}
 	s.Types = types

@@ -50,7 +50,7 @@ func open(t *testing.T, dir string) *Folder {
 
 var smallSchema = Schema{Topology: "t", Components: []Component{{Name: "c", Tasks: 2, States: []State{
 	{Name: "v", Type: "uint8"},
-	{Name: "k", Type: "uint8", Key: []Field{{"id", "uint8"}}},
+	{Name: "k", Type: "uint8", Key: []Field{{Name: "id", Type: "uint8"}}},
 }}}}
 
 // save writes a checkpoint in two parts, whose values are its id.

@@ -8,30 +8,88 @@ import (
 	"github.com/topoc-dev/topoc/internal/wire"
 )
 
-// Migrate makes c readable by another schema, in memory. Sections keep the task
-// indexes that they were saved with. If some state cannot be carried over, the
-// error names every reason, and c is unchanged.
-func (c *Checkpoint) Migrate(to Schema) error {
-	changes, err := compareSchemas(c.Schema, to, c.entryCounts())
-	if err != nil {
-		return err
-	}
-	sections := slices.DeleteFunc(slices.Clone(c.Sections), func(s Section) bool { return s.Kind == Keyed && changes[s.StateID()].isDropped })
-	for i, s := range sections {
-		change, ok := changes[s.StateID()]
-		if !ok || change.isDropped || s.Kind != Value && s.Kind != Keyed {
-			continue
-		}
-		if sections[i].Data, err = change.rewrite(s); err != nil {
-			return fmt.Errorf("state %s of %s is %w: %w", s.State, s.Component, ErrDamaged, err)
-		}
-	}
-	c.Schema, c.Sections = to, sections
-	return nil
+// A Migration carries what a checkpoint holds over to another schema.
+type Migration struct {
+	sources map[StateID]StateID     // by today's name
+	changes map[StateID]stateChange // by stored name
 }
 
-// entryCounts returns the number of entries of each keyed state.
-func (c *Checkpoint) entryCounts() map[StateID]int {
+// PlanMigration finds out how, and reads no state. It takes the number of entries of each stored keyed
+// state, the names of the stored [Connector] sections, and the names that -drop-state has given.
+// If something cannot be carried over, the error names every reason.
+func PlanMigration(m Manifest, entries map[StateID]int, _ []StateID, to Schema, _ []string) (*Migration, error) {
+	changes, err := compareSchemas(m.Schema, to, entries)
+	if err != nil {
+		return nil, err
+	}
+	sources := map[StateID]StateID{}
+	for _, component := range m.Schema.Components {
+		for _, state := range component.States {
+			if id := (StateID{component.Name, state.Name}); !changes[id].isDropped {
+				sources[id] = id
+			}
+		}
+	}
+	return &Migration{sources, changes}, nil
+}
+
+// Source returns the stored state that a declared one starts from, or false if it starts empty.
+func (m *Migration) Source(now StateID) (stored StateID, ok bool) {
+	stored, ok = m.sources[now]
+	return stored, ok
+}
+
+// Rewrites reports whether the stored bytes of a state cannot be read by the new schema as they are.
+func (m *Migration) Rewrites(now StateID) bool {
+	stored, ok := m.Source(now)
+	return ok && m.changes[stored].value != nil
+}
+
+// Component returns today's name for a stored component.
+func (m *Migration) Component(stored string) (now string) { return stored }
+
+// Changes says what is converted, renamed or dropped, in a line each.
+func (m *Migration) Changes() []string {
+	var lines []string
+	for id, change := range m.changes {
+		if !change.isDropped {
+			lines = append(lines, fmt.Sprintf("state %s of %s: it gets new fields", id.State, id.Component))
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// Convert returns a section under today's names and in today's types, or false if it is dropped.
+// The section keeps its task index. Its data is never changed, and is returned itself if it needs no rewriting.
+func (m *Migration) Convert(s Section) (converted Section, kept bool, err error) {
+	change, ok := m.changes[s.StateID()]
+	if !ok || s.Kind != Value && s.Kind != Keyed {
+		return s, true, nil
+	}
+	if change.isDropped {
+		return Section{}, false, nil
+	}
+	if s.Data, err = change.rewrite(s); err != nil {
+		return Section{}, false, fmt.Errorf("state %s of %s is %w: %w", s.State, s.Component, ErrDamaged, err)
+	}
+	return s, true, nil
+}
+
+// Connectors names the [Connector] sections of c, each once.
+func (c *Checkpoint) Connectors() []StateID {
+	var ids []StateID
+	seen := map[StateID]bool{}
+	for _, s := range c.Sections {
+		if id := s.StateID(); s.Kind == Connector && !seen[id] {
+			ids, seen[id] = append(ids, id), true
+		}
+	}
+	return ids
+}
+
+// Entries returns the number of entries of each keyed state.
+func (c *Checkpoint) Entries() map[StateID]int {
 	counts := map[StateID]int{}
 	for _, s := range c.Sections {
 		if s.Kind == Keyed {

@@ -14,7 +14,7 @@ import (
 func schemaOf(text string) Schema {
 	fields := func(words []string) (list []Field) {
 		for i := 0; i < len(words); i += 2 {
-			list = append(list, Field{words[i], words[i+1]})
+			list = append(list, Field{Name: words[i], Type: words[i+1]})
 		}
 		return list
 	}
@@ -49,6 +49,24 @@ func holding(schema Schema, data string) *Checkpoint {
 	return &Checkpoint{Manifest{Schema: schema}, []Section{s}}
 }
 
+// migrate converts every section of c, as a start does.
+func (c *Checkpoint) migrate(to Schema, drop ...string) error {
+	m, err := PlanMigration(c.Manifest, c.Entries(), c.Connectors(), to, drop)
+	if err != nil {
+		return err
+	}
+	var sections []Section
+	for _, stored := range c.Sections {
+		if s, kept, err := m.Convert(stored); err != nil {
+			return err
+		} else if kept {
+			sections = append(sections, s)
+		}
+	}
+	c.Schema, c.Sections = to, sections
+	return nil
+}
+
 func TestAllowedChanges(t *testing.T) {
 	const a, grownA = "; struct A x int8", "; struct A x int8 y int16"
 	for name, c := range map[string]struct{ from, to, before, after string }{
@@ -76,7 +94,7 @@ func TestAllowedChanges(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			stored := holding(schemaOf(c.from), c.before)
 			data := stored.Sections[0].Data
-			must(t, stored.Migrate(schemaOf(c.to)))
+			must(t, stored.migrate(schemaOf(c.to)))
 			got := stored.Sections[0].Data
 			if string(got) != c.after || string(data) != c.before {
 				t.Errorf("%q became %q, want %q", data, got, c.after)
@@ -90,7 +108,7 @@ func TestAllowedChanges(t *testing.T) {
 
 func TestEveryTypeSurvivesARewrite(t *testing.T) {
 	c := &Checkpoint{Manifest{Schema: fixtureSchema}, fixtureSections}
-	must(t, c.Migrate(grown(fixtureSchema)))
+	must(t, c.migrate(grown(fixtureSchema)))
 	want := append([]Section{}, fixtureSections...)
 	// The value ends with a list of two empty structs, and a struct of one byte.
 	want[2].Data = []byte(strings.TrimSuffix(string(want[2].Data), "\x00\x00\x2a") + "\x00\x00\x00\x00" + "\x2a\x00\x00" + "\x00\x00")
@@ -125,21 +143,21 @@ func TestRefusedChanges(t *testing.T) {
 		{"map[.E]bool; enum E a", "map[.E]bool; enum E b", ", at s[key]: member a of E was removed or renamed"},
 		{".C; custom C p.T", ".C; custom C p.U", ", at s: the Go type of C was p.T, and is now p.U"},
 	} {
-		err := holding(schemaOf(c.from), "").Migrate(schemaOf(c.to))
+		err := holding(schemaOf(c.from), "").migrate(schemaOf(c.to))
 		if want := "state s of c" + c.want; err == nil || err.Error() != want {
 			t.Errorf("from %q to %q:\n got %v\nwant %s", c.from, c.to, err, want)
 		}
 	}
-	wantError(t, holding(schemaOf(xy), "").Migrate(schemaOf(".A; struct A y int8 x int8")), "field x of A moved", "field y of A moved")
-	wantError(t, holding(schemaOf(".E; enum E a b"), "").Migrate(schemaOf(".E; enum E b a")), "member a of E moved", "member b of E moved")
+	wantError(t, holding(schemaOf(xy), "").migrate(schemaOf(".A; struct A y int8 x int8")), "field x of A moved", "field y of A moved")
+	wantError(t, holding(schemaOf(".E; enum E a b"), "").migrate(schemaOf(".E; enum E b a")), "member a of E moved", "member b of E moved")
 }
 
 func TestChangesToComponents(t *testing.T) {
-	value, keyed := State{Name: "v", Type: "bool"}, State{Name: "k", Type: "bool", Key: []Field{{"id", "int8"}}}
-	from := Schema{Topology: "before", Components: []Component{{"a", 2, []State{value}}, {"b", 2, []State{keyed}}, {"c", 2, nil}, {"d", 1, nil}}}
+	value, keyed := State{Name: "v", Type: "bool"}, State{Name: "k", Type: "bool", Key: []Field{{Name: "id", Type: "int8"}}}
+	from := Schema{Topology: "before", Components: []Component{{Name: "a", Tasks: 2, States: []State{value}}, {Name: "b", Tasks: 2, States: []State{keyed}}, {Name: "c", Tasks: 2, States: nil}, {Name: "d", Tasks: 1, States: nil}}}
 	c := &Checkpoint{Manifest: Manifest{Schema: from}}
 
-	err := c.Migrate(Schema{Components: []Component{{"a", 3, []State{{Name: "v", Type: "int8"}}}}})
+	err := c.migrate(Schema{Components: []Component{{Name: "a", Tasks: 3, States: []State{{Name: "v", Type: "int8"}}}}})
 	want := `state v of a, at v: the type was bool, and is now int8
 state v of a: it is not keyed, so the parallelism of a must stay 2, and is now 3
 state k of b: it was removed or renamed`
@@ -147,8 +165,8 @@ state k of b: it was removed or renamed`
 		t.Errorf("got:\n%v\nwant:\n%s", err, want)
 	}
 
-	must(t, c.Migrate(Schema{Topology: "after", Components: []Component{
-		{"a", 2, []State{keyed, value}}, {"b", 5, []State{value, keyed}}, {"c", 1, nil}, {"new", 1, []State{value}},
+	must(t, c.migrate(Schema{Topology: "after", Components: []Component{
+		{Name: "a", Tasks: 2, States: []State{keyed, value}}, {Name: "b", Tasks: 5, States: []State{value, keyed}}, {Name: "c", Tasks: 1, States: nil}, {Name: "new", Tasks: 1, States: []State{value}},
 	}}))
 }
 
@@ -160,16 +178,16 @@ func TestSharedTypesAreVisitedOnce(t *testing.T) {
 	}
 	tower += "; struct T200; struct U200 x int8"
 	c := holding(schemaOf(tower), "\x001")
-	must(t, c.Migrate(schemaOf(strings.Replace(tower, "x int8", "x int8 y bool", 1))))
+	must(t, c.migrate(schemaOf(strings.Replace(tower, "x int8", "x int8 y bool", 1))))
 	if got := string(c.Sections[0].Data); got != "\x001\x00" {
 		t.Errorf("got %q", got)
 	}
-	wantError(t, c.Migrate(schemaOf(strings.Replace(tower, "U200 x", "U200 z", 1))), "field x of U200")
+	wantError(t, c.migrate(schemaOf(strings.Replace(tower, "U200 x", "U200 z", 1))), "field x of U200")
 }
 
 func TestRewriteRefusesBadData(t *testing.T) {
 	for _, data := range []string{"", "\x031", "\x0212", "\xff\xff\xff\xff\xff\xff\xff\xff\x01"} {
-		wantDamage(t, holding(schemaOf("[].A; struct A x int8"), data).Migrate(schemaOf("[].A; struct A x int8 y time")))
+		wantDamage(t, holding(schemaOf("[].A; struct A x int8"), data).migrate(schemaOf("[].A; struct A x int8 y time")))
 	}
 }
 

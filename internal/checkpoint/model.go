@@ -40,6 +40,7 @@ const (
 type Field struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
+	Was  string `json:"-"` // a former name, if the source gives one
 }
 
 // A Component lists the declared states of a spout or bolt.
@@ -47,6 +48,7 @@ type Component struct {
 	Name   string  `json:"name"`
 	Tasks  int     `json:"tasks"`
 	States []State `json:"states,omitempty"`
+	Was    string  `json:"-"` // a former name, if the source gives one
 }
 
 // A State is one `state` line, or something that the runtime keeps for a bolt.
@@ -55,7 +57,11 @@ type State struct {
 	Type string  `json:"type"`
 	Key  []Field `json:"key,omitempty"` // only for keyed state
 	Role Role    `json:"role,omitempty"`
-	// Grouping is that of an input whose tuples are held, such as "fields" or "all", which Migrate
+	// Was is the former name that a `state` line gives. The state of its ttl follows it, and needs none.
+	Was string `json:"-"`
+	// Broadcast says that the state is a value which is the same in every task. Only task 0 stores it.
+	Broadcast bool `json:"broadcast,omitempty"`
+	// Grouping is that of an input whose tuples are held, such as "fields" or "all", which a Migration
 	// ignores. That of a join's input has its key too, as in "fields(id)", which must stay.
 	Grouping string `json:"grouping,omitempty"`
 	// Shape is that of a window or a join, such as "tumbling 5m", and Aggregates are a window's.

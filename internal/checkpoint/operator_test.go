@@ -17,13 +17,13 @@ type shop struct {
 
 func newShop() shop {
 	payments := State{
-		Name: "joined payment", Type: "int8", Key: []Field{{"matched", "bool"}}, Role: RoleJoined,
+		Name: "joined payment", Type: "int8", Key: []Field{{Name: "matched", Type: "bool"}}, Role: RoleJoined,
 		Grouping: "fields(id)", Shape: "within 10m", TimedBy: "at", Input: 2,
 	}
 	orders := payments
 	orders.Name, orders.Type, orders.Input = "joined order", ".Order", 1
-	return shop{orders: orders, payments: payments, order: []Field{{"id", "int8"}}, windows: State{
-		Name: "windows", Type: "*.Order", Key: []Field{{"first", "time"}, {"last", "time"}, {"user", "int8"}}, Role: RoleWindows,
+	return shop{orders: orders, payments: payments, order: []Field{{Name: "id", Type: "int8"}}, windows: State{
+		Name: "windows", Type: "*.Order", Key: []Field{{Name: "first", Type: "time"}, {Name: "last", Type: "time"}, {Name: "user", Type: "int8"}}, Role: RoleWindows,
 		Shape: "tumbling 5m", Aggregates: "opener first", TimedBy: "at",
 	}}
 }
@@ -31,7 +31,7 @@ func newShop() shop {
 func (s shop) schema(tasks int) Schema {
 	return Schema{
 		Types:      []NamedType{{Name: "Order", Kind: Struct, Fields: s.order}},
-		Components: []Component{{"revenue", tasks, []State{s.windows}}, {"settle", tasks, []State{s.orders, s.payments}}},
+		Components: []Component{{Name: "revenue", Tasks: tasks, States: []State{s.windows}}, {Name: "settle", Tasks: tasks, States: []State{s.orders, s.payments}}},
 	}
 }
 
@@ -77,19 +77,19 @@ func TestAWindowOrAJoinChangesOnlyWhileItStoresNothing(t *testing.T) {
 		edit(&edited)
 		c := &Checkpoint{Manifest{Schema: newShop().schema(2)}, shopSections()}
 		must(t, c.validate())
-		if err := c.Migrate(edited.schema(2)); err == nil || err.Error() != want {
+		if err := c.migrate(edited.schema(2)); err == nil || err.Error() != want {
 			t.Errorf("got:\n%v\nwant:\n%s", err, want)
 		}
 		c.Sections = nil
-		must(t, c.Migrate(edited.schema(2)))
+		must(t, c.migrate(edited.schema(2)))
 	}
 }
 
 func TestWindowsAndJoinsGetNewFieldsAndTasks(t *testing.T) {
 	grown := newShop()
-	grown.order = append(grown.order, Field{"paid", "bool"})
+	grown.order = append(grown.order, Field{Name: "paid", Type: "bool"})
 	c := &Checkpoint{Manifest{Schema: newShop().schema(2)}, shopSections()}
-	must(t, c.Migrate(grown.schema(5)))
+	must(t, c.migrate(grown.schema(5)))
 	want := shopSections()
 	want[0].Data, want[1].Data = append(want[0].Data, 0), []byte("\x01b\x00\x00c\x00")
 	if diff := cmp.Diff(want, c.Sections); diff != "" {
@@ -102,7 +102,7 @@ func TestTheInputsOfATumblingJoinMayChangePlaces(t *testing.T) {
 	s.orders.Shape, s.payments.Shape = "tumbling 1m", "tumbling 1m"
 	c := &Checkpoint{Manifest{Schema: s.schema(2)}, shopSections()}
 	s.orders.Input, s.payments.Input = 2, 1
-	must(t, c.Migrate(s.schema(2)))
+	must(t, c.migrate(s.schema(2)))
 }
 
 func TestTheKeysOfWindowsAndJoinsMustStartAsTheirRolesSay(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	symbolKey = []Field{{"symbol", "int8"}}
-	originKey = []Field{{"origin", "*string"}}
+	symbolKey = []Field{{Name: "symbol", Type: "int8"}}
+	originKey = []Field{{Name: "origin", Type: "*string"}}
 
 	quietTimer    = State{Name: "timer quiet", Type: "time", Key: symbolKey, Role: RoleTimer}
 	priceRenewals = State{Name: "ttl price", Type: "time", Key: symbolKey, Role: RoleRenewals}
@@ -20,7 +20,7 @@ var (
 
 // watch returns a schema whose one bolt has the states, and whose stream Price has those fields.
 func watch(tasks int, price []Field, states ...State) Schema {
-	return Schema{Types: []NamedType{{Name: "Price", Kind: Struct, Fields: price}}, Components: []Component{{"watch", tasks, states}}}
+	return Schema{Types: []NamedType{{Name: "Price", Kind: Struct, Fields: price}}, Components: []Component{{Name: "watch", Tasks: tasks, States: states}}}
 }
 
 func watchSections() []Section {
@@ -34,14 +34,14 @@ func watchSections() []Section {
 }
 
 func rekeyed(s State) State {
-	s.Key = []Field{{"symbol", "string"}}
+	s.Key = []Field{{Name: "symbol", Type: "string"}}
 	return s
 }
 
 func TestAnEmptyStateWithARoleMayChangeFreely(t *testing.T) {
 	for _, to := range []Schema{{}, watch(1, nil), watch(3, nil, rekeyed(quietTimer), rekeyed(priceRenewals), heldPrices)} {
 		c := &Checkpoint{Manifest: Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}}
-		must(t, c.Migrate(to))
+		must(t, c.migrate(to))
 	}
 }
 
@@ -49,7 +49,7 @@ func TestRenewalsAreDroppedWhereTheyCannotBeKept(t *testing.T) {
 	for _, to := range []Schema{watch(2, symbolKey, quietTimer, heldPrices), watch(2, symbolKey, quietTimer, heldPrices, rekeyed(priceRenewals))} {
 		c := &Checkpoint{Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, watchSections()}
 		must(t, c.validate())
-		must(t, c.Migrate(to))
+		must(t, c.migrate(to))
 		if diff := cmp.Diff(watchSections()[:4], c.Sections); diff != "" {
 			t.Errorf("sections (-want +got):\n%s", diff)
 		}
@@ -60,7 +60,7 @@ func TestHeldTuplesGetNewFields(t *testing.T) {
 	c := &Checkpoint{Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, watchSections()}
 	regrouped := heldPrices
 	regrouped.Grouping = "all"
-	must(t, c.Migrate(watch(5, []Field{symbolKey[0], {"open", "bool"}}, quietTimer, priceRenewals, regrouped)))
+	must(t, c.migrate(watch(5, []Field{symbolKey[0], {Name: "open", Type: "bool"}}, quietTimer, priceRenewals, regrouped)))
 	want := watchSections()
 	want[2].Data = []byte("\x01\x01a1\x00\x002\x00\x01\x003\x00")
 	if diff := cmp.Diff(want, c.Sections); diff != "" {
@@ -76,7 +76,7 @@ func TestPendingTimersAndHeldTuplesAreRefusedByName(t *testing.T) {
 			"input Price of watch holds 3 tuples, at Price: field symbol of Price was removed or renamed": watch(2, nil, rekeyed(quietTimer), heldPrices),
 	} {
 		c := &Checkpoint{Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, watchSections()}
-		if err := c.Migrate(to); err == nil || err.Error() != want {
+		if err := c.migrate(to); err == nil || err.Error() != want {
 			t.Errorf("got:\n%v\nwant:\n%s", err, want)
 		}
 		if diff := cmp.Diff(watchSections(), c.Sections); diff != "" {

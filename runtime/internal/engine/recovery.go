@@ -67,15 +67,16 @@ func (r *recovery) restore(ctx context.Context, p *plan, tasks *taskSet) error {
 }
 
 func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet) error {
-	tasksBefore, groupings := map[string]int{}, map[coordinator.StateName]string{}
-	for _, component := range c.Schema.Components {
-		tasksBefore[component.Name] = component.Tasks
-		for _, state := range component.States {
-			groupings[coordinator.StateName{Component: component.Name, State: state.Name}] = state.Grouping
-		}
-	}
-	if err := c.Migrate(p.schema()); err != nil {
+	migration, err := checkpoint.PlanMigration(c.Manifest, c.Entries(), c.Connectors(), p.schema(), nil)
+	if err != nil {
 		return err
+	}
+	tasksBefore, groupings := map[string]int{}, map[checkpoint.StateID]string{}
+	for _, component := range c.Schema.Components {
+		tasksBefore[migration.Component(component.Name)] = component.Tasks
+		for _, state := range component.States {
+			groupings[checkpoint.StateID{Component: component.Name, State: state.Name}] = state.Grouping
+		}
 	}
 	r.restored.ID, r.restored.Finished = c.ID, c.Finished
 	// Every start from a checkpoint that has no lineage must give it the same one.
@@ -84,7 +85,13 @@ func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet
 	r.connectors, r.claimed = map[coordinator.StateName][]checkpoint.Section{}, map[coordinator.StateName]bool{}
 	declared := map[coordinator.StateName][]checkpoint.Section{}
 	var times []checkpoint.Section
-	for _, section := range c.Sections {
+	for _, stored := range c.Sections {
+		section, kept, err := migration.Convert(stored)
+		if err != nil {
+			return err
+		} else if !kept {
+			continue
+		}
 		name, s := coordinator.StateName{Component: section.Component, State: section.State}, p.byName[section.Component]
 		switch {
 		case section.Kind == checkpoint.Connector && section.State == checkpoint.EventTime:
@@ -107,7 +114,8 @@ func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet
 	for _, s := range p.stages {
 		for i, state := range s.States {
 			name := coordinator.StateName{Component: s.Name, State: state.declaration().Name}
-			stored := storedState{declared[name], tasksBefore[s.Name], groupings[name]}
+			source, _ := migration.Source(checkpoint.StateID(name))
+			stored := storedState{declared[name], tasksBefore[s.Name], groupings[source]}
 			if err := Protect(func() error { return state.restore(tasks.of(s), i, stored) }); err != nil {
 				return fmt.Errorf("state %s of %s: %w", name.State, name.Component, err)
 			}
