@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"fmt"
 	"time"
 
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 	"github.com/topoc-dev/topoc/runtime/internal/link"
 )
@@ -46,13 +46,10 @@ func (j Join[L, R, K, P]) Component() Component {
 
 // shape gives the join's line of bounds in one spelling. Checkpoints hold it.
 func (j Join[L, R, K, P]) shape() string {
-	switch {
-	case j.Tumbling != eventtime.Shape{}:
+	if j.Tumbling != (eventtime.Shape{}) {
 		return j.Tumbling.String()
-	case j.Lower == 0:
-		return "within " + eventtime.Spell(j.Upper)
 	}
-	return fmt.Sprintf("within %s to %s", eventtime.Spell(j.Lower), eventtime.Spell(j.Upper))
+	return checkpoint.IntervalShape(j.Lower, j.Upper)
 }
 
 // taskOf returns a task's share of the join, which is all that its agenda has. The first call makes it.

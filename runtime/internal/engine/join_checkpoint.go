@@ -20,10 +20,7 @@ type joinedState[T any] struct {
 }
 
 func (s joinedState[T]) declaration() checkpoint.State {
-	d := s.Stream.storedAfter(checkpoint.Field{Name: "matched", Type: "bool"})
-	d.Name, d.Role, d.Grouping, d.Shape, d.Input = "joined "+s.name, checkpoint.RoleJoined, s.by(), s.shape, s.position
-	d.TimedBy = s.timedBy
-	return d
+	return checkpoint.JoinInput{Name: s.name, Feed: s.Stream.Name, Grouping: s.by(), Shape: s.shape, TimedBy: s.timedBy, Position: s.position}.State()
 }
 
 func (joinedState[T]) companion() State { return nil }

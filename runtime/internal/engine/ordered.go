@@ -28,20 +28,7 @@ type heldState[T any] struct{ Subscription[T] }
 func (s Subscription[T]) held() State { return heldState[T]{s} }
 
 func (s heldState[T]) declaration() checkpoint.State {
-	d := s.Stream.storedAfter(checkpoint.Field{Name: "origin", Type: "*string"})
-	d.Name, d.Role, d.Grouping = "held "+s.Order.Name, checkpoint.RoleHeld, groupingNames[s.By.Kind]
-	return d
-}
-
-// storedAfter returns the key and the type of a state whose entries are a field and then a tuple.
-func (s Stream[T]) storedAfter(first checkpoint.Field) checkpoint.State {
-	d := checkpoint.State{Type: "." + s.Name, Key: []checkpoint.Field{first}}
-	if inner, ok := strings.CutPrefix(s.Name, "failed("); ok {
-		// These come before the tuple in its encoding.
-		d.Key = append(d.Key, checkpoint.Field{Name: "err", Type: "string"}, checkpoint.Field{Name: "attempts", Type: "int64"})
-		d.Type = "." + strings.TrimSuffix(inner, ")")
-	}
-	return d
+	return checkpoint.HeldState(s.Order.Name, s.Stream.Name, groupingNames[s.By.Kind])
 }
 
 func (heldState[T]) companion() State { return nil }

@@ -31,15 +31,8 @@ func isEventTimer(s State) bool {
 	return ok && !timer.goesByClock()
 }
 
-func byClock(is bool) string {
-	if is {
-		return "clock "
-	}
-	return ""
-}
-
 func (s TimerState[K]) declaration() checkpoint.State {
-	return checkpoint.State{Name: byClock(s.ByClock) + "timer " + s.Name, Type: "time", Key: s.Key.Fields, Role: checkpoint.RoleTimer}
+	return checkpoint.TimerState(s.Name, s.ByClock, s.Key.Fields)
 }
 
 func (s TimerState[K]) spec() state.TimerSpec[K] {

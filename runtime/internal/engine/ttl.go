@@ -35,7 +35,7 @@ func (s KeyedState[K, V]) clock(t *Task) func() int64 {
 }
 
 func (r renewals[K, V]) declaration() checkpoint.State {
-	return checkpoint.State{Name: byClock(r.of.ByClock) + "ttl " + r.of.Name, Type: "time", Key: r.of.Key.Fields, Role: checkpoint.RoleRenewals}
+	return checkpoint.RenewalsState(r.of.declaration(), r.of.ByClock)
 }
 
 func (renewals[K, V]) companion() State { return nil }

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/wire"
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
@@ -15,10 +13,7 @@ type windowState[T any, K comparable, A any] struct {
 }
 
 func (s windowState[T, K, A]) declaration() checkpoint.State {
-	return checkpoint.State{
-		Name: "windows", Type: s.Type, Role: checkpoint.RoleWindows, Shape: s.Shape.String(), Aggregates: s.Aggregates, TimedBy: s.TimedBy,
-		Key: slices.Concat([]checkpoint.Field{{Name: "first", Type: "time"}, {Name: "last", Type: "time"}}, s.Key.Fields),
-	}
+	return checkpoint.Window{Type: s.Type, Shape: s.Shape.String(), Aggregates: s.Aggregates, TimedBy: s.TimedBy, Key: s.Key.Fields}.State()
 }
 
 func (windowState[T, K, A]) companion() State { return nil }

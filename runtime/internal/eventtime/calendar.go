@@ -1,9 +1,6 @@
 package eventtime
 
-import (
-	"fmt"
-	"time"
-)
+import "time"
 
 // A Unit is the length of a calendar window.
 type Unit string
@@ -28,13 +25,6 @@ func Calendar(unit Unit, zone string) Shape {
 		c.zone = time.UTC
 	}
 	return Shape{calendar: c}
-}
-
-func (c *calendar) String() string {
-	if name := c.zone.String(); name != "UTC" {
-		return fmt.Sprintf("tumbling %s in %q", c.unit, name)
-	}
-	return "tumbling " + string(c.unit)
 }
 
 // bounds returns the window that has a time, in UTC. Where the clocks go back across

@@ -1,9 +1,9 @@
 package eventtime
 
 import (
-	"fmt"
-	"strings"
 	"time"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
 
 // A Span is the instants from First to Last, both included, as far as a tuple can have them.
@@ -54,25 +54,11 @@ func (s Shape) Err() error {
 func (s Shape) String() string {
 	switch {
 	case s.calendar != nil:
-		return s.calendar.String()
+		return checkpoint.CalendarShape(string(s.calendar.unit), s.calendar.zone.String())
 	case s.isSession:
-		return "session " + Spell(s.Gap())
-	case s.Overlaps():
-		return fmt.Sprintf("sliding %s every %s", Spell(time.Duration(s.length)), Spell(time.Duration(s.every)))
+		return checkpoint.SessionShape(s.Gap())
 	}
-	return "tumbling " + Spell(time.Duration(s.length))
-}
-
-// Spell gives a duration without the zeros at its end, as in 5m.
-func Spell(d time.Duration) string {
-	text := d.String()
-	if d != 0 && d%time.Minute == 0 {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if d != 0 && d%time.Hour == 0 {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
+	return checkpoint.SlidingShape(time.Duration(s.length), time.Duration(s.every))
 }
 
 // Slice returns the slice that has the time of a tuple. Where every does not divide

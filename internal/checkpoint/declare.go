@@ -1,0 +1,112 @@
+package checkpoint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The runtime and the compiler both declare the states that have a role through
+// these functions, so that they derive the same schema from a source.
+
+// TimerState declares the pending times of a timer.
+func TimerState(name string, byClock bool, key []Field) State {
+	return State{Name: clockPrefix(byClock) + "timer " + name, Type: "time", Key: key, Role: RoleTimer}
+}
+
+// RenewalsState declares when each key of a state with a ttl was last used.
+func RenewalsState(of State, byClock bool) State {
+	return State{Name: clockPrefix(byClock) + "ttl " + of.Name, Type: "time", Key: of.Key, Role: RoleRenewals}
+}
+
+func clockPrefix(byClock bool) string {
+	if byClock {
+		return "clock "
+	}
+	return ""
+}
+
+// HeldState declares the tuples of an ordered input. Its feed is a stream's name, or failed(NAME).
+func HeldState(input, feed, grouping string) State {
+	s := tuplesAfter(Field{Name: "origin", Type: "*string"}, feed)
+	s.Name, s.Role, s.Grouping = "held "+input, RoleHeld, grouping
+	return s
+}
+
+// A JoinInput describes one input of a join, in the terms of a [State].
+type JoinInput struct {
+	Name, Feed, Grouping, Shape, TimedBy string
+	Position                             int
+}
+
+// State declares the input's tuples.
+func (in JoinInput) State() State {
+	s := tuplesAfter(Field{Name: "matched", Type: "bool"}, in.Feed)
+	s.Name, s.Role, s.Grouping, s.Shape, s.TimedBy, s.Input = "joined "+in.Name, RoleJoined, in.Grouping, in.Shape, in.TimedBy, in.Position
+	return s
+}
+
+// tuplesAfter returns the key and the type of a state whose entries are a field and then a tuple.
+func tuplesAfter(first Field, feed string) State {
+	s := State{Type: "." + feed, Key: []Field{first}}
+	if inner, ok := strings.CutPrefix(feed, "failed("); ok {
+		// These come before the tuple in its encoding.
+		s.Key = append(s.Key, Field{Name: "err", Type: "string"}, Field{Name: "attempts", Type: "int64"})
+		s.Type = "." + strings.TrimSuffix(inner, ")")
+	}
+	return s
+}
+
+// A Window describes a window, in the terms of a [State]. Type is that of its accumulator.
+type Window struct {
+	Type, Shape, Aggregates, TimedBy string
+	Key                              []Field
+}
+
+// State declares the open windows.
+func (w Window) State() State {
+	return State{
+		Name: "windows", Type: w.Type, Role: RoleWindows, Shape: w.Shape, Aggregates: w.Aggregates, TimedBy: w.TimedBy,
+		Key: slices.Concat([]Field{{Name: "first", Type: "time"}, {Name: "last", Type: "time"}}, w.Key),
+	}
+}
+
+// SlidingShape spells the shape of windows that start at each multiple of every. They tumble if that is their length.
+func SlidingShape(length, every time.Duration) string {
+	if length == every {
+		return "tumbling " + spell(length)
+	}
+	return "sliding " + spell(length) + " every " + spell(every)
+}
+
+// SessionShape spells the shape of sessions.
+func SessionShape(gap time.Duration) string { return "session " + spell(gap) }
+
+// CalendarShape spells the shape of a zone's days, weeks or months. The empty zone is UTC.
+func CalendarShape(unit, zone string) string {
+	if zone == "" || zone == "UTC" {
+		return "tumbling " + unit
+	}
+	return fmt.Sprintf("tumbling %s in %q", unit, zone)
+}
+
+// IntervalShape spells the bounds of a join.
+func IntervalShape(lower, upper time.Duration) string {
+	if lower == 0 {
+		return "within " + spell(upper)
+	}
+	return "within " + spell(lower) + " to " + spell(upper)
+}
+
+// spell gives a duration without the zeros at its end, as in 5m.
+func spell(d time.Duration) string {
+	text := d.String()
+	if d != 0 && d%time.Minute == 0 {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if d != 0 && d%time.Hour == 0 {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
