@@ -84,7 +84,6 @@ func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet
 	r.epoch, r.ended = max(r.epoch, c.Epoch+1), map[TaskID]bool{}
 	r.connectors, r.claimed = map[coordinator.StateName][]checkpoint.Section{}, map[coordinator.StateName]bool{}
 	declared := map[coordinator.StateName][]checkpoint.Section{}
-	var times []checkpoint.Section
 	for _, stored := range c.Sections {
 		section, kept, err := migration.Convert(stored)
 		if err != nil {
@@ -94,8 +93,7 @@ func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet
 		}
 		name, s := coordinator.StateName{Component: section.Component, State: section.State}, p.byName[section.Component]
 		switch {
-		case section.Kind == checkpoint.Connector && section.State == checkpoint.EventTime:
-			times = append(times, section)
+		case section.Kind == checkpoint.Connector && section.State == checkpoint.EventTime: // left to restoreTime
 		case section.Kind == checkpoint.Connector && s == nil:
 			return name.Unclaimed()
 		case section.Kind == checkpoint.Connector:
@@ -108,7 +106,7 @@ func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet
 			r.ended[tasks.of(s)[section.Task].id] = true
 		}
 	}
-	if err := restoreTime(times, declared, p, tasks); err != nil {
+	if err := restoreTime(c, migration, p, tasks); err != nil {
 		return err
 	}
 	for _, s := range p.stages {

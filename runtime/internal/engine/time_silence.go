@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 	"github.com/topoc-dev/topoc/runtime/stats"
 )
@@ -68,7 +69,7 @@ func (s *sourceTime) slowest(now time.Time) (*eventtime.Split, stats.SlowestSpli
 	split := set.known[own]
 	figures, since := stats.SlowestSplit{Known: true, CaughtUp: own.IsCaughtUp(), Idle: own.IsIdle(), IdleAfter: s.Idle}, split.silentSince
 	if split != set.plain {
-		figures.ID = rawText(split.id.ID).String()
+		figures.ID = checkpoint.RawText(split.id.ID).String()
 	} else if heard := set.silence.heard; !figures.CaughtUp && !heard.IsZero() && now.Sub(heard) >= plainPatience {
 		figures.CaughtUp, since = true, heard
 	}
@@ -92,7 +93,7 @@ func (set *SplitSet) silenceWarnings(job jobSummary, now time.Time) (warnings []
 			continue
 		}
 		s.warnedOf, s.warned = own, now
-		name, watermark := cmp.Or(split.ID, "the task's own Next"), instant(s.splits.WatermarkOf(own)).String()
+		name, watermark := cmp.Or(split.ID, "the task's own Next"), checkpoint.Instant(s.splits.WatermarkOf(own)).String()
 		warnings = append(warnings, func() {
 			t.Logger().Warn("a silent split holds event time back; `idle` on the source's `watermark` line would let time go on without it",
 				"split", name, "silent", split.Silent.Round(time.Second), "watermark", watermark)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 	"github.com/topoc-dev/topoc/runtime/internal/link"
 )
@@ -38,7 +39,7 @@ type sourceTime struct {
 	// vacant is how long the whole source has had no split, as idle time goes.
 	vacant time.Duration
 	// restored has the stored times of the source's splits, until tuples flow.
-	restored map[splitID]storedSplit
+	restored map[splitID]checkpoint.SplitTime
 	// Of the latest warning of a silent split.
 	warnedOf *eventtime.Split
 	warned   time.Time
