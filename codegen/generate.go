@@ -19,6 +19,7 @@ import (
 const (
 	firstVersion     = 1
 	eventTimeVersion = 2
+	upgradeVersion   = 3 // for `was` and `broadcast`
 )
 
 // A Package is the Go package that a generated file belongs to.
@@ -65,6 +66,8 @@ type generator struct {
 	// library has the Go types of the structs that package topoimpl declares.
 	library   map[*dsl.Struct]func() *jen.Statement
 	operators map[*dsl.Component]*operator
+	// usesUpgrades says that what has been written needs upgradeVersion.
+	usesUpgrades bool
 }
 
 func newGenerator(d *dsl.Declarations, pkg Package) *generator {
@@ -116,6 +119,9 @@ func (g *generator) versionGuard(d *dsl.Declarations) jen.Code {
 	version := firstVersion
 	if slices.ContainsFunc(d.Structs, (*dsl.Struct).IsTimed) || g.topology != nil && slices.ContainsFunc(g.topology.Components, keepsTime) {
 		version = eventTimeVersion
+	}
+	if g.usesUpgrades {
+		version = upgradeVersion
 	}
 	return comment("These fail to compile if this file and the topoc runtime do not fit each other.").Const().Defs(
 		jen.Id("_").Add(g.impl("RuntimeIsTooOldUpgradeTheTopocModule")).Op("=").Add(g.impl("MaxVersion")).Op("-").Lit(version),

@@ -51,7 +51,7 @@ func (o *operator) declarations() []jen.Code {
 
 // heading returns the elements that start the literal of a window or a join.
 func (o *operator) heading() []jen.Code {
-	return []jen.Code{keyed("Name", jen.Lit(o.Name)), keyed("Parallelism", jen.Lit(o.Parallelism))}
+	return append(o.filedAs(o.Named), keyed("Parallelism", jen.Lit(o.Parallelism)))
 }
 
 // tupleOf returns the stream's tuple in what a subscription receives, given a pointer to that.

@@ -60,7 +60,7 @@ func (g *generator) storedType(t *dsl.Type) jen.Code {
 		return g.impl("EnumType").Call(args...)
 	case dsl.KindStruct:
 		for _, f := range t.Struct.Fields {
-			args = append(args, jen.Line().Add(g.impl("Field"), storedField(f)))
+			args = append(args, jen.Line().Add(g.impl("Field"), g.storedField(f)))
 		}
 		return g.impl("StructType").Call(append(args, jen.Line())...)
 	default:
@@ -72,8 +72,17 @@ func (g *generator) storedType(t *dsl.Type) jen.Code {
 	}
 }
 
-func storedField(f *dsl.Field) jen.Code {
-	return jen.Values(keyed("Name", jen.Lit(f.Name)), keyed("Type", storedName(f.Type)))
+func (g *generator) storedField(f *dsl.Field) jen.Code {
+	return jen.Values(append(g.filedAs(f.Named), keyed("Type", storedName(f.Type)))...)
+}
+
+// filedAs returns the elements of a literal that say what checkpoints call something.
+func (g *generator) filedAs(n dsl.Named) []jen.Code {
+	elements := []jen.Code{keyed("Name", jen.Lit(n.Name))}
+	if n.Was != "" {
+		elements, g.usesUpgrades = append(elements, keyed("Was", jen.Lit(n.Was))), true
+	}
+	return elements
 }
 
 func storedName(t *dsl.Type) jen.Code { return jen.Lit(t.Spell(".")) }

@@ -39,10 +39,9 @@ func (g *generator) states(c *dsl.Component) jen.Code {
 	var list []jen.Code
 	for _, s := range c.States {
 		kind, params := g.stateType(c, s)
-		elements := []jen.Code{
-			keyed("Name", jen.Lit(s.Name)),
-			keyed("Type", storedName(s.Type)),
-			keyed("Codec", g.codec(s.Type, !s.Keyed)),
+		elements := append(g.filedAs(s.Named), keyed("Type", storedName(s.Type)), keyed("Codec", g.codec(s.Type, !s.Keyed)))
+		if s.Broadcast {
+			elements, g.usesUpgrades = append(elements, keyed("Broadcast", jen.True())), true
 		}
 		if s.Keyed {
 			elements = append(elements, keyed("Key", g.stateKey(c)))
@@ -94,7 +93,7 @@ func (g *generator) stateKey(c *dsl.Component) jen.Code {
 func (g *generator) stateKeyLiteral(stored *dsl.Struct, t *dsl.Type, codec jen.Code) jen.Code {
 	var fields []jen.Code
 	for _, field := range stored.Fields {
-		fields = append(fields, storedField(field))
+		fields = append(fields, g.storedField(field))
 	}
 	return g.impl("StateKey").Types(g.goType(t)).Add(literal(
 		keyed("Fields", jen.Index().Add(g.impl("Field"), listLiteral(fields))),

@@ -72,7 +72,7 @@ func (g *generator) timers(c *dsl.Component) jen.Code {
 	key := keyType(c)
 	var list []jen.Code
 	for _, timer := range c.Timers {
-		elements := []jen.Code{keyed("Name", jen.Lit(timer.Name))}
+		elements := g.filedAs(timer.Named)
 		if timer.ByClock {
 			elements = append(elements, keyed("ByClock", jen.True()))
 		}

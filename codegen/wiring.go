@@ -34,7 +34,7 @@ func (g *generator) componentLiteral(c *dsl.Component) jen.Code {
 	case c.Join != nil:
 		return g.operator(c).joinLiteral()
 	}
-	elements := []jen.Code{keyed("Name", jen.Lit(c.Name))}
+	elements := g.filedAs(c.Named)
 	if !c.Fused {
 		elements = append(elements, keyed("Parallelism", jen.Lit(c.Parallelism)))
 	}

@@ -38,6 +38,8 @@ type checker struct {
 	components scope[*component]
 	routers    map[string]*Router
 
+	formerComponents formerNames
+
 	// These hold duplicates too, which are checked but cannot be referred to.
 	allTypes      []*typeDecl
 	allComponents []*component
@@ -92,6 +94,7 @@ func (c *checker) checkTopology(common commons) {
 	c.checkModel(common)
 	p := planTopology(c.top)
 	c.checkSources(p)
+	c.checkBroadcasts()
 	if !c.failed() && !common.failed {
 		c.warn(p)
 	}

@@ -20,6 +20,7 @@ type component struct {
 	takes       map[*Struct]bool   // the streams whose tuples it subscribes to
 	faultyIn    bool               // so it may have meant to take any
 	keyed       need               // its first reason to have a key
+	broadcast   parser.Word        // of its first broadcast state
 	timing
 	operator
 	inputs []*input
@@ -55,6 +56,7 @@ func (c *checker) declareComponent(decl *parser.Component) {
 	c.noteNameless(decl.Name, comp.sort())
 	if comp.unique = c.components.add(c, decl.Name, comp, "component %s is declared twice"); comp.unique {
 		c.top.Components = append(c.top.Components, comp.Component)
+		c.formerComponents.add(c, "component", &comp.Named, decl.Was)
 	}
 }
 

@@ -36,6 +36,8 @@ type Named struct {
 	GoName string   // see [GoName]
 	Doc    []string // the comment above, one line each, without comment markers
 	Span   Span     // of the name
+	// Was is the former name of a field, component, state or timer, if it has one.
+	Was string
 }
 
 // A Custom is a Go type of the user's.
@@ -197,6 +199,8 @@ type State struct {
 	Keyed   bool
 	TTL     time.Duration // 0 if keys never expire
 	ByClock bool          // of the TTL
+	// Broadcast says that every task has the same value.
+	Broadcast bool
 }
 
 // An Input is one subscription of a bolt.

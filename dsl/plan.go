@@ -27,6 +27,23 @@ type disorder struct {
 // planTime follows each chain from its head, to find where event time can start.
 func planTime(components []*Component) map[*Component]disorder {
 	lost := map[*Component]disorder{}
+	downChains(components, func(c *Component) {
+		if len(c.Inputs) == 0 {
+			return
+		}
+		switch in := c.Inputs[0]; {
+		case in.Grouping == 0 && len(c.Inputs) == 1: // it may have been meant as none
+		case !c.Fused, in.Ordered && in.Stream != nil && in.Timed():
+			lost[c] = disorder{c, in}
+		case len(in.From) > 0 && lost[in.From[0]].bolt != nil:
+			lost[c] = lost[in.From[0]]
+		}
+	})
+	return lost
+}
+
+// downChains visits each component, a fused one after its sender.
+func downChains(components []*Component, visit func(*Component)) {
 	walk[*Component, *Component]{
 		edges: func(c *Component) []*Component {
 			if c.Fused {
@@ -36,20 +53,8 @@ func planTime(components []*Component) map[*Component]disorder {
 		},
 		target: func(sender *Component) *Component { return sender },
 		cycle:  func([]*Component) {},
-		done: func(c *Component) {
-			if len(c.Inputs) == 0 {
-				return
-			}
-			switch in := c.Inputs[0]; {
-			case in.Grouping == 0 && len(c.Inputs) == 1: // it may have been meant as none
-			case !c.Fused, in.Ordered && in.Stream != nil && in.Timed():
-				lost[c] = disorder{c, in}
-			case len(in.From) > 0 && lost[in.From[0]].bolt != nil:
-				lost[c] = lost[in.From[0]]
-			}
-		},
+		done:   visit,
 	}.from(components)
-	return lost
 }
 
 // A fusionObstacle is what keeps a bolt out of its sender's chain, worded to

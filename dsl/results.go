@@ -154,8 +154,8 @@ func (r *resultBuilder) addKeyFields(in *parser.In, stream *typeDecl) {
 	r.decl.incomplete = r.decl.incomplete || len(key.Fields) < max(len(in.Args), 1)
 	for _, part := range key.Fields {
 		field := new(*part)
-		if field.Name = strings.ReplaceAll(part.Name, ".", "_"); field.Name == "start" || field.Name == "end" {
-			field.Name = "key_" + field.Name
+		field.Name, field.Was = keyFieldName(part.Name), keyFieldName(part.Was)
+		if isBound(part.Name) {
 			field.GoName = GoName(field.Name)
 			part.GoName = field.GoName // so that the key's Go names differ if the result's do
 		}
@@ -163,6 +163,16 @@ func (r *resultBuilder) addKeyFields(in *parser.In, stream *typeDecl) {
 			`in a result, a key's "a.b" is named "a_b", and its "start" and "end" are "key_start" and "key_end"; rename a field where it is declared`,
 			`give one of the key's fields another Go name with "as", where it is declared`)
 	}
+}
+
+func isBound(name string) bool { return name == "start" || name == "end" }
+
+// keyFieldName gives the name that a path of a window's key has in the result.
+func keyFieldName(path string) string {
+	if isBound(path) {
+		return "key_" + path
+	}
+	return strings.ReplaceAll(path, ".", "_")
 }
 
 func (r *resultBuilder) addJoinFields() {

@@ -10,6 +10,7 @@ import (
 func (c *checker) checkStates(comp *component, list []*parser.State) {
 	var seen nameSet
 	var claims []claim
+	var former formerNames
 	for _, m := range list {
 		if m.Broken || c.typeComesFirst("state", m.Name, m.Type) != "" {
 			continue
@@ -21,9 +22,10 @@ func (c *checker) checkStates(comp *component, list []*parser.State) {
 			c.errorf(m.Keyed, "spout %s cannot have keyed state", quoted(comp.Name)).
 				hint(`keys come from a bolt's fields grouping; leave out "keyed", and use a map for many values`)
 		}
-		if state.Keyed {
+		if state.Keyed && !m.Broadcast.Present() {
 			comp.keyed = cmp.Or(comp.keyed, need{m.Keyed, "keyed state", "the keyed state"})
 		}
+		state.Broadcast = c.admitBroadcast(comp, m)
 		if m.TTL.Label.Present() {
 			state.TTL, state.ByClock = c.period(m.TTL), m.Clock.Present()
 			if !state.ByClock {
@@ -32,6 +34,7 @@ func (c *checker) checkStates(comp *component, list []*parser.State) {
 		}
 		if seen.add(c, m.Name, "state %s is declared twice") {
 			comp.States = append(comp.States, state)
+			former.add(c, "state", &state.Named, m.Was)
 			claims = append(claims, claim{goName: state.GoName, sort: "state", name: state.Name, span: state.Span})
 		}
 	}
@@ -41,6 +44,7 @@ func (c *checker) checkStates(comp *component, list []*parser.State) {
 func (c *checker) checkTimers(bolt *component, list []*parser.Timer) {
 	var seen nameSet
 	var claims []claim
+	var former formerNames
 	for _, m := range list {
 		if m.Broken {
 			continue
@@ -52,6 +56,7 @@ func (c *checker) checkTimers(bolt *component, list []*parser.Timer) {
 		}
 		if seen.add(c, m.Name, "timer %s is declared twice") {
 			bolt.Timers = append(bolt.Timers, timer)
+			former.add(c, "timer", &timer.Named, m.Was)
 			claims = append(claims, claim{goName: timer.Method, sort: "timer", name: timer.Name, span: timer.Span})
 		} else {
 			c.diags[len(c.diags)-1].hint("for two pending times a key, give each timer a name of its own")
@@ -133,7 +138,7 @@ func (c *checker) keyOf(comp *component, in *parser.In, paths []Path) *Struct {
 		if path == nil {
 			continue
 		}
-		field := &Field{Named: Named{Name: path.String(), Span: c.pathSpan(in, i)}, Type: path.Type()}
+		field := &Field{Named: Named{Name: path.String(), Was: path.Was(), Span: c.pathSpan(in, i)}, Type: path.Type()}
 		for _, step := range path {
 			field.GoName += step.GoName
 		}

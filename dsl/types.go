@@ -47,6 +47,7 @@ var foreignTypes = map[string]string{
 	"map":       "a map is written like map[string]long",
 	"any":       `every field has one type; declare a Go type of your own with "type"`,
 	"keyed":     `a state's type comes before "keyed", as in: state total long keyed`,
+	"broadcast": `a state's type comes before "broadcast", as in: state rates map[string]double broadcast`,
 	"object":    `every field has one type; declare a Go type of your own with "type"`,
 }
 
@@ -168,6 +169,7 @@ var tupleMethods = []string{"AppendBinary", "MarshalBinary", "UnmarshalBinary"}
 func (c *checker) checkStruct(decl *typeDecl, syntax *parser.Struct) {
 	decl.lostFields = wordSet(syntax.Skipped)
 	var claims []claim
+	var former formerNames
 	for _, f := range syntax.Fields {
 		if meant := c.typeComesFirst("field", f.Name, f.Type); meant != "" {
 			decl.lostFields[meant], decl.lostFields[f.Name.Text] = true, true
@@ -179,6 +181,7 @@ func (c *checker) checkStruct(decl *typeDecl, syntax *parser.Struct) {
 			continue
 		}
 		decl.Struct.Fields = append(decl.Struct.Fields, field)
+		former.add(c, "field", &field.Named, f.Was)
 
 		claims = c.claimField(claims, decl.Struct, field, f.As, `give it another Go name with "as", after its type`)
 		if slices.Contains(foldMethods, field.GoName) {

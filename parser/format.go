@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -29,7 +30,7 @@ func Format(data []byte) ([]byte, []Error) {
 // printed from the tokens, which have the comments.
 type outline struct {
 	starts  map[int]bool   // of declarations and members
-	columns map[int]column // of a field's type or aggregate, and of the name after its "as"
+	columns map[int]column // of a field's type or aggregate, and of the name after its "as" or else its "was"
 	tall    map[int]bool   // the keywords of blocks with a line for each member
 }
 
@@ -46,7 +47,7 @@ func outlineOf(file *File) outline {
 		case *Struct:
 			block = decl.Block
 			for _, field := range decl.Fields {
-				o.addField(field.Name, field.Type.Word, field.As)
+				o.addField(field.Name, field.Type.Word, cmp.Or(field.As, field.Was))
 			}
 		case *Component:
 			block = decl.Block
@@ -67,11 +68,11 @@ func outlineOf(file *File) outline {
 	return o
 }
 
-func (o outline) addField(name, second, as Word) {
+func (o outline) addField(name, second, third Word) {
 	o.starts[name.Offset] = true
 	o.columns[second.Offset] = typeColumn
-	if as.Present() {
-		o.columns[as.Offset] = asColumn
+	if third.Present() {
+		o.columns[third.Offset] = asColumn
 	}
 }
 

@@ -6,6 +6,7 @@ package parser
 
 var (
 	headGrammar        = newGrammar[headRule]()
+	componentGrammar   = newGrammar[componentRule]()
 	importGrammar      = newGrammar[importRule]()
 	customGrammar      = newGrammar[customRule]()
 	enumMemberGrammar  = newGrammar[enumMemberRule]()
@@ -32,6 +33,11 @@ type headRule struct {
 	Name   need[aName]   `parser:"@@"`
 	Direct maybe[direct] `parser:"@@?"`
 	Timed  *timedRule    `parser:"@@?"`
+}
+
+type componentRule struct {
+	Name need[aName]       `parser:"@@"`
+	Was  need[aFormerName] `parser:"('was' @@)?"`
 }
 
 type timedRule struct {
@@ -65,9 +71,10 @@ type enumMemberRule struct {
 type fieldRule struct {
 	Name need[aField] `parser:"@@"`
 	// The colon is a mistake, but one after which the field can still be checked.
-	Colon maybe[colon] `parser:"@@?"`
-	Type  *typeRule    `parser:"@@"`
-	As    need[aName]  `parser:"('as' @@)?"`
+	Colon maybe[colon]      `parser:"@@?"`
+	Type  *typeRule         `parser:"@@"`
+	As    need[aName]       `parser:"('as' @@)?"`
+	Was   need[aFormerName] `parser:"('was' @@)?"`
 }
 
 type typeRule struct {
@@ -136,11 +143,13 @@ type pathRule struct {
 }
 
 type stateRule struct {
-	Name  need[aState]     `parser:"@@"`
-	Type  *typeRule        `parser:"@@"`
-	Keyed maybe[keyed]     `parser:"( @@"`
-	TTL   *periodRule[ttl] `parser:"  ( @@"`
-	Clock maybe[clock]     `parser:"    @@? )? )?"`
+	Name      need[aState]      `parser:"@@"`
+	Type      *typeRule         `parser:"@@"`
+	Keyed     maybe[keyed]      `parser:"( @@"`
+	TTL       *periodRule[ttl]  `parser:"  ( @@"`
+	Clock     maybe[clock]      `parser:"    @@? )? )?"`
+	Broadcast maybe[broadcast]  `parser:"@@?"`
+	Was       need[aFormerName] `parser:"('was' @@)?"`
 }
 
 // A periodRule is the word T and a duration.
@@ -157,8 +166,9 @@ type watermarkRule struct {
 }
 
 type timerRule struct {
-	Name  need[aTimer] `parser:"@@"`
-	Clock maybe[clock] `parser:"@@?"`
+	Name  need[aTimer]      `parser:"@@"`
+	Clock maybe[clock]      `parser:"@@?"`
+	Was   need[aFormerName] `parser:"('was' @@)?"`
 }
 
 type tumblingRule struct {

@@ -44,19 +44,23 @@ var keywords = []Keyword{
 	},
 	{
 		Text: "spout", Places: TopLevel, body: memberBody, inside: InSpout,
-		examples: []string{"spout lines { out Line }"},
+		Modifiers: []string{"was"},
+		examples:  []string{"spout lines { out Line }"},
 	},
 	{
 		Text: "bolt", Places: TopLevel, body: memberBody, inside: InBolt,
-		examples: []string{"bolt split { in Line by shuffle }"},
+		Modifiers: []string{"was"},
+		examples:  []string{"bolt split { in Line by shuffle }"},
 	},
 	{
 		Text: "window", Places: TopLevel, body: memberBody, inside: InWindow,
-		examples: []string{"window counts { in Word by fields(word); tumbling 1m; out Count { n count } }"},
+		Modifiers: []string{"was"},
+		examples:  []string{"window counts { in Word by fields(word); tumbling 1m; out Count { n count } }"},
 	},
 	{
 		Text: "join", Places: TopLevel, body: memberBody, inside: InJoin,
-		examples: []string{"join settle { in Order by fields(id); in Payment by fields(order); within 10m; out Settled }"},
+		Modifiers: []string{"was"},
+		examples:  []string{"join settle { in Order by fields(id); in Payment by fields(order); within 10m; out Settled }"},
 	},
 
 	{
@@ -86,7 +90,7 @@ var keywords = []Keyword{
 	},
 	{
 		Text: "state", Places: InSpout | InBolt, hasType: true, read: (*parser).stateMember,
-		Modifiers: []string{"keyed", "ttl", "clock"},
+		Modifiers: []string{"keyed", "ttl", "clock", "broadcast", "was"},
 		misplaced: hints{InOperator: "the compiler writes the state of a window or join; keep your own in a bolt, or in a window's fold(…)"},
 		examples:  []string{"state position long", "state total long keyed"},
 		foreign:   []string{"var"},
@@ -127,7 +131,7 @@ var keywords = []Keyword{
 	},
 	{
 		Text: "timer", Places: InBolt, read: (*parser).timerMember,
-		Modifiers: []string{"clock"},
+		Modifiers: []string{"clock", "was"},
 		misplaced: hints{
 			InSpout:    "a timer belongs to a key, and keys come from a bolt's fields grouping",
 			InOperator: "a timer calls a method of yours, and only a bolt has those",

@@ -33,6 +33,7 @@ func (p *parser) field(decl *Struct) {
 		return
 	}
 	field := &Field{Doc: p.docs[rule.Name.Offset], Name: p.name(rule.Name.Word), Type: p.fieldType(rule.Type), As: p.name(rule.As.Word)}
+	field.Was = p.name(rule.Was.Word)
 	if rule.Colon.Present() {
 		p.report(rule.Colon.Word, `a field has no ":" between its name and its type`,
 			"write "+words.Quote(field.Name.Text+" "+field.Type.Text))
@@ -123,6 +124,7 @@ func (p *parser) stateMember(pc piece) (Member, *mismatch) {
 	return &State{
 		Name: p.name(rule.Name.Word), Type: p.fieldType(rule.Type),
 		Keyed: rule.Keyed.Word, TTL: rule.TTL.period(), Clock: rule.Clock.Word,
+		Broadcast: rule.Broadcast.Word, Was: p.name(rule.Was.Word),
 	}, nil
 }
 
@@ -145,7 +147,7 @@ func (p *parser) onLateMember(pc piece) (Member, *mismatch) {
 
 func (p *parser) timerMember(pc piece) (Member, *mismatch) {
 	rule, miss := timerGrammar.match(pc.tokens)
-	return &Timer{Name: p.name(rule.Name.Word), Clock: rule.Clock.Word}, miss
+	return &Timer{Name: p.name(rule.Name.Word), Clock: rule.Clock.Word, Was: p.name(rule.Was.Word)}, miss
 }
 
 func (p *parser) retryMember(pc piece) (Member, *mismatch) {

@@ -71,7 +71,7 @@ func (p *parser) declarations() {
 
 // guessKeyword returns the keyword that a declaration was meant to start with, or "".
 func (p *parser) guessKeyword(pc piece) string {
-	mayBeLong := pc.at(2).Text == "=" || pc.at(2).Text == "timed" || pc.at(3).Text == "timed"
+	mayBeLong := pc.at(2).Text == "=" || pc.at(2).Text == "was" || pc.at(2).Text == "timed" || pc.at(3).Text == "timed"
 	if len(pc.tokens) < 2 || len(pc.tokens) > 3 && !mayBeLong || pc.at(0).Kind != Name {
 		return ""
 	}
@@ -122,8 +122,10 @@ func (p *parser) declaration(keyword string, pc piece) {
 		decl = p.importDecl(head, pc)
 	case "type":
 		decl = p.custom(head, pc)
+	case "enum", "struct", "stream":
+		decl = p.typeDecl(keyword, head, pc)
 	default:
-		decl = p.blockDecl(keyword, head, pc)
+		decl = p.component(keyword, head, pc)
 	}
 	if decl.head().Broken {
 		p.file.Skipped = append(p.file.Skipped, pc.words()...)
@@ -219,39 +221,48 @@ func (p *parser) goType(rule *goTypeRule) *GoType {
 	return t
 }
 
-func (p *parser) blockDecl(keyword string, head Head, pc piece) Decl {
+func (p *parser) typeDecl(keyword string, head Head, pc piece) Decl {
 	rule, miss := headGrammar.match(pc.tokens)
 	head.Name = p.name(rule.Name.Word)
+	if rule.Name.Present() && len(pc.tokens) > 1 && keyword != "stream" {
+		miss = &mismatch{index: 1}
+	}
+	head.Broken = p.explainHead(keyword, pc, miss)
+	if keyword == "stream" && len(pc.tokens) == 2 && pc.at(0).Text == "direct" && head.Broken {
+		head.Name = pc.at(1).Word
+	}
+
+	if bodyOf(keyword) == nameBody {
+		decl := &Enum{Head: head}
+		p.block(&head, &decl.Block, true, func() { p.enumMember(decl) })
+		return decl
+	}
+	decl := &Struct{Head: head, Stream: keyword == "stream", Direct: rule.Direct.Present()}
+	if rule.Timed != nil && !head.Broken {
+		decl.Time = names(p, rule.Timed.Names)
+	}
+	p.block(&head, &decl.Block, true, func() { p.field(decl) })
+	return decl
+}
+
+func (p *parser) component(keyword string, head Head, pc piece) *Component {
+	rule, miss := componentGrammar.match(pc.tokens)
+	head.Name = p.name(rule.Name.Word)
+	head.Broken = p.explainHead(keyword, pc, miss)
+	decl := &Component{Head: head, Place: Inside(keyword), Was: p.name(rule.Was.Word)}
+	p.block(&head, &decl.Block, false, func() { p.member(decl) })
+	return decl
+}
+
+// explainHead is explain for a declaration that takes braces.
+func (p *parser) explainHead(keyword string, pc piece, miss *mismatch) bool {
 	switch {
-	case rule.Name.Present() && len(pc.tokens) > 1 && keyword != "stream":
-		miss = &mismatch{index: 1, expected: `"{"`}
 	case miss != nil:
 		miss.expected = cmp.Or(miss.expected, `"{"`)
 	case pc.end.Text != "{":
 		miss = &mismatch{index: len(pc.tokens), expected: `"{"`}
 	}
-	head.Broken = p.explain(keyword, pc, miss)
-	if keyword == "stream" && len(pc.tokens) == 2 && pc.at(0).Text == "direct" && head.Broken {
-		head.Name = pc.at(1).Word
-	}
-
-	switch bodyOf(keyword) {
-	case nameBody:
-		decl := &Enum{Head: head}
-		p.block(&head, &decl.Block, true, func() { p.enumMember(decl) })
-		return decl
-	case fieldBody:
-		decl := &Struct{Head: head, Stream: keyword == "stream", Direct: rule.Direct.Present()}
-		if rule.Timed != nil && !head.Broken {
-			decl.Time = names(p, rule.Timed.Names)
-		}
-		p.block(&head, &decl.Block, true, func() { p.field(decl) })
-		return decl
-	default:
-		decl := &Component{Head: head, Place: Inside(keyword)}
-		p.block(&head, &decl.Block, false, func() { p.member(decl) })
-		return decl
-	}
+	return p.explain(keyword, pc, miss)
 }
 
 // block calls member for each member up to the "}". Without a "{" it still

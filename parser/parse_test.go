@@ -21,19 +21,19 @@ enum Side { buy, sell }
  * as rung up. */
 stream Order direct timed(a.at) {
 	// Never reused.
-	id long as Key
+	id long as Key was number
 	tags map[string][]*Side
 }
 spout till { parallelism 2; out Order; watermark lag 0s idle 1d ahead 1h; on_late stop }
-bolt audit {
+bolt audit was check {
 	in Order from till by fields(id, a.b) ordered as sale
 	tick 1m30s
 	in failed(Order) by all
 	in late(Order) by all
 	// So far.
-	state sums []long keyed ttl 2d clock
+	state sums []long keyed ttl 2d clock broadcast was totals
 	// No news.
-	timer quiet clock
+	timer quiet clock was silent
 	retry 3 backoff 1s
 	on_error skip
 }
@@ -68,7 +68,7 @@ func TestTree(t *testing.T) {
 		},
 		&Enum{Head: head("enum", "Side"), Block: braces, Members: []*EnumMember{{Name: w("buy")}, {Name: w("sell")}}},
 		&Struct{Head: head("stream", "Order", "One sale,", "as rung up."), Block: braces, Stream: true, Direct: true, Time: Path{w("a"), w("at")}, Fields: []*Field{
-			{Doc: []string{"Never reused."}, Name: w("id"), Type: named("long"), As: w("Key")},
+			{Doc: []string{"Never reused."}, Name: w("id"), Type: named("long"), As: w("Key"), Was: w("number")},
 			{Name: w("tags"), Type: &Type{w("map[string][]*Side"), Map, named("string"),
 				&Type{w("[]*Side"), List, nil, &Type{w("*Side"), Optional, nil, named("Side")}}}},
 		}},
@@ -78,7 +78,7 @@ func TestTree(t *testing.T) {
 			&Watermark{Clause{Keyword: w("watermark")}, Period{w("lag"), w("0s")}, Period{w("idle"), w("1d")}, Period{w("ahead"), w("1h")}},
 			&OnLate{Clause{Keyword: w("on_late")}, w("stop")},
 		}},
-		&Component{Head: head("bolt", "audit"), Block: braces, Place: InBolt, Members: []Member{
+		&Component{Head: head("bolt", "audit"), Block: braces, Place: InBolt, Was: w("check"), Members: []Member{
 			&In{
 				Clause: Clause{Keyword: w("in")}, Stream: w("Order"), From: []Word{w("till")},
 				Grouping: w("fields"), Paren: w("("), Args: []Path{{w("id")}, {w("a"), w("b")}}, Ordered: w("ordered"), As: w("sale"),
@@ -88,9 +88,9 @@ func TestTree(t *testing.T) {
 			&In{Clause: Clause{Keyword: w("in")}, Late: w("late(Order)"), Stream: w("Order"), Grouping: w("all")},
 			&State{
 				Clause{Doc: []string{"So far."}, Keyword: w("state")}, w("sums"), &Type{w("[]long"), List, nil, named("long")},
-				w("keyed"), Period{w("ttl"), w("2d")}, w("clock"),
+				w("keyed"), Period{w("ttl"), w("2d")}, w("clock"), w("broadcast"), w("totals"),
 			},
-			&Timer{Clause{Doc: []string{"No news."}, Keyword: w("timer")}, w("quiet"), w("clock")},
+			&Timer{Clause{Doc: []string{"No news."}, Keyword: w("timer")}, w("quiet"), w("clock"), w("silent")},
 			&Retry{Clause{Keyword: w("retry")}, w("3"), w("1s")},
 			&OnError{Clause{Keyword: w("on_error")}, w("skip")},
 		}},

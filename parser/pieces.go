@@ -139,8 +139,11 @@ func (p *parser) startsClause(ahead int) bool {
 // looks like that, although no word is reserved.
 func (p *parser) startsBlock(ahead int) bool {
 	brace := ahead + 2
-	if p.peek(brace).Text == "direct" {
+	switch p.peek(brace).Text {
+	case "direct":
 		brace++
+	case "was":
+		brace += 2
 	}
 	opens := p.peek(brace).Text == "{" || p.peek(brace).Text == "timed" && p.peek(brace+1).Text == "("
 	return isKeyword(p.peek(ahead).Text, TopLevel) && p.peek(ahead+1).Kind == Name && opens

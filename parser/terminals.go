@@ -22,6 +22,7 @@ type want struct {
 type (
 	aName        struct{}
 	aField       struct{}
+	aFormerName  struct{}
 	aMember      struct{}
 	aType        struct{}
 	aGoType      struct{}
@@ -42,6 +43,7 @@ type (
 	every        struct{}
 	optional     struct{}
 	keyed        struct{}
+	broadcast    struct{}
 	timed        struct{}
 	ordered      struct{}
 	lag          struct{}
@@ -61,6 +63,7 @@ type (
 
 func (aName) want() want        { return want{Name, "", "a name"} }
 func (aField) want() want       { return want{Name, "", "a field's name"} }
+func (aFormerName) want() want  { return want{Name, "", "the former name"} }
 func (aMember) want() want      { return want{Name, "", "a member's name"} }
 func (aType) want() want        { return want{Name, "", "a type"} }
 func (aGoType) want() want      { return want{Name, "", "the name of a Go type"} }
@@ -88,6 +91,7 @@ func (ahead) want() want        { return want{Name, "ahead", `"ahead"`} }
 func (ttl) want() want          { return want{Name, "ttl", `"ttl"`} }
 func (clock) want() want        { return want{Name, "clock", `"clock"`} }
 func (keyed) want() want        { return want{Name, "keyed", `"keyed"`} }
+func (broadcast) want() want    { return want{Name, "broadcast", `"broadcast"`} }
 func (by) want() want           { return want{Name, "by", `"by" and a grouping`} }
 func (direct) want() want       { return want{Name, "direct", `"direct"`} }
 func (star) want() want         { return want{Symbol, "*", `"*"`} }

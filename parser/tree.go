@@ -151,6 +151,7 @@ type Field struct {
 	Name Word
 	Type *Type
 	As   Word
+	Was  Word // the former name
 }
 
 // TypeKind says which form a [Type] has.
@@ -178,6 +179,7 @@ type Component struct {
 	Block
 	// Place says where its members stand, and so which of the four it is.
 	Place   Place
+	Was     Word // the former name
 	Members []Member
 }
 
@@ -255,11 +257,13 @@ type In struct {
 // State declares something that a component keeps.
 type State struct {
 	Clause
-	Name  Word
-	Type  *Type // nil if the clause is broken
-	Keyed Word
-	TTL   Period
-	Clock Word
+	Name      Word
+	Type      *Type // nil if the clause is broken
+	Keyed     Word
+	TTL       Period
+	Clock     Word
+	Broadcast Word
+	Was       Word // the former name
 }
 
 // A Period is a word and a duration, such as "idle 1m". Both may be absent.
@@ -293,6 +297,7 @@ type OnLate struct {
 type Timer struct {
 	Clause
 	Name, Clock Word
+	Was         Word // the former name
 }
 
 // Tumbling gives windows that follow one another. It has a Length or a Unit.

@@ -10,9 +10,14 @@ import (
 // The runtime and the compiler both declare the states that have a role through
 // these functions, so that they derive the same schema from a source.
 
-// TimerState declares the pending times of a timer.
-func TimerState(name string, byClock bool, key []Field) State {
-	return State{Name: clockPrefix(byClock) + "timer " + name, Type: "time", Key: key, Role: RoleTimer}
+// TimerState declares the pending times of a timer, whose former name may be empty.
+func TimerState(name, was string, byClock bool, key []Field) State {
+	prefix := clockPrefix(byClock) + "timer "
+	s := State{Name: prefix + name, Type: "time", Key: key, Role: RoleTimer}
+	if was != "" {
+		s.Was = prefix + was
+	}
+	return s
 }
 
 // RenewalsState declares when each key of a state with a ttl was last used.

@@ -9,12 +9,17 @@ import (
 
 // A Value is state that each task has one of. It is restored before the task's
 // constructor runs, and is the zero value on a first start.
+//
+// A Value that is declared broadcast is the same in every task of its bolt. Only
+// the handler of an input grouped by all may change it, and must do so alike in each.
 type Value[V any] engine.Value[V]
 
-// Get returns the value. In a spout, its slices and maps are read-only.
+// Get returns the value. Its slices and maps are read-only in a spout, and in
+// broadcast state wherever Set is not allowed.
 func (v *Value[V]) Get() V { return (*engine.Value[V])(v).Get() }
 
-// Set replaces the value. In a spout, it stores a copy.
+// Set replaces the value. In a spout, it stores a copy. Setting broadcast state
+// outside the handler of an input grouped by all ends the run.
 func (v *Value[V]) Set(value V) { (*engine.Value[V])(v).Set(value) }
 
 // Keyed is state that has a value for each key of a bolt's fields grouping.

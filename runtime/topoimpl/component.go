@@ -35,6 +35,7 @@ type Declaration interface {
 // A Spout declares a spout.
 type Spout struct {
 	Name        string
+	Was         string // its former name, if any
 	Parallelism int
 	Watermark   Watermark
 	Outputs     []Output
@@ -44,7 +45,7 @@ type Spout struct {
 
 func (s Spout) declare(g *graph) {
 	g.components = append(g.components, engine.Component{
-		Name: s.Name, Parallelism: s.Parallelism, Watermark: engine.Watermark(s.Watermark), Outputs: s.Outputs, States: s.States, New: s.construct,
+		Name: s.Name, Was: s.Was, Parallelism: s.Parallelism, Watermark: engine.Watermark(s.Watermark), Outputs: s.Outputs, States: s.States, New: s.construct,
 	})
 }
 
@@ -67,6 +68,7 @@ func (s Spout) construct(t *engine.Task) error {
 // A Bolt declares a bolt whose generated interface is B.
 type Bolt[B comparable] struct {
 	Name        string
+	Was         string // its former name, if any
 	Parallelism int
 	Every       time.Duration
 	Tick        func(B, context.Context, time.Time) error
@@ -81,7 +83,7 @@ type Bolt[B comparable] struct {
 
 func (b Bolt[B]) declare(g *graph) {
 	c := engine.Component{
-		Name: b.Name, Parallelism: b.Parallelism, Every: b.Every, Watermark: engine.Watermark(b.Watermark),
+		Name: b.Name, Was: b.Was, Parallelism: b.Parallelism, Every: b.Every, Watermark: engine.Watermark(b.Watermark),
 		Outputs: b.Outputs, States: slices.Clip(b.States), New: b.construct,
 	}
 	for _, timer := range b.Timers {

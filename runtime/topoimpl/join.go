@@ -9,6 +9,7 @@ import (
 // A Join declares a join of Ls and Rs that have equal keys K, which emits Ps.
 type Join[L, R any, K comparable, P any] struct {
 	Name        string
+	Was         string // its former name, if any
 	Parallelism int
 	Left        JoinInput[L, K]
 	Right       JoinInput[R, K]
@@ -37,7 +38,7 @@ type JoinInput[T any, K comparable] struct {
 
 func (j Join[L, R, K, P]) declare(g *graph) {
 	g.components = append(g.components, engine.Join[L, R, K, P]{
-		Name: j.Name, Parallelism: j.Parallelism, Left: j.Left.input(), Right: j.Right.input(),
+		Name: j.Name, Was: j.Was, Parallelism: j.Parallelism, Left: j.Left.input(), Right: j.Right.input(),
 		Lower: j.Lower, Upper: j.Upper, Tumbling: j.Tumbling.shape, Output: j.Output, Pair: j.Pair,
 	}.Component())
 }

@@ -61,6 +61,7 @@ type Timer[B comparable] interface {
 // A KeyedTimer declares a timer.
 type KeyedTimer[B comparable, K any] struct {
 	Name    string
+	Was     string // its former name, if any
 	ByClock bool
 	Key     StateKey[K]
 	Compare func(a, b *K) int
@@ -80,7 +81,7 @@ func NativeTimerIndex[K comparable]() TimerIndex[K] {
 }
 
 func (k KeyedTimer[B, K]) state() engine.State {
-	s := engine.TimerState[K]{Name: k.Name, ByClock: k.ByClock, Key: k.Key, Compare: k.Compare}
+	s := engine.TimerState[K]{Name: k.Name, Was: k.Was, ByClock: k.ByClock, Key: k.Key, Compare: k.Compare}
 	if k.Index != nil {
 		s.Index = k.Index().newIndex
 	}

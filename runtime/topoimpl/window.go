@@ -10,6 +10,7 @@ import (
 // A Window declares a window that takes Ts, keeps an accumulator A for each key K, and emits Rs.
 type Window[T any, K comparable, A, R any] struct {
 	Name        string
+	Was         string // its former name, if any
 	Parallelism int
 	Stream      Stream[T]
 	TimedBy     string // the path of its time, unless it has a TimeOf
@@ -73,7 +74,7 @@ type SlidingDistinct[A any] struct {
 func (w Window[T, K, A, R]) declare(g *graph) {
 	a, distinct := w.Accumulator, w.Accumulator.Distinct
 	g.components = append(g.components, engine.Window[T, K, A, R]{
-		Name: w.Name, Parallelism: w.Parallelism, Output: w.Output, Result: w.Result,
+		Name: w.Name, Was: w.Was, Parallelism: w.Parallelism, Output: w.Output, Result: w.Result,
 		Input: engine.Subscription[T]{Stream: w.Stream, From: w.From, By: w.By.spec},
 		Aggregation: engine.Aggregation[T, K, A]{
 			Shape: w.Shape.shape, TimedBy: w.TimedBy, Key: w.Key, KeyOf: w.KeyOf,

@@ -41,6 +41,9 @@ func (j *Job) Description() []string {
 			if d.Key != nil {
 				line += " keyed by " + describeFields(d.Key)
 			}
+			if d.Broadcast {
+				line += " broadcast"
+			}
 			if d.Shape != "" {
 				line += fmt.Sprintf(", %s, timed by %q, with the aggregates %q", d.Shape, d.TimedBy, d.Aggregates)
 			}

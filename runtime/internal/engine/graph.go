@@ -30,6 +30,7 @@ func (g *Graph) Name() string { return g.name }
 // A Component is a spout, if it has no inputs, or a bolt.
 type Component struct {
 	Name string
+	Was  string // its former name, if any
 	// Operator is "window" or "join" for a bolt that has no code of the user's.
 	Operator    string
 	Parallelism int

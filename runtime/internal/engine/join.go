@@ -10,7 +10,7 @@ import (
 
 // A Join declares a join of Ls and Rs that have equal keys K, which emits Ps.
 type Join[L, R any, K comparable, P any] struct {
-	Name         string
+	Name, Was    string
 	Parallelism  int
 	Left         JoinInput[L, K]
 	Right        JoinInput[R, K]
@@ -39,7 +39,7 @@ func (j Join[L, R, K, P]) Component() Component {
 	left.share = func(t *Task) *joinedInput[L] { return &j.taskOf(t).left }
 	right.share = func(t *Task) *joinedInput[R] { return &j.taskOf(t).right }
 	return Component{
-		Name: j.Name, Operator: "join", Parallelism: j.Parallelism, Inputs: []Input{left.Subscription, right.Subscription},
+		Name: j.Name, Was: j.Was, Operator: "join", Parallelism: j.Parallelism, Inputs: []Input{left.Subscription, right.Subscription},
 		Outputs: []Output{j.Output}, States: []State{left, right}, New: j.construct,
 	}
 }

@@ -23,6 +23,7 @@ type Index[K, V any] interface{ state.Index[K, V] }
 // KeyedState declares state that has a value for each key.
 type KeyedState[K, V any] struct {
 	Name  string
+	Was   string // its former name, if any
 	Type  string // as in a [checkpoint.Field]
 	Key   StateKey[K]
 	Codec Codec[V]
@@ -34,7 +35,7 @@ type KeyedState[K, V any] struct {
 }
 
 func (s KeyedState[K, V]) declaration() checkpoint.State {
-	return checkpoint.State{Name: s.Name, Type: s.Type, Key: s.Key.Fields}
+	return checkpoint.State{Name: s.Name, Was: s.Was, Type: s.Type, Key: s.Key.Fields}
 }
 
 func (s KeyedState[K, V]) spec() state.Spec[K, V] {

@@ -87,6 +87,9 @@ func (g *Graph) plan(options []Option) (*plan, error) {
 		s.first, s.count = TaskID(len(p.byTask)+1), s.chainHead().count
 		p.byTask = append(p.byTask, slices.Repeat([]*stage{s}, s.count)...)
 	}
+	if err := p.checkBroadcasts(); err != nil {
+		return nil, err
+	}
 	if err := p.applyStubs(); err != nil {
 		return nil, err
 	}
@@ -151,7 +154,7 @@ func (p *plan) workerOf(s *stage, index int) int {
 func (p *plan) schema() checkpoint.Schema {
 	schema := checkpoint.Schema{Topology: p.graph.name, Types: p.graph.types}
 	for _, s := range p.stages {
-		c := checkpoint.Component{Name: s.Name, Tasks: s.count}
+		c := checkpoint.Component{Name: s.Name, Was: s.Was, Tasks: s.count}
 		for _, state := range s.States {
 			c.States = append(c.States, state.declaration())
 		}

@@ -28,7 +28,7 @@ func (*subscriber[T]) isSubscriber() {}
 
 // SetHandler gives a bolt task the code for one of its inputs.
 func SetHandler[T any](t *Task, input int, handler Handler[T]) {
-	t.code.handlers[input].(*subscriber[T]).handler = withClock(t.alarms, handler)
+	t.code.handlers[input].(*subscriber[T]).handler = withClock(t.alarms, withBroadcast(t, t.stage.Inputs[input], handler))
 }
 
 // Consume stops early for a signal.

@@ -59,6 +59,8 @@ type currentCall struct {
 	retrier    anyRetrier    // of the handler, if it has a policy
 	continuing *asyncContext
 	timer      firingTimer
+	// isBroadcasting says that the handler may set broadcast state.
+	isBroadcasting bool
 }
 
 func (c *currentCall) leaveTuple() { c.source, c.input = 0, nil }

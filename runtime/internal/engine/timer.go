@@ -16,10 +16,10 @@ import (
 
 // TimerState declares a timer.
 type TimerState[K any] struct {
-	Name    string
-	ByClock bool
-	Key     StateKey[K]
-	Compare func(a, b *K) int
+	Name, Was string
+	ByClock   bool
+	Key       StateKey[K]
+	Compare   func(a, b *K) int
 	// Index is [state.NativeIndex] where that applies, and otherwise nil.
 	Index func(size int) state.Index[K, state.Deadline]
 }
@@ -32,7 +32,7 @@ func isEventTimer(s State) bool {
 }
 
 func (s TimerState[K]) declaration() checkpoint.State {
-	return checkpoint.TimerState(s.Name, s.ByClock, s.Key.Fields)
+	return checkpoint.TimerState(s.Name, s.Was, s.ByClock, s.Key.Fields)
 }
 
 func (s TimerState[K]) spec() state.TimerSpec[K] {

@@ -15,28 +15,40 @@ type Codec[V any] struct {
 // ValueState declares state that each task has one value of.
 type ValueState[V any] struct {
 	Name  string
+	Was   string // its former name, if any
 	Type  string // as in a [checkpoint.Field]
 	Codec Codec[V]
+	// Broadcast says that every task has the same value.
+	Broadcast bool
 }
 
 func (s ValueState[V]) declaration() checkpoint.State {
-	return checkpoint.State{Name: s.Name, Type: s.Type}
+	return checkpoint.State{Name: s.Name, Was: s.Was, Type: s.Type, Broadcast: s.Broadcast}
 }
 
 func (ValueState[V]) companion() State { return nil }
 
 func (s ValueState[V]) newShare(t *Task) stateShare {
 	errs := t.failures.at("setting state " + s.Name)
-	return &Value[V]{task: t, codec: s.Codec, copier: copier[V]{errs: errs, stream: Stream[V]{Copy: s.Codec.Copy}}}
+	return &Value[V]{task: t, codec: s.Codec, isBroadcast: s.Broadcast, copier: copier[V]{errs: errs, stream: Stream[V]{Copy: s.Codec.Copy}}}
 }
 
 func (s ValueState[V]) restore(tasks []*Task, index int, stored storedState) error {
 	var d wire.Decoder
 	for _, section := range stored.sections {
-		d.Reset(section.Data)
-		s.Codec.Decode(&tasks[section.Task].state.declared[index].(*Value[V]).value, &d)
-		if err := d.Finish(); err != nil {
-			return err
+		owners := tasks // each decodes a copy of its own
+		if !s.Broadcast {
+			owners = tasks[section.Task:][:1]
+		}
+		for _, t := range owners {
+			if !t.isLocal() {
+				continue
+			}
+			d.Reset(section.Data)
+			s.Codec.Decode(&t.state.declared[index].(*Value[V]).value, &d)
+			if err := d.Finish(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -44,12 +56,13 @@ func (s ValueState[V]) restore(tasks []*Task, index int, stored storedState) err
 
 // A Value is one task's [ValueState]. It belongs to the chain's goroutine.
 type Value[V any] struct {
-	_      cacheLinePad
-	value  V
-	task   *Task
-	codec  Codec[V]
-	copier copier[V]
-	_      cacheLinePad
+	_           cacheLinePad
+	value       V
+	task        *Task
+	codec       Codec[V]
+	isBroadcast bool
+	copier      copier[V]
+	_           cacheLinePad
 }
 
 // ValueOf returns the task's state of that name.
@@ -61,6 +74,10 @@ func (v *Value[V]) Get() V { return v.value }
 // Set replaces the value. A spout's is copied, since another goroutine may
 // save it while Next works on the original.
 func (v *Value[V]) Set(value V) {
+	if v.isBroadcast && !v.task.current.isBroadcasting {
+		v.copier.errs.Fail(errNotBroadcasting)
+		return
+	}
 	if spout := v.task.spout; spout != nil {
 		if !spout.willDo(setState) {
 			return
@@ -74,6 +91,9 @@ func (v *Value[V]) Set(value V) {
 
 // Save gives add the value as a section of a checkpoint.
 func (v *Value[V]) Save(add func(checkpoint.Section)) error {
+	if v.isBroadcast && v.task.index > 0 {
+		return nil
+	}
 	data, err := v.codec.Append(v.value, nil)
 	add(checkpoint.Section{Kind: checkpoint.Value, Data: data})
 	return err

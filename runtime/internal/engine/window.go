@@ -21,7 +21,7 @@ type Place = struct {
 // Package topoimpl describes its fields.
 type Window[T any, K comparable, A, R any] struct {
 	Aggregation[T, K, A]
-	Name        string
+	Name, Was   string
 	Parallelism int
 	Input       Subscription[T]
 	Output      Stream[R]
@@ -50,7 +50,7 @@ func (w Window[T, K, A, R]) Component() Component {
 	}
 	w.Input.window = windowInput[T]{usesOrigin: w.UsesOrigin, combines: !w.KeepsAll, connect: w.connect}
 	return Component{
-		Name: w.Name, Operator: "window", Parallelism: w.Parallelism,
+		Name: w.Name, Was: w.Was, Operator: "window", Parallelism: w.Parallelism,
 		Inputs: []Input{w.Input}, Outputs: []Output{w.Output}, States: []State{windowState[T, K, A]{&w.Aggregation, w.Input.Stream.field()}},
 		New: w.construct,
 	}
