@@ -8,8 +8,8 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// formatVersion is the format that is written, and the newest that can be read.
-const formatVersion = 1
+// formatVersion is the format that is written. It and all before it can be read.
+const formatVersion = 2
 
 // A magic starts a stored object, and says what it is.
 type magic string
@@ -17,6 +17,7 @@ type magic string
 const (
 	manifestMagic magic = "topoc.mf"
 	partMagic     magic = "topoc.pt"
+	sharedMagic   magic = "topoc.sh"
 	pointerMagic  magic = "topoc.lt"
 )
 
@@ -58,8 +59,8 @@ func unseal(m magic, object []byte) ([]byte, error) {
 	if _, ok := cutChecksum(object[:headerSize]); !ok || magic(object[:magicSize]) != m {
 		return nil, fmt.Errorf("%w: its header is wrong", ErrDamaged)
 	}
-	if version := binary.LittleEndian.Uint32(object[magicSize:]); version != formatVersion {
-		return nil, fmt.Errorf("in checkpoint format %d, and this version of topoc reads only format %d: use a newer one", version, formatVersion)
+	if version := binary.LittleEndian.Uint32(object[magicSize:]); version < 1 || version > formatVersion {
+		return nil, fmt.Errorf("in checkpoint format %d, and this version of topoc reads only formats up to %d: use a newer one", version, formatVersion)
 	}
 	covered, ok := cutChecksum(object)
 	if !ok || len(covered) < headerSize {

@@ -1,16 +1,19 @@
 package checkpoint
 
 import (
+	"bytes"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 )
 
 // A fileSystem is how a [Folder] reaches the disk. Tests supply one that fails.
 type fileSystem interface {
 	Stat(path string) (fs.FileInfo, error)
 	ReadDir(path string) ([]fs.DirEntry, error)
-	ReadFile(path string) ([]byte, error)
+	// ReadFile may use the empty buffer.
+	ReadFile(path string, buffer []byte) ([]byte, error)
 	Mkdir(path string) error
 	// Create fails if the file exists.
 	Create(path string) (writableFile, error)
@@ -32,12 +35,23 @@ func (osFiles) Mkdir(path string) error                    { return os.Mkdir(pat
 func (osFiles) Remove(path string) error                   { return os.Remove(path) }
 func (osFiles) SyncDir(path string) error                  { return syncDir(path) }
 
-func (osFiles) ReadFile(path string) (data []byte, err error) {
-	err = retryWhileBusy(func() error {
-		data, err = os.ReadFile(path)
+func (osFiles) ReadFile(path string, buffer []byte) ([]byte, error) {
+	var file *os.File
+	err := retryWhileBusy(func() (err error) {
+		file, err = os.Open(path)
 		return err
 	})
-	return data, err
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // nothing was written
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data := bytes.NewBuffer(slices.Grow(buffer, int(info.Size())+bytes.MinRead))
+	_, err = data.ReadFrom(file)
+	return data.Bytes(), err
 }
 
 func (osFiles) Create(path string) (writableFile, error) {

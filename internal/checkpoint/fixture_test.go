@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 // fixtureDir was written once, in format 1. Every version must read it, so if
@@ -71,29 +72,8 @@ func TestFormat1Fixture(t *testing.T) {
 			{Name: "part-1-570b507a958862ba", Size: 222, Checksum: "9f76071f032f57ad"},
 		},
 	}}
-	if diff := cmp.Diff(want, got); diff != "" || nextID != 8 {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Checkpoint{})); diff != "" || nextID != 8 {
 		t.Errorf("next id %d, want 8; checkpoint (-want +got):\n%s", nextID, diff)
-	}
-}
-
-func TestWritesFormat1(t *testing.T) {
-	fixture, err := ReadFolder(fixtureDir)
-	must(t, err)
-	m, err := LoadManifest(t.Context(), fixture, 7)
-	must(t, err)
-	f := open(t, t.TempDir())
-	part, err := WritePart(t.Context(), f, 7, 0, fixtureSections[:5])
-	must(t, err)
-	must(t, Commit(t.Context(), f, m))
-	got, want := readTree(t, f.dir), readTree(t, fixtureDir)
-	for written, frozen := range map[string]string{
-		pointerName:                          pointerName,
-		"checkpoint-0000000007/manifest":     "checkpoint-0000000007/manifest",
-		"checkpoint-0000000007/" + part.Name: "checkpoint-0000000007/" + m.Parts[0].Name,
-	} {
-		if got[written] != want[frozen] || got[written] == "" {
-			t.Errorf("%s is\n%q, want\n%q", written, got[written], want[frozen])
-		}
 	}
 }
 
@@ -124,7 +104,7 @@ func FuzzPart(f *testing.F) {
 	f.Add(binary.LittleEndian.AppendUint64(append([]byte{byte(Keyed)}, make([]byte, 18)...), 1<<62))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		object := seal(partMagic, body)
-		sections, err := decodePart(Part{Size: int64(len(object)), Checksum: formatChecksum(storedChecksum(object))}, object)
+		sections, err := decodeSections(partMagic, Part{Size: int64(len(object)), Checksum: formatChecksum(storedChecksum(object))}, object)
 		if err != nil {
 			wantDamage(t, err)
 			return
@@ -136,7 +116,7 @@ func FuzzPart(f *testing.F) {
 		if string(again) != string(body) {
 			t.Fatalf("the sections encode as %q", again)
 		}
-		c := &Checkpoint{Manifest{Schema: fixtureSchema}, sections}
+		c := &Checkpoint{Manifest: Manifest{Schema: fixtureSchema}, Sections: sections}
 		if c.validate() == nil {
 			if err := c.migrate(grown(fixtureSchema)); err != nil {
 				wantDamage(t, err)

@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"bufio"
 	"context"
-	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // The names that a folder uses. It leaves any other alone.
@@ -45,7 +45,8 @@ type Folder struct {
 	mu   sync.RWMutex
 	lock io.Closer // nil if read-only or closed
 
-	committing sync.Mutex
+	committing   sync.Mutex
+	hasSharedDir atomic.Bool
 }
 
 // OpenFolder creates dir if need be, and locks it until [Folder.Close] or the
@@ -154,7 +155,7 @@ func (f *Folder) Complete(context.Context) ([]uint64, error) {
 
 // readPointer returns the id that was committed last.
 func (f *Folder) readPointer(dir string) (uint64, error) {
-	object, err := f.files.ReadFile(filepath.Join(dir, pointerName))
+	object, err := f.files.ReadFile(filepath.Join(dir, pointerName), nil)
 	if err != nil {
 		return 0, err
 	}
@@ -170,7 +171,7 @@ func (f *Folder) readPointer(dir string) (uint64, error) {
 
 // Manifest implements [Store].
 func (f *Folder) Manifest(_ context.Context, id uint64) ([]byte, error) {
-	return f.files.ReadFile(f.path(id, manifestName))
+	return f.files.ReadFile(f.path(id, manifestName), nil)
 }
 
 // Part implements [Store].
@@ -178,7 +179,7 @@ func (f *Folder) Part(_ context.Context, id uint64, name string) ([]byte, error)
 	if !partName.MatchString(name) {
 		return nil, fmt.Errorf("part %q: %w", name, fs.ErrNotExist)
 	}
-	return f.files.ReadFile(f.path(id, name))
+	return f.files.ReadFile(f.path(id, name), nil)
 }
 
 // change runs a function that writes to the folder.
@@ -196,9 +197,7 @@ func (f *Folder) change(ctx context.Context, write func() error) error {
 
 // PutPart implements [Store].
 func (f *Folder) PutPart(ctx context.Context, id uint64, worker int, chunks [][]byte) (string, error) {
-	var unique [8]byte
-	_, _ = rand.Read(unique[:]) // never fails
-	name := fmt.Sprintf("part-%d-%x", worker, unique)
+	name := fmt.Sprintf("part-%d-%x", worker, uniqueSuffix())
 	return name, f.change(ctx, func() error {
 		dir := f.path(id, "")
 		if err := f.makeDir(dir); err != nil {

@@ -109,9 +109,9 @@ func TestFilesOfAnotherCheckpointAreDamage(t *testing.T) {
 func TestNewerFormatIsNotDamage(t *testing.T) {
 	for name, m := range map[string]magic{pointerName: pointerMagic, dirName(2) + "/" + manifestName: manifestMagic} {
 		f := folderWith(t, 2, false)
-		must(t, os.WriteFile(filepath.Join(f.dir, name), append(header(m, 2), "anything"...), 0o666))
+		must(t, os.WriteFile(filepath.Join(f.dir, name), append(header(m, 3), "anything"...), 0o666))
 		_, err := latest(t, f)
-		wantError(t, err, "checkpoint format 2", "newer")
+		wantError(t, err, "checkpoint format 3", "newer")
 	}
 }
 
@@ -120,7 +120,7 @@ type unreadable struct {
 	prefix string
 }
 
-func (u unreadable) ReadFile(path string) ([]byte, error) {
+func (u unreadable) ReadFile(path string, buffer []byte) ([]byte, error) {
 	if strings.HasPrefix(path, u.prefix) {
 		return nil, fs.ErrPermission
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 )
 
 // LoadManifest reads the manifest of a complete checkpoint.
@@ -21,16 +22,16 @@ func LoadManifest(ctx context.Context, s Store, id uint64) (Manifest, error) {
 	return m, nil
 }
 
-// Load reads the parts that a manifest lists, and checks them against it.
+// Load reads the parts that a manifest lists, and checks them against it. It reads no shared file.
 func Load(ctx context.Context, s Store, m Manifest) (*Checkpoint, error) {
-	c := &Checkpoint{Manifest: m}
+	c := &Checkpoint{Manifest: m, store: s}
 	for _, part := range m.Parts {
 		what := fmt.Sprintf("its part %q", part.Name)
 		object, err := s.Part(ctx, m.ID, part.Name)
 		if err != nil {
 			return nil, fetchError(what, err)
 		}
-		sections, err := decodePart(part, object)
+		sections, err := decodeSections(partMagic, part, object)
 		if err != nil {
 			return nil, fmt.Errorf("%s is %w", what, err)
 		}
@@ -75,7 +76,12 @@ func (c *Checkpoint) validate() error {
 		if !s.fits(layouts) || filled[at] {
 			return fmt.Errorf("a section for state %q of %q does not fit its schema", s.State, s.Component)
 		}
-		filled[at] = s.Kind != Keyed
+		filled[at] = !s.Kind.IsKeyed()
+	}
+	for _, state := range c.Files {
+		if layouts[state.id()].Key == nil || slices.ContainsFunc(state.Files, func(f File) bool { return !f.isSound() }) {
+			return fmt.Errorf("the shared files of state %q of %q do not fit its schema", state.State, state.Component)
+		}
 	}
 	return nil
 }
@@ -85,7 +91,7 @@ func (s Section) fits(layouts map[StateID]Layout) bool {
 	switch s.Kind {
 	case Value:
 		return declared && layout.Key == nil
-	case Keyed:
+	case Keyed, Added, Changed, Deleted:
 		// Keys differ, so at most one entry takes no bytes.
 		return declared && layout.Key != nil && s.Count <= max(1, len(s.Data))
 	case Connector:

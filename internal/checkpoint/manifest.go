@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 // Commit completes a checkpoint whose parts have been written.
@@ -33,7 +34,13 @@ func decodeManifest(id uint64, object []byte) (Manifest, error) {
 	}
 	// A part listed many times would take many times its size in memory.
 	listed := map[string]bool{}
-	for _, part := range m.Parts {
+	parts := slices.Clone(m.Parts)
+	for _, state := range m.Files {
+		for _, f := range state.Files {
+			parts = append(parts, f.Part)
+		}
+	}
+	for _, part := range parts {
 		if listed[part.Name] {
 			return Manifest{}, fmt.Errorf("%w: it lists %q twice", ErrDamaged, part.Name)
 		}

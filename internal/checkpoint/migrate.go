@@ -88,17 +88,6 @@ func (c *Checkpoint) Connectors() []StateID {
 	return ids
 }
 
-// Entries returns the number of entries of each keyed state.
-func (c *Checkpoint) Entries() map[StateID]int {
-	counts := map[StateID]int{}
-	for _, s := range c.Sections {
-		if s.Kind == Keyed {
-			counts[s.StateID()] += s.Count
-		}
-	}
-	return counts
-}
-
 // A stateChange converts the sections of one state, or drops them.
 type stateChange struct {
 	key, value *conversion

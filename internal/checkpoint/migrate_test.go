@@ -46,7 +46,7 @@ func holding(schema Schema, data string) *Checkpoint {
 	if schema.Components[0].States[0].Key != nil {
 		s.Kind, s.Count = Keyed, 2
 	}
-	return &Checkpoint{Manifest{Schema: schema}, []Section{s}}
+	return &Checkpoint{Manifest: Manifest{Schema: schema}, Sections: []Section{s}}
 }
 
 // migrate converts every section of c, as a start does.
@@ -107,7 +107,7 @@ func TestAllowedChanges(t *testing.T) {
 }
 
 func TestEveryTypeSurvivesARewrite(t *testing.T) {
-	c := &Checkpoint{Manifest{Schema: fixtureSchema}, fixtureSections}
+	c := &Checkpoint{Manifest: Manifest{Schema: fixtureSchema}, Sections: fixtureSections}
 	must(t, c.migrate(grown(fixtureSchema)))
 	want := append([]Section{}, fixtureSections...)
 	// The value ends with a list of two empty structs, and a struct of one byte.

@@ -91,13 +91,24 @@ const (
 	// Value holds one value in the wire format.
 	Value SectionKind = iota + 1
 	// Keyed holds Count keys, each followed by its value, in the wire format.
-	// A task's keyed state may take many sections.
+	// A task's keyed state may take many sections. Format 2 stores changes instead.
 	Keyed
 	// Connector holds the JSON of state that the schema does not declare.
 	Connector
 	// Ended has no name and no data. It says that a spout task's input has ended.
 	Ended
+	// Added and Changed are like Keyed. No earlier section has a live entry for a key
+	// that is added, and one has for a key that is changed.
+	Added
+	Changed
+	// Deleted holds Count keys, whose earlier entries are gone.
+	Deleted
 )
+
+func (k SectionKind) isChange() bool { return k >= Added && k <= Deleted }
+
+// IsKeyed reports whether the kind is one of keyed state.
+func (k SectionKind) IsKeyed() bool { return k == Keyed || k.isChange() }
 
 // A Manifest describes a complete checkpoint.
 type Manifest struct {
@@ -113,6 +124,8 @@ type Manifest struct {
 	CommitHooks bool   `json:"commitHooks"`
 	Schema      Schema `json:"schema"`
 	Parts       []Part `json:"parts"`
+	// Files has the states that are too large for the parts.
+	Files []StateFiles `json:"files,omitempty"`
 }
 
 // A Part is what one worker stored for a checkpoint.
@@ -120,12 +133,6 @@ type Part struct {
 	Name     string `json:"name"`
 	Size     int64  `json:"size"`
 	Checksum string `json:"checksum"`
-}
-
-// A Checkpoint is a complete checkpoint in memory.
-type Checkpoint struct {
-	Manifest
-	Sections []Section
 }
 
 // A Store keeps checkpoints. Its methods may be called concurrently.
@@ -141,8 +148,15 @@ type Store interface {
 	// Manifest and Part return an error that wraps [fs.ErrNotExist] for one that is missing.
 	Manifest(ctx context.Context, id uint64) ([]byte, error)
 	Part(ctx context.Context, id uint64, name string) ([]byte, error)
-	// Prune removes everything older than checkpoint newest, except checkpoint previous.
+	// Prune removes the checkpoints older than newest, except previous, but no shared file.
 	Prune(ctx context.Context, newest, previous uint64) error
+	// PutFile durably stores a shared file for checkpoint id and later ones, and returns
+	// a name for it that no other write has had. It does not keep data.
+	PutFile(ctx context.Context, id uint64, data []byte) (name string, err error)
+	// File is like Part, for a shared file that checkpoint id lists. It may use the empty buffer.
+	File(ctx context.Context, id uint64, name string, buffer []byte) ([]byte, error)
+	// PruneFiles removes the shared files that were stored for an id below before, except those to keep.
+	PruneFiles(ctx context.Context, before uint64, keep map[string]bool) error
 	// String says where the store is, for messages.
 	String() string
 }

@@ -75,7 +75,7 @@ func TestAWindowOrAJoinChangesOnlyWhileItStoresNothing(t *testing.T) {
 	} {
 		edited := newShop()
 		edit(&edited)
-		c := &Checkpoint{Manifest{Schema: newShop().schema(2)}, shopSections()}
+		c := &Checkpoint{Manifest: Manifest{Schema: newShop().schema(2)}, Sections: shopSections()}
 		must(t, c.validate())
 		if err := c.migrate(edited.schema(2)); err == nil || err.Error() != want {
 			t.Errorf("got:\n%v\nwant:\n%s", err, want)
@@ -88,7 +88,7 @@ func TestAWindowOrAJoinChangesOnlyWhileItStoresNothing(t *testing.T) {
 func TestWindowsAndJoinsGetNewFieldsAndTasks(t *testing.T) {
 	grown := newShop()
 	grown.order = append(grown.order, Field{Name: "paid", Type: "bool"})
-	c := &Checkpoint{Manifest{Schema: newShop().schema(2)}, shopSections()}
+	c := &Checkpoint{Manifest: Manifest{Schema: newShop().schema(2)}, Sections: shopSections()}
 	must(t, c.migrate(grown.schema(5)))
 	want := shopSections()
 	want[0].Data, want[1].Data = append(want[0].Data, 0), []byte("\x01b\x00\x00c\x00")
@@ -100,7 +100,7 @@ func TestWindowsAndJoinsGetNewFieldsAndTasks(t *testing.T) {
 func TestTheInputsOfATumblingJoinMayChangePlaces(t *testing.T) {
 	s := newShop()
 	s.orders.Shape, s.payments.Shape = "tumbling 1m", "tumbling 1m"
-	c := &Checkpoint{Manifest{Schema: s.schema(2)}, shopSections()}
+	c := &Checkpoint{Manifest: Manifest{Schema: s.schema(2)}, Sections: shopSections()}
 	s.orders.Input, s.payments.Input = 2, 1
 	must(t, c.migrate(s.schema(2)))
 }

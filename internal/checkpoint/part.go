@@ -44,9 +44,9 @@ func sectionHeader(s Section) []byte {
 	return b
 }
 
-// decodePart returns sections that share the memory of object.
-func decodePart(want Part, object []byte) ([]Section, error) {
-	body, err := unseal(partMagic, object)
+// decodeSections returns those of a part or a shared file, which share the memory of object.
+func decodeSections(m magic, want Part, object []byte) ([]Section, error) {
+	body, err := unseal(m, object)
 	switch {
 	case int64(len(object)) != want.Size:
 		return nil, fmt.Errorf("%w: it has %d bytes instead of %d", ErrDamaged, len(object), want.Size)

@@ -47,7 +47,7 @@ func TestAnEmptyStateWithARoleMayChangeFreely(t *testing.T) {
 
 func TestRenewalsAreDroppedWhereTheyCannotBeKept(t *testing.T) {
 	for _, to := range []Schema{watch(2, symbolKey, quietTimer, heldPrices), watch(2, symbolKey, quietTimer, heldPrices, rekeyed(priceRenewals))} {
-		c := &Checkpoint{Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, watchSections()}
+		c := &Checkpoint{Manifest: Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, Sections: watchSections()}
 		must(t, c.validate())
 		must(t, c.migrate(to))
 		if diff := cmp.Diff(watchSections()[:4], c.Sections); diff != "" {
@@ -57,7 +57,7 @@ func TestRenewalsAreDroppedWhereTheyCannotBeKept(t *testing.T) {
 }
 
 func TestHeldTuplesGetNewFields(t *testing.T) {
-	c := &Checkpoint{Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, watchSections()}
+	c := &Checkpoint{Manifest: Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, Sections: watchSections()}
 	regrouped := heldPrices
 	regrouped.Grouping = "all"
 	must(t, c.migrate(watch(5, []Field{symbolKey[0], {Name: "open", Type: "bool"}}, quietTimer, priceRenewals, regrouped)))
@@ -75,7 +75,7 @@ func TestPendingTimersAndHeldTuplesAreRefusedByName(t *testing.T) {
 		"timer quiet of watch has 2 pending, at key symbol: the type was int8, and is now string\n" +
 			"input Price of watch holds 3 tuples, at Price: field symbol of Price was removed or renamed": watch(2, nil, rekeyed(quietTimer), heldPrices),
 	} {
-		c := &Checkpoint{Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, watchSections()}
+		c := &Checkpoint{Manifest: Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, Sections: watchSections()}
 		if err := c.migrate(to); err == nil || err.Error() != want {
 			t.Errorf("got:\n%v\nwant:\n%s", err, want)
 		}

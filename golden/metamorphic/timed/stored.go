@@ -19,8 +19,8 @@ func storedEntries(dir string) (map[string]int, error) {
 		return nil, err
 	}
 	entries := map[string]int{}
-	for _, section := range latest.Sections {
-		entries[section.Component] += section.Count
+	for id, count := range latest.Entries() {
+		entries[id.Component] += count
 	}
 	return entries, nil
 }

@@ -53,11 +53,7 @@ func (p *printer) summary(s summary) {
 	p.line()
 	fmt.Fprintf(p.w, `{"id": %d`, s.id)
 	if m := s.manifest; m != nil {
-		var size int64
-		for _, part := range m.Parts {
-			size += part.Size
-		}
-		fmt.Fprintf(p.w, `, "time": "%s", "size": %d, "finished": %t`, formatTime(m.Time), size, m.Finished)
+		fmt.Fprintf(p.w, `, "time": "%s", "size": %d, "finished": %t`, formatTime(m.Time), m.Size(), m.Finished)
 	}
 	fmt.Fprintf(p.w, `, "damaged": %t`, s.damage != nil)
 	if s.damage != nil {

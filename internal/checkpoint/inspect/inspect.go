@@ -71,6 +71,12 @@ func takeSurvey(ctx context.Context, s checkpoint.Store, wanted uint64) (*survey
 			entry.manifest = &m
 			c, err = checkpoint.Load(ctx, s, m)
 		}
+		isWanted := id == wanted || wanted == 0 && chosen == nil
+		if err == nil && isWanted {
+			c, err = c.Whole(ctx)
+		} else if err == nil {
+			err = c.Verify(ctx)
+		}
 		switch {
 		case errors.Is(err, checkpoint.ErrDamaged):
 			if now, err := s.Complete(ctx); err == nil && !slices.Contains(now, id) {
@@ -80,7 +86,7 @@ func takeSurvey(ctx context.Context, s checkpoint.Store, wanted uint64) (*survey
 			entry.damage = err
 		case err != nil:
 			return nil, fmt.Errorf("cannot read checkpoint %d in %s: %w", id, s, err)
-		case id == wanted || wanted == 0 && chosen == nil:
+		case isWanted:
 			chosen = c
 		}
 		found.list = append(found.list, entry)

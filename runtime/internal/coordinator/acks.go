@@ -9,6 +9,7 @@ import (
 // An Ack is what some tasks have to say of a barrier that they have passed on.
 type Ack struct {
 	Sections    []checkpoint.Section
+	Shares      []checkpoint.Saved // whose files may still be on their way
 	CommitHooks bool
 	// Declined says that the sections must not become part of a checkpoint.
 	Declined bool
@@ -37,6 +38,7 @@ func (p *PendingAcks) Add(round uint64, ack Ack) (all Ack, complete bool) {
 		p.round, p.count, p.all = round, 0, Ack{}
 	}
 	p.all.Sections = append(p.all.Sections, ack.Sections...)
+	p.all.Shares = append(p.all.Shares, ack.Shares...)
 	p.all.CommitHooks = p.all.CommitHooks || ack.CommitHooks
 	p.all.Declined = p.all.Declined || ack.Declined
 	if p.count++; p.count < p.Want {

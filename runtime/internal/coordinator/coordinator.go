@@ -13,15 +13,18 @@ import (
 type Config struct {
 	Workers int
 	// Store is nil without checkpoints, and the fields up to Epoch are then unused.
-	Store    checkpoint.Store
-	Interval time.Duration
-	Schema   checkpoint.Schema
-	Restored Restored
-	Lineage  string
-	Epoch    uint64
+	Store     checkpoint.Store
+	Interval  time.Duration
+	Schema    checkpoint.Schema
+	Restored  Restored
+	Continued Continued
+	Lineage   string
+	Epoch     uint64
 
 	// Broadcast gives every worker a command. It must not call the coordinator.
 	Broadcast func(Command)
+	// StartMerge runs a merge on another goroutine. Its result goes to [Coordinator.OnMerged].
+	StartMerge func(*checkpoint.Merge)
 	// Publish gets the figures whenever they change.
 	Publish func(stats.Checkpoints)
 	Now     func() time.Time
@@ -61,6 +64,7 @@ type Coordinator struct {
 	wanted      bool // a checkpoint, at once
 	nextID      uint64
 	committed   uint64
+	catalog     *checkpoint.Catalog
 	timeout     time.Duration // for the next periodic checkpoint
 	abandonment *abandonment  // until its warning is written
 	figures     stats.Checkpoints
@@ -72,6 +76,7 @@ type round struct {
 	began       time.Time
 	passed      int
 	parts       []checkpoint.Part
+	updates     []checkpoint.Update
 	declined    int
 	commitHooks bool
 }
@@ -81,6 +86,7 @@ func New(config Config) *Coordinator {
 	c := &Coordinator{
 		config: config, unclaimed: map[StateName]bool{},
 		nextID: config.Restored.NextID, committed: config.Restored.ID, timeout: shortestTimeout,
+		catalog: checkpoint.NewCatalog(config.Store, config.Schema, config.Continued.Manifest, config.Continued.Files),
 	}
 	for _, name := range config.Restored.Connectors {
 		c.unclaimed[name] = true
@@ -144,7 +150,7 @@ func (c *Coordinator) note(r Report) {
 			c.stopTimeout() // writing may take as long as it needs
 		}
 	case ReportSaved:
-		c.round.parts = append(c.round.parts, r.Part)
+		c.round.parts, c.round.updates = append(c.round.parts, r.Part), append(c.round.updates, r.Updates...)
 		c.round.commitHooks = c.round.commitHooks || r.CommitHooks
 	case ReportDeclined:
 		c.round.declined++
@@ -185,6 +191,7 @@ func (c *Coordinator) flow() {
 	switch {
 	case c.ended == c.config.Workers:
 		c.beginTheEnd()
+	case c.catalog.IsBehind(): // until OnMerged
 	case c.config.Store != nil && c.wanted:
 		c.deadline = c.config.Now()
 	case c.config.Store != nil:

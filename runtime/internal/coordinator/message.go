@@ -49,6 +49,7 @@ const (
 	CommandStop                       // end the input
 	CommandExit
 	CommandCaughtUp // end the input, and with it the whole run
+	CommandRewrite  // save all state anew at the next checkpoint
 )
 
 // A Report goes from a worker to the coordinator.
@@ -65,8 +66,9 @@ type Report struct {
 	Stopped bool `json:",omitempty"`
 
 	// For ReportSaved.
-	Part        checkpoint.Part `json:",omitzero"`
-	CommitHooks bool            `json:",omitempty"`
+	Part        checkpoint.Part     `json:",omitzero"`
+	Updates     []checkpoint.Update `json:",omitempty"`
+	CommitHooks bool                `json:",omitempty"`
 
 	// For ReportStragglers.
 	Stragglers []Straggler `json:",omitempty"`

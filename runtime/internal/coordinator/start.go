@@ -3,6 +3,8 @@ package coordinator
 import (
 	"errors"
 	"fmt"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
 
 // Restored describes the checkpoint that a run starts from.
@@ -13,6 +15,13 @@ type Restored struct {
 	// Connectors names the state that the topology does not declare. Some
 	// constructor, on any worker, has to claim each, or it would be lost.
 	Connectors []StateName
+}
+
+// Continued is what the checkpoints of a run build on. It is zero on a first start.
+type Continued struct {
+	Manifest checkpoint.Manifest // the restored one
+	// Files are those of its shared files that still count, by today's names.
+	Files map[checkpoint.StateID][]checkpoint.File
 }
 
 // Unclaimed returns the error for a checkpoint with this state, if nothing takes it.

@@ -32,6 +32,10 @@ type HarnessStart struct {
 
 // NewComponentHarness restores the tasks. It runs no user code.
 func (g *Graph) NewComponentHarness(component string, options []Option, start HarnessStart) (*ComponentHarness, error) {
+	if start.Checkpointing {
+		// Only a controller would open the folder.
+		options = append(slices.Clip(options), NewOption(func(c *Config) { c.SetCheckpointDir("memory") }))
+	}
 	p, err := g.plan(options)
 	if err != nil {
 		return nil, err
@@ -40,16 +44,13 @@ func (g *Graph) NewComponentHarness(component string, options []Option, start Ha
 	if err != nil {
 		return nil, err
 	}
-	if start.Checkpointing {
-		p.config.SetCheckpointDir("memory") // only a controller would open it
-	}
 	h := &ComponentHarness{x: newExecution(context.Background(), p, Placement{Epoch: start.Epoch, Lineage: start.Lineage})}
 	h.x.recovery.mayHavePredecessor = start.MayHavePredecessor
 	for _, t := range h.x.tasks.of(stage) {
 		h.tasks = append(h.tasks, &Harness{task: t})
 	}
 	if start.Restored != nil {
-		if err := h.x.recovery.restoreFrom(new(*start.Restored), p, h.x.tasks); err != nil {
+		if err := h.x.recovery.restoreFrom(h.x.life.ctx, new(*start.Restored), p, h.x.tasks); err != nil {
 			return nil, errors.Join(err, h.Close())
 		}
 	}

@@ -65,6 +65,7 @@ func (c *controller) run() {
 
 // coordinate feeds the coordinator until the run ends.
 func (c *controller) coordinate() {
+	merged := make(chan error, 1)
 	machine := coordinator.New(coordinator.Config{
 		Workers: len(c.workers.peers), Store: c.recovery.store, Interval: c.plan.config.interval(),
 		Schema: c.plan.schema(), Restored: c.recovery.restored, Lineage: c.recovery.lineage, Epoch: c.recovery.epoch,
@@ -74,6 +75,10 @@ func (c *controller) coordinate() {
 			}
 			c.workers.command(command)
 			c.obey(command)
+		},
+		Continued: c.recovery.continued,
+		StartMerge: func(m *checkpoint.Merge) {
+			c.life.goroutines.Go(func() { merged <- Protect(func() error { return m.Run(c.running) }) })
 		},
 		Publish: func(figures stats.Checkpoints) { c.figures.checkpoints.Store(&figures) },
 		Now:     time.Now, Log: c.plan.config.Logger,
@@ -91,6 +96,10 @@ func (c *controller) coordinate() {
 			if err := machine.OnReport(c.life.ctx, r); err != nil {
 				c.life.abort(err)
 				return
+			}
+		case err := <-merged:
+			if !c.life.isAborted() {
+				machine.OnMerged(err)
 			}
 		case <-deadline:
 			if !c.life.isAborted() {
@@ -142,6 +151,8 @@ func (c *controller) obey(command coordinator.Command) {
 		for _, chain := range c.tasks.chains {
 			chain.raise(signalCommit)
 		}
+	case coordinator.CommandRewrite:
+		c.rounds.rewrites.Add(1)
 	case coordinator.CommandStop:
 		c.life.askStop()
 	case coordinator.CommandCaughtUp:

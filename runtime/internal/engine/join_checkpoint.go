@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/binary"
 	"errors"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -28,14 +29,17 @@ func (joinedState[T]) companion() State { return nil }
 func (s joinedState[T]) newShare(t *Task) stateShare { return s.share(t) }
 
 // restore gives each tuple to the task that owns its key now.
-func (s joinedState[T]) restore(tasks []*Task, index int, stored storedState) (err error) {
+func (s joinedState[T]) restore(tasks []*Task, index int, stored storedState) error {
 	var (
 		d           wire.Decoder
 		key         []byte
 		tuple, zero T
 	)
 	field, ownerOf := s.Stream.field(), ownerAmong(len(tasks))
-	for _, section := range stored.sections {
+	for section, err := range stored.sections {
+		if err != nil {
+			return err
+		}
 		d.Reset(section.Data)
 		for range section.Count {
 			isMatched := d.Bool(d.Uint8())
@@ -63,17 +67,19 @@ func (s joinedState[T]) restore(tasks []*Task, index int, stored storedState) (e
 	return nil
 }
 
-// Save gives add the tuples as sections of a checkpoint.
-func (in *joinedInput[T]) Save(add func(checkpoint.Section)) (err error) {
-	w, data := checkpoint.NewKeyedWriter(in.tuples.Len(), add)
+// Save serializes the tuples.
+func (in *joinedInput[T]) Save(j *checkpoint.Journal) (err error) {
+	j.Begin(in.tuples.Len(), in.tuples.Len())
+	var number uint64
 	for tuple, isMatched := range in.tuples.All() {
-		if data = append(data, 0); isMatched {
+		data := append(binary.AppendUvarint(j.Buffer(checkpoint.Added), number), 0)
+		if number++; isMatched {
 			data[len(data)-1] = 1
 		}
 		if data, err = in.stream.Append(*tuple, data); err != nil {
 			return err
 		}
-		data = w.Next(data)
+		j.Put(checkpoint.Added, data)
 	}
 	return nil
 }

@@ -43,16 +43,19 @@ func (s heldState[T]) newShare(t *Task) stateShare {
 
 // restore gives each tuple to the tasks that its grouping would send it to now.
 func (s heldState[T]) restore(tasks []*Task, index int, stored storedState) error {
-	if len(stored.sections) > 0 && stored.tasks != len(tasks) && (s.By.Kind == Direct || s.By.Kind == Custom) {
+	if stored.entries > 0 && stored.tasks != len(tasks) && (s.By.Kind == Direct || s.By.Kind == Custom) {
 		return fmt.Errorf("it holds tuples of a %s input, so the parallelism must stay %d, and is now %d", groupingNames[s.By.Kind], stored.tasks, len(tasks))
 	}
 	var key []byte
 	one := make([]T, 1)
-	for _, section := range stored.sections {
+	for section, err := range stored.sections {
+		if err != nil {
+			return err
+		}
 		if stored.grouping == groupingNames[All] && section.Task > 0 {
 			continue // every task had them all
 		}
-		err := eventtime.RestoreHeld(section, s.Stream.Decode, func(tuple T, origin string) (err error) {
+		err = eventtime.RestoreHeld(section, s.Stream.Decode, func(tuple T, origin string) (err error) {
 			if eventtime.Of(s.Stream.timeOf(tuple)) < max(tasks[0].time.watermark.Own(), eventtime.Earliest) {
 				return errors.New("it holds a tuple that is behind its watermark, so the stream is now timed by another field")
 			}
@@ -154,7 +157,7 @@ func (o *orderedInput[T]) enter(at int64, origin string) {
 
 func (o *orderedInput[T]) show() { o.length.Set(uint64(o.held.Len())) }
 
-// Save gives add the tuples as sections of a checkpoint.
-func (o *orderedInput[T]) Save(add func(checkpoint.Section)) error {
-	return o.held.Save(o.stream.Append, add)
+// Save serializes the tuples.
+func (o *orderedInput[T]) Save(j *checkpoint.Journal) error {
+	return o.held.Save(o.stream.Append, j)
 }

@@ -28,8 +28,9 @@ type plan struct {
 	graph   *Graph
 	stages  []*stage // by name
 	byName  map[string]*stage
-	byTask  []*stage // by id
-	sources []*stage // of timed streams
+	byTask  []*stage                                 // by id
+	sources []*stage                                 // of timed streams
+	layouts map[checkpoint.StateID]checkpoint.Layout // nil without checkpoints
 }
 
 // A stage is a component with its task ids.
@@ -94,6 +95,11 @@ func (g *Graph) plan(options []Option) (*plan, error) {
 		return nil, err
 	}
 	p.planTime()
+	if config.Checkpointing() {
+		if p.layouts, err = p.schema().Resolve(); err != nil {
+			return nil, err
+		}
+	}
 	return p, p.checkLinks()
 }
 

@@ -16,9 +16,10 @@ import (
 // A recovery is the checkpoint that a worker starts from. The controller owns it
 // and lends it to one constructor at a time. Once tuples flow it is read-only.
 type recovery struct {
-	store    checkpoint.Store // nil without checkpoints
-	restored coordinator.Restored
-	ended    map[TaskID]bool // the spout tasks whose input had ended
+	store     checkpoint.Store // nil without checkpoints
+	restored  coordinator.Restored
+	continued coordinator.Continued
+	ended     map[TaskID]bool // the spout tasks whose input had ended
 
 	lineage            string
 	epoch              uint64
@@ -57,7 +58,7 @@ func (r *recovery) restore(ctx context.Context, p *plan, tasks *taskSet) error {
 	if r.restored.NextID = nextID; err != nil || c == nil {
 		return err
 	}
-	if err := r.restoreFrom(c, p, tasks); err != nil {
+	if err := r.restoreFrom(ctx, c, p, tasks); err != nil {
 		return fmt.Errorf("cannot start from checkpoint %d in %s: %w", c.ID, r.store, err)
 	}
 	if c.Finished {
@@ -66,25 +67,25 @@ func (r *recovery) restore(ctx context.Context, p *plan, tasks *taskSet) error {
 	return nil
 }
 
-func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet) error {
+func (r *recovery) restoreFrom(ctx context.Context, c *checkpoint.Checkpoint, p *plan, tasks *taskSet) error {
 	migration, err := checkpoint.PlanMigration(c.Manifest, c.Entries(), c.Connectors(), p.schema(), nil)
 	if err != nil {
 		return err
 	}
-	tasksBefore, groupings := map[string]int{}, map[checkpoint.StateID]string{}
+	tasksBefore := map[string]int{}
 	for _, component := range c.Schema.Components {
 		tasksBefore[migration.Component(component.Name)] = component.Tasks
-		for _, state := range component.States {
-			groupings[checkpoint.StateID{Component: component.Name, State: state.Name}] = state.Grouping
-		}
 	}
 	r.restored.ID, r.restored.Finished = c.ID, c.Finished
 	// Every start from a checkpoint that has no lineage must give it the same one.
 	r.lineage = cmp.Or(c.Lineage, fmt.Sprintf("T%XC%X", uint64(c.Time.UnixNano()), c.ID))
 	r.epoch, r.ended = max(r.epoch, c.Epoch+1), map[TaskID]bool{}
 	r.connectors, r.claimed = map[coordinator.StateName][]checkpoint.Section{}, map[coordinator.StateName]bool{}
-	declared := map[coordinator.StateName][]checkpoint.Section{}
+	values := map[checkpoint.StateID][]checkpoint.Section{}
 	for _, stored := range c.Sections {
+		if stored.Kind.IsKeyed() {
+			continue
+		}
 		section, kept, err := migration.Convert(stored)
 		if err != nil {
 			return err
@@ -101,7 +102,7 @@ func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet
 				r.restored.Connectors = append(r.restored.Connectors, name)
 			}
 		case section.Kind != checkpoint.Ended:
-			declared[name] = append(declared[name], section)
+			values[section.StateID()] = append(values[section.StateID()], section)
 		case s != nil && s.count == tasksBefore[s.Name] && s.isSpout():
 			r.ended[tasks.of(s)[section.Task].id] = true
 		}
@@ -109,17 +110,8 @@ func (r *recovery) restoreFrom(c *checkpoint.Checkpoint, p *plan, tasks *taskSet
 	if err := restoreTime(c, migration, p, tasks); err != nil {
 		return err
 	}
-	for _, s := range p.stages {
-		for i, state := range s.States {
-			name := coordinator.StateName{Component: s.Name, State: state.declaration().Name}
-			source, _ := migration.Source(checkpoint.StateID(name))
-			stored := storedState{declared[name], tasksBefore[s.Name], groupings[source]}
-			if err := Protect(func() error { return state.restore(tasks.of(s), i, stored) }); err != nil {
-				return fmt.Errorf("state %s of %s: %w", name.State, name.Component, err)
-			}
-		}
-	}
-	return nil
+	r.continued, err = restoreStates(ctx, c, migration, values, p, tasks)
+	return err
 }
 
 // warnOfUnsavedState runs after the constructors, which settle what state and

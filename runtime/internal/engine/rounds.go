@@ -19,6 +19,7 @@ type rounds struct {
 	latest    atomic.Pointer[coordinator.Barrier]
 	abandoned atomic.Uint64                 // the latest such round
 	committed atomic.Uint64                 // the latest complete checkpoint
+	rewrites  atomic.Uint64                 // times that the tasks were told to save all of their state anew
 	nextBegun atomic.Pointer[chan struct{}] // closed once latest has changed
 
 	// Written by the chains.
@@ -58,10 +59,14 @@ func (r *rounds) acknowledge(b coordinator.Barrier, ack coordinator.Ack) {
 
 // save stores this worker's part of a checkpoint.
 func (r *rounds) save(b coordinator.Barrier, all coordinator.Ack) {
-	part, err := checkpoint.WritePart(r.life.ctx, r.recovery.store, b.Checkpoint, r.workers.self, all.Sections)
+	var part checkpoint.Part
+	updates, err := checkpoint.AwaitFiles(all.Shares)
+	if err == nil {
+		part, err = checkpoint.WritePart(r.life.ctx, r.recovery.store, b.Checkpoint, r.workers.self, all.Sections)
+	}
 	switch {
 	case err == nil:
-		r.workers.report(coordinator.Report{Kind: coordinator.ReportSaved, Round: b.Round, Part: part, CommitHooks: all.CommitHooks})
+		r.workers.report(coordinator.Report{Kind: coordinator.ReportSaved, Round: b.Round, Part: part, Updates: updates, CommitHooks: all.CommitHooks})
 	case !r.isAbandoned(b.Round):
 		r.life.abort(fmt.Errorf("writing checkpoint %d: %w", b.Checkpoint, err))
 	}

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
 
 // A Task is one instance of a component. Its methods are what users' code,
@@ -93,6 +95,7 @@ func newTask(p *plan, life *lifetime, recovery *recovery, workers *workerSet, s 
 	for _, state := range s.States {
 		t.state.declared = append(t.state.declared, state.newShare(t))
 	}
+	t.state.journals = make([]*checkpoint.Journal, len(s.States))
 	t.outputs.init(t)
 	return t
 }

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -19,7 +21,9 @@ type State interface {
 
 // storedState is what a checkpoint has of one state.
 type storedState struct {
-	sections []checkpoint.Section
+	// sections has at least the entries of this worker's tasks. The data of one is good until the next.
+	sections iter.Seq2[checkpoint.Section, error]
+	entries  int // of all tasks, if the state is keyed
 	// As they were when it was stored.
 	tasks    int
 	grouping string
@@ -27,7 +31,7 @@ type storedState struct {
 
 // A stateShare is one task's share of a [State].
 type stateShare interface {
-	Save(add func(checkpoint.Section)) error
+	Save(*checkpoint.Journal) error
 }
 
 // An anyScope is a [*state.Scope] of any key type.
@@ -45,7 +49,9 @@ type connectorState struct {
 // A taskState is what checkpoints hold of a task. It belongs to the chain's goroutine.
 type taskState struct {
 	declared   []stateShare
-	scope      anyScope // nil without keyed state
+	journals   []*checkpoint.Journal // for each of those, from the first that is needed
+	rewrites   uint64                // that the journals have heard of
+	scope      anyScope              // nil without keyed state
 	connectors []connectorState
 	committed  uint64 // the latest checkpoint that the task's hooks have heard of
 	isLast     bool   // the next snapshot is the run's last
@@ -63,6 +69,37 @@ func declaredState(t *Task, name string) stateShare {
 	return t.state.declared[slices.IndexFunc(t.stage.States, func(s State) bool { return s.declaration().Name == name })]
 }
 
+// shareOf describes the task's share of the state at an index.
+func shareOf(t *Task, index int) checkpoint.Share {
+	id := checkpoint.StateID{Component: t.stage.Name, State: t.stage.States[index].declaration().Name}
+	return checkpoint.Share{StateID: id, Layout: t.plan.layouts[id], Task: t.index, Tasks: t.stage.count}
+}
+
+func destinationOf(t *Task) checkpoint.Destination {
+	return checkpoint.Destination{Store: t.recovery.store, Context: t.life.ctx, Go: t.life.goroutines.Go}
+}
+
+// saveShare serializes what has changed of one state, or else all of it.
+func saveShare(t *Task, index int, id uint64, all bool) (saved checkpoint.Saved) {
+	share, j := shareOf(t, index), t.state.journals[index]
+	if j == nil {
+		j = checkpoint.NewJournal(share, destinationOf(t), false)
+		t.state.journals[index] = j
+	}
+	if j.Start(id, t.chain.rounds.committed.Load()); all {
+		j.Rewrite()
+	}
+	t.failures.call("saving state "+share.StateID.State, func() (err error) {
+		defer func() { // a serializer may panic
+			var endErr error
+			saved, endErr = j.End()
+			err = cmp.Or(err, endErr)
+		}()
+		return t.state.declared[index].Save(j)
+	})
+	return saved
+}
+
 // snapshot serializes the task's state. Writing it is left to another goroutine.
 func snapshot(t *Task, id uint64) coordinator.Ack {
 	ack := coordinator.Ack{CommitHooks: len(t.code.onCommit) > 0, Declined: t.spout != nil && t.spout.halfDone}
@@ -70,15 +107,12 @@ func snapshot(t *Task, id uint64) coordinator.Ack {
 		section.Component, section.Task = t.stage.Name, t.index
 		ack.Sections = append(ack.Sections, section)
 	}
-	for i, share := range t.state.declared {
-		name := t.stage.States[i].declaration().Name
-		t.failures.call("saving state "+name, func() error {
-			return share.Save(func(section checkpoint.Section) {
-				section.State = name
-				add(section)
-			})
-		})
+	rewrites := t.chain.rounds.rewrites.Load()
+	for i := range t.state.declared {
+		saved := saveShare(t, i, id, rewrites > t.state.rewrites)
+		ack.Sections, ack.Shares = append(ack.Sections, saved.Sections...), append(ack.Shares, saved)
 	}
+	t.state.rewrites = rewrites
 	for _, c := range t.state.connectors {
 		t.failures.call("saving state "+c.name, func() error {
 			data, err := c.save(id)

@@ -213,4 +213,4 @@ func (q timerQueue[K]) handle(at int64, last bool) {
 }
 
 // Save gives add the pending times as sections of a checkpoint.
-func (q timerQueue[K]) Save(add func(checkpoint.Section)) error { return q.pending.Save(add) }
+func (q timerQueue[K]) Save(j *checkpoint.Journal) error { return q.pending.Save(j) }

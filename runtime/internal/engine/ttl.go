@@ -63,6 +63,6 @@ func (r renewals[K, V]) restore(tasks []*Task, index int, stored storedState) er
 
 type renewalShare[K, V any] struct{ keyed *state.Keyed[K, V] }
 
-func (s renewalShare[K, V]) Save(add func(checkpoint.Section)) error {
-	return s.keyed.SaveRenewals(add)
+func (s renewalShare[K, V]) Save(j *checkpoint.Journal) error {
+	return s.keyed.SaveRenewals(j)
 }

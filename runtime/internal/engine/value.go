@@ -35,7 +35,10 @@ func (s ValueState[V]) newShare(t *Task) stateShare {
 
 func (s ValueState[V]) restore(tasks []*Task, index int, stored storedState) error {
 	var d wire.Decoder
-	for _, section := range stored.sections {
+	for section, err := range stored.sections {
+		if err != nil {
+			return err
+		}
 		owners := tasks // each decodes a copy of its own
 		if !s.Broadcast {
 			owners = tasks[section.Task:][:1]
@@ -89,12 +92,12 @@ func (v *Value[V]) Set(value V) {
 	v.value = value
 }
 
-// Save gives add the value as a section of a checkpoint.
-func (v *Value[V]) Save(add func(checkpoint.Section)) error {
+// Save serializes the value.
+func (v *Value[V]) Save(j *checkpoint.Journal) error {
 	if v.isBroadcast && v.task.index > 0 {
 		return nil
 	}
 	data, err := v.codec.Append(v.value, nil)
-	add(checkpoint.Section{Kind: checkpoint.Value, Data: data})
+	j.PutValue(data)
 	return err
 }

@@ -28,14 +28,15 @@ func (s windowState[T, K, A]) newShare(t *Task) stateShare {
 	return o
 }
 
-// Save gives add the accumulators as sections of a checkpoint.
-func (o *openWindows[T, K, A]) Save(add func(checkpoint.Section)) (err error) {
-	w, data := checkpoint.NewKeyedWriter(o.windows.Len(), add)
+// Save serializes the accumulators.
+func (o *openWindows[T, K, A]) Save(j *checkpoint.Journal) error {
+	j.Begin(o.windows.Len(), o.windows.Len())
 	for part := range o.windows.All() {
-		if data, err = o.appendPart(data, part); err != nil {
+		data, err := o.appendPart(j.Buffer(checkpoint.Added), part)
+		if err != nil {
 			return err
 		}
-		data = w.Next(data)
+		j.Put(checkpoint.Added, data)
 	}
 	return nil
 }
@@ -57,7 +58,7 @@ func (a *Aggregation[T, K, A]) decodePart(p *partial[K, A], d *wire.Decoder) {
 }
 
 // restore gives each key to the task that its grouping sends it to now.
-func (s windowState[T, K, A]) restore(tasks []*Task, _ int, stored storedState) (err error) {
+func (s windowState[T, K, A]) restore(tasks []*Task, _ int, stored storedState) error {
 	for _, t := range tasks {
 		openWindowsOf[T, K, A](t).windows.Resume(t.time.watermark.Own())
 	}
@@ -65,7 +66,10 @@ func (s windowState[T, K, A]) restore(tasks []*Task, _ int, stored storedState) 
 	var p partial[K, A]
 	var key []byte
 	ownerOf := ownerAmong(len(tasks))
-	for _, section := range stored.sections {
+	for section, err := range stored.sections {
+		if err != nil {
+			return err
+		}
 		d.Reset(section.Data)
 		for range section.Count {
 			if s.decodePart(&p, &d); d.Err() != nil {

@@ -10,23 +10,19 @@ import (
 
 var errNoOrigin = errors.New("the first held tuple of a section has no origin")
 
-// Save serializes the tuples in the order that they arrived, and gives add the
-// sections without their names. A tuple's key is its origin, or nil for that of
-// the one before it in the section.
-func (h *Held[T]) Save(appendTuple func(T, []byte) ([]byte, error), add func(checkpoint.Section)) (err error) {
-	w, data := checkpoint.NewKeyedWriter(h.count, add)
-	var previous uint32
+// Save serializes the tuples in the order that they arrived. A tuple's key is its origin.
+func (h *Held[T]) Save(appendTuple func(T, []byte) ([]byte, error), j *checkpoint.Journal) error {
+	j.Begin(h.count, h.count)
+	var number uint64
 	for page, i := range h.pages.inOrder() {
-		if len(data) == 0 || page.origins[i] != previous {
-			origin := h.origins.names[page.origins[i]]
-			data = append(binary.AppendUvarint(append(data, 1), uint64(len(origin))), origin...)
-		} else {
-			data = append(data, 0)
-		}
-		if data, err = appendTuple(page.tuples[i], data); err != nil {
+		origin := h.origins.names[page.origins[i]]
+		data := binary.AppendUvarint(j.Buffer(checkpoint.Added), number)
+		data, err := appendTuple(page.tuples[i], append(binary.AppendUvarint(append(data, 1), uint64(len(origin))), origin...))
+		if err != nil {
 			return err
 		}
-		data, previous = w.Next(data), page.origins[i]
+		j.Put(checkpoint.Added, data)
+		number++
 	}
 	return nil
 }

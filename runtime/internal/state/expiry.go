@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -74,19 +75,20 @@ func (k *Keyed[K, V]) NextExpiry() (at int64, ok bool) {
 }
 
 // SaveRenewals serializes each key that has a time of renewal, and then that
-// time. It gives add the sections without their names.
-func (k *Keyed[K, V]) SaveRenewals(add func(checkpoint.Section)) (err error) {
+// time.
+func (k *Keyed[K, V]) SaveRenewals(j *checkpoint.Journal) error {
 	count := k.entries.live
 	for range k.renewals.ring(undated) {
 		count--
 	}
-	w, data := checkpoint.NewKeyedWriter(count, add)
+	j.Begin(count, count)
 	for p := range k.entries.places() { // a ring would wait on memory for each entry
 		if at := k.renewals.of(p).at; at != noTime {
-			if data, err = k.appendTime(data, p, at); err != nil {
+			data, err := k.appendTime(j.Buffer(checkpoint.Added), p, at)
+			if err != nil {
 				return err
 			}
-			data = w.Next(data)
+			j.Put(checkpoint.Added, data)
 		}
 	}
 	return nil
@@ -94,13 +96,16 @@ func (k *Keyed[K, V]) SaveRenewals(add func(checkpoint.Section)) (err error) {
 
 // RestoreRenewals must follow [Spec.Restore] for a state with a ttl, even if
 // there are no sections. The other arguments are the same.
-func (s Spec[K, V]) RestoreRenewals(sections []checkpoint.Section, owners []*Keyed[K, V], ownerOf func(encodedKey []byte) int) error {
+func (s Spec[K, V]) RestoreRenewals(sections iter.Seq2[checkpoint.Section, error], owners []*Keyed[K, V], ownerOf func(encodedKey []byte) int) error {
 	for _, owner := range owners {
 		if owner != nil {
 			owner.forgetRenewals()
 		}
 	}
-	for _, section := range sections {
+	for section, err := range sections {
+		if err != nil {
+			return err
+		}
 		if err := s.readRenewals(section, owners, ownerOf); err != nil {
 			return err
 		}

@@ -32,10 +32,10 @@ func rescaled(t *testing.T, tasks []*Keyed[uint64, uint64], n int, keepsRenewals
 	for i := range owners {
 		owners[i] = newCounts(t, spec)
 	}
-	if err := spec.Restore(values, owners, modulo(n)); err != nil {
+	if err := spec.Restore(streamOf(values), owners, modulo(n)); err != nil {
 		t.Fatal(err)
 	}
-	if err := spec.RestoreRenewals(renewals, owners, modulo(n)); err != nil {
+	if err := spec.RestoreRenewals(streamOf(renewals), owners, modulo(n)); err != nil {
 		t.Fatal(err)
 	}
 	return owners

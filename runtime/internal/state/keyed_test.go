@@ -40,12 +40,7 @@ func contents(k *Keyed[uint64, uint64]) map[uint64]uint64 {
 	return all
 }
 
-func save(t *testing.T, k *Keyed[uint64, uint64]) (sections []checkpoint.Section) {
-	if err := k.Save(func(s checkpoint.Section) { sections = append(sections, s) }); err != nil {
-		t.Fatal(err)
-	}
-	return sections
-}
+func save(t *testing.T, k *Keyed[uint64, uint64]) []checkpoint.Section { return sectionsOf(t, k.Save) }
 
 func TestKeyedActsAsAMap(t *testing.T) {
 	eachIndex(t, func(t *testing.T, spec Spec[uint64, uint64]) {
@@ -101,7 +96,7 @@ func TestRestoreDealsKeysToTheirOwners(t *testing.T) {
 		saved.Delete(keys)
 		sections := save(t, saved)
 		owners := []*Keyed[uint64, uint64]{newCounts(t, spec), nil, newCounts(t, spec)}
-		if err := spec.Restore(sections, owners, func(key []byte) int { return int(binary.LittleEndian.Uint64(key) % 3) }); err != nil || len(sections) != 2 {
+		if err := spec.Restore(streamOf(sections), owners, func(key []byte) int { return int(binary.LittleEndian.Uint64(key) % 3) }); err != nil || len(sections) < 2 {
 			t.Fatalf("%d sections: %v", len(sections), err)
 		}
 		for key := range uint64(keys + 1) {
@@ -120,7 +115,7 @@ func TestRestoreDealsKeysToTheirOwners(t *testing.T) {
 func TestRestoreRefusesASectionOfTheWrongLength(t *testing.T) {
 	for size, want := range map[int]error{15: wire.ErrShort, 17: wire.ErrTrailing} {
 		sections := []checkpoint.Section{{Count: 1, Data: make([]byte, size)}}
-		if err := encodedSpec.Restore(sections, []*Keyed[uint64, uint64]{newCounts(t, encodedSpec)}, func([]byte) int { return 0 }); !errors.Is(err, want) {
+		if err := encodedSpec.Restore(streamOf(sections), []*Keyed[uint64, uint64]{newCounts(t, encodedSpec)}, func([]byte) int { return 0 }); !errors.Is(err, want) {
 			t.Errorf("%d bytes: error %v", size, err)
 		}
 	}

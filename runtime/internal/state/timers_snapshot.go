@@ -1,6 +1,7 @@
 package state
 
 import (
+	"iter"
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -15,15 +16,16 @@ func (s TimerSpec[K]) tableSpec() Spec[K, Deadline] {
 	return Spec[K, Deadline]{Key: s.Key, Value: Codec[Deadline]{Decode: decode}, AppendKey: s.AppendKey, NewIndex: s.NewIndex}
 }
 
-// Save serializes each pending time after its key, and gives add the sections without their names.
-func (t *Timers[K]) Save(add func(checkpoint.Section)) (err error) {
-	w, data := checkpoint.NewKeyedWriter(t.pending, add)
+// Save serializes each pending time after its key.
+func (t *Timers[K]) Save(j *checkpoint.Journal) error {
+	j.Begin(t.pending, t.pending)
 	for p := range t.table.entries.places() {
 		if d := *t.table.entries.value(p); d != noDeadline {
-			if data, err = t.table.appendTime(data, p, d.at); err != nil {
+			data, err := t.table.appendTime(j.Buffer(checkpoint.Added), p, d.at)
+			if err != nil {
 				return err
 			}
-			data = w.Next(data)
+			j.Put(checkpoint.Added, data)
 		}
 	}
 	return nil
@@ -36,7 +38,7 @@ func (k *Keyed[K, V]) appendTime(data []byte, p place, at int64) ([]byte, error)
 }
 
 // Restore is [Spec.Restore] for timers.
-func (s TimerSpec[K]) Restore(sections []checkpoint.Section, owners []*Timers[K], ownerOf func(encodedKey []byte) int) error {
+func (s TimerSpec[K]) Restore(sections iter.Seq2[checkpoint.Section, error], owners []*Timers[K], ownerOf func(encodedKey []byte) int) error {
 	tables := make([]*Keyed[K, Deadline], len(owners))
 	for i, owner := range owners {
 		if owner != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"slices"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -19,7 +20,7 @@ const (
 	// barrierName ends the subject of an empty message that only a real leader can store.
 	barrierName = "barrier"
 	// An object that claims more than trustedSize is checked against the stream's size first.
-	trustedSize = 4 << 20
+	trustedSize = 5 << 20
 )
 
 func isDamage(err error) bool {
@@ -29,15 +30,15 @@ func isDamage(err error) bool {
 // get reads an object of a complete checkpoint. A report of damage would send one
 // worker back to an earlier checkpoint than the others, so it is made sure of:
 // a stopping server or a deposed leader also finds nothing.
-func (b *Bucket) get(ctx context.Context, id uint64, name string) ([]byte, error) {
-	data, err := b.getOnce(ctx, name)
+func (b *Bucket) get(ctx context.Context, id uint64, name string, buffer []byte) ([]byte, error) {
+	data, err := b.getOnce(ctx, name, buffer)
 	if !isDamage(err) {
 		return data, err
 	}
 	if err := b.barrier(ctx); err != nil {
 		return nil, err
 	}
-	if data, err = b.getOnce(ctx, name); !isDamage(err) {
+	if data, err = b.getOnce(ctx, name, buffer); !isDamage(err) {
 		return data, err
 	}
 	p, updateErr := b.update(ctx, func(*pointer) error { return nil })
@@ -65,7 +66,7 @@ func (b *Bucket) barrier(ctx context.Context) error {
 
 // getOnce asks the leader for one chunk after another. The client's Get would read
 // from any replica, and wait for a missing chunk until it times out.
-func (b *Bucket) getOnce(ctx context.Context, name string) ([]byte, error) {
+func (b *Bucket) getOnce(ctx context.Context, name string, buffer []byte) ([]byte, error) {
 	info, err := b.objectInfo(ctx, name)
 	if err != nil {
 		return nil, err
@@ -73,7 +74,7 @@ func (b *Bucket) getOnce(ctx context.Context, name string) ([]byte, error) {
 	if info.Size > math.MaxInt {
 		return nil, fmt.Errorf("its %d bytes are too many for this machine", info.Size)
 	}
-	data := make([]byte, 0, info.Size)
+	data := slices.Grow(buffer, int(info.Size))
 	for next := uint64(1); uint64(len(data)) < info.Size; {
 		chunk, err := b.message(ctx, b.chunkSubject(info.NUID), next)
 		if err != nil {

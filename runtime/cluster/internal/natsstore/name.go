@@ -13,9 +13,9 @@ import (
 // that even the chunks of an unfinished object can be judged.
 type owner struct{ id, epoch uint64 }
 
-const manifestKind = "manifest"
+const manifestKind, sharedKind = "manifest", "shared"
 
-var objectName = regexp.MustCompile(`^checkpoint-([0-9]+)-epoch-([0-9]+)-(?:manifest|part-[0-9]+)-[0-9a-f]{16}$`)
+var objectName = regexp.MustCompile(`^checkpoint-([0-9]+)-epoch-([0-9]+)-(?:manifest|shared|part-[0-9]+)-[0-9a-f]{16}$`)
 
 func (o owner) newName(kind string) string {
 	var unique [8]byte
@@ -31,6 +31,11 @@ func ownerOf(name string) (owner, bool) {
 	id, idErr := strconv.ParseUint(match[1], 10, 64)
 	epoch, epochErr := strconv.ParseUint(match[2], 10, 64)
 	return owner{id, epoch}, idErr == nil && epochErr == nil
+}
+
+// isSharedObject reports whether a name is that of a shared file, which outlives its owner.
+func isSharedObject(name string) bool {
+	return objectName.MatchString(name) && strings.Contains(name, sharedKind)
 }
 
 func (b *Bucket) chunkSubject(name string) string { return "$O." + b.objectBucket() + ".C." + name }

@@ -45,7 +45,7 @@ func (b *Bucket) Reclaim(ctx context.Context, folder *checkpoint.Folder) error {
 	if err != nil {
 		return err
 	}
-	return folder.Prune(ctx, id, held)
+	return checkpoint.Prune(ctx, folder, id, held)
 }
 
 // remains are the checkpoints that were committed to a bucket, whether or not they
@@ -68,7 +68,14 @@ func (r remains) Part(ctx context.Context, id uint64, name string) ([]byte, erro
 	if o, ok := ownerOf(name); !ok || o.id != id {
 		return nil, fs.ErrNotExist
 	}
-	return r.getOnce(ctx, name)
+	return r.getOnce(ctx, name, nil)
+}
+
+func (r remains) File(ctx context.Context, _ uint64, name string, buffer []byte) ([]byte, error) {
+	if !isSharedObject(name) {
+		return nil, fs.ErrNotExist
+	}
+	return r.getOnce(ctx, name, buffer)
 }
 
 // copyTo returns the id that the copy has in the folder, or 0 if none was needed.

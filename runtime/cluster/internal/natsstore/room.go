@@ -26,6 +26,9 @@ func (s *store) makeRoom(ctx context.Context, data [][]byte) (bucket.Intake, err
 		err = s.purgeGarbage(ctx, p)
 	}
 	if err == nil {
+		err = s.purgeLostFiles(ctx)
+	}
+	if err == nil {
 		in, err = s.intake(ctx)
 	}
 	if err == nil && !fits(data, in) {

@@ -104,7 +104,7 @@ func (s *store) Part(ctx context.Context, id uint64, name string) ([]byte, error
 	if o, ok := ownerOf(name); !ok || o.id != id {
 		return nil, fmt.Errorf("object %q: %w", name, fs.ErrNotExist)
 	}
-	return s.get(ctx, id, name)
+	return s.get(ctx, id, name, nil)
 }
 
 // Prune shortens the list first, so that what a crash leaves behind is garbage and not damage.
@@ -119,14 +119,20 @@ func (s *store) Prune(ctx context.Context, newest, previous uint64) error {
 	return s.purgeGarbage(ctx, p)
 }
 
-// purgeGarbage purges subjects, which leaves no markers as deleting objects would.
+// purgeGarbage purges the parts and manifests that p has no use for.
 func (s *store) purgeGarbage(ctx context.Context, p pointer) error {
+	return s.purge(ctx, func(name string, o owner) bool { return !isSharedObject(name) && p.isGarbage(o) })
+}
+
+// purge purges subjects, which leaves no markers as deleting objects would.
+func (s *store) purge(ctx context.Context, isGarbage func(name string, o owner) bool) error {
 	subjects, err := s.subjects(ctx)
 	if err != nil {
 		return err
 	}
 	for _, subject := range subjects {
-		if o, ok := ownerOf(s.nameIn(subject)); !ok || !p.isGarbage(o) {
+		name := s.nameIn(subject)
+		if o, ok := ownerOf(name); !ok || !isGarbage(name, o) {
 			continue
 		}
 		err := s.request(ctx, func(ctx context.Context) error { return s.objects.Purge(ctx, jetstream.WithPurgeSubject(subject)) })

@@ -91,7 +91,7 @@ func (b *Bucket) exportTo(ctx context.Context, folder *checkpoint.Folder) error 
 	if err := checkpoint.Commit(ctx, folder, *m); err != nil {
 		return err
 	}
-	return folder.Prune(ctx, m.ID, held)
+	return checkpoint.Prune(ctx, folder, m.ID, held)
 }
 
 // A frozenList reads the checkpoints of one pointer, whichever epoch runs by then.
@@ -114,18 +114,14 @@ func (b *Bucket) copyParts(ctx context.Context, from, to checkpoint.Store, after
 	if err != nil || c == nil || c.ID < after {
 		return nil, err
 	}
-	m := c.Manifest
-	if m.ID+1 != nextID {
+	id := c.ID
+	if id+1 != nextID {
 		// The ids of damaged checkpoints are taken, and later state must be able to go back.
-		m.ID, m.Time = nextID, time.Now().UTC()
+		id, c.Time = nextID, time.Now().UTC()
 	}
-	part, err := checkpoint.WritePart(ctx, to, m.ID, 0, c.Sections)
-	if err == nil {
-		m.Parts = []checkpoint.Part{part}
-		_, err = checkpoint.Load(ctx, to, m)
-	}
+	m, err := checkpoint.Copy(ctx, c, to, id)
 	if err != nil {
-		return nil, fmt.Errorf("copying checkpoint %d from %s to %s: %w", m.ID, from, to, err)
+		return nil, fmt.Errorf("copying checkpoint %d from %s to %s: %w", id, from, to, err)
 	}
 	return &m, nil
 }

@@ -95,12 +95,12 @@ func PendingIn(t testing.TB, dir string) (p Pending) {
 		t.Fatalf("%s has no checkpoint to restore: %v", dir, err)
 	}
 	p.Checkpoint = c.ID
-	for _, section := range c.Sections {
-		switch section.Component + ": " + section.State {
+	for id, count := range c.Entries() {
+		switch id.Component + ": " + id.State {
 		case "watch: held Price", "watch: held Trade":
-			p.Held += section.Count
+			p.Held += count
 		case "watch: timer quiet":
-			p.Timers += section.Count
+			p.Timers += count
 		}
 	}
 	return p

@@ -103,8 +103,8 @@ func storedEntries(t *testing.T, dir string) (n int) {
 	must(t, err)
 	c, _, err := checkpoint.Latest(t.Context(), folder, nil)
 	must(t, err)
-	for _, section := range c.Sections {
-		n += section.Count
+	for _, count := range c.Entries() {
+		n += count
 	}
 	return n
 }

@@ -1,0 +1,113 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+)
+
+// A Catalog has the shared files that a running job's next checkpoint builds on. It
+// decides which to merge and which to remove. It belongs to the coordinator's goroutine.
+type Catalog struct {
+	store  Store
+	schema Schema
+	files  map[StateID][]File // oldest first
+
+	latest, previous Manifest // complete checkpoints
+	hasGarbage       bool     // some stored file may be listed by neither
+
+	merge *Merge // under way
+}
+
+// NewCatalog takes the restored checkpoint, if any, and by today's names the files that journals continue.
+func NewCatalog(s Store, schema Schema, restored Manifest, files map[StateID][]File) *Catalog {
+	c := &Catalog{store: s, schema: schema, files: map[StateID][]File{}, latest: restored, hasGarbage: true}
+	maps.Copy(c.files, files)
+	return c
+}
+
+// Commit completes a checkpoint, given its parts in m and the updates of all workers.
+// It returns the whole manifest. After an error the catalog is of no more use.
+func (c *Catalog) Commit(ctx context.Context, m Manifest, updates []Update) (Manifest, error) {
+	entries := map[StateID]int{}
+	for _, u := range updates {
+		entries[u.StateID] += u.Entries
+		c.files[u.StateID] = append(withoutRanges(c.files[u.StateID], u.Replaced), u.Files...)
+		c.merge.overtake(u)
+		// The files of an abandoned checkpoint may have been replaced before any manifest listed them.
+		c.hasGarbage = c.hasGarbage || len(u.Replaced) > 0
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(c.files), StateID.compare) {
+		if files := c.files[id]; len(files) > 0 {
+			m.Files = append(m.Files, StateFiles{id.Component, id.State, entries[id], files})
+		}
+	}
+	if err := Commit(ctx, c.store, m); err != nil {
+		return m, err
+	}
+	dropped := c.previous
+	c.previous, c.latest = c.latest, m
+	c.hasGarbage = c.hasGarbage || !isSubset(namesIn(dropped), namesIn(c.previous, m))
+	return m, nil
+}
+
+func namesIn(manifests ...Manifest) map[string]bool {
+	names := map[string]bool{}
+	for _, m := range manifests {
+		addNames(names, m.Files)
+	}
+	return names
+}
+
+func isSubset(some, all map[string]bool) bool {
+	for name := range some {
+		if !all[name] {
+			return false
+		}
+	}
+	return true
+}
+
+// Prune follows Commit. It removes all checkpoints but the latest two, and then the files that neither lists.
+func (c *Catalog) Prune(ctx context.Context) error {
+	if err := c.store.Prune(ctx, c.latest.ID, c.previous.ID); err != nil || !c.hasGarbage {
+		return err
+	}
+	before := c.latest.ID + 1
+	if c.merge != nil {
+		before = c.merge.checkpoint + 1 // its files are not listed yet
+	}
+	err := c.store.PruneFiles(ctx, before, namesIn(c.latest, c.previous))
+	c.hasGarbage = err != nil || c.merge != nil
+	return err
+}
+
+// Prune is [Catalog.Prune] for a store that no job is writing to.
+func Prune(ctx context.Context, s Store, newest, previous uint64) error {
+	if err := s.Prune(ctx, newest, previous); err != nil {
+		return err
+	}
+	keep, err := FilesInUse(ctx, s)
+	if err != nil {
+		return err
+	}
+	return s.PruneFiles(ctx, newest+1, keep)
+}
+
+// FilesInUse returns the names of the shared files that the complete checkpoints list.
+func FilesInUse(ctx context.Context, s Store) (map[string]bool, error) {
+	ids, err := s.Complete(ctx)
+	if err != nil {
+		return nil, err
+	}
+	names := map[string]bool{}
+	for _, id := range ids {
+		m, err := LoadManifest(ctx, s, id)
+		if err != nil && !errors.Is(err, ErrDamaged) {
+			return nil, err
+		}
+		addNames(names, m.Files)
+	}
+	return names, nil
+}

@@ -1,0 +1,98 @@
+package checkpoint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// A flush turns sections of one share into shared files, off the task's goroutine.
+type flush struct {
+	checkpoint uint64
+	// replaces says that no earlier file counts for the share any more. Such a flush writes nothing.
+	replaces bool
+
+	done  chan struct{}
+	files []File
+	err   error
+}
+
+// startFlush hands over the loose and the fresh sections, and opens the stream for any more.
+// That has room for an eighth of them, and a task that is further ahead of the store waits.
+func (j *Journal) startFlush(expectedBytes int) {
+	f := &flush{checkpoint: j.checkpoint, done: make(chan struct{})}
+	stream := make(chan Section, len(j.fresh)+max(expectedBytes/8, 4<<20)/sectionBytes)
+	for _, s := range j.fresh {
+		stream <- s
+	}
+	ctx, loose := j.to.Context, j.loose
+	w := newFileWriter(j.to.Store, j.checkpoint, j.share.Layout, j.share.span(), expectedBytes)
+	j.flushes, j.hasFiles, j.stream = append(j.flushes, f), true, stream
+	j.loose, j.repeated, j.fresh, j.freshBytes = nil, 0, nil, 0
+	j.to.Go(func() {
+		defer close(f.done)
+		add := func(s Section) {
+			if f.err == nil {
+				f.err = w.add(ctx, s)
+			}
+		}
+		for _, s := range loose {
+			add(s)
+		}
+		for s := range stream {
+			add(s)
+			recycle(s)
+		}
+		if f.err == nil {
+			f.files, f.err = w.finish(ctx)
+		}
+	})
+}
+
+// Saved is a share as one checkpoint has it.
+type Saved struct {
+	// Sections go into the worker's part.
+	Sections []Section
+
+	share   Share
+	entries int
+	flushes []*flush
+}
+
+// An Update says what some tasks have done to the shared files of a state since the latest complete checkpoint.
+type Update struct {
+	StateID
+	// Entries is the number of live ones that the tasks have.
+	Entries int
+	// Replaced has the hashes for which no earlier file counts any more.
+	Replaced Ranges `json:",omitempty"`
+	Files    []File `json:",omitempty"`
+}
+
+// AwaitFiles returns once the shares' files are stored, with an update for each state.
+func AwaitFiles(shares []Saved) (updates []Update, err error) {
+	shares = slices.DeleteFunc(shares, func(s Saved) bool { return s.share.Key == nil })
+	slices.SortFunc(shares, func(a, b Saved) int {
+		return cmp.Or(a.share.compare(b.share.StateID), cmp.Compare(a.share.Task, b.share.Task))
+	})
+	for _, s := range shares {
+		if len(updates) == 0 || updates[len(updates)-1].StateID != s.share.StateID {
+			updates = append(updates, Update{StateID: s.share.StateID})
+		}
+		u := &updates[len(updates)-1]
+		u.Entries += s.entries
+		for _, f := range s.flushes {
+			if f.replaces {
+				u.Replaced = u.Replaced.With(s.share.span())
+			} else if <-f.done; f.err != nil {
+				return nil, fmt.Errorf("state %s of %s: %w", u.State, u.Component, f.err)
+			}
+			u.Files = append(u.Files, f.files...)
+		}
+	}
+	return updates, nil
+}
+
+func (id StateID) compare(other StateID) int {
+	return cmp.Or(cmp.Compare(id.Component, other.Component), cmp.Compare(id.State, other.State))
+}

@@ -1,0 +1,161 @@
+package checkpoint
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+)
+
+const (
+	// A run of cutBytes or more is cut where the upper cellBits of its hashes change. So a merge can
+	// take a piece of a task's state, and a worker finds its own after a change of parallelism.
+	cutBytes = 2 << 20
+	cellBits = 4
+	// A file is all in memory while it is written or read.
+	minFileBytes, maxFileBytes = 512 << 10, 4 << 20
+)
+
+// A fileWriter stores a run of sections, all of one state and one range, as shared files.
+type fileWriter struct {
+	store      Store
+	checkpoint uint64
+	keys       *splitter
+	span       Range
+	cells      []cell
+	fileBytes  int
+	files      []File
+}
+
+// A cell is the file that is being filled for one range.
+type cell struct {
+	File
+	data *[]byte // nil until it has an entry
+	// The open section.
+	kind         SectionKind
+	count, start int
+}
+
+// newFileWriter takes a guess at the bytes to come.
+func newFileWriter(s Store, checkpoint uint64, l Layout, span Range, expected int) *fileWriter {
+	w := &fileWriter{store: s, checkpoint: checkpoint, keys: newSplitter(l), span: span}
+	ranges := Ranges{span}
+	if expected >= cutBytes && l.isHashed() {
+		ranges = cut(span, 1<<cellBits)
+	}
+	for _, r := range ranges {
+		w.cells = append(w.cells, cell{File: File{Range: r}})
+	}
+	// All cells together hold about an eighth of the run.
+	w.fileBytes = min(max(expected/8/len(w.cells), minFileBytes), maxFileBytes)
+	if expected < cutBytes {
+		w.fileBytes = max(expected+expected/8, minFileBytes)
+	}
+	return w
+}
+
+// cut divides a range at the bounds between equal pieces of all hashes.
+func cut(span Range, pieces int) (ranges []Range) {
+	for i := taskOf(span.First, pieces); i <= taskOf(span.Last, pieces); i++ {
+		piece := TaskRange(i, pieces)
+		ranges = append(ranges, Range{max(piece.First, span.First), min(piece.Last, span.Last)})
+	}
+	return ranges
+}
+
+// add does not keep the section's data.
+func (w *fileWriter) add(ctx context.Context, s Section) error {
+	if err := w.deal(s); err != nil {
+		return err
+	}
+	for i := range w.cells {
+		c := &w.cells[i]
+		if c.data == nil {
+			continue
+		}
+		// Only additions can join the section before, in which no key may come twice.
+		if c.kind != Added || len(*c.data)-c.start >= sectionBytes {
+			c.endSection()
+		}
+		if len(*c.data) >= w.fileBytes {
+			if err := w.put(ctx, c); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *fileWriter) deal(s Section) error {
+	if !w.keys.isHashed() {
+		w.cells[0].add(s.Kind, s.Data, s.Count, w.fileBytes)
+		return nil
+	}
+	first := taskOf(w.span.First, 1<<cellBits)
+	for e := range w.keys.entries(s) {
+		if !w.span.has(e.hash) { // a restore could pass it over
+			return fmt.Errorf("it has the key %x, which is another task's", e.identity)
+		}
+		w.cells[min(taskOf(e.hash, 1<<cellBits)-first, len(w.cells)-1)].add(s.Kind, e.data, 1, w.fileBytes)
+	}
+	return w.keys.err()
+}
+
+var unnamedHeader = sectionHeader(Section{})
+
+func (c *cell) add(kind SectionKind, entries []byte, count, fileBytes int) {
+	if c.data == nil {
+		c.data = fileBuffers.Get().(*[]byte)
+		*c.data = append(slices.Grow((*c.data)[:0], fileBytes+2*sectionBytes), header(sharedMagic, formatVersion)...)
+	}
+	if c.count == 0 || c.kind != kind {
+		c.endSection()
+		*c.data = append(*c.data, unnamedHeader...)
+		c.kind, c.start = kind, len(*c.data)
+	}
+	*c.data, c.count = append(*c.data, entries...), c.count+count
+}
+
+// endSection fills in the header of the open section.
+func (c *cell) endSection() {
+	if c.count == 0 {
+		return
+	}
+	data, size := *c.data, len(*c.data)-c.start
+	data[c.start-len(unnamedHeader)] = byte(c.kind)
+	binary.LittleEndian.PutUint64(data[c.start-16:], uint64(c.count))
+	binary.LittleEndian.PutUint64(data[c.start-8:], uint64(size))
+	switch c.kind {
+	case Added:
+		c.Added, c.AddedBytes = c.Added+c.count, c.AddedBytes+int64(size)
+	case Changed:
+		c.Changed += c.count
+	default:
+		c.Deleted += c.count
+	}
+	c.count = 0
+}
+
+func (w *fileWriter) put(ctx context.Context, c *cell) (err error) {
+	c.endSection()
+	*c.data = appendChecksum(*c.data)
+	c.Size, c.Checksum = int64(len(*c.data)), formatChecksum(storedChecksum(*c.data))
+	if c.Name, err = w.store.PutFile(ctx, w.checkpoint, *c.data); err != nil {
+		return err
+	}
+	fileBuffers.Put(c.data)
+	w.files, *c = append(w.files, c.File), cell{File: File{Range: c.Range}}
+	return nil
+}
+
+// finish returns the files, oldest first.
+func (w *fileWriter) finish(ctx context.Context) ([]File, error) {
+	for i := range w.cells {
+		if c := &w.cells[i]; c.data != nil {
+			if err := w.put(ctx, c); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return w.files, nil
+}
