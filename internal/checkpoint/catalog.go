@@ -74,11 +74,13 @@ func (c *Catalog) Prune(ctx context.Context) error {
 	if err := c.store.Prune(ctx, c.latest.ID, c.previous.ID); err != nil || !c.hasGarbage {
 		return err
 	}
-	before := c.latest.ID + 1
+	before, keep := c.latest.ID+1, namesIn(c.latest, c.previous)
 	if c.merge != nil {
-		before = c.merge.checkpoint + 1 // its files are not listed yet
+		// It may still read what tasks have replaced, and what it writes is not listed yet.
+		before = c.merge.from.ID + 1
+		addNames(keep, c.merge.from.Files)
 	}
-	err := c.store.PruneFiles(ctx, before, namesIn(c.latest, c.previous))
+	err := c.store.PruneFiles(ctx, before, keep)
 	c.hasGarbage = err != nil || c.merge != nil
 	return err
 }

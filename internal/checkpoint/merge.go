@@ -22,10 +22,10 @@ const (
 
 // A Merge replaces the files of some pieces of state with files of just their live entries.
 type Merge struct {
-	store      Store
-	checkpoint uint64 // which lists the old files
-	pieces     []piece
-	isOverdue  bool
+	store     Store
+	from      Manifest // which lists the old files
+	pieces    []piece
+	isOverdue bool
 }
 
 // A piece is a range of one state, within that of a task.
@@ -107,7 +107,7 @@ func (c *Catalog) StartMerge() *Merge {
 	for _, p := range pieces {
 		stored, wasted = stored+p.bytes, wasted+p.bytes*p.waste
 	}
-	m := &Merge{store: c.store, checkpoint: c.latest.ID, isOverdue: wasted >= overdueWaste*stored}
+	m := &Merge{store: c.store, from: c.latest, isOverdue: wasted >= overdueWaste*stored}
 	for _, p := range pieces {
 		if p.waste < dueWaste || taken >= mergeShare*(stored-wasted) && taken > 0 {
 			break
@@ -129,8 +129,8 @@ func (c *Catalog) IsBehind() bool { return c.merge != nil && c.merge.isOverdue }
 func (m *Merge) Run(ctx context.Context) error {
 	for i := range m.pieces {
 		p := &m.pieces[i]
-		r := replay{store: m.store, checkpoint: m.checkpoint, keys: newSplitter(p.layout), wanted: Ranges{p.span}, keepsNumbers: true}
-		w := newFileWriter(m.store, m.checkpoint+1, p.layout, p.span, int(p.liveBytes()))
+		r := replay{store: m.store, checkpoint: m.from.ID, keys: newSplitter(p.layout), wanted: Ranges{p.span}, keepsNumbers: true}
+		w := newFileWriter(m.store, m.from.ID+1, p.layout, p.span, int(p.liveBytes()))
 		err := r.run(ctx, sourcesOf(p.old), func(s Section) error {
 			s.Kind = Added
 			return w.add(ctx, s)

@@ -93,6 +93,7 @@ func TestKeyVectors(t *testing.T) {
 		if got, want := encodeKey(t, test.key, test.tuple), unhex(t, test.want); !bytes.Equal(got, want) {
 			t.Errorf("the key %s of %+v is %x, want %x", test.key, test.tuple, got, want)
 		}
+		wantStoredHash(t, test.key, test.tuple, xxh3.Hash(unhex(t, test.want)))
 	}
 }
 
