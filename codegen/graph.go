@@ -83,16 +83,8 @@ func graphOf(t *dsl.Topology) graph {
 
 func nodeID(c *dsl.Component) string { return "c_" + c.Name }
 
-// chainHead returns the component in whose tasks c runs: itself, unless it is fused.
-func chainHead(c *dsl.Component) *dsl.Component {
-	for c.Fused {
-		c = c.Inputs[0].From[0]
-	}
-	return c
-}
-
 func nodeOf(c *dsl.Component) node {
-	tasks := chainHead(c).Parallelism
+	tasks := c.ChainHead().Parallelism
 	kind, details := boltNode, fmt.Sprintf("%d tasks", tasks)
 	if tasks == 1 {
 		details = "1 task"
@@ -145,17 +137,7 @@ func feedLabel(feed dsl.Feed) string {
 }
 
 func edgeOf(sender, bolt *dsl.Component, in *dsl.Input) edge {
-	var args []string
-	for _, key := range in.Keys {
-		args = append(args, key.String())
-	}
-	if in.Router != nil {
-		args = append(args, in.Router.Name)
-	}
-	grouping := in.Grouping.String()
-	if args != nil {
-		grouping += "(" + strings.Join(args, ", ") + ")"
-	}
+	grouping := spellGrouping(in)
 	if in.Ordered {
 		grouping += " ordered"
 	}

@@ -64,11 +64,7 @@ func (g *generator) storedType(t *dsl.Type) jen.Code {
 		}
 		return g.impl("StructType").Call(append(args, jen.Line())...)
 	default:
-		goType := qualifiedName(t.Custom.Type)
-		if s := t.Custom.Serializer; s != nil {
-			goType += " with " + qualifiedName(*s)
-		}
-		return g.impl("CustomType").Call(append(args, jen.Lit(goType))...)
+		return g.impl("CustomType").Call(append(args, jen.Lit(spellCustom(t.Custom)))...)
 	}
 }
 
@@ -86,6 +82,14 @@ func (g *generator) filedAs(n dsl.Named) []jen.Code {
 }
 
 func storedName(t *dsl.Type) jen.Code { return jen.Lit(t.Spell(".")) }
+
+// spellCustom names the Go code that a custom type's stored bytes depend on.
+func spellCustom(c *dsl.Custom) string {
+	if c.Serializer == nil {
+		return qualifiedName(c.Type)
+	}
+	return qualifiedName(c.Type) + " with " + qualifiedName(*c.Serializer)
+}
 
 // qualifiedName names a Go type by its import path, as in *math/big.Int.
 func qualifiedName(t dsl.GoType) string {

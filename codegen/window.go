@@ -16,7 +16,7 @@ func (o *operator) windowLiteral() jen.Code {
 	var key identity
 	keyType := jen.Struct()
 	if len(in.Keys) > 0 {
-		key = o.newIdentity("Key", "a key of the window "+o.Name, in.Keys, o.keyValues(in))
+		key = o.windowKey()
 		keyType = o.goType(key.comparable())
 		elements = append(elements, keyed("Key", o.identityKey(key)), keyed("KeyOf", o.keyOf(key, in)))
 	}
@@ -27,6 +27,11 @@ func (o *operator) windowLiteral() jen.Code {
 		keyed("Result", a.resultFunc(key, keyType)),
 	)
 	return o.impl("Window").Types(o.tupleType(in.Feed), keyType, jen.Id(a.name), jen.Id(o.result().GoName)).Add(literal(elements...))
+}
+
+func (o *operator) windowKey() identity {
+	in := o.Inputs[0]
+	return o.newIdentity("Key", "a key of the window "+o.Name, in.Keys, o.keyValues(in))
 }
 
 // bounds returns the fields of a window's result that follow its key.

@@ -57,6 +57,14 @@ func downChains(components []*Component, visit func(*Component)) {
 	}.from(components)
 }
 
+// ChainHead returns the component in whose tasks c runs: itself, unless it is fused.
+func (c *Component) ChainHead() *Component {
+	for c.Fused {
+		c = c.Inputs[0].From[0]
+	}
+	return c
+}
+
 // A fusionObstacle is what keeps a bolt out of its sender's chain, worded to
 // follow "because".
 type fusionObstacle string

@@ -12,10 +12,12 @@ import (
 	"github.com/topoc-dev/topoc/parser"
 )
 
+// MaxParallelism is the most tasks that a component can have.
+const MaxParallelism = 4096
+
 const (
-	maxParallelism = 4096
-	maxRetries     = 1_000_000_000 // so that tries can be counted in 32 bits
-	maxBackoff     = 30 * time.Second
+	maxRetries = 1_000_000_000 // so that tries can be counted in 32 bits
+	maxBackoff = 30 * time.Second
 )
 
 // foreignActions holds what other systems call the actions of on_error and on_late, folded.
@@ -25,7 +27,7 @@ var foreignActions = map[string]string{
 }
 
 func (c *checker) checkParallelism(comp *component, m *parser.Parallelism) {
-	if n, ok := c.count(m.Count, "parallelism", 1, maxParallelism); ok {
+	if n, ok := c.count(m.Count, "parallelism", 1, MaxParallelism); ok {
 		comp.Parallelism, comp.SetsParallelism, comp.parallelism = n, true, m
 	}
 }

@@ -28,10 +28,11 @@ func (n packageName) Validate() error {
 
 // A compiled is the outcome of compiling some folders.
 type compiled struct {
-	packages []string // the name of each folder's Go package
-	files    []compile.File
-	stubs    []compile.File
-	diags    dsl.Diagnostics
+	packages   []string // the name of each folder's Go package
+	topologies []*dsl.Topology
+	files      []compile.File
+	stubs      []compile.File
+	diags      dsl.Diagnostics
 }
 
 // compile compiles every path in memory, with the options set in base.
@@ -56,6 +57,7 @@ func (a sourceArgs) compile(base compile.Request) (*compiled, error) {
 			matched[path] = matched[path] || len(result.Files)+len(result.Diagnostics) > 0
 		}
 		all.packages = append(all.packages, result.Package)
+		all.topologies = append(all.topologies, result.Topologies...)
 		all.files = append(all.files, result.Files...)
 		all.stubs = append(all.stubs, result.Stubs...)
 		all.diags = append(all.diags, result.Diagnostics...)

@@ -58,12 +58,13 @@ var mayImport = map[string][]string{
 	"internal/words":   {"github.com/agnivade/levenshtein"},
 	"parser":           {"internal/words", "github.com/alecthomas/participle/v2"},
 	"dsl":              {"parser", "internal/words", xMod, xText},
-	"codegen":          {"dsl", "github.com/dave/jennifer"},
+	"codegen":          {"dsl", checkpoint, "github.com/dave/jennifer"},
 	"internal/gotypes": {"dsl", xMod, "golang.org/x/tools"},
 	"internal/compile": {"dsl", "codegen", "internal/gotypes", xMod},
+	"internal/upgrade": {"dsl", "codegen", checkpoint},
 	"internal/lsp":     {"parser", "dsl", "internal/compile", udiff, "go.lsp.dev"},
 	"cmd/topoc": {
-		"dsl", "codegen", "internal/compile", "internal/lsp", checkpoint, "internal/checkpoint/inspect",
+		"dsl", "codegen", "internal/compile", "internal/lsp", "internal/upgrade", checkpoint, "internal/checkpoint/inspect",
 		udiff, xMod, xxh3, "github.com/alecthomas/kong", "golang.org/x/term",
 	},
 

@@ -32,6 +32,8 @@ type Request struct {
 type Result struct {
 	Package     string // the Go package's name
 	Diagnostics dsl.Diagnostics
+	// Topologies are those of the sources that were asked for, unless there are errors.
+	Topologies []*dsl.Topology
 	// Files has each source's output, then each output whose source is gone.
 	// It is empty if there are errors.
 	Files []File
@@ -138,6 +140,9 @@ func (c *compilation) result(diagnoseOnly bool) *Result {
 			file.New = file.Old
 		}
 		result.Files = append(result.Files, file)
+		if u.named && u.Topology != nil {
+			result.Topologies = append(result.Topologies, u.Topology)
+		}
 	}
 	for _, name := range c.dir.orphans() {
 		result.Files = append(result.Files, File{Path: c.dir.join(name), Old: c.dir.outputs[name]})

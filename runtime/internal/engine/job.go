@@ -42,6 +42,12 @@ func (j *Job) Name() string { return j.plan.graph.name }
 // Config returns the job's options, which are read-only.
 func (j *Job) Config() *Config { return j.plan.config }
 
+// Schema returns what the job declares to its checkpoints.
+func (j *Job) Schema() checkpoint.Schema { return j.plan.schema() }
+
+// TimedComponents returns how event time flows through the job.
+func (j *Job) TimedComponents() map[string]checkpoint.TimedComponent { return j.plan.timedComponents() }
+
 func (j *Job) run(ctx context.Context) error {
 	for _, start := range j.plan.config.Services {
 		stop, err := start(j)

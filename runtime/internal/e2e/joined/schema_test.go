@@ -1,0 +1,14 @@
+package joined
+
+import (
+	"testing"
+
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/schematest"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+func TestCompilerKnowsTheSchema(t *testing.T) {
+	schematest.Compare(t, map[string]*topo.Topology{
+		"joins.topo": NewJoins(struct{ JoinsComponents }{}),
+	})
+}
