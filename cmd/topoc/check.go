@@ -1,16 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 
 	"github.com/topoc-dev/topoc/dsl"
 	"github.com/topoc-dev/topoc/internal/compile"
+	"github.com/topoc-dev/topoc/internal/upgrade"
 )
 
 type checkCmd struct {
-	Sources sourceArgs `embed:""`
-	JSON    bool       `help:"Print the diagnostics as a JSON array on standard output."`
+	Sources sourceArgs  `embed:""`
+	JSON    bool        `help:"Print the diagnostics as a JSON array on standard output."`
+	Against againstArgs `embed:""`
 }
 
 func (c *checkCmd) Run() error {
@@ -18,13 +21,22 @@ func (c *checkCmd) Run() error {
 	if err != nil {
 		return err
 	}
-	if !c.JSON {
-		return report(result.diags)
+	var verdict *upgrade.Verdict
+	if c.Against.isGiven() && !result.diags.HasErrors() {
+		if verdict, err = c.Against.check(result.topologies); err != nil {
+			return err
+		}
 	}
-	if err := printJSON(result.diags); err != nil {
-		return err
+	if c.JSON {
+		err = printJSON(append(diagnosticsJSON(result.diags), verdictJSON(verdict)...))
+	} else {
+		_ = report(result.diags) // the status comes below
+		printVerdict(verdict)
 	}
-	return statusOf(result.diags)
+	if err == nil && verdict != nil && verdict.Refusals != nil {
+		return exitFailure
+	}
+	return cmp.Or(err, statusOf(result.diags))
 }
 
 type jsonMessage struct {
@@ -46,7 +58,7 @@ func messageAt(span dsl.Span, message string) jsonMessage {
 	return jsonMessage{File: span.Path, Line: span.Line, Column: span.Column, Length: span.Length, Message: message}
 }
 
-func printJSON(diags dsl.Diagnostics) error {
+func diagnosticsJSON(diags dsl.Diagnostics) []jsonDiagnostic {
 	list := make([]jsonDiagnostic, len(diags))
 	for i, d := range diags {
 		list[i] = jsonDiagnostic{jsonMessage: messageAt(d.Span, d.Message), Severity: "error", Hint: d.Hint}
@@ -57,6 +69,10 @@ func printJSON(diags dsl.Diagnostics) error {
 			list[i].Related = append(list[i].Related, messageAt(related.Span, related.Message))
 		}
 	}
+	return list
+}
+
+func printJSON(list []jsonDiagnostic) error {
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

@@ -11,7 +11,7 @@ var examples = map[string][]string{
 	"":         {"topoc init hello", "echo to be or not to be | topoc run hello"},
 	"init":     {"topoc init hello", "topoc init hello --module example.com/team/hello --from ../topoc"},
 	"generate": {"topoc generate", "topoc generate --check ./..."},
-	"check":    {"topoc check words.topo", "topoc check --json ./..."},
+	"check":    {"topoc check words.topo", "topoc check --json ./...", "topoc check --against state --parallelism count=8 --drop-state count.old"},
 	"run":      {"topoc run hello -- -parallelism count=8 book.txt"},
 	"build":    {"topoc build hello -o bin/hello"},
 	"stubs":    {"topoc stubs words.topo"},

@@ -4,7 +4,7 @@
 //
 //	topoc init [--module PATH] [--from CHECKOUT] DIR
 //	topoc generate [--check] [PATH...]
-//	topoc check [--json] [PATH...]
+//	topoc check [--json] [--against DIR] [PATH...]
 //	topoc run [DIR] [-- ARGS...]
 //	topoc build [DIR] -o FILE
 //	topoc stubs [PATH...]
@@ -84,6 +84,8 @@ func execute(args []string) error {
 		args = append(slices.Clone(args[1:]), "--help")
 	case args[0] == "--version":
 		args = []string{"version"}
+	case args[0] == "check":
+		args = withProgramFlags(args)
 	}
 	// Left to kong, the program's first argument would be taken for an omitted DIR.
 	if i := slices.Index(args, "--"); i > 0 && args[0] == "run" {

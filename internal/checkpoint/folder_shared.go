@@ -51,6 +51,18 @@ func (f *Folder) File(ctx context.Context, _ uint64, name string, buffer []byte)
 	return f.files.ReadFile(f.sharedPath(name), buffer)
 }
 
+// FileSize implements [Store].
+func (f *Folder) FileSize(_ context.Context, name string) (int64, error) {
+	if !sharedName.MatchString(name) {
+		return 0, fmt.Errorf("shared file %q: %w", name, fs.ErrNotExist)
+	}
+	info, err := f.files.Stat(f.sharedPath(name))
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
 // PruneFiles implements [Store].
 func (f *Folder) PruneFiles(ctx context.Context, before uint64, keep map[string]bool) error {
 	return f.change(ctx, func() error {

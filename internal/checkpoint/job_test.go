@@ -96,6 +96,11 @@ func (s *memoryStore) File(_ context.Context, _ uint64, name string, buffer []by
 	return s.get(s.files, name, buffer)
 }
 
+func (s *memoryStore) FileSize(_ context.Context, name string) (int64, error) {
+	data, err := s.get(s.files, name, nil)
+	return int64(len(data)), err
+}
+
 func (s *memoryStore) Prune(_ context.Context, newest, previous uint64) error {
 	maps.DeleteFunc(s.manifests, func(id uint64, _ []byte) bool { return id < newest && id != previous })
 	maps.DeleteFunc(s.parts, func(_ string, o storedObject) bool { return o.id < newest && o.id != previous })

@@ -155,6 +155,8 @@ type Store interface {
 	PutFile(ctx context.Context, id uint64, data []byte) (name string, err error)
 	// File is like Part, for a shared file that checkpoint id lists. It may use the empty buffer.
 	File(ctx context.Context, id uint64, name string, buffer []byte) ([]byte, error)
+	// FileSize is like File, but reads none of it.
+	FileSize(ctx context.Context, name string) (int64, error)
 	// PruneFiles removes the shared files that were stored for an id below before, except those to keep.
 	PruneFiles(ctx context.Context, before uint64, keep map[string]bool) error
 	// String says where the store is, for messages.

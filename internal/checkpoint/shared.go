@@ -87,6 +87,20 @@ func addNames(names map[string]bool, states []StateFiles) {
 	}
 }
 
+// FindFiles checks that the shared files of a state are there and have their sizes. It reads none.
+func (c *Checkpoint) FindFiles(ctx context.Context, id StateID) error {
+	for _, f := range c.filesOf(id).Files {
+		what := fmt.Sprintf("its shared file %q", f.Name)
+		switch size, err := c.store.FileSize(ctx, f.Name); {
+		case err != nil:
+			return fetchError(what, err)
+		case size != f.Size:
+			return fmt.Errorf("%s is %w: it has %d bytes instead of %d", what, ErrDamaged, size, f.Size)
+		}
+	}
+	return nil
+}
+
 // fileBuffers keeps reading and writing from making garbage, for which the heap would double.
 var fileBuffers = sync.Pool{New: func() any { return new([]byte) }}
 

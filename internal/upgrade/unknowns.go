@@ -7,8 +7,29 @@ import (
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
 
+// A carriedState is one of today's that starts from something stored.
+type carriedState struct {
+	checkpoint.Layout
+	component string
+	source    checkpoint.StateID
+}
+
+func carriedStates(c *checkpoint.Checkpoint, m *checkpoint.Migration, to checkpoint.Schema) (carried []carriedState) {
+	layouts, _ := to.Resolve() // the migration has resolved it
+	entries := c.Entries()
+	for _, component := range to.Components {
+		for _, state := range component.States {
+			id := checkpoint.StateID{Component: component.Name, State: state.Name}
+			if source, ok := m.Source(id); ok && (state.Key == nil || entries[source] > 0) {
+				carried = append(carried, carriedState{layouts[id], component.Name, source})
+			}
+		}
+	}
+	return carried
+}
+
 // unknowns lists what depends on the program's Go code, or on stored entries that a check does not read.
-func unknowns(c *checkpoint.Checkpoint, m *checkpoint.Migration, to checkpoint.Schema) []string {
+func unknowns(c *checkpoint.Checkpoint, m *checkpoint.Migration, carried []carriedState) []string {
 	var lines []string
 	for _, id := range c.Connectors() {
 		s, kept, _ := m.Convert(checkpoint.Section{Kind: checkpoint.Connector, Component: id.Component, State: id.State}) // it only renames
@@ -16,21 +37,16 @@ func unknowns(c *checkpoint.Checkpoint, m *checkpoint.Migration, to checkpoint.S
 			lines = append(lines, fmt.Sprintf("whether the Go code of %s still makes the connector that stored %q, and that accepts it", s.Component, s.State))
 		}
 	}
-	layouts, _ := to.Resolve() // the migration has resolved it
-	entries, customs := c.Entries(), customTypes{}
-	for _, component := range to.Components {
-		for _, state := range component.States {
-			id := checkpoint.StateID{Component: component.Name, State: state.Name}
-			stored, ok := m.Source(id)
-			if !ok || state.Key != nil && entries[stored] == 0 {
-				continue
-			}
-			lines = append(lines, customs.add(layouts[id].Key)...)
-			lines = append(lines, customs.add(layouts[id].Value)...)
-			if state.Role == checkpoint.RoleHeld || state.Role == checkpoint.RoleJoined && state.TimedBy == "" {
-				lines = append(lines, fmt.Sprintf("whether the tuples that %s holds of %s are still timed as they were", component.Name, layouts[id].Value))
-			}
+	customs := customTypes{}
+	for _, s := range carried {
+		lines = append(append(lines, customs.add(s.Key)...), customs.add(s.Value)...)
+		// The schema has the `timed` field only of a join's input, and not even that for the results of an operator.
+		if s.State.Role == checkpoint.RoleHeld || s.State.Role == checkpoint.RoleJoined && s.State.TimedBy == "" {
+			lines = append(lines, fmt.Sprintf("whether the tuples of %s that %s holds are still timed as they were", s.Value, s.component))
 		}
+	}
+	if len(c.Files) > 0 {
+		lines = append(lines, "whether the shared files, which hold the large keyed state, pass their checksums")
 	}
 	slices.Sort(lines)
 	return slices.Compact(lines)

@@ -3,8 +3,10 @@
 package upgrade
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -13,54 +15,115 @@ import (
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
 
+// maxOvertakes is how often a running job may remove a checkpoint while it is being read.
+const maxOvertakes = 100
+
 // Flags are those that the program would be started with.
 type Flags struct {
 	Parallelism map[string]int
 	DropState   []string
 }
 
-// A Verdict is what a start would do. Each list has a line for each item.
+// A Verdict is what a start would do. Its lists have a line for each item.
 type Verdict struct {
-	// Refusals is empty if it can start. Otherwise Changes and Unknowns are.
+	Topology *dsl.Topology
+	From     string // names the checkpoint
+	// Refusals is empty if it can start.
 	Refusals []string
 	// Changes is what would be converted, renamed or dropped.
 	Changes []string
 	// Unknowns is what could still fail, and only a start can tell.
 	Unknowns []string
+	Warnings []string
 }
 
-// Check returns an error only for flags that do not fit the topology.
-func Check(t *dsl.Topology, c *checkpoint.Checkpoint, flags Flags) (Verdict, error) {
-	if err := checkParallelism(t, flags.Parallelism); err != nil {
-		return Verdict{}, err
+// Check holds one of the topologies against the checkpoint that a start would take from the store.
+// It only reads, and a job may be running there.
+func Check(ctx context.Context, store checkpoint.Store, topologies []*dsl.Topology, flags Flags) (*Verdict, error) {
+	for range maxOvertakes {
+		before, _ := store.Complete(ctx) // the attempt reports an error
+		a := attempt{store: store, flags: flags}
+		err := a.run(ctx, topologies)
+		if a.passedOver || errors.Is(err, checkpoint.ErrDamaged) {
+			// What a job has pruned looks like damage, but only while the list changes.
+			if after, _ := store.Complete(ctx); !slices.Equal(before, after) {
+				continue
+			}
+		}
+		return &a.Verdict, err
 	}
-	schema := codegen.Schema(t, flags.Parallelism)
-	migration, err := checkpoint.PlanMigration(c.Manifest, c.Entries(), c.Connectors(), schema, flags.DropState)
+	return nil, fmt.Errorf("the checkpoints in %s are replaced faster than they can be read", store)
+}
+
+type attempt struct {
+	Verdict
+	store      checkpoint.Store
+	flags      Flags
+	passedOver bool // a damaged checkpoint
+}
+
+func (a *attempt) run(ctx context.Context, topologies []*dsl.Topology) error {
+	c, err := a.load(ctx)
+	if err != nil {
+		return err
+	}
+	if a.Topology, err = choose(topologies, c.Schema.Topology); err != nil {
+		return err
+	}
+	if err := checkParallelism(a.Topology, a.flags.Parallelism); err != nil {
+		return err
+	}
+	schema := codegen.Schema(a.Topology, a.flags.Parallelism)
+	migration, err := checkpoint.PlanMigration(c.Manifest, c.Entries(), c.Connectors(), schema, a.flags.DropState)
 	if err == nil {
-		_, err = checkpoint.ResumeTime(c, migration, schema, codegen.TimedComponents(t))
+		_, err = checkpoint.ResumeTime(c, migration, schema, codegen.TimedComponents(a.Topology))
 	}
 	if err != nil {
-		return Verdict{Refusals: strings.Split(err.Error(), "\n")}, nil
+		a.Refusals = strings.Split(err.Error(), "\n")
+		return nil
 	}
-	return Verdict{Changes: migration.Changes(), Unknowns: unknowns(c, migration, schema)}, nil
+	carried := carriedStates(c, migration, schema)
+	a.Changes, a.Unknowns = migration.Changes(), unknowns(c, migration, carried)
+	if c.Finished {
+		a.Warnings = append(a.Warnings, "the job has finished, so a start would only repeat its last commit")
+	}
+	for _, state := range carried {
+		if err := c.FindFiles(ctx, state.source); err != nil {
+			return fmt.Errorf("cannot start from %s: state %s of %s: %w", a.From, state.State.Name, state.component, err)
+		}
+	}
+	return nil
 }
 
-// Choose returns the topology that a checkpoint is meant for: the only one, whatever
-// its name, or else the one that has the name in the checkpoint.
-func Choose(topologies []*dsl.Topology, c *checkpoint.Checkpoint) (*dsl.Topology, error) {
-	if len(topologies) == 0 {
-		return nil, errors.New("the sources have no topology, only shared declarations")
+func (a *attempt) load(ctx context.Context) (*checkpoint.Checkpoint, error) {
+	c, nextID, err := checkpoint.Latest(ctx, a.store, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil, err
 	}
-	name := c.Schema.Topology
+	if c == nil {
+		return nil, fmt.Errorf("there is no complete checkpoint in %s", a.store)
+	}
+	a.From = fmt.Sprintf("checkpoint %d in %s", c.ID, a.store)
+	if a.passedOver = c.ID < nextID-1; a.passedOver {
+		a.Warnings = append(a.Warnings, fmt.Sprintf("checkpoint %d is damaged, so a start would go back to %d; topoc inspect says what is wrong", nextID-1, c.ID))
+	}
+	return c, nil
+}
+
+// choose returns the topology that has the stored name, or else the only one, since a topology may be renamed.
+func choose(topologies []*dsl.Topology, name string) (*dsl.Topology, error) {
 	if namesakes := slices.DeleteFunc(slices.Clone(topologies), func(t *dsl.Topology) bool { return t.Name != name }); len(namesakes) > 0 {
 		topologies = namesakes
 	}
-	if len(topologies) == 1 {
+	switch len(topologies) {
+	case 0:
+		return nil, errors.New("the sources have no topology, only shared declarations")
+	case 1:
 		return topologies[0], nil
 	}
 	var found []string
 	for _, t := range topologies {
 		found = append(found, t.Name+" in "+t.Path)
 	}
-	return nil, fmt.Errorf("the checkpoint is of topology %s, and the sources have %s; name the file to check", name, strings.Join(found, ", "))
+	return nil, fmt.Errorf("the checkpoint is of topology %s, and the sources have %s; name the one file to check", name, strings.Join(found, ", "))
 }

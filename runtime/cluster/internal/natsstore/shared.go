@@ -20,6 +20,12 @@ func (s *store) File(ctx context.Context, id uint64, name string, buffer []byte)
 	return s.get(ctx, id, name, buffer)
 }
 
+// FileSize does not make sure of a loss, as get does, since no start depends on it.
+func (b *Bucket) FileSize(ctx context.Context, name string) (int64, error) {
+	info, err := b.objectInfo(ctx, name)
+	return int64(info.Size), err
+}
+
 // PruneFiles is safe however long it is frozen before it acts. A later epoch lists only files
 // of its own, which this spares, and those of a checkpoint that this epoch has kept or will write.
 func (s *store) PruneFiles(ctx context.Context, before uint64, keep map[string]bool) error {
