@@ -4,6 +4,7 @@ import (
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	_ "github.com/topoc-dev/topoc/runtime/internal/eventtime" // see below
 	_ "github.com/topoc-dev/topoc/runtime/internal/link"      // see below
+	"github.com/topoc-dev/topoc/runtime/internal/state"
 )
 
 // The engine's generic code is compiled in the user's package, which does not
@@ -15,6 +16,8 @@ import (
 var (
 	_ engine.Input = engine.Subscription[struct{}]{}
 	_              = engine.Window[struct{}, int64, struct{}, struct{}].Component
+	_              = state.NativeIndex[int64, struct{}]
+	_              = (*state.Keyed[int64, struct{}]).Current
 )
 
 func inlineDecoder(d *Decoder) error {

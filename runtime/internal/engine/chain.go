@@ -20,6 +20,7 @@ const (
 	signalTime  // a source may have splits that are idle, or none
 	signalAhead // the spout is to wait for others
 	signalRound // tuples have been in a combiner for long enough
+	signalTidy  // keyed state has memory to give back
 )
 
 // interludeSignals are those that a bolt answers between two events of its agenda too.
@@ -86,6 +87,11 @@ func (c *chain) answer(signals link.Signal) {
 	if signals&signalRound != 0 {
 		for _, t := range c.tasks {
 			t.time.endRounds()
+		}
+	}
+	if signals&signalTidy != 0 {
+		for _, t := range c.tasks {
+			t.tidyState()
 		}
 	}
 	if signals&signalCommit != 0 {

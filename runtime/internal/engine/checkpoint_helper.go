@@ -11,9 +11,9 @@ const (
 
 // runCheckpointHelper is the goroutine that answers the signals which a blocked
 // Next leaves waiting: to take a checkpoint, to continue a fused bolt's background
-// work, to move idle splits, or to send what is combined.
+// work, to move idle splits, to send what is combined, or to tidy keyed state.
 func runCheckpointHelper(s *spout) {
-	const answered = signalBarrier | signalCommit | signalResume | signalTime | signalRound
+	const answered = signalBarrier | signalCommit | signalResume | signalTime | signalRound | signalTidy
 	t, mailbox := s.task, &s.task.chain.inbox.Mailbox
 	answer := func() {
 		t.failures.guardGoroutine("", func() {

@@ -76,6 +76,7 @@ func (h *Harness) do(f func()) error {
 		return errors.New("the task has drained")
 	}
 	h.task.alarms.ring()
+	h.task.chain.answer(h.task.chain.inbox.Lower(signalTidy))
 	if !h.Failed() {
 		f()
 	}

@@ -57,7 +57,16 @@ func (s KeyedState[K, V]) newShare(t *Task) stateShare {
 	if s.TTL > 0 {
 		spec.Now = s.clock(t)
 	}
-	return state.NewKeyed(spec, scopeOf[K](t), t.failures.at("using state "+s.Name).Fail)
+	return state.NewKeyed(spec, scopeOf[K](t), t.failures.at("using state "+s.Name).Fail, func() { t.chain.raise(signalTidy) })
+}
+
+// tidyState moves entries of keyed state, so it is for between calls of the task's code.
+func (t *Task) tidyState() {
+	for _, share := range t.state.declared {
+		if keyed, ok := share.(interface{ Tidy() }); ok {
+			keyed.Tidy()
+		}
+	}
 }
 
 // restore gives each key to the task that a fields grouping sends it to now.

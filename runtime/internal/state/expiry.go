@@ -2,16 +2,22 @@ package state
 
 import (
 	"cmp"
-	"iter"
 	"math"
 	"slices"
-
-	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/internal/wire"
 )
 
+func (k *Keyed[K, V]) renew(p place) {
+	r := k.renewals
+	if now := r.now(); now > r.of(p).at {
+		r.date(p, now)
+	} else if now == noTime {
+		r.remove(p, k.store.entries.key(p))
+		r.link(p, now)
+	}
+}
+
 // Expire removes the keys that were renewed more than the ttl before now, or all of
-// them at [math.MaxInt64]. It is for a state with a ttl, between calls of handlers.
+// them at [math.MaxInt64]. It is for a state with a ttl, and only when [Keyed.Tidy] is safe.
 // Keys that have no time of renewal yet count as renewed now.
 func (k *Keyed[K, V]) Expire(now int64) {
 	if now >= k.renewals.due {
@@ -22,12 +28,10 @@ func (k *Keyed[K, V]) Expire(now int64) {
 func (k *Keyed[K, V]) expire(now int64) {
 	r := k.renewals
 	for p := range r.ring(undated) {
-		r.unlink(p)
-		r.link(p, now)
+		r.date(p, now)
 	}
-	k.entries.sweep()
 	for ; len(r.behind) > 0; r.behind.Pop(byTime) {
-		if at, p := r.behind[0].At, placeOf(r.behind[0].Ref); r.of(p).at == at && !k.expireEntry(p, now) {
+		if first := r.behind[0]; r.isExact(first) && !k.expireEntry(placeOf(first.Ref), now) {
 			break
 		}
 	}
@@ -36,14 +40,7 @@ func (k *Keyed[K, V]) expire(now int64) {
 			break
 		}
 	}
-	trims := k.entries.isWorthTrimming()
-	if trims {
-		k.entries.trim(func(slab int) { r.slabs[slab+1] = nil })
-		k.buildIndex()
-	}
-	if trims && len(r.behind) > 0 || len(r.behind) > 2*k.entries.live+spareReminders {
-		k.linkRenewals()
-	}
+	k.Tidy()
 	r.due, _ = k.NextExpiry()
 }
 
@@ -56,9 +53,8 @@ func (k *Keyed[K, V]) expireEntry(p place, now int64) bool {
 	if r.expiry(r.of(p).at) > now {
 		return false
 	}
-	r.unlink(p)
-	k.index.Remove(p)
-	k.entries.discard(p)
+	r.remove(p, k.store.entries.key(p))
+	k.store.discard(p)
 	return true
 }
 
@@ -71,78 +67,7 @@ func (k *Keyed[K, V]) NextExpiry() (at int64, ok bool) {
 		}
 		return r.expiry(at), true
 	}
-	return math.MaxInt64, k.entries.live > 0
-}
-
-// SaveRenewals serializes each key that has a time of renewal, and then that
-// time.
-func (k *Keyed[K, V]) SaveRenewals(j *checkpoint.Journal) error {
-	count := k.entries.live
-	for range k.renewals.ring(undated) {
-		count--
-	}
-	j.Begin(count, count)
-	for p := range k.entries.places() { // a ring would wait on memory for each entry
-		if at := k.renewals.of(p).at; at != noTime {
-			data, err := k.appendTime(j.Buffer(checkpoint.Added), p, at)
-			if err != nil {
-				return err
-			}
-			j.Put(checkpoint.Added, data)
-		}
-	}
-	return nil
-}
-
-// RestoreRenewals must follow [Spec.Restore] for a state with a ttl, even if
-// there are no sections. The other arguments are the same.
-func (s Spec[K, V]) RestoreRenewals(sections iter.Seq2[checkpoint.Section, error], owners []*Keyed[K, V], ownerOf func(encodedKey []byte) int) error {
-	for _, owner := range owners {
-		if owner != nil {
-			owner.forgetRenewals()
-		}
-	}
-	for section, err := range sections {
-		if err != nil {
-			return err
-		}
-		if err := s.readRenewals(section, owners, ownerOf); err != nil {
-			return err
-		}
-	}
-	for _, owner := range owners {
-		if owner != nil {
-			owner.linkRenewals()
-		}
-	}
-	return nil
-}
-
-func (s Spec[K, V]) readRenewals(section checkpoint.Section, owners []*Keyed[K, V], ownerOf func([]byte) int) (err error) {
-	var d wire.Decoder
-	var encoded []byte
-	var key K
-	d.Reset(section.Data)
-	for n := 0; n < section.Count && d.Err() == nil; n++ {
-		s.Key.Decode(&key, &d)
-		if encoded, err = s.AppendKey(encoded[:0], key); err != nil {
-			return err
-		}
-		if at, owner := d.Time().UnixNano(), owners[ownerOf(encoded)]; owner != nil {
-			if value, p := owner.index.Find(key); value != nil {
-				owner.renewals.of(p).at = at
-			}
-		}
-	}
-	return d.Finish()
-}
-
-func (k *Keyed[K, V]) forgetRenewals() {
-	*k.renewals = *newRenewals(k.renewals.ttl, k.renewals.now)
-	for p := range k.entries.places() {
-		k.renewals.cover(p, len(k.entries.slabs[p.slab].keys))
-		k.renewals.of(p).at = noTime
-	}
+	return math.MaxInt64, k.store.entries.live > 0
 }
 
 // linkRenewals makes the rings from the times alone.
@@ -151,8 +76,8 @@ func (k *Keyed[K, V]) linkRenewals() {
 		at int64
 		place
 	}
-	all := make([]renewed, 0, k.entries.live)
-	for p := range k.entries.places() {
+	all := make([]renewed, 0, k.store.entries.live)
+	for p := range k.store.entries.places() {
 		all = append(all, renewed{k.renewals.of(p).at, p})
 	}
 	slices.SortFunc(all, func(a, b renewed) int { return cmp.Compare(a.at, b.at) })

@@ -28,9 +28,9 @@ func rescaled(t *testing.T, tasks []*Keyed[uint64, uint64], n int, keepsRenewals
 			renewals = append(renewals, sectionsOf(t, k.SaveRenewals)...)
 		}
 	}
-	spec, owners := tasks[0].spec, make([]*Keyed[uint64, uint64], n)
+	spec, owners := tasks[0].store.spec, make([]*Keyed[uint64, uint64], n)
 	for i := range owners {
-		owners[i] = newCounts(t, spec)
+		owners[i] = newKeyed(t, spec)
 	}
 	if err := spec.Restore(streamOf(values), owners, modulo(n)); err != nil {
 		t.Fatal(err)
@@ -46,7 +46,7 @@ func TestExpiryActsAsAScan(t *testing.T) {
 		for seed := range uint64(10) {
 			r, now, clock := rand.New(rand.NewPCG(seed, 1)), int64(-2000), int64(0)
 			ttl := 1 + r.Int64N(300)
-			tasks := []*Keyed[uint64, uint64]{newCounts(t, withTTL(spec, ttl, &clock))}
+			tasks := []*Keyed[uint64, uint64]{newKeyed(t, withTTL(spec, ttl, &clock))}
 			values, renewed := map[uint64]uint64{}, map[uint64]int64{}
 			for step := range 5000 {
 				key := r.Uint64N(100)
@@ -90,7 +90,7 @@ func TestExpiryActsAsAScan(t *testing.T) {
 
 // expireLike expires both the tasks and the model, and compares them.
 func expireLike(t *testing.T, tasks []*Keyed[uint64, uint64], values map[uint64]uint64, renewed map[uint64]int64, now int64) {
-	ttl, want := tasks[0].spec.TTL, int64(math.MaxInt64)
+	ttl, want := tasks[0].store.spec.TTL, int64(math.MaxInt64)
 	for key, at := range renewed {
 		if at == noTime {
 			at, renewed[key] = now, now
@@ -121,7 +121,7 @@ func expireLike(t *testing.T, tasks []*Keyed[uint64, uint64], values map[uint64]
 func TestRenewalsBehindTheLatestTakeBoundedMemory(t *testing.T) {
 	const ttl, burst = 1_000_000, 20_000
 	now := int64(ttl)
-	k := newCounts(t, withTTL(encodedSpec, ttl, &now))
+	k := newKeyed(t, withTTL(encodedSpec, ttl, &now))
 	increment(k, 0)
 	for now = range int64(burst) {
 		increment(k, 1)
@@ -148,7 +148,7 @@ func TestRenewalsBehindTheLatestTakeBoundedMemory(t *testing.T) {
 
 func TestOnlyTheEndOfTimeExpiresAKeyWhoseTTLReachesPastIt(t *testing.T) {
 	now := int64(1.7e18)
-	k := newCounts(t, withTTL(encodedSpec, math.MaxInt64, &now))
+	k := newKeyed(t, withTTL(encodedSpec, math.MaxInt64, &now))
 	increment(k, 1)
 	k.Expire(math.MaxInt64 - 1)
 	if at, ok := k.NextExpiry(); !ok || at != math.MaxInt64 {
@@ -164,7 +164,7 @@ func TestMemoryFollowsTheKeysThatHaveNotExpired(t *testing.T) {
 		const ttl, burst = 100, 60_000
 		var now int64
 		var key uint64
-		k := newCounts(t, withTTL(spec, ttl, &now))
+		k := newKeyed(t, withTTL(spec, ttl, &now))
 		for round := range 3 {
 			for range burst {
 				key++
@@ -178,8 +178,8 @@ func TestMemoryFollowsTheKeysThatHaveNotExpired(t *testing.T) {
 				increment(k, kept)
 			}
 			value, _ := k.Lookup(kept)
-			if room := k.entries.room(); k.Len() != ttl+2 || *value != 30_001 || room > burst/3 || len(k.entries.slabs) > 30 {
-				t.Fatalf("round %d: %d keys keep room for %d in %d slabs, and the old one has %d", round, k.Len(), room, len(k.entries.slabs), *value)
+			if room := k.store.entries.capacity; k.Len() != ttl+2 || *value != 30_001 || room > burst/3 || len(k.store.entries.slabs) > 30 {
+				t.Fatalf("round %d: %d keys keep room for %d in %d slabs, and the old one has %d", round, k.Len(), room, len(k.store.entries.slabs), *value)
 			}
 		}
 	})

@@ -27,112 +27,121 @@ type Spec[K, V any] struct {
 	Now func() int64
 }
 
-// Keyed is one task's share of a keyed state.
+// Keyed is one task's share of a keyed state. Whatever hands out a *V takes the value to have changed.
 type Keyed[K, V any] struct {
-	current   Index[K, V] // for Current: index, but with a ttl it also renews
-	index     Index[K, V]
 	scope     *Scope[K]
-	entries   slabs[K, V]
-	removedIn uint64    // the call that last removed an entry
-	renewals  *renewals // nil without a ttl
-	spec      Spec[K, V]
-	fail      func(error)
-	buffer    []byte
-	decoder   wire.Decoder
-	decoded   K // a field, because a local would escape
+	renewals  *renewals[K] // nil without a ttl
+	store     store[K, V]
+	removedIn uint64 // the call that last removed an entry
+	wantsTidy bool
+	askToTidy func()
 }
 
 // NewKeyed returns an empty state. fail gets the errors of a key's serializer.
-func NewKeyed[K, V any](spec Spec[K, V], scope *Scope[K], fail func(error)) *Keyed[K, V] {
-	k := &Keyed[K, V]{spec: spec, scope: scope, fail: fail}
+// askToTidy is to have [Keyed.Tidy] called soon.
+func NewKeyed[K, V any](spec Spec[K, V], scope *Scope[K], fail func(error), askToTidy func()) *Keyed[K, V] {
+	k := &Keyed[K, V]{scope: scope, askToTidy: askToTidy}
 	if spec.Now != nil {
-		k.renewals = newRenewals(spec.TTL, spec.Now)
+		k.renewals = newRenewals[K](spec.TTL, spec.Now)
 	}
-	k.buildIndex()
+	k.store.init(spec, fail)
 	return k
-}
-
-func (k *Keyed[K, V]) buildIndex() {
-	if k.spec.NewIndex != nil {
-		k.index = k.spec.NewIndex(k.entries.live)
-	} else {
-		k.index = &encodedIndex[K, V]{fail: k.fail, appendKey: k.spec.AppendKey}
-	}
-	k.index.Fill(&k.entries)
-	if k.current = k.index; k.renewals != nil {
-		k.current = &renewingIndex[K, V]{k.index, &k.entries, k.renewals}
-	}
 }
 
 // Current returns the value for the key of the tuple being handled.
 func (k *Keyed[K, V]) Current() *V {
 	if !k.scope.active {
-		panic("state " + k.spec.Name + " has no current key: Current is only for the handler of a fields input")
+		panic("state " + k.store.spec.Name + " has no current key: Current is only for the handler of a fields input")
 	}
-	if len(k.entries.removed) > 0 {
+	if k.store.entries.removed.len > 0 {
 		k.sweepEarlierCalls()
 	}
-	if value, _ := k.current.Find(k.scope.key); value != nil {
-		return value
+	value, p := k.store.index.Find(k.scope.key)
+	if value == nil {
+		return k.addCurrent()
 	}
-	p := k.entries.add(k.detach(k.scope.key))
-	k.current.Add(p)
-	return k.entries.value(p)
+	if !k.store.changes.isTouched(p) {
+		k.store.changes.touchAnew(p)
+	}
+	if k.renewals != nil {
+		k.renew(p)
+	}
+	return value
+}
+
+func (k *Keyed[K, V]) addCurrent() *V {
+	p := k.store.add(k.scope.key)
+	if k.renewals != nil {
+		k.renewals.add(p, len(k.store.entries.slabs[p.slab].keys))
+	}
+	return k.store.entries.value(p)
 }
 
 // sweepEarlierCalls frees the entries that were removed before this call.
 func (k *Keyed[K, V]) sweepEarlierCalls() {
 	if k.removedIn != k.scope.calls {
-		k.entries.sweep()
+		k.store.entries.sweep()
 	}
-}
-
-// detach copies a key, strings included: one cut from a long line would keep it all.
-func (k *Keyed[K, V]) detach(key K) K {
-	encoded, err := k.spec.Key.Append(key, k.buffer)
-	if err == nil {
-		k.buffer = wire.Reusable(encoded)
-		k.decoder.Reset(encoded)
-		k.spec.Key.Decode(&k.decoded, &k.decoder)
-		err = k.decoder.Finish()
-	}
-	if err != nil {
-		k.fail(err)
-	}
-	return k.decoded
 }
 
 // Lookup returns the value for a key, if it has one.
 func (k *Keyed[K, V]) Lookup(key K) (*V, bool) {
-	value, _ := k.index.Find(key)
+	value, p := k.store.index.Find(key)
+	if value != nil {
+		k.store.changes.touch(p)
+	}
 	return value, value != nil
 }
 
 // All yields every key and its value.
 func (k *Keyed[K, V]) All() iter.Seq2[K, *V] {
 	return func(yield func(K, *V) bool) {
-		for p := range k.entries.places() {
-			if !yield(k.entries.key(p), k.entries.value(p)) {
+		for p := range k.store.entries.places() {
+			if k.store.changes.touch(p); !yield(k.store.entries.key(p), k.store.entries.value(p)) {
 				return
 			}
 		}
 	}
 }
 
+// manyRemoved entries are worth a Tidy, in case no later call sweeps them.
+const manyRemoved = 16
+
 // Delete removes a key.
 func (k *Keyed[K, V]) Delete(key K) {
-	value, p := k.index.Find(key)
+	value, p := k.store.index.Find(key)
 	if value == nil {
 		return
 	}
 	k.sweepEarlierCalls()
 	if k.renewals != nil {
-		k.renewals.unlink(p)
+		k.renewals.remove(p, k.store.entries.key(p))
 	}
-	k.index.Remove(p)
-	k.entries.remove(p)
+	k.store.remove(p)
 	k.removedIn = k.scope.calls
+	if entries := &k.store.entries; !k.wantsTidy && (entries.removed.len >= manyRemoved || entries.isSparse()) {
+		k.wantsTidy = true
+		k.askToTidy()
+	}
+}
+
+// Tidy gives back the memory of keys that have gone, at a cost in proportion to
+// their number. It moves other entries, so no call may be holding a *V.
+func (k *Keyed[K, V]) Tidy() {
+	k.wantsTidy = false
+	k.store.entries.sweep()
+	switch r := k.renewals; {
+	case !k.store.entries.isSparse():
+	case r == nil:
+		k.store.shrink(func(_, _ place) {})
+	default:
+		k.store.shrink(r.move)
+		r.truncate(len(k.store.entries.slabs))
+	}
+	if r := k.renewals; r != nil && len(r.behind) > 2*k.Len()+spareReminders {
+		k.linkRenewals()
+	}
 }
 
 // Len returns the number of keys.
-func (k *Keyed[K, V]) Len() int { return k.entries.live }
+func (k *Keyed[K, V]) Len() int { return k.store.entries.live }

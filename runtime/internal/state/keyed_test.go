@@ -28,8 +28,8 @@ func eachIndex(t *testing.T, test func(*testing.T, Spec[uint64, uint64])) {
 	t.Run("native", func(t *testing.T) { test(t, native) })
 }
 
-func newCounts(t *testing.T, spec Spec[uint64, uint64]) *Keyed[uint64, uint64] {
-	return NewKeyed(spec, new(Scope[uint64]), func(err error) { t.Error(err) })
+func newKeyed[V any](t testing.TB, spec Spec[uint64, V]) *Keyed[uint64, V] {
+	return NewKeyed(spec, new(Scope[uint64]), func(err error) { t.Error(err) }, func() {})
 }
 
 func contents(k *Keyed[uint64, uint64]) map[uint64]uint64 {
@@ -44,7 +44,7 @@ func save(t *testing.T, k *Keyed[uint64, uint64]) []checkpoint.Section { return 
 
 func TestKeyedActsAsAMap(t *testing.T) {
 	eachIndex(t, func(t *testing.T, spec Spec[uint64, uint64]) {
-		k, model, random := newCounts(t, spec), map[uint64]uint64{}, rand.New(rand.NewPCG(1, 2))
+		k, model, random := newKeyed(t, spec), map[uint64]uint64{}, rand.New(rand.NewPCG(1, 2))
 		for range 20_000 {
 			key, victim := random.Uint64N(300), random.Uint64N(600)
 			k.scope.Enter(key)
@@ -66,7 +66,7 @@ func TestKeyedActsAsAMap(t *testing.T) {
 }
 
 func TestAScopeCanBeEnteredAgain(t *testing.T) {
-	k := newCounts(t, encodedSpec)
+	k := newKeyed(t, encodedSpec)
 	if k.scope.Capture() != nil {
 		t.Error("a key was captured where there is none")
 	}
@@ -88,14 +88,14 @@ func TestAScopeCanBeEnteredAgain(t *testing.T) {
 func TestRestoreDealsKeysToTheirOwners(t *testing.T) {
 	eachIndex(t, func(t *testing.T, spec Spec[uint64, uint64]) {
 		const keys = 70_000 // more than one section holds
-		saved := newCounts(t, spec)
+		saved := newKeyed(t, spec)
 		for key := range uint64(keys + 1) {
 			saved.scope.Enter(key)
 			*saved.Current() = 2 * key
 		}
 		saved.Delete(keys)
 		sections := save(t, saved)
-		owners := []*Keyed[uint64, uint64]{newCounts(t, spec), nil, newCounts(t, spec)}
+		owners := []*Keyed[uint64, uint64]{newKeyed(t, spec), nil, newKeyed(t, spec)}
 		if err := spec.Restore(streamOf(sections), owners, func(key []byte) int { return int(binary.LittleEndian.Uint64(key) % 3) }); err != nil || len(sections) < 2 {
 			t.Fatalf("%d sections: %v", len(sections), err)
 		}
@@ -115,7 +115,7 @@ func TestRestoreDealsKeysToTheirOwners(t *testing.T) {
 func TestRestoreRefusesASectionOfTheWrongLength(t *testing.T) {
 	for size, want := range map[int]error{15: wire.ErrShort, 17: wire.ErrTrailing} {
 		sections := []checkpoint.Section{{Count: 1, Data: make([]byte, size)}}
-		if err := encodedSpec.Restore(streamOf(sections), []*Keyed[uint64, uint64]{newCounts(t, encodedSpec)}, func([]byte) int { return 0 }); !errors.Is(err, want) {
+		if err := encodedSpec.Restore(streamOf(sections), []*Keyed[uint64, uint64]{newKeyed(t, encodedSpec)}, func([]byte) int { return 0 }); !errors.Is(err, want) {
 			t.Errorf("%d bytes: error %v", size, err)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/topoc-dev/topoc/runtime/internal/wheel"
 )
@@ -26,46 +27,89 @@ var (
 )
 
 // renewals orders the entries of a state with a ttl by when they were last used.
-type renewals struct {
+type renewals[K any] struct {
 	ttl    int64
 	now    func() int64
 	slabs  [][]renewal // the heads, and then one for each slab of entries
 	latest int64
 	// behind has a reminder of each renewal before the latest, as a continuation makes.
-	// One is of no use once its entry has another time.
+	// One is of no use once its entry has another time or place.
 	behind wheel.Heap[wheel.Item]
 	// due is a time before which Expire has nothing to do.
 	due int64
+	// changes has the dated entries, which are stored as a state of their own.
+	changes changes[K]
 }
 
-func newRenewals(ttl int64, now func() int64) *renewals {
-	r := &renewals{ttl: ttl, now: now, slabs: make([][]renewal, 1)}
+func newRenewals[K any](ttl int64, now func() int64) *renewals[K] {
+	r := &renewals[K]{ttl: ttl, now: now, slabs: make([][]renewal, 1)}
 	r.emptyRings()
 	return r
 }
 
 // emptyRings leaves the entries their times.
-func (r *renewals) emptyRings() {
+func (r *renewals[K]) emptyRings() {
 	r.slabs[0] = []renewal{{noTime, dated, dated}, {noTime, undated, undated}}
 	r.latest, r.behind, r.due = noTime, nil, math.MaxInt64
 }
 
 func byTime(a, b *wheel.Item) int { return cmp.Compare(a.At, b.At) }
 
-func (r *renewals) of(p place) *renewal { return &r.slabs[p.slab+1][p.offset] }
+func (r *renewals[K]) of(p place) *renewal { return &r.slabs[p.slab+1][p.offset] }
 
-// cover makes room for an entry in a slab of that size.
-func (r *renewals) cover(p place, size int) {
-	for int(p.slab)+1 >= len(r.slabs) {
-		r.slabs = append(r.slabs, nil)
-	}
-	if r.slabs[p.slab+1] == nil {
-		r.slabs[p.slab+1] = make([]renewal, size)
+// cover makes room for an entry in a slab of that size. Slabs come into use in order.
+func (r *renewals[K]) cover(p place, size int) {
+	if int(p.slab)+1 == len(r.slabs) {
+		r.slabs = append(r.slabs, slices.Repeat([]renewal{{at: noTime}}, size))
+		r.changes.cover(p)
 	}
 }
 
+// truncate forgets all but so many slabs. The others have no entries.
+func (r *renewals[K]) truncate(slabs int) {
+	r.slabs = slices.Delete(r.slabs, slabs+1, len(r.slabs))
+	r.changes.truncate(slabs)
+}
+
+// add renews a new entry, in a slab of that size.
+func (r *renewals[K]) add(p place, size int) {
+	r.cover(p, size)
+	now := r.now()
+	if r.link(p, now); now != noTime {
+		r.changes.touchAnew(p)
+	}
+}
+
+// date gives an entry a time.
+func (r *renewals[K]) date(p place, at int64) {
+	r.unlink(p)
+	r.link(p, at)
+	r.changes.touch(p)
+}
+
+func (r *renewals[K]) remove(p place, key K) {
+	r.unlink(p)
+	r.changes.remove(p, key)
+}
+
+// move keeps an entry's turn in its ring.
+func (r *renewals[K]) move(from, to place) {
+	own := *r.of(from)
+	*r.of(to), r.of(own.previous).next, r.of(own.next).previous = own, to, to
+	r.changes.move(from, to)
+	if len(r.behind) > 0 && own.at != noTime { // one of them may have been for it
+		r.behind.Push(wheel.Item{At: own.at, Ref: to.ref()}, byTime)
+	}
+}
+
+// isExact reports whether a reminder has the time of the entry at its place.
+func (r *renewals[K]) isExact(reminder wheel.Item) bool {
+	p := placeOf(reminder.Ref)
+	return int(p.slab)+1 < len(r.slabs) && r.of(p).at == reminder.At
+}
+
 // link puts an entry that is in no ring at the end of one.
-func (r *renewals) link(p place, at int64) {
+func (r *renewals[K]) link(p place, at int64) {
 	head := dated
 	switch {
 	case at == noTime:
@@ -81,21 +125,14 @@ func (r *renewals) link(p place, at int64) {
 	r.of(ends.previous).next, ends.previous = p, p
 }
 
-func (r *renewals) unlink(p place) {
+func (r *renewals[K]) unlink(p place) {
 	own := r.of(p)
 	r.of(own.previous).next, r.of(own.next).previous = own.next, own.previous
 	own.at = noTime
 }
 
-func (r *renewals) renew(p place) {
-	if now := r.now(); now > r.of(p).at || now == noTime {
-		r.unlink(p)
-		r.link(p, now)
-	}
-}
-
 // expiry returns the least time at which an entry renewed at some time is gone.
-func (r *renewals) expiry(renewed int64) int64 {
+func (r *renewals[K]) expiry(renewed int64) int64 {
 	if renewed >= math.MaxInt64-r.ttl {
 		return math.MaxInt64
 	}
@@ -103,7 +140,7 @@ func (r *renewals) expiry(renewed int64) int64 {
 }
 
 // ring yields the entries of a ring, oldest first. The loop may unlink the one it is at.
-func (r *renewals) ring(head place) iter.Seq[place] {
+func (r *renewals[K]) ring(head place) iter.Seq[place] {
 	return func(yield func(place) bool) {
 		for p := r.of(head).next; p != head; {
 			next := r.of(p).next
@@ -113,26 +150,4 @@ func (r *renewals) ring(head place) iter.Seq[place] {
 			p = next
 		}
 	}
-}
-
-// A renewingIndex renews the entries that it finds or adds. Current uses it in
-// place of the plain one, so that state with no ttl pays nothing.
-type renewingIndex[K, V any] struct {
-	Index[K, V]
-	entries  *slabs[K, V]
-	renewals *renewals
-}
-
-func (x *renewingIndex[K, V]) Find(key K) (*V, place) {
-	value, p := x.Index.Find(key)
-	if value != nil {
-		x.renewals.renew(p)
-	}
-	return value, p
-}
-
-func (x *renewingIndex[K, V]) Add(p place) {
-	x.Index.Add(p)
-	x.renewals.cover(p, len(x.entries.slabs[p.slab].keys))
-	x.renewals.link(p, x.renewals.now())
 }

@@ -1,62 +1,71 @@
 package state
 
 import (
-	"iter"
+	"time"
+	"unsafe"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/wire"
 )
 
-// Save serializes every entry.
+// Save writes the entries that were added, handed out or removed since the last
+// Save or the restore. No call may be holding a *V.
 func (k *Keyed[K, V]) Save(j *checkpoint.Journal) error {
-	appendKey, appendValue := k.spec.Key.Append, k.spec.Value.Append
-	k.entries.sweep()
-	j.Begin(k.entries.live, k.entries.live)
-	for p := range k.entries.places() {
-		data, err := appendKey(k.entries.key(p), j.Buffer(checkpoint.Added))
-		if err != nil {
-			return err
-		}
-		if data, err = appendValue(*k.entries.value(p), data); err != nil {
-			return err
-		}
-		j.Put(checkpoint.Added, data)
-	}
-	return nil
+	s := &k.store
+	s.entries.sweep()
+	return s.save(j, &s.changes, func(data []byte, p place) ([]byte, error) {
+		return s.spec.Value.Append(*s.entries.value(p), data)
+	})
 }
 
-// Restore fills empty states from the sections that any number of tasks saved.
-// Each entry goes to the owner that ownerOf picks by the key's encoding. A nil
-// owner is in another process.
-func (s Spec[K, V]) Restore(sections iter.Seq2[checkpoint.Section, error], owners []*Keyed[K, V], ownerOf func(encodedKey []byte) int) error {
-	var d wire.Decoder
-	var encoded []byte
-	var key K
-	elsewhere := new(V)
-	for section, err := range sections {
-		if err != nil {
-			return err
-		}
-		d.Reset(section.Data)
-		for n := 0; n < section.Count && d.Err() == nil; n++ {
-			s.Key.Decode(&key, &d)
-			if encoded, err = s.AppendKey(encoded[:0], key); err != nil {
+// SaveRenewals is Save for the keys that have a time of renewal, with that time as their value.
+func (k *Keyed[K, V]) SaveRenewals(j *checkpoint.Journal) error {
+	return k.store.save(j, &k.renewals.changes, func(data []byte, p place) ([]byte, error) {
+		return appendTime(data, k.renewals.of(p).at), nil
+	})
+}
+
+// Save writes the pending times that were set, changed or ended since the last Save or the restore.
+func (t *Timers[K]) Save(j *checkpoint.Journal) error {
+	return t.store.save(j, &t.store.changes, func(data []byte, p place) ([]byte, error) {
+		return appendTime(data, t.store.entries.value(p).at), nil
+	})
+}
+
+func appendTime(data []byte, at int64) []byte { return wire.AppendTime(data, time.Unix(0, at).UTC()) }
+
+// save writes the changes of a stored state that has the store's keys.
+func (s *store[K, V]) save(j *checkpoint.Journal, c *changes[K], appendValue func([]byte, place) ([]byte, error)) error {
+	appendKey := s.spec.Key.Append
+	return c.save(j, appendKey, func(group []change) error {
+		s.prefetch(group)
+		for _, entry := range group {
+			data, err := appendKey(s.entries.key(entry.place), j.Buffer(entry.kind))
+			if err != nil {
 				return err
 			}
-			value := elsewhere
-			if owner := owners[ownerOf(encoded)]; owner != nil {
-				value = owner.entries.value(owner.entries.add(key))
+			if data, err = appendValue(data, entry.place); err != nil {
+				return err
 			}
-			s.Value.Decode(value, &d)
+			j.Put(entry.kind, data)
 		}
-		if err := d.Finish(); err != nil {
-			return err
-		}
+		return nil
+	})
+}
+
+// prefetch reads some entries, so that their cache misses overlap.
+func (s *store[K, V]) prefetch(group []change) {
+	var touched byte
+	for _, entry := range group {
+		slab := &s.entries.slabs[entry.slab]
+		touched |= firstByte(&slab.keys[entry.offset]) | firstByte(&slab.values[entry.offset])
 	}
-	for _, owner := range owners {
-		if owner != nil {
-			owner.buildIndex()
-		}
+	s.touched = touched
+}
+
+func firstByte[T any](of *T) byte {
+	if unsafe.Sizeof(*of) == 0 {
+		return 0
 	}
-	return nil
+	return *(*byte)(unsafe.Pointer(of))
 }

@@ -14,7 +14,7 @@ type Deadline struct {
 	filed int64 // the time of the reminder that stands for it, which is not after at
 }
 
-// noDeadline is in an entry that is free, or whose key has had its last firing.
+// noDeadline is in an entry whose key has had its last firing.
 var noDeadline = Deadline{at: math.MinInt64, filed: math.MaxInt64}
 
 // A TimerSpec describes one timer. Its fields are as in a [Spec].
@@ -26,15 +26,18 @@ type TimerSpec[K any] struct {
 	NewIndex func(size int) Index[K, Deadline]
 }
 
+func (s TimerSpec[K]) storeSpec() Spec[K, Deadline] {
+	return Spec[K, Deadline]{Key: s.Key, AppendKey: s.AppendKey, NewIndex: s.NewIndex}
+}
+
 // Timers is one task's share of a timer: at most one pending time for each key.
 //
 // Each pending entry has a reminder at or before its time, in the wheel or among
 // the ties. Reminders are never searched for. One that comes up early is filed
-// again, and one whose entry has gone or has another reminder is dropped.
+// again, and one whose entry has gone, has moved or has another reminder is dropped.
 type Timers[K any] struct {
-	table   *Keyed[K, Deadline]
+	store   store[K, Deadline]
 	compare func(a, b *K) int
-	pending int
 	wheel   wheel.Wheel
 	taken   []wheel.Item
 
@@ -68,15 +71,17 @@ func NewTimers[K any](spec TimerSpec[K], fail func(error)) *Timers[K] {
 		}
 		return spec.Compare(&a.key, &b.key)
 	}
-	return &Timers[K]{table: NewKeyed(spec.tableSpec(), nil, fail), compare: spec.Compare, compareTies: compareTies}
+	t := &Timers[K]{compare: spec.Compare, compareTies: compareTies}
+	t.store.init(spec.storeSpec(), fail)
+	return t
 }
 
 // Len returns the number of pending times.
-func (t *Timers[K]) Len() int { return t.pending }
+func (t *Timers[K]) Len() int { return t.store.changes.entries }
 
 // Get returns a key's pending time.
 func (t *Timers[K]) Get(key K) (int64, bool) {
-	if d, _ := t.table.index.Find(key); d != nil && *d != noDeadline {
+	if d, _ := t.store.index.Find(key); d != nil && *d != noDeadline {
 		return d.at, true
 	}
 	return 0, false
@@ -84,41 +89,41 @@ func (t *Timers[K]) Get(key K) (int64, bool) {
 
 // Set replaces a key's pending time.
 func (t *Timers[K]) Set(key K, at int64) {
-	d, p := t.table.index.Find(key)
+	d, p := t.store.index.Find(key)
 	switch {
 	case d == nil:
-		p = t.table.entries.add(t.table.detach(key))
-		t.table.index.Add(p)
-		t.pending++
-	case *d == noDeadline:
+		p = t.store.add(key)
+	case *d == noDeadline || at == d.at:
 		return
-	case at >= d.filed:
-		d.at = at
-		return
+	default:
+		if t.store.changes.touch(p); at >= d.filed {
+			d.at = at
+			return
+		}
 	}
 	t.file(p, at)
 	t.tidy()
 }
 
 func (t *Timers[K]) file(p place, at int64) {
-	*t.table.entries.value(p) = Deadline{at, at}
+	*t.store.entries.value(p) = Deadline{at, at}
 	t.wheel.Add(wheel.Item{At: at, Ref: p.ref()})
 }
 
 // Clear removes a key's pending time.
 func (t *Timers[K]) Clear(key K) {
-	if d, p := t.table.index.Find(key); d != nil && *d != noDeadline {
+	if d, p := t.store.index.Find(key); d != nil && *d != noDeadline {
 		t.end(p, false)
 	}
 }
 
 func (t *Timers[K]) end(p place, keepsEntry bool) {
-	if !keepsEntry {
-		t.table.index.Remove(p)
-		t.table.entries.discard(p)
+	if keepsEntry {
+		t.store.changes.remove(p, t.store.entries.key(p))
+		*t.store.entries.value(p) = noDeadline
+	} else {
+		t.store.discard(p)
 	}
-	*t.table.entries.value(p) = noDeadline
-	t.pending--
 	t.tidy()
 }
 
@@ -139,15 +144,23 @@ func (t *Timers[K]) Next(before int64) (at int64, ok bool) {
 	return t.first.At, ok
 }
 
+// deadline returns what is at a reminder's place, or noDeadline if its entry has gone.
+func (t *Timers[K]) deadline(p place) Deadline {
+	if !t.store.entries.has(p) {
+		return noDeadline
+	}
+	return *t.store.entries.value(p)
+}
+
 // isExact reports whether a reminder has the pending time of its entry.
 func (t *Timers[K]) isExact(reminder wheel.Item) bool {
-	return *t.table.entries.value(placeOf(reminder.Ref)) == Deadline{reminder.At, reminder.At}
+	return t.deadline(placeOf(reminder.Ref)) == Deadline{reminder.At, reminder.At}
 }
 
 // refile replaces a dropped reminder, if its entry has been set to a later time.
 func (t *Timers[K]) refile(reminder wheel.Item) {
 	p := placeOf(reminder.Ref)
-	if d := t.table.entries.value(p); d.filed == reminder.At && d.at > d.filed {
+	if d := t.deadline(p); d.filed == reminder.At && d.at > d.filed {
 		t.file(p, d.at)
 	}
 }
@@ -160,9 +173,9 @@ func (t *Timers[K]) Pop(last bool) K {
 		p = placeOf(t.firstTie().Ref)
 		t.dropTie()
 	}
-	key := t.table.entries.key(p)
+	key := t.store.entries.key(p)
 	t.end(p, last)
-	if t.untilPrefetch--; t.untilPrefetch <= 0 && t.pending > cachedTimers {
+	if t.untilPrefetch--; t.untilPrefetch <= 0 && t.Len() > cachedTimers {
 		t.prefetch()
 	}
 	return key
@@ -188,10 +201,13 @@ func (t *Timers[K]) prefetch() {
 	default:
 		return
 	}
-	for _, p := range t.upcoming {
-		t.touched += t.table.entries.value(p).at
+	for i, p := range t.upcoming {
+		if int(p.slab) >= len(t.store.entries.slabs) {
+			t.upcoming[i] = place{}
+		}
+		t.touched += t.store.entries.value(t.upcoming[i]).at
 	}
-	if index, ok := t.table.index.(prefetcher); ok {
+	if index, ok := t.store.index.(prefetcher); ok {
 		index.prefetch(t.upcoming)
 	}
 	t.untilPrefetch = prefetchGroup
@@ -211,12 +227,11 @@ func (t *Timers[K]) takeTies() bool {
 		t.ties = slices.Grow(t.ties, len(taken))
 	}
 	for _, item := range slices.Backward(taken) {
-		switch reminder := (tie[K]{item, t.table.entries.key(placeOf(item.Ref))}); {
-		case !t.isExact(item):
+		if !t.isExact(item) {
 			t.refile(item)
-		case isFiring:
+		} else if reminder := (tie[K]{item, t.store.entries.key(placeOf(item.Ref))}); isFiring {
 			t.laterTies.Push(reminder, t.compareTies)
-		default:
+		} else {
 			t.ties = append(t.ties, reminder)
 		}
 	}
@@ -245,7 +260,7 @@ func (t *Timers[K]) firstTie() *tie[K] {
 			first = &t.ties[len(t.ties)-1]
 		}
 		reminder, p := first.Item, placeOf(first.Ref)
-		if t.isExact(reminder) && t.compare(&first.key, &t.table.entries.slabs[p.slab].keys[p.offset]) == 0 {
+		if t.isExact(reminder) && t.compare(&first.key, &t.store.entries.slabs[p.slab].keys[p.offset]) == 0 {
 			return first
 		}
 		t.dropTie()
@@ -272,19 +287,17 @@ func (t *Timers[K]) dropTie() {
 // spareTimers is how much room is not worth giving back.
 const spareTimers = 1024
 
-// tidy keeps memory in proportion to the entries. It starts afresh once most
-// reminders or most places are of no use, so the calls that made them so have paid for it.
+// tidy keeps memory in proportion to the entries. It files them afresh only once
+// most reminders are of no use, so the calls that made them so have paid for it.
 func (t *Timers[K]) tidy() {
-	entries := &t.table.entries
-	if entries.unused() > 7*entries.live+spareTimers {
-		var dense slabs[K, Deadline]
-		for p := range entries.places() {
-			*dense.value(dense.add(entries.key(p))) = *entries.value(p)
-		}
-		*entries = dense
-		t.table.buildIndex()
-		t.fileAll()
-	} else if t.wheel.Len()+len(t.ties)+len(t.laterTies) > 2*entries.live+entries.unused()+spareTimers {
+	if t.store.entries.isSparse() {
+		t.store.shrink(func(_, to place) {
+			if d := t.deadline(to); d != noDeadline {
+				t.file(to, d.at)
+			}
+		})
+	}
+	if t.wheel.Len()+len(t.ties)+len(t.laterTies) > t.store.entries.live+t.store.entries.capacity+spareTimers {
 		t.fileAll()
 	}
 }
@@ -292,10 +305,9 @@ func (t *Timers[K]) tidy() {
 // fileAll replaces all reminders with an exact one for each pending entry.
 func (t *Timers[K]) fileAll() {
 	t.wheel, t.ties, t.laterTies = wheel.Wheel{}, nil, nil
-	for p := range t.table.entries.places() {
-		if d := *t.table.entries.value(p); d != noDeadline {
+	for p := range t.store.entries.places() {
+		if d := *t.store.entries.value(p); d != noDeadline {
 			t.file(p, d.at)
 		}
 	}
-	t.pending = t.wheel.Len()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"iter"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -24,7 +25,7 @@ func newTimers(t testing.TB, spec TimerSpec[uint64]) *Timers[uint64] {
 
 // sectionsOf returns what a method such as Save gives.
 func sectionsOf(t *testing.T, save func(*checkpoint.Journal) error) []checkpoint.Section {
-	j := checkpoint.NewJournal(checkpoint.Share{Layout: checkpoint.Layout{Key: new(checkpoint.Type)}}, checkpoint.Destination{}, false)
+	j := newJournal()
 	err := save(j)
 	saved, endErr := j.End()
 	if err != nil || endErr != nil {
@@ -70,6 +71,7 @@ func TestTimersActAsAMap(t *testing.T) {
 		}
 		timers, model := newTimers(t, spec), timerModel{map[uint64]int64{}, map[uint64]bool{}}
 		keys, times, grain, now := uint64(4<<r.IntN(6)), int64(2<<r.IntN(10)), int64(1)<<r.IntN(40), int64(-200)
+		saved := newReplica(t, true)
 		firings := 1 + r.IntN(30) // in 100 steps
 		for step := range 8000 {
 			key := r.Uint64N(keys)
@@ -98,10 +100,13 @@ func TestTimersActAsAMap(t *testing.T) {
 				delete(model.pending, key)
 			case r.IntN(40) > 0:
 				now++
+				if saved.save(timers.Save); !maps.EqualFunc(saved.entries, model.pending, func(a uint64, b int64) bool { return int64(a) == b }) {
+					t.Fatalf("seed %d, step %d: %v is saved, want %v", seed, step, saved.entries, model.pending)
+				}
 			default:
-				sections := sectionsOf(t, timers.Save)
+				saved.save(timers.Save)
 				timers = newTimers(t, spec)
-				if err := spec.Restore(streamOf(sections), []*Timers[uint64]{timers}, modulo(1)); err != nil {
+				if err := spec.Restore(streamOf(saved.live()), []*Timers[uint64]{timers}, modulo(1)); err != nil {
 					t.Fatal(err)
 				}
 				clear(model.spent)
@@ -154,6 +159,38 @@ func TestManyTimersFireInOrder(t *testing.T) {
 	}
 }
 
+// The time is 0, which a place that was never used must not be taken to have.
+func TestTimersMoveWhileTheyFire(t *testing.T) {
+	const keys, oneIn = 20_000, 50
+	timers := newTimers(t, nativeTimerSpec)
+	for key := range uint64(keys) {
+		timers.Set(key, 0)
+	}
+	for _, firesFirst := range []bool{false, true} {
+		if timers.Next(1); firesFirst {
+			timers.Pop(false)
+		}
+		for key := range uint64(keys) {
+			if key%oneIn != 0 {
+				timers.Clear(key)
+			}
+		}
+		for key := range uint64(keys) {
+			if key%oneIn != 0 {
+				timers.Set(key, 1)
+			}
+		}
+	}
+	for key := uint64(oneIn); key < keys; key += oneIn {
+		if _, ok := timers.Next(1); !ok || timers.Pop(false) != key {
+			t.Fatalf("key %d did not fire in its turn", key)
+		}
+	}
+	if at, _ := timers.Next(2); at != 1 {
+		t.Errorf("the next time is %d", at)
+	}
+}
+
 func TestATimerIsSavedAsItsKeyAndATimeInUTC(t *testing.T) {
 	for _, at := range []int64{math.MinInt64, -1, 0, math.MaxInt64} {
 		saved, restored := newTimers(t, nativeTimerSpec), newTimers(t, nativeTimerSpec)
@@ -167,13 +204,6 @@ func TestATimerIsSavedAsItsKeyAndATimeInUTC(t *testing.T) {
 			t.Errorf("%d came back as %d, %t: %v", at, got, ok, err)
 		}
 	}
-}
-
-func (s *slabs[K, V]) room() (entries int) {
-	for _, slab := range s.slabs {
-		entries += len(slab.keys)
-	}
-	return entries
 }
 
 func TestTimersMemoryFollowsThePending(t *testing.T) {
@@ -195,7 +225,7 @@ func TestTimersMemoryFollowsThePending(t *testing.T) {
 		for i := range int64(steps) {
 			step(timers, i)
 		}
-		if room, reminders := timers.table.entries.room(), timers.wheel.Len(); max(room, reminders) > 3*spareTimers {
+		if room, reminders := timers.store.entries.capacity, timers.wheel.Len(); max(room, reminders) > 3*spareTimers {
 			t.Errorf("%s: %d timers keep %d places and %d reminders", name, timers.Len(), room, reminders)
 		}
 		pending, fired := timers.Len(), 0

@@ -27,7 +27,7 @@ var mayCall = map[string][]string{
 	"engine.(*subscriber).Consume": {fail},
 	"engine.WithKey.func2":         {},
 	"engine.(*Value).Set":          {"engine.(*spout).lockFor", "engine.(*copier).copy"},
-	"state.(*Keyed).Current":       {"state.(*Keyed).detach", "state.(*slabs).add"},
+	"state.(*Keyed).Current":       {"state.(*Keyed).addCurrent", "state.(*Keyed).renew", "state.(*slabs).sweep", "state.(*changes).touchAnew"},
 	"state.(*nativeIndex).Find":    {"state.(*nativeIndex).tagOf"},
 
 	"engine.(*edge).flatOfSource.func1":    {"engine.(*edge).judgeAndEmit", "engine.(*edge).answerAndEmit", "engine.(*edge).announce"},
