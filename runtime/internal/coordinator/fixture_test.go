@@ -53,7 +53,7 @@ func startedJob(t *testing.T, checkpointing bool) *job {
 }
 
 func (j *job) obey(c Command) {
-	text := [...]string{"start", "barrier", "abandon", "committed", "stop", "exit"}[c.Kind]
+	text := [...]string{"start", "barrier", "abandon", "committed", "stop", "exit", CommandRewrite: "rewrite"}[c.Kind]
 	if c.Kind == CommandBarrier {
 		j.barrier = c.Barrier
 		for i, action := range []string{"ticks", "drain", "snapshot", "commit", "close"} {
