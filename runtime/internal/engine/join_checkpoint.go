@@ -67,19 +67,22 @@ func (s joinedState[T]) restore(tasks []*Task, index int, stored storedState) er
 	return nil
 }
 
-// Save serializes the tuples.
+// Save serializes the tuples that have changed.
 func (in *joinedInput[T]) Save(j *checkpoint.Journal) (err error) {
-	j.Begin(in.tuples.Len(), in.tuples.Len())
-	var number uint64
-	for tuple, isMatched := range in.tuples.All() {
-		data := append(binary.AppendUvarint(j.Buffer(checkpoint.Added), number), 0)
-		if number++; isMatched {
-			data[len(data)-1] = 1
+	in.tuples.Save(j.Begin, func(kind checkpoint.SectionKind, number uint64, tuple *T, isMatched bool) {
+		if err != nil {
+			return
 		}
-		if data, err = in.stream.Append(*tuple, data); err != nil {
-			return err
+		data := binary.AppendUvarint(j.Buffer(kind), number)
+		if tuple != nil {
+			if data = append(data, 0); isMatched {
+				data[len(data)-1] = 1
+			}
+			data, err = in.stream.Append(*tuple, data)
 		}
-		j.Put(checkpoint.Added, data)
-	}
-	return nil
+		if err == nil {
+			j.Put(kind, data)
+		}
+	})
+	return err
 }

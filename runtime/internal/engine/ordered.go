@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -157,7 +158,19 @@ func (o *orderedInput[T]) enter(at int64, origin string) {
 
 func (o *orderedInput[T]) show() { o.length.Set(uint64(o.held.Len())) }
 
-// Save serializes the tuples.
-func (o *orderedInput[T]) Save(j *checkpoint.Journal) error {
-	return o.held.Save(o.stream.Append, j)
+// Save serializes the tuples that have come, and the numbers of those that have left.
+func (o *orderedInput[T]) Save(j *checkpoint.Journal) (err error) {
+	o.held.Save(j.Begin, func(kind checkpoint.SectionKind, number uint64, tuple *T, origin string) {
+		if err != nil {
+			return
+		}
+		data := binary.AppendUvarint(j.Buffer(kind), number)
+		if tuple != nil {
+			data, err = o.stream.Append(*tuple, eventtime.AppendOrigin(data, origin))
+		}
+		if err == nil {
+			j.Put(kind, data)
+		}
+	})
+	return err
 }

@@ -28,24 +28,24 @@ func (s windowState[T, K, A]) newShare(t *Task) stateShare {
 	return o
 }
 
-// Save serializes the accumulators.
-func (o *openWindows[T, K, A]) Save(j *checkpoint.Journal) error {
-	j.Begin(o.windows.Len(), o.windows.Len())
-	for part := range o.windows.All() {
-		data, err := o.appendPart(j.Buffer(checkpoint.Added), part)
-		if err != nil {
-			return err
+// Save serializes the accumulators that have changed.
+func (o *openWindows[T, K, A]) Save(j *checkpoint.Journal) (err error) {
+	o.windows.Save(j.Begin, func(kind checkpoint.SectionKind, part eventtime.Part[K, A]) {
+		if err == nil {
+			var data []byte
+			if data, err = o.appendPart(j.Buffer(kind), part); err == nil {
+				j.Put(kind, data)
+			}
 		}
-		j.Put(checkpoint.Added, data)
-	}
-	return nil
+	})
+	return err
 }
 
-// appendPart gives the form that checkpoints and links share.
+// appendPart gives the form that checkpoints and links share. A deletion is its key alone.
 func (a *Aggregation[T, K, A]) appendPart(b []byte, part eventtime.Part[K, A]) ([]byte, error) {
 	b, err := a.Key.Codec.Append(part.Key, wire.AppendTime(wire.AppendTime(b, eventtime.Time(part.First)), eventtime.Time(part.Last)))
-	if err != nil {
-		return nil, err
+	if err != nil || part.Accumulator == nil {
+		return b, err
 	}
 	return a.Codec.Append(*part.Accumulator, b)
 }
@@ -65,7 +65,7 @@ func (s windowState[T, K, A]) restore(tasks []*Task, _ int, stored storedState) 
 	var d wire.Decoder
 	var p partial[K, A]
 	var key []byte
-	ownerOf := ownerAmong(len(tasks))
+	ownerOf, slices := ownerAmong(len(tasks)), sliceCheck{shape: s.Shape}
 	for section, err := range stored.sections {
 		if err != nil {
 			return err
@@ -84,11 +84,32 @@ func (s windowState[T, K, A]) restore(tasks []*Task, _ int, stored storedState) 
 			}
 			if owner.isLocal() {
 				openWindowsOf[T, K, A](owner).merge(&p)
+				slices.add(p.Value.span)
 			}
 		}
 		if err := d.Finish(); err != nil {
 			return err
 		}
 	}
+	if slices.haveMoved {
+		return nil // so the first Save gives all
+	}
+	for _, t := range tasks { // what is restored counts as saved
+		openWindowsOf[T, K, A](t).windows.Save(func(int, int) bool { return true }, func(checkpoint.SectionKind, eventtime.Part[K, A]) {})
+	}
 	return nil
+}
+
+// A sliceCheck finds out whether restored entries still have their stored keys. Those
+// of a calendar's windows do not if the rules of its time zone have changed.
+type sliceCheck struct {
+	shape     eventtime.Shape
+	latest    eventtime.Span
+	haveMoved bool
+}
+
+func (c *sliceCheck) add(stored eventtime.Span) {
+	if stored != c.latest && c.shape.Gap() == 0 {
+		c.latest, c.haveMoved = stored, c.haveMoved || c.shape.Slice(stored.Last) != stored
+	}
 }

@@ -24,6 +24,10 @@ type Held[T any] struct {
 	ready []wheel.Item
 	next  int
 	ties  *tieSorter // owns the memory of ready
+
+	ledger  ledger
+	unsaved uint64   // the serial from which tuples are new, or 0 unless the ledger is open
+	deleted []uint64 // serials
 }
 
 func slotOf(item wheel.Item) uint32   { return uint32(item.Ref) }
@@ -104,7 +108,9 @@ func (h *Held[T]) Release(before *int64, handle func(at int64, tuple *T, origin 
 			h.next++
 			h.count--
 			page, i := h.pages.table[slotOf(item)/pageTuples], slotOf(item)%pageTuples
-			page.live &^= 1 << i
+			if page.live &^= 1 << i; page.first+uint64(i) < h.unsaved {
+				h.delete(page.first + uint64(i))
+			}
 			handle(item.At, &page.tuples[i], h.origins.names[originOf(item)])
 			if page.tuples[i] = *new(T); page.live == 0 {
 				h.pages.release(page)
@@ -135,13 +141,12 @@ func (h *Held[T]) refill(before int64) bool {
 	return true
 }
 
-// compact adds the tuples anew, so that a few cannot keep many pages or origins
-// alive. The tuples that have left since the last time pay for it.
+// compact adds the tuples anew, so that a few cannot keep many pages or origins alive, and so has
+// the next Save give them all. The tuples that have left since the last time pay for both.
 func (h *Held[T]) compact() {
-	tuples, names := h.pages.inOrder(), h.origins.names
+	newest, names := h.pages.newest, h.origins.names
 	h.pages.reset()
 	h.wheel, h.origins, h.count = wheel.Wheel{}, originTable{}, 0
-	for page, i := range tuples {
-		h.Add(page.tuples[i:i+1], names[page.origins[i]])
-	}
+	h.closeLedger()
+	newest.since(0, func(page *heldPage[T], i int) { h.Add(page.tuples[i:i+1], names[page.origins[i]]) })
 }

@@ -1,10 +1,7 @@
 package eventtime
 
 import (
-	"cmp"
-	"iter"
 	"math/bits"
-	"slices"
 	"sync"
 	"unsafe"
 
@@ -16,21 +13,23 @@ const pageTuples = 64
 
 // A heldPage has tuples that arrived one after another.
 type heldPage[T any] struct {
-	live    uint64 // a bit for each tuple that is still held
-	number  int    // in the table
-	serial  uint64
-	origins [pageTuples]uint32
-	tuples  [pageTuples]T
+	live         uint64 // a bit for each tuple that is still held
+	number       int    // in the table
+	first        uint64 // the serial of tuples[0]
+	older, newer *heldPage[T]
+	origins      [pageTuples]uint32
+	tuples       [pageTuples]T
 }
 
 // heldPages stores tuples in the order that they arrive. A tuple's slot is
-// its page's number times pageTuples, plus its index there.
+// its page's number times pageTuples, plus its index there. Its serial rises in that order.
 type heldPages[T any] struct {
 	table   []*heldPage[T]
 	vacant  []int // numbers
-	open    *heldPage[T]
-	filled  int // tuples that the open page has been given
-	serial  uint64
+	newest  *heldPage[T]
+	open    *heldPage[T] // the newest, or nil
+	filled  int          // tuples that the open page has been given
+	serial  uint64       // for the first tuple of the next page
 	spare   sync.Pool
 	touched byte // keeps the compiler from dropping the loads that prefetch
 }
@@ -60,15 +59,24 @@ func (p *heldPages[T]) openPage() {
 	} else {
 		page.number, p.table = len(p.table), append(p.table, nil)
 	}
-	p.serial++
-	p.table[page.number], p.open, p.filled, page.serial = page, page, 0, p.serial
+	page.first, page.older, p.serial = p.serial, p.newest, p.serial+pageTuples
+	if p.newest != nil {
+		p.newest.newer = page
+	}
+	p.table[page.number], p.newest, p.open, p.filled = page, page, page, 0
 }
 
 // release takes back a page that has no more tuples.
 func (p *heldPages[T]) release(page *heldPage[T]) {
-	if page == p.open {
-		p.open = nil
+	if page.older != nil {
+		page.older.newer = page.newer
 	}
+	if page.newer != nil {
+		page.newer.older = page.older
+	} else {
+		p.newest, p.open = page.older, nil
+	}
+	page.older, page.newer = nil, nil
 	p.table[page.number], p.vacant = nil, append(p.vacant, page.number)
 	p.spare.Put(page)
 }
@@ -87,7 +95,7 @@ func (p *heldPages[T]) prefetch(items []wheel.Item) {
 	p.touched = sum
 }
 
-func (p *heldPages[T]) reset() { p.table, p.vacant, p.open = nil, nil, nil }
+func (p *heldPages[T]) reset() { p.table, p.vacant, p.newest, p.open = nil, nil, nil, nil }
 
 // isSparse reports whether the pages, or their table, are far too large for so many tuples.
 func (p *heldPages[T]) isSparse(tuples int) bool {
@@ -96,16 +104,23 @@ func (p *heldPages[T]) isSparse(tuples int) bool {
 	return len(p.table)-len(p.vacant) > enough+sparePages || len(p.table) > 8*enough+spareNumbers
 }
 
-// inOrder yields the page and index of each tuple, oldest first. A reset does not affect it.
-func (p *heldPages[T]) inOrder() iter.Seq2[*heldPage[T], int] {
-	pages := slices.DeleteFunc(slices.Clone(p.table), func(page *heldPage[T]) bool { return page == nil })
-	slices.SortFunc(pages, func(a, b *heldPage[T]) int { return cmp.Compare(a.serial, b.serial) })
-	return func(yield func(*heldPage[T], int) bool) {
-		for _, page := range pages {
-			for live := page.live; live != 0; live &= live - 1 {
-				if !yield(page, bits.TrailingZeros64(live)) {
-					return
-				}
+// nextSerial returns the least serial that a tuple still to come can have.
+func (p *heldPages[T]) nextSerial() uint64 {
+	if p.open == nil {
+		return p.serial
+	}
+	return p.open.first + uint64(p.filled)
+}
+
+// since yields the page and index of each tuple from a serial on, oldest first. It is called on the newest page, or nil.
+func (page *heldPage[T]) since(serial uint64, yield func(*heldPage[T], int)) {
+	for page != nil && page.older != nil && page.first > serial {
+		page = page.older
+	}
+	for ; page != nil; page = page.newer {
+		for live := page.live; live != 0; live &= live - 1 {
+			if i := bits.TrailingZeros64(live); page.first+uint64(i) >= serial {
+				yield(page, i)
 			}
 		}
 	}

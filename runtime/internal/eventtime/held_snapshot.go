@@ -10,24 +10,38 @@ import (
 
 var errNoOrigin = errors.New("the first held tuple of a section has no origin")
 
-// Save serializes the tuples in the order that they arrived. A tuple's key is its origin.
-func (h *Held[T]) Save(appendTuple func(T, []byte) ([]byte, error), j *checkpoint.Journal) error {
-	j.Begin(h.count, h.count)
-	var number uint64
-	for page, i := range h.pages.inOrder() {
-		origin := h.origins.names[page.origins[i]]
-		data := binary.AppendUvarint(j.Buffer(checkpoint.Added), number)
-		data, err := appendTuple(page.tuples[i], append(binary.AppendUvarint(append(data, 1), uint64(len(origin))), origin...))
-		if err != nil {
-			return err
-		}
-		j.Put(checkpoint.Added, data)
-		number++
+// A PutHeld takes one entry of a Save, whose key is its number. A deletion has no tuple.
+type PutHeld[T any] = func(kind checkpoint.SectionKind, number uint64, tuple *T, origin string)
+
+// Save gives put the tuples in the order that they arrived.
+func (h *Held[T]) Save(begin Begin, put PutHeld[T]) {
+	if h.ledger.begin(begin, h.count) {
+		h.unsaved, h.deleted = 0, nil
 	}
-	return nil
+	for _, serial := range h.deleted {
+		put(checkpoint.Deleted, serial, nil, "")
+	}
+	h.pages.newest.since(h.unsaved, func(page *heldPage[T], i int) {
+		put(checkpoint.Added, page.first+uint64(i), &page.tuples[i], h.origins.names[page.origins[i]])
+	})
+	h.unsaved, h.deleted = h.pages.nextSerial(), nil
 }
 
-// RestoreHeld gives add the tuples of a section that [Held.Save] made, in order.
+// delete notes that a saved tuple has left.
+func (h *Held[T]) delete(serial uint64) {
+	if h.deleted = append(h.deleted, serial); !h.ledger.remove(1) {
+		h.closeLedger()
+	}
+}
+
+func (h *Held[T]) closeLedger() { h.ledger, h.unsaved, h.deleted = ledger{}, 0, nil }
+
+// AppendOrigin appends the key that a stored tuple starts with.
+func AppendOrigin(b []byte, origin string) []byte {
+	return append(binary.AppendUvarint(append(b, 1), uint64(len(origin))), origin...)
+}
+
+// RestoreHeld gives add the tuples of a section, in order. In format 1, a nil origin is that of the tuple before.
 func RestoreHeld[T any](section checkpoint.Section, decode func(*T, *wire.Decoder), add func(tuple T, origin string) error) error {
 	var d wire.Decoder
 	var origin string

@@ -2,8 +2,8 @@ package eventtime
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -37,10 +37,6 @@ func newReadings() *Held[reading] {
 	return NewHeld(FieldOf(func(r *reading) *time.Time { return &r.time }), func(a, b *reading) int { return cmp.Compare(a.value, b.value) })
 }
 
-func appendReading(r reading, b []byte) ([]byte, error) {
-	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(b, uint64(r.at)), uint64(r.value)), nil
-}
-
 func decodeReading(r *reading, d *wire.Decoder) {
 	*r = newReading(int64(d.Uint64()), int64(d.Uint64()))
 }
@@ -66,34 +62,28 @@ func sortArrivals(all []arrival) {
 	})
 }
 
-func saveReadings(t *testing.T, h *Held[reading]) (sections []checkpoint.Section) {
-	state := checkpoint.State{Name: "held", Type: ".reading", Role: checkpoint.RoleHeld, Key: []checkpoint.Field{{Name: "origin", Type: "*string"}}}
-	c, id := new(checkpoint.Checkpoint), checkpoint.StateID{State: state.Name}
-	c.Schema = checkpoint.Schema{
-		Types:      []checkpoint.NamedType{{Name: "reading", Kind: checkpoint.Struct, Fields: []checkpoint.Field{{Name: "at", Type: "int64"}, {Name: "value", Type: "int64"}}}},
-		Components: []checkpoint.Component{{Tasks: 1, States: []checkpoint.State{state}}},
-	}
-	j := checkpoint.NewJournal(checkpoint.Share{StateID: id, Layout: checkpoint.Layout{Key: new(checkpoint.Type)}}, checkpoint.Destination{}, false)
-	err := h.Save(appendReading, j)
-	saved, endErr := j.End()
-	c.Sections = saved.Sections
-	c, readErr := c.Whole(t.Context())
-	if err := errors.Join(err, endErr, readErr); err != nil {
-		t.Fatal(err)
-	}
-	return c.Sections
+// savedReadings are read back in the order that they were written.
+type savedReadings struct {
+	*replay[uint64, writtenArrival]
+	count int
 }
 
-func restoreReadings(t *testing.T, sections []checkpoint.Section, owners ...*Held[reading]) {
-	for _, section := range sections {
-		err := RestoreHeld(section, decodeReading, func(r reading, origin string) error {
-			owners[r.value%int64(len(owners))].Add([]reading{r}, origin)
-			return nil
+type writtenArrival struct {
+	arrival
+	place int
+}
+
+func (s *savedReadings) update(h *Held[reading], all bool) (inOrder []arrival) {
+	s.save(all, func(begin Begin) {
+		h.Save(begin, func(kind checkpoint.SectionKind, number uint64, tuple *reading, origin string) {
+			s.count++
+			s.put(kind, number, writtenArrival{arrival{*cmp.Or(tuple, &reading{}), origin}, s.count})
 		})
-		if err != nil {
-			t.Fatal(err)
-		}
+	})
+	for _, a := range slices.SortedFunc(maps.Values(s.entries), func(a, b writtenArrival) int { return a.place - b.place }) {
+		inOrder = append(inOrder, a.arrival)
 	}
+	return inOrder
 }
 
 // popLike pops up to most tuples, and returns what is left of the sorted model.
@@ -133,6 +123,8 @@ func releaseLike(t *testing.T, h *Held[reading], model []arrival, before int64, 
 }
 
 func TestHeldActsAsASortedList(t *testing.T) {
+	saved := savedReadings{replay: newReplay[uint64, writtenArrival](t)}
+	defer saved.wantChanges(checkpoint.Added, checkpoint.Deleted)
 	for seed := range uint64(60) {
 		r, h := rand.New(rand.NewPCG(seed, 1)), newReadings()
 		grain, origins, batch := []int64{1, 1e6, 1e9}[seed%3], 1+r.IntN(1<<r.IntN(6)), 2<<r.IntN(8)
@@ -157,9 +149,22 @@ func TestHeldActsAsASortedList(t *testing.T) {
 				model = popLike(t, h, model, math.MaxInt64, 0)
 			case 1:
 				model = popLike(t, h, model, now, r.IntN(200))
-				sections := saveReadings(t, h)
-				h = newReadings()
-				restoreReadings(t, sections, h)
+				saved.update(h, r.IntN(4) == 0)
+				model = releaseLike(t, h, model, now+1e8, 1+r.IntN(20))
+				extra := arrival{newReading((now/grain+1)*grain+1e9, r.Int64()), "1"}
+				h.Add([]reading{extra.reading}, extra.origin)
+				model = append(model, extra)
+				sortArrivals(model)
+				stored := saved.update(h, false)
+				if r.IntN(2) == 0 {
+					h = newReadings()
+					for _, a := range stored {
+						h.Add([]reading{a.reading}, a.origin)
+					}
+				}
+				if sortArrivals(stored); !slices.Equal(stored, model) {
+					t.Fatalf("seed %d: %d tuples are saved, which are not the %d that are held", seed, len(stored), len(model))
+				}
 			case 2, 3, 4:
 				model = releaseLike(t, h, model, now, r.IntN(2000))
 			default:
@@ -168,27 +173,24 @@ func TestHeldActsAsASortedList(t *testing.T) {
 			}
 		}
 		popLike(t, h, model, math.MaxInt64, math.MaxInt)
-		if sections := saveReadings(t, h); sections != nil {
-			t.Errorf("nothing is held, and there are %d sections", len(sections))
+		if stored := saved.update(h, false); stored != nil {
+			t.Errorf("nothing is held, and %d tuples are saved", len(stored))
 		}
 	}
 }
 
-func TestHeldTuplesKeepTheirOrderThroughARescale(t *testing.T) {
-	r, saved, models := rand.New(rand.NewPCG(1, 2)), newReadings(), make([][]arrival, 3)
-	for i := range 70_000 { // more than one section holds
-		a := arrival{newReading(r.Int64N(50)-25, r.Int64()), []string{"b", "", "a\x00\xff"}[i/1000%3]}
-		saved.Add([]reading{a.reading}, a.origin)
-		models[a.value%3] = append(models[a.value%3], a)
+func TestAStoredTupleMayHaveTheOriginOfTheOneBefore(t *testing.T) {
+	var data []byte
+	for _, key := range [][]byte{AppendOrigin(nil, ""), {0}, AppendOrigin(nil, "ab"), {0}, AppendOrigin(nil, "c")} {
+		data = append(append(data, key...), make([]byte, 16)...)
 	}
-	sections, owners := saveReadings(t, saved), []*Held[reading]{newReadings(), newReadings(), newReadings()}
-	if len(sections) < 2 {
-		t.Fatalf("there are %d sections", len(sections))
-	}
-	restoreReadings(t, sections, owners...)
-	for i, owner := range owners {
-		sortArrivals(models[i])
-		popLike(t, owner, models[i], math.MaxInt64, math.MaxInt)
+	var got []string
+	err := RestoreHeld(checkpoint.Section{Count: 5, Data: data}, decodeReading, func(_ reading, origin string) error {
+		got = append(got, origin)
+		return nil
+	})
+	if want := []string{"", "", "ab", "ab", "c"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
 
@@ -236,6 +238,8 @@ func TestOriginsAreForgotten(t *testing.T) {
 		h.Add([]reading{a.reading}, a.origin)
 	}
 	sortArrivals(model)
+	saved := savedReadings{replay: newReplay[uint64, writtenArrival](t)}
+	saved.update(h, false)
 	for i := range int64(10 * spareOrigins) {
 		a := arrival{newReading(i, i), strconv.Itoa(int(i))}
 		h.Add([]reading{a.reading}, a.origin)
@@ -243,6 +247,12 @@ func TestOriginsAreForgotten(t *testing.T) {
 	}
 	if len(h.origins.numbers) > 2*spareOrigins {
 		t.Errorf("%d origins are remembered", len(h.origins.numbers))
+	}
+	h.Add([]reading{newReading(1e9, 2)}, "c")
+	model = append(model, arrival{newReading(1e9, 2), "c"})
+	stored := saved.update(h, false)
+	if sortArrivals(stored); !slices.Equal(stored, model) {
+		t.Errorf("%v are saved, want %v", stored, model)
 	}
 	popLike(t, h, model, math.MaxInt64, math.MaxInt)
 }

@@ -1,6 +1,6 @@
 package eventtime
 
-import "iter"
+import "github.com/topoc-dev/topoc/internal/checkpoint"
 
 // A JoinSpec describes a join of Ls and Rs that have equal keys K.
 type JoinSpec[L, R any, K comparable] struct {
@@ -46,11 +46,15 @@ type JoinInput[T any] interface {
 	// Deadline returns that of a tuple with this time, or Beginning if it can have no partner.
 	Deadline(at int64) int64
 	Len() int
-	// All yields each tuple, and whether it has had a partner.
-	All() iter.Seq2[*T, bool]
-	// Restore copies a tuple that All has yielded, without pairing it again.
+	// Save gives put the tuples. One that has found its first partner counts as changed.
+	Save(begin Begin, put PutJoined[T])
+	// Restore copies a tuple that Save has given, without pairing it again.
 	Restore(tuple *T, isMatched bool)
 }
+
+// A PutJoined takes one entry of a Save, whose key is its number: a tuple, and whether it has
+// had a partner. A deletion has no tuple.
+type PutJoined[T any] = func(kind checkpoint.SectionKind, number uint64, tuple *T, isMatched bool)
 
 // NewJoin returns an empty join.
 func NewJoin[L, R any, K comparable](spec JoinSpec[L, R, K]) Join[L, R] {

@@ -1,8 +1,7 @@
 package eventtime
 
 import (
-	"iter"
-
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/invariants"
 	"github.com/topoc-dev/topoc/runtime/internal/wheel"
 )
@@ -77,6 +76,9 @@ func (in *intervalInput[T, U, K]) Add(tuples []T, watermark int64) {
 				if !in.pair(max(at, other.at), tuple, &other.tuple) {
 					return
 				}
+				if !other.isMatched {
+					in.others.touch(slot)
+				}
 				isMatched, other.isMatched, slot = true, true, other.next
 			}
 		}
@@ -144,7 +146,8 @@ func (in *intervalInput[T, U, K]) expire(before int64) (goOn bool) {
 	}
 }
 
-// compact stores the tuples anew if they are few for their memory. Those that have left pay for it.
+// compact stores the tuples anew if they are few for their memory, and so has
+// the next Save give them all. Those that have left pay for both.
 func (in *intervalInput[T, U, K]) compact() {
 	if !in.tuples.isSparse() {
 		return
@@ -167,14 +170,15 @@ func (in *intervalInput[T, U, K]) compact() {
 
 func (in *intervalInput[T, U, K]) Len() int { return in.tuples.count }
 
-func (in *intervalInput[T, U, K]) All() iter.Seq2[*T, bool] {
-	return func(yield func(*T, bool) bool) {
-		for i := range in.tuples.nodes {
-			if n := &in.tuples.nodes[i]; n.isLive && !yield(&n.tuple, n.isMatched) {
-				return
-			}
+func (in *intervalInput[T, U, K]) Save(begin Begin, put PutJoined[T]) {
+	nodes := in.tuples.nodes
+	in.tuples.ledger.save(begin, in.tuples.count, len(nodes), func(slot uint) bool { return nodes[slot].isLive }, func(kind checkpoint.SectionKind, slot uint) {
+		if n := &nodes[slot]; n.isLive {
+			put(kind, uint64(slot), &n.tuple, n.isMatched)
+		} else {
+			put(kind, uint64(slot), nil, false)
 		}
-	}
+	})
 }
 
 func (in *intervalInput[T, U, K]) Restore(tuple *T, isMatched bool) {

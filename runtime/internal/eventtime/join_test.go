@@ -2,6 +2,7 @@ package eventtime
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/invariants"
 )
 
@@ -106,6 +108,34 @@ func (b *bruteJoin) settle(watermark int64) (kept [2]int) {
 	return kept
 }
 
+// kept returns the tuples of one input that can still pair.
+func (b *bruteJoin) kept(side int, watermark int64) (kept []savedJoinTuple) {
+	for _, t := range b.tuples[side] {
+		if max(t.first, watermark) <= t.last {
+			kept = append(kept, savedJoinTuple{t.joinTuple, t.isMatched})
+		}
+	}
+	return kept
+}
+
+type savedJoinTuple struct {
+	joinTuple
+	isMatched bool
+}
+
+func byID(tuples []savedJoinTuple) []savedJoinTuple {
+	slices.SortFunc(tuples, func(a, b savedJoinTuple) int { return a.id - b.id })
+	return tuples
+}
+
+func saveJoined(saved *replay[uint64, savedJoinTuple], input JoinInput[joinTuple], all bool) {
+	saved.save(all, func(begin Begin) {
+		input.Save(begin, func(kind checkpoint.SectionKind, number uint64, tuple *joinTuple, isMatched bool) {
+			saved.put(kind, number, savedJoinTuple{*cmp.Or(tuple, &joinTuple{}), isMatched})
+		})
+	})
+}
+
 func sortedRows(rows []joinRow) []joinRow {
 	return slices.SortedFunc(slices.Values(rows), func(a, b joinRow) int { return cmp.Or(a.left-b.left, a.right-b.right) })
 }
@@ -131,6 +161,8 @@ func randomJoinSpec(rng *rand.Rand, unit int64) testJoinSpec {
 }
 
 func TestJoinAgreesWithBruteForceAfterEachStep(t *testing.T) {
+	saved := [2]*replay[uint64, savedJoinTuple]{newReplay[uint64, savedJoinTuple](t), newReplay[uint64, savedJoinTuple](t)}
+	defer saved[0].wantChanges(checkpoint.Added, checkpoint.Changed, checkpoint.Deleted)
 	for seed := range uint64(400) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		unit := []int64{1, 1, int64(time.Hour), 1 << 56}[rng.IntN(4)]
@@ -152,7 +184,7 @@ func TestJoinAgreesWithBruteForceAfterEachStep(t *testing.T) {
 		watermark, front := Beginning, []int64{Earliest, -20 * unit, Latest - 40*unit}[rng.IntN(3)]
 		keys, disorder, id := 1+rng.IntN(6), 1+rng.Int64N(30), 0
 		for step := 0; watermark != End; step++ {
-			switch choice := rng.IntN(10); {
+			switch choice := rng.IntN(12); {
 			case step == 100 || choice < 3:
 				if watermark, front = front, later(front, rng.Int64N(8)*unit); step == 100 {
 					watermark = End
@@ -163,15 +195,23 @@ func TestJoinAgreesWithBruteForceAfterEachStep(t *testing.T) {
 				if isDue != (lengthsOf(j) != held) {
 					t.Fatalf("seed %d: Next said %t, and %v tuples became %v", seed, isDue, held, lengthsOf(j))
 				}
-			case choice == 3:
-				old := j
+			case choice < 6:
+				for side, input := range inputsOf(j) {
+					saveJoined(saved[side], input, rng.IntN(10) == 0)
+					if got, want := byID(slices.Collect(maps.Values(saved[side].entries))), brute.kept(side, watermark); !slices.Equal(got, want) {
+						t.Fatalf("seed %d, step %d: %v are saved, want %v", seed, step, got, want)
+					}
+				}
+				if rng.IntN(6) > 0 {
+					break
+				}
 				j = NewJoin(spec)
-				for side, input := range inputsOf(old) {
-					for tuple, isMatched := range input.All() {
+				for side, input := range inputsOf(j) {
+					for _, tuple := range byID(slices.Collect(maps.Values(saved[side].entries))) {
 						if input.Deadline(tuple.at) < watermark {
-							t.Fatalf("seed %d: %v is kept at the watermark %d", seed, *tuple, watermark)
+							t.Fatalf("seed %d: %v is kept at the watermark %d", seed, tuple, watermark)
 						}
-						inputsOf(j)[side].Restore(tuple, isMatched)
+						input.Restore(&tuple.joinTuple, tuple.isMatched)
 					}
 				}
 			default:

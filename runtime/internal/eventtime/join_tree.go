@@ -9,6 +9,7 @@ type forest[T any, K comparable] struct {
 	nodes  []treeNode[T, K] // nodes[0] is scratch space for splay
 	vacant uint32           // the first of a list through next
 	count  int
+	ledger slotLedger
 }
 
 type treeNode[T any, K comparable] struct {
@@ -85,6 +86,13 @@ func (f *forest[T, K]) insert(tree *uint32, at int64, key K, tuple *T, isMatched
 		}
 	}
 	*tree = slot
+	f.touch(slot)
+}
+
+func (f *forest[T, K]) touch(slot uint32) {
+	if f.ledger.isOpen() {
+		f.ledger.touch(slot)
+	}
 }
 
 func (f *forest[T, K]) allocate() uint32 {
@@ -109,6 +117,7 @@ func (f *forest[T, K]) removeFirst(tree *uint32) uint32 {
 	*tree = f.nodes[slot].later
 	f.nodes[slot] = treeNode[T, K]{next: f.vacant}
 	f.vacant, f.count = slot, f.count-1
+	f.touch(slot)
 	return slot
 }
 

@@ -1,9 +1,9 @@
 package eventtime
 
 import (
-	"iter"
 	"sync"
 
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/wheel"
 )
 
@@ -19,8 +19,15 @@ type tumblingJoin[L, R any, K comparable] struct {
 
 type joinWindow[L, R any, K comparable] struct {
 	keys  Table[K, joinSlots]
-	left  []listNode[L]
-	right []listNode[R]
+	left  tupleList[L]
+	right tupleList[R]
+}
+
+// A tupleList has one input's tuples in a window, as they came.
+type tupleList[T any] struct {
+	nodes []listNode[T]
+	marks listMarks
+	first uint64 // the number under which nodes[0] was saved
 }
 
 // A listNode is one of a key's tuples in a window. Its slot is one more than its index.
@@ -32,8 +39,8 @@ type listNode[T any] struct {
 // A windowView is a [joinWindow] as the input of Ts sees it. The zero value is no window.
 type windowView[T, U any, K comparable] struct {
 	keys   *Table[K, joinSlots]
-	tuples *[]listNode[T]
-	others *[]listNode[U]
+	tuples *tupleList[T]
+	others *tupleList[U]
 }
 
 func (w *joinWindow[L, R, K]) fromLeft() windowView[L, R, K] {
@@ -49,17 +56,23 @@ type tumblingInput[T, U any, K comparable] struct {
 	shape     Shape
 	otherTime Field[U]
 	count     int
-	windows   iter.Seq[windowView[T, U, K]]
+	windows   func(yield func(deadline int64))
 	open      func(deadline int64) windowView[T, U, K]
 	// recent is the window of the last tuple, while that is open.
 	recent     windowView[T, U, K]
 	recentSpan Span
+
+	ledger      listLedger
+	otherLedger *listLedger
+	deleted     []Entry[uint64, int] // the first number of each list that has gone, and how many were saved
+	numbered    uint32               // lists
 }
 
 func newTumblingJoin[L, R any, K comparable](left joinSide[L, R, K], right joinSide[R, L, K], shape Shape) *tumblingJoin[L, R, K] {
 	j := new(tumblingJoin[L, R, K])
 	j.left = newTumblingInput(j, left, right.Time, shape, (*joinWindow[L, R, K]).fromLeft)
 	j.right = newTumblingInput(j, right, left.Time, shape, (*joinWindow[L, R, K]).fromRight)
+	j.left.otherLedger, j.right.otherLedger = &j.right.ledger, &j.left.ledger
 	return j
 }
 
@@ -69,11 +82,9 @@ func newTumblingInput[L, R, T, U any, K comparable](
 	return tumblingInput[T, U, K]{
 		joinSide: side, shape: shape, otherTime: otherTime,
 		open: func(deadline int64) windowView[T, U, K] { return view(j.window(deadline)) },
-		windows: func(yield func(windowView[T, U, K]) bool) {
+		windows: func(yield func(int64)) {
 			for _, e := range j.open.Entries {
-				if !yield(view(e.Value)) {
-					return
-				}
+				yield(e.Key)
 			}
 		},
 	}
@@ -117,8 +128,11 @@ func (in *tumblingInput[T, U, K]) Add(tuples []T, _ int64) {
 	for i := range tuples {
 		tuple := &tuples[i]
 		at := in.Time.At(tuple)
-		for slot := in.store(at, tuple); slot != 0; {
-			other := &(*in.recent.others)[slot-1]
+		for slot, isFirst := in.store(at, tuple); slot != 0; {
+			other := &in.recent.others.nodes[slot-1]
+			if isFirst && in.otherLedger.isOpen() {
+				in.otherLedger.change(&in.recent.others.marks, in.recentSpan.Last, int(slot-1))
+			}
 			if !in.pair(max(at, in.otherTime.At(&other.tuple)), tuple, &other.tuple) {
 				return
 			}
@@ -127,43 +141,54 @@ func (in *tumblingInput[T, U, K]) Add(tuples []T, _ int64) {
 	}
 }
 
-// store makes a tuple's window the recent one, and returns the slot of its last partner there.
-func (in *tumblingInput[T, U, K]) store(at int64, tuple *T) (partner uint32) {
+// store makes a tuple's window the recent one, and returns the slot of its last partner
+// there, and whether it is the input's first tuple of its key.
+func (in *tumblingInput[T, U, K]) store(at int64, tuple *T) (partner uint32, isFirst bool) {
 	if in.recent.keys == nil || !in.recentSpan.Has(at) {
 		in.recentSpan = in.shape.Slice(at)
-		in.recent = in.open(in.recentSpan.Last)
+		if in.recent = in.open(in.recentSpan.Last); in.ledger.isOpen() {
+			in.ledger.touch(&in.recent.tuples.marks, in.recentSpan.Last)
+		}
 	}
 	lists, _ := in.recent.keys.Get(in.KeyOf(tuple))
-	*in.recent.tuples = append(*in.recent.tuples, listNode[T]{*tuple, lists[in.side]})
-	lists[in.side] = uint32(len(*in.recent.tuples))
+	previous, tuples := lists[in.side], in.recent.tuples
+	tuples.nodes = append(tuples.nodes, listNode[T]{*tuple, previous})
+	lists[in.side] = uint32(len(tuples.nodes))
 	in.count++
-	return lists[in.side^1]
+	return lists[in.side^1], previous == 0
 }
 
 // close removes the input's tuples from a window.
 func (in *tumblingInput[T, U, K]) close(w windowView[T, U, K], deadline int64) (goOn bool) {
-	if in.isOuter && !in.each(w, func(tuple *T, isMatched bool) bool { return isMatched || in.expired(deadline, tuple, nil) }) {
+	if in.isOuter && !in.each(w, func(i uint32, isMatched bool) bool {
+		return isMatched || in.expired(deadline, &w.tuples.nodes[i].tuple, nil)
+	}) {
 		return false
 	}
 	if w == in.recent {
 		in.recent = windowView[T, U, K]{}
 	}
+	if saved := in.ledger.removeList(&w.tuples.marks); saved > 0 {
+		in.deleted = append(in.deleted, Entry[uint64, int]{w.tuples.first, saved})
+	} else if !in.ledger.isOpen() {
+		in.deleted = nil
+	}
 	const spareNodes = 16
-	tuples := *w.tuples
+	tuples := w.tuples.nodes
 	if in.count -= len(tuples); cap(tuples) > 8*len(tuples)+spareNodes {
 		tuples = nil
 	}
 	clear(tuples)
-	*w.tuples = tuples[:0]
+	w.tuples.nodes = tuples[:0]
 	return true
 }
 
 // each needs no flag to tell which tuples are matched: their partners are still there.
-func (in *tumblingInput[T, U, K]) each(w windowView[T, U, K], yield func(*T, bool) bool) (goOn bool) {
+func (in *tumblingInput[T, U, K]) each(w windowView[T, U, K], yield func(i uint32, isMatched bool) bool) (goOn bool) {
 	for i := range w.keys.Entries {
 		lists := &w.keys.Entries[i].Value
-		for slot := lists[in.side]; slot != 0; slot = (*w.tuples)[slot-1].previous {
-			if !yield(&(*w.tuples)[slot-1].tuple, lists[in.side^1] != 0) {
+		for slot := lists[in.side]; slot != 0; slot = w.tuples.nodes[slot-1].previous {
+			if !yield(slot-1, lists[in.side^1] != 0) {
 				return false
 			}
 		}
@@ -175,13 +200,35 @@ func (in *tumblingInput[T, U, K]) Deadline(at int64) int64 { return in.shape.Sli
 
 func (in *tumblingInput[T, U, K]) Len() int { return in.count }
 
-func (in *tumblingInput[T, U, K]) All() iter.Seq2[*T, bool] {
-	return func(yield func(*T, bool) bool) {
-		for w := range in.windows {
-			if !in.each(w, yield) {
-				return
-			}
+// Save numbers a tuple by its list, in the upper half, and its index there.
+func (in *tumblingInput[T, U, K]) Save(begin Begin, put PutJoined[T]) {
+	if in.ledger.begin(begin, in.count) {
+		in.deleted, in.numbered = nil, 0
+		in.windows(func(deadline int64) { in.ledger.rewind(&in.open(deadline).tuples.marks, deadline) })
+	}
+	for _, list := range in.deleted {
+		for i := range uint64(list.Value) {
+			put(checkpoint.Deleted, list.Key+i, nil, false)
 		}
+	}
+	in.deleted, in.recent = nil, windowView[T, U, K]{} // so that the next tuple touches its list
+	for _, marks := range in.ledger.takeTouched() {
+		w := in.open(marks.at)
+		list := w.tuples
+		if marks.saved == 0 {
+			list.first, in.numbered = uint64(in.numbered)<<32, in.numbered+1
+		}
+		if marks.saved == 0 && len(w.keys.Entries) <= 2*len(list.nodes) { // spares each tuple the search for its key
+			in.each(w, func(i uint32, isMatched bool) bool {
+				put(checkpoint.Added, list.first+uint64(i), &list.nodes[i].tuple, isMatched)
+				return true
+			})
+			marks.saved = len(list.nodes)
+		}
+		marks.save(len(list.nodes), func(kind checkpoint.SectionKind, i int) {
+			tuple := &list.nodes[i].tuple
+			put(kind, list.first+uint64(i), tuple, w.keys.Entries[w.keys.Find(in.KeyOf(tuple))].Value[in.side^1] != 0)
+		})
 	}
 }
 

@@ -1,9 +1,9 @@
 package eventtime
 
 import (
-	"iter"
 	"time"
 
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/wheel"
 )
 
@@ -20,6 +20,7 @@ type sessions[K comparable, A any] struct {
 	gap    time.Duration
 	merge  func(a, other *A)
 	count  int
+	ledger windowLedger[K]
 
 	sealed *Slice[K, piece[A]] // nil if none is left
 	ends   wheel.Wheel         // the pieces that are left in it, by their last tuples
@@ -52,8 +53,24 @@ func (w *sessions[K, A]) Get(key K, tuples Span) (*A, bool) {
 		p.tuples = tuples
 		w.count++
 	}
+	if w.ledger.isOpen() {
+		if i := slice.indexOf(p); slice.marks.isNews(i) {
+			w.outdate(slice, i)
+		}
+	}
 	p.tuples = Span{min(p.tuples.First, tuples.First), max(p.tuples.Last, tuples.Last)}
 	return &p.accumulator, isNew
+}
+
+// outdate comes before a piece changes or goes. Its span is part of its stored key, so either is a deletion.
+func (w *sessions[K, A]) outdate(slice *Slice[K, piece[A]], i int) {
+	l := &w.ledger
+	if !l.isOpen() || !l.change(&slice.marks, slice.First, i) {
+		return
+	}
+	if l.deleted = append(l.deleted, Entry[K, Span]{slice.Entries[i].Key, slice.Entries[i].Value.tuples}); !l.remove(0) {
+		l.deleted = nil
+	}
 }
 
 func (w *sessions[K, A]) end(p *piece[A]) int64 { return later(p.tuples.Last, int64(w.gap)) }
@@ -66,7 +83,7 @@ func (w *sessions[K, A]) Next(watermark int64) (int64, bool) {
 		w.left = len(w.sealed.Entries)
 		for i := range w.sealed.Entries {
 			if e := &w.sealed.Entries[i]; w.carryOver(e) {
-				w.drop(e)
+				w.drop(i)
 			} else {
 				// Its last tuple, unlike its end, cannot be past the last time there is.
 				w.ends.Add(wheel.Item{At: e.Value.tuples.Last, Ref: uint64(i)})
@@ -91,19 +108,22 @@ func (w *sessions[K, A]) carryOver(e *Entry[K, piece[A]]) bool {
 	}
 	// The earlier may hold all of a long session, which must not be copied for each slice.
 	next := &slice.Entries[i].Value
+	w.outdate(slice, i)
 	w.merge(&e.Value.accumulator, &next.accumulator)
 	next.tuples.First, next.accumulator = e.Value.tuples.First, e.Value.accumulator
 	return true
 }
 
-func (w *sessions[K, A]) drop(e *Entry[K, piece[A]]) {
-	*e = Entry[K, piece[A]]{Value: piece[A]{isClosed: true}}
+func (w *sessions[K, A]) drop(i int) {
+	w.outdate(w.sealed, i)
+	w.sealed.Entries[i] = Entry[K, piece[A]]{Value: piece[A]{isClosed: true}}
 	w.count--
 	w.left--
 }
 
 func (w *sessions[K, A]) recycle() {
 	if w.left == 0 {
+		w.ledger.forget(&w.sealed.marks)
 		w.slices.Recycle(w.sealed)
 		w.sealed = nil
 	}
@@ -117,7 +137,7 @@ func (w *sessions[K, A]) Close(emit Emit[K, A]) {
 		if !w.carryOver(e) && !emit(e.Key, Time(e.Value.tuples.First), end, &e.Value.accumulator) {
 			return
 		}
-		w.drop(e)
+		w.drop(int(item.Ref))
 	}
 	w.recycle()
 }
@@ -125,18 +145,14 @@ func (w *sessions[K, A]) Close(emit Emit[K, A]) {
 func (w *sessions[K, A]) Len() int     { return w.count }
 func (w *sessions[K, A]) Resume(int64) {}
 
-func (w *sessions[K, A]) All() iter.Seq[Part[K, A]] {
-	return func(yield func(Part[K, A]) bool) {
-		yieldAll := func(slice *Slice[K, piece[A]]) bool {
-			for i := range slice.Entries {
-				if e := &slice.Entries[i]; !e.Value.isClosed && !yield(Part[K, A]{e.Value.tuples, e.Key, &e.Value.accumulator}) {
-					return false
-				}
-			}
-			return true
-		}
-		if w.sealed == nil || yieldAll(w.sealed) {
-			w.slices.All()(yieldAll)
-		}
+func (w *sessions[K, A]) Save(begin Begin, put PutPart[K, A]) {
+	var sealed []*Slice[K, piece[A]]
+	if w.sealed != nil {
+		sealed = append(sealed, w.sealed)
 	}
+	saveSlices(&w.ledger, w.ledger.begin(begin, w.count), sealed, &w.slices, put, func(_ checkpoint.SectionKind, _ Span, e *Entry[K, piece[A]]) {
+		if !e.Value.isClosed {
+			put(checkpoint.Added, Part[K, A]{e.Value.tuples, e.Key, &e.Value.accumulator})
+		}
+	})
 }

@@ -2,7 +2,6 @@ package eventtime
 
 import (
 	"cmp"
-	"iter"
 	"sync"
 
 	"github.com/topoc-dev/topoc/runtime/internal/wheel"
@@ -12,6 +11,7 @@ import (
 type Slice[K comparable, V any] struct {
 	Span
 	Table[K, V]
+	marks listMarks
 }
 
 // Slices are those of a shape that have had a tuple.
@@ -88,15 +88,4 @@ func (s *Slices[K, V]) Take(before int64) *Slice[K, V] {
 func (s *Slices[K, V]) Recycle(slice *Slice[K, V]) {
 	slice.Clear()
 	s.spare.Put(slice)
-}
-
-// All yields the slices in no order.
-func (s *Slices[K, V]) All() iter.Seq[*Slice[K, V]] {
-	return func(yield func(*Slice[K, V]) bool) {
-		for _, slice := range s.byTime {
-			if !yield(slice) {
-				return
-			}
-		}
-	}
 }

@@ -1,9 +1,6 @@
 package eventtime
 
-import (
-	"iter"
-	"slices"
-)
+import "github.com/topoc-dev/topoc/internal/checkpoint"
 
 // sliding windows give a tuple to one slice only. A slice is sealed when its first window
 // closes. Its entries then stay where they are, and each joins the end of its key's run.
@@ -13,6 +10,7 @@ type sliding[K comparable, A any] struct {
 	runs   Table[K, run[A]]
 	merger Merger[A]
 	count  int
+	ledger windowLedger[K]
 
 	flat flatSums[A]
 
@@ -38,6 +36,11 @@ func (w *sliding[K, A]) Get(key K, tuples Span) (*A, bool) {
 	part, isNew := slice.Get(key)
 	if isNew {
 		w.count++
+	}
+	if w.ledger.isOpen() {
+		if i := slice.indexOf(part); slice.marks.isNews(i) {
+			w.ledger.change(&slice.marks, slice.First, i)
+		}
 	}
 	return &part.accumulator, isNew
 }
@@ -92,6 +95,7 @@ func (w *sliding[K, A]) Close(emit Emit[K, A]) {
 	w.total = *new(A)
 	for len(w.sealed) > 0 && w.sealed[0].Last < w.next.First {
 		w.count -= len(w.sealed[0].Entries)
+		closeSlice(&w.ledger, w.sealed[0])
 		w.open.Recycle(w.sealed[0])
 		w.sealed[0], w.sealed = nil, w.sealed[1:]
 	}
@@ -102,14 +106,8 @@ func (w *sliding[K, A]) Close(emit Emit[K, A]) {
 
 func (w *sliding[K, A]) Len() int { return w.count }
 
-func (w *sliding[K, A]) All() iter.Seq[Part[K, A]] {
-	return func(yield func(Part[K, A]) bool) {
-		for _, slice := range slices.AppendSeq(slices.Clone(w.sealed), w.open.All()) {
-			for i := range slice.Entries {
-				if e := &slice.Entries[i]; !yield(Part[K, A]{slice.Span, e.Key, &e.Value.accumulator}) {
-					return
-				}
-			}
-		}
-	}
+func (w *sliding[K, A]) Save(begin Begin, put PutPart[K, A]) {
+	saveSlices(&w.ledger, w.ledger.begin(begin, w.count), w.sealed, &w.open, put, func(kind checkpoint.SectionKind, span Span, e *Entry[K, runPart[A]]) {
+		put(kind, Part[K, A]{span, e.Key, &e.Value.accumulator})
+	})
 }

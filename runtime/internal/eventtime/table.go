@@ -85,6 +85,11 @@ func (t *Table[K, V]) Guess(hash uint64) *Entry[K, V] {
 	return &t.Entries[max(uint32(t.slots[hash>>(t.shift&63)]), 1)-1]
 }
 
+// indexOf returns the index of the entry that has a value from Get.
+func (t *Table[K, V]) indexOf(value *V) int {
+	return int((uintptr(unsafe.Pointer(value)) - uintptr(unsafe.Pointer(unsafe.SliceData(t.Entries)))) / max(unsafe.Sizeof(Entry[K, V]{}), 1))
+}
+
 // Find returns the index of a key's entry, or -1.
 func (t *Table[K, V]) Find(key K) int {
 	if len(t.slots) == 0 {

@@ -1,6 +1,7 @@
 package eventtime
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
 
 // A bag has the ids of tuples, and counts their values.
@@ -115,6 +118,8 @@ func TestWindowsGiveTheDefinedResultsWhenDue(t *testing.T) {
 	if testing.Short() {
 		seeds = 100
 	}
+	saved := newReplay[storedKey, bag](t)
+	defer saved.wantChanges(checkpoint.Added, checkpoint.Changed, checkpoint.Deleted)
 	for seed := range seeds {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		shape, merger := randomShape(rng), bagMergers[seed%3]
@@ -145,29 +150,53 @@ func TestWindowsGiveTheDefinedResultsWhenDue(t *testing.T) {
 			}
 		}
 		for i, tuple := range tuples {
-			if advance(watermarks[i]); rng.IntN(30) == 0 {
-				windows = restoredWindows(t, windows, NewWindows[int](shape, merger), watermarks[i])
+			if advance(watermarks[i]); rng.IntN(4) == 0 {
+				saveWindows(saved, windows, rng.IntN(10) == 0)
+				if rng.IntN(6) == 0 {
+					windows = restoredWindows(saved, NewWindows[int](shape, merger), watermarks[i])
+				}
 			}
 			total, _ := windows.Get(tuple.key, Span{tuple.at, tuple.at})
 			total.merge(bagOf(tuple.id))
 		}
 		advance(End)
-		if left := slices.Collect(windows.All()); len(left) > 0 || windows.Len() != 0 {
-			t.Fatalf("seed %d, %v: %d parts are left, and Len is %d", seed, shape, len(left), windows.Len())
+		if saveWindows(saved, windows, false); len(saved.entries) > 0 || windows.Len() != 0 {
+			t.Fatalf("seed %d, %v: %d parts are left, and Len is %d", seed, shape, len(saved.entries), windows.Len())
 		}
 	}
 }
 
-func restoredWindows(t *testing.T, from, to Windows[int, bag], watermark int64) Windows[int, bag] {
-	t.Helper()
+type storedKey struct {
+	Span
+	key int
+}
+
+func saveWindows(saved *replay[storedKey, bag], windows Windows[int, bag], all bool) {
+	saved.save(all, func(begin Begin) {
+		windows.Save(begin, func(kind checkpoint.SectionKind, part Part[int, bag]) {
+			var clone bag
+			if kind != checkpoint.Deleted {
+				clone.merge(part.Accumulator)
+			}
+			saved.put(kind, storedKey{part.Span, part.Key}, clone)
+		})
+	})
+}
+
+// restoredWindows go on from what is saved.
+func restoredWindows(saved *replay[storedKey, bag], to Windows[int, bag], watermark int64) Windows[int, bag] {
 	to.Resume(watermark)
-	for part := range from.All() {
-		total, _ := to.Get(part.Key, part.Span)
-		total.merge(part.Accumulator)
+	byKey := func(a, b storedKey) int { return cmp.Or(a.key-b.key, cmp.Compare(a.Last, b.Last)) }
+	for _, stored := range slices.SortedFunc(maps.Keys(saved.entries), byKey) {
+		total, _ := to.Get(stored.key, stored.Span)
+		part := saved.entries[stored]
+		total.merge(&part)
 	}
-	if from.Len() != to.Len() {
-		t.Fatalf("%d accumulators were restored as %d", from.Len(), to.Len())
-	}
+	to.Save(func(int, int) bool { return true }, func(_ checkpoint.SectionKind, part Part[int, bag]) {
+		if _, ok := saved.entries[storedKey{part.Span, part.Key}]; !ok || to.Len() != len(saved.entries) {
+			saved.t.Fatalf("%d accumulators were restored as %d, with %v", len(saved.entries), to.Len(), part)
+		}
+	})
 	return to
 }
 

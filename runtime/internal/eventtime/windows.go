@@ -1,8 +1,9 @@
 package eventtime
 
 import (
-	"iter"
 	"time"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
 
 // Windows are the open windows of one task, with an accumulator A for each key of each slice.
@@ -16,8 +17,9 @@ type Windows[K comparable, A any] interface {
 	Close(emit Emit[K, A])
 	// Len returns the number of accumulators.
 	Len() int
-	// All yields each accumulator, with what Get needs to find it again.
-	All() iter.Seq[Part[K, A]]
+	// Save gives put the accumulators, with what Get needs to find them again. One that Get has
+	// returned counts as changed.
+	Save(begin Begin, put PutPart[K, A])
 	// Resume says which watermark the accumulators that are about to be restored had.
 	Resume(watermark int64)
 }
@@ -32,6 +34,9 @@ type Part[K, A any] struct {
 	Key         K
 	Accumulator *A
 }
+
+// A PutPart takes one entry of a Save, whose key is its span and its own. A deletion has no accumulator.
+type PutPart[K, A any] = func(checkpoint.SectionKind, Part[K, A])
 
 // A Merger combines accumulators.
 type Merger[A any] struct {
@@ -61,6 +66,7 @@ func NewWindows[K comparable, A any](shape Shape, merger Merger[A]) Windows[K, A
 type tumbling[K comparable, A any] struct {
 	slices Slices[K, A]
 	count  int
+	ledger windowLedger[K]
 }
 
 func (w *tumbling[K, A]) Get(key K, tuples Span) (*A, bool) {
@@ -71,6 +77,11 @@ func (w *tumbling[K, A]) Get(key K, tuples Span) (*A, bool) {
 	a, isNew := slice.Get(key)
 	if isNew {
 		w.count++
+	}
+	if w.ledger.isOpen() {
+		if i := slice.indexOf(a); slice.marks.isNews(i) {
+			w.ledger.change(&slice.marks, slice.First, i)
+		}
 	}
 	return a, isNew
 }
@@ -91,20 +102,15 @@ func (w *tumbling[K, A]) Close(emit Emit[K, A]) {
 		}
 	}
 	w.count -= len(slice.Entries)
+	closeSlice(&w.ledger, slice)
 	w.slices.Recycle(slice)
 }
 
 func (w *tumbling[K, A]) Len() int     { return w.count }
 func (w *tumbling[K, A]) Resume(int64) {}
 
-func (w *tumbling[K, A]) All() iter.Seq[Part[K, A]] {
-	return func(yield func(Part[K, A]) bool) {
-		for slice := range w.slices.All() {
-			for i := range slice.Entries {
-				if e := &slice.Entries[i]; !yield(Part[K, A]{slice.Span, e.Key, &e.Value}) {
-					return
-				}
-			}
-		}
-	}
+func (w *tumbling[K, A]) Save(begin Begin, put PutPart[K, A]) {
+	saveSlices(&w.ledger, w.ledger.begin(begin, w.count), nil, &w.slices, put, func(kind checkpoint.SectionKind, span Span, e *Entry[K, A]) {
+		put(kind, Part[K, A]{span, e.Key, &e.Value})
+	})
 }
