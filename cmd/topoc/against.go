@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/topoc-dev/topoc/dsl"
-	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/upgrade"
 )
 
@@ -67,11 +66,12 @@ func (a againstArgs) check(topologies []*dsl.Topology) (*upgrade.Verdict, error)
 	for _, given := range a.Parallelism {
 		flags.Parallelism[given.component] = given.count
 	}
-	folder, err := checkpoint.ReadFolder(*a.Against)
+	from, err := natsFlags{}.openPlace(context.Background(), *a.Against)
 	if err != nil {
 		return nil, err
 	}
-	return upgrade.Check(context.Background(), folder, topologies, flags)
+	defer from.Close()
+	return upgrade.Check(context.Background(), from.Store, topologies, flags)
 }
 
 func headline(v *upgrade.Verdict) string {

@@ -5,14 +5,18 @@ import (
 	"errors"
 	"os"
 
-	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/checkpoint/inspect"
 )
 
 type inspectCmd struct {
-	Dir        string       `arg:"" help:"A folder of checkpoints."`
+	Dir        string       `arg:"" optional:"" help:"A folder of checkpoints, or a savepoint. Leave it out with --nats."`
 	Checkpoint checkpointID `placeholder:"ID" help:"The checkpoint to print (default: the latest that is not damaged)."`
+
+	NATS natsFlags `embed:""`
 }
+
+// Validate is called by kong.
+func (c *inspectCmd) Validate() error { return c.NATS.checkPlace(c.Dir) }
 
 type checkpointID uint64
 
@@ -25,9 +29,10 @@ func (id checkpointID) Validate() error {
 }
 
 func (c *inspectCmd) Run() error {
-	folder, err := checkpoint.ReadFolder(c.Dir)
+	from, err := c.NATS.openPlace(context.Background(), c.Dir)
 	if err != nil {
 		return err
 	}
-	return inspect.Print(context.Background(), os.Stdout, folder, uint64(c.Checkpoint))
+	defer from.Close()
+	return inspect.Print(context.Background(), os.Stdout, from.Store, uint64(c.Checkpoint))
 }

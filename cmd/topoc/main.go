@@ -10,7 +10,8 @@
 //	topoc stubs [PATH...]
 //	topoc fmt [-w] [-l] [-d] [PATH...]
 //	topoc graph [--format mermaid|dot] FILE
-//	topoc inspect [--checkpoint ID] DIR
+//	topoc inspect [--checkpoint ID] (DIR | --nats URL --job NAME)
+//	topoc savepoint (DIR | --nats URL --job NAME) OUT
 //	topoc lsp
 //	topoc version
 //
@@ -31,17 +32,18 @@ import (
 )
 
 type commands struct {
-	Init     initCmd     `cmd:"" help:"Create a module with a topology that runs at once."`
-	Generate generateCmd `cmd:"" help:"Compile .topo files to Go."`
-	Check    checkCmd    `cmd:"" help:"Report errors and warnings, and write nothing."`
-	Run      runCmd      `cmd:"" help:"Generate, build and run a program. Arguments after -- go to it."`
-	Build    buildCmd    `cmd:"" help:"Generate, then build one static binary."`
-	Stubs    stubsCmd    `cmd:"" help:"Write skeletons for the components not yet written."`
-	Fmt      fmtCmd      `cmd:"" help:"Put .topo files in the standard layout."`
-	Graph    graphCmd    `cmd:"" help:"Draw a topology in Mermaid or DOT."`
-	Inspect  inspectCmd  `cmd:"" help:"List a folder's checkpoints, and print their state as JSON."`
-	LSP      lspCmd      `cmd:"" name:"lsp" help:"Serve an editor over the Language Server Protocol."`
-	Version  versionCmd  `cmd:"" help:"Print topoc's version."`
+	Init      initCmd      `cmd:"" help:"Create a module with a topology that runs at once."`
+	Generate  generateCmd  `cmd:"" help:"Compile .topo files to Go."`
+	Check     checkCmd     `cmd:"" help:"Report errors and warnings, and write nothing."`
+	Run       runCmd       `cmd:"" help:"Generate, build and run a program. Arguments after -- go to it."`
+	Build     buildCmd     `cmd:"" help:"Generate, then build one static binary."`
+	Stubs     stubsCmd     `cmd:"" help:"Write skeletons for the components not yet written."`
+	Fmt       fmtCmd       `cmd:"" help:"Put .topo files in the standard layout."`
+	Graph     graphCmd     `cmd:"" help:"Draw a topology in Mermaid or DOT."`
+	Inspect   inspectCmd   `cmd:"" help:"List a job's checkpoints, and print their state as JSON."`
+	Savepoint savepointCmd `cmd:"" help:"Copy a job's newest checkpoint, to start from it later."`
+	LSP       lspCmd       `cmd:"" name:"lsp" help:"Serve an editor over the Language Server Protocol."`
+	Version   versionCmd   `cmd:"" help:"Print topoc's version."`
 }
 
 // An exitCode ends the command without a further message.

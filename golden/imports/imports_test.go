@@ -35,6 +35,9 @@ const (
 	topo        = "runtime/topo"
 	wheel       = "runtime/internal/wheel"
 	bucket      = "runtime/cluster/internal/bucket"
+	embedded    = "runtime/cluster/internal/embedded"
+	natsconn    = "runtime/cluster/internal/natsconn"
+	stored      = "runtime/cluster/stored"
 	natsstore   = "runtime/cluster/internal/natsstore"
 	settings    = "runtime/cluster/internal/settings"
 	transport   = "runtime/cluster/internal/transport"
@@ -64,7 +67,7 @@ var mayImport = map[string][]string{
 	"internal/upgrade": {"dsl", "codegen", checkpoint},
 	"internal/lsp":     {"parser", "dsl", "internal/compile", udiff, "go.lsp.dev"},
 	"cmd/topoc": {
-		"dsl", "codegen", "internal/compile", "internal/lsp", "internal/upgrade", checkpoint, "internal/checkpoint/inspect",
+		"dsl", "codegen", "internal/compile", "internal/lsp", "internal/upgrade", checkpoint, "internal/checkpoint/inspect", stored,
 		udiff, xMod, xxh3, "github.com/alecthomas/kong", "golang.org/x/term",
 	},
 
@@ -93,9 +96,12 @@ var mayImport = map[string][]string{
 	natsstore:               {checkpoint, bucket, natserr, nats},
 	transport:               {nats, xxh3},
 	worker:                  {engine, checkpoint, bucket, natsstore, transport, natserr, nats},
-	settings:                {engine, flags, worker, nats},
+	settings:                {engine, flags, natsconn, worker, nats},
+	natsconn:                {nats},
+	embedded:                {"internal/filelock", bucket, natsconn, natsstore, nats, natsServer},
+	stored:                  {checkpoint, bucket, embedded, natsconn, natsstore, nats},
 	"runtime/cluster":       {topo, engine, settings, worker, nats},
-	"runtime/cluster/local": {topo, engine, checkpoint, bucket, natsstore, settings, worker, nats, natsServer},
+	"runtime/cluster/local": {topo, engine, checkpoint, embedded, natsconn, settings, worker, nats},
 
 	"runtime/connect": {topo, engine, stats, "github.com/go-json-experiment/json"},
 

@@ -24,8 +24,10 @@ func TestRuntimeDependsOnLittle(t *testing.T) {
 }
 
 func TestCompilerAndRuntimeAreApart(t *testing.T) {
+	// The command reads checkpoints from NATS, with nothing that runs a topology.
+	readers := []string{stored, bucket, embedded, natsconn, natserr, natsstore}
 	for dep := range dependencies(t, compilerFolders...) {
-		if inFolders(dep, "runtime") {
+		if inFolders(dep, "runtime") && !inFolders(dep, readers...) {
 			t.Errorf("the compiler depends on %s", dep)
 		}
 	}

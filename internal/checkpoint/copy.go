@@ -7,16 +7,26 @@ import (
 
 // Copy writes a checkpoint to another store under an id, a file at a time, and reads it back.
 // Its parts become one. The copy counts for nothing until the caller commits the manifest.
-func Copy(ctx context.Context, c *Checkpoint, to Store, id uint64) (m Manifest, err error) {
+func Copy(ctx context.Context, c *Checkpoint, to Store, id uint64) (Manifest, error) {
+	return c.copyTo(ctx, to, id, map[string]string{})
+}
+
+// copyTo skips the files that have a name in copied already, and enters those that it gives the others.
+func (c *Checkpoint) copyTo(ctx context.Context, to Store, id uint64, copied map[string]string) (m Manifest, err error) {
 	m = c.Manifest
 	m.ID, m.Files = id, slices.Clone(c.Files)
 	var buffer []byte
 	for i := range m.Files {
 		files := slices.Clone(m.Files[i].Files)
-		for j := range files {
-			if files[j], err = c.copyFile(ctx, files[j], to, id, &buffer); err != nil {
-				return Manifest{}, err
+		for j, f := range files {
+			if copied[f.Name] == "" {
+				written, err := c.copyFile(ctx, f, to, id, &buffer)
+				if err != nil {
+					return Manifest{}, err
+				}
+				copied[f.Name] = written.Name
 			}
+			files[j].Name = copied[f.Name]
 		}
 		m.Files[i].Files = files
 	}

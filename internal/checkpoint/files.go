@@ -45,6 +45,10 @@ func (osFiles) ReadFile(path string, buffer []byte) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }() // nothing was written
+	return readAll(file, buffer)
+}
+
+func readAll(file *os.File, buffer []byte) ([]byte, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return nil, err

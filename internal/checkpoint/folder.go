@@ -57,6 +57,9 @@ func openFolder(dir string, files fileSystem) (*Folder, error) {
 	if dir == "" {
 		return nil, errors.New("the checkpoint folder has no name")
 	}
+	if err := CheckNotSavepoint(dir); err != nil {
+		return nil, err
+	}
 	f := &Folder{dir: dir, files: files}
 	err := f.makeDirs(filepath.Clean(dir))
 	if err == nil {

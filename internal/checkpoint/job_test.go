@@ -18,6 +18,8 @@ import (
 
 // A memoryStore is a [Store] that counts its bytes.
 type memoryStore struct {
+	Store // for the progress, which these tests have no use for
+
 	mu            sync.Mutex
 	manifests     map[uint64][]byte
 	parts, files  map[string]storedObject

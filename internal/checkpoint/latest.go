@@ -53,10 +53,14 @@ func Latest(ctx context.Context, s Store, log *slog.Logger) (c *Checkpoint, next
 		return nil, 1, nil
 	}
 	var damage []string
+	var newer []Manifest
 	commitHooks := false
 	for i, id := range slices.Backward(ids) {
 		m, err := LoadManifest(ctx, s, id)
 		if err == nil {
+			if newer = append(newer, m); m.Savepoint != newer[0].Savepoint {
+				break // a start from a savepoint has discarded it, and crashed before removing it
+			}
 			commitHooks = commitHooks || m.CommitHooks
 			c, err = Load(ctx, s, m)
 		}

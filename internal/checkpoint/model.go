@@ -120,6 +120,9 @@ type Manifest struct {
 	// start or rollback that took this one. Either may be missing.
 	Lineage string `json:"lineage,omitempty"`
 	Epoch   uint64 `json:"epoch,omitempty"`
+	// Savepoint is the one that the lineage starts from. IsSavepoint says that this is it, or a job's copy of it.
+	Savepoint   Savepoint `json:"savepoint,omitzero"`
+	IsSavepoint bool      `json:"isSavepoint,omitempty"`
 	// CommitHooks says that some task had a commit hook.
 	CommitHooks bool   `json:"commitHooks"`
 	Schema      Schema `json:"schema"`
@@ -159,6 +162,9 @@ type Store interface {
 	FileSize(ctx context.Context, name string) (int64, error)
 	// PruneFiles removes the shared files that were stored for an id below before, except those to keep.
 	PruneFiles(ctx context.Context, before uint64, keep map[string]bool) error
+	// Progress returns what PutProgress has durably stored last, or the zero value.
+	Progress(ctx context.Context) (Progress, error)
+	PutProgress(ctx context.Context, p Progress) error
 	// String says where the store is, for messages.
 	String() string
 }

@@ -20,6 +20,9 @@ var errWithWorkers = errors.New("its newest state is in " + workersName + ", bec
 // that exists.
 func OpenFolderForWorkers(dir string) (*Folder, error) { return openFolder(dir, osFiles{}) }
 
+// ReadFolderWithWorkers is [ReadFolder] for a caller that reads [Folder.WorkersDir] too.
+func ReadFolderWithWorkers(dir string) *Folder { return &Folder{dir: dir, files: osFiles{}} }
+
 // WorkersDir returns the path of a directory that is the caller's to make and to remove.
 func (f *Folder) WorkersDir() string { return filepath.Join(f.dir, workersName) }
 

@@ -29,6 +29,8 @@ func Flags(fs *flag.FlagSet) Option {
 	drainTimeout := flags.Duration(fs, "drain-timeout", engine.DefaultDrainTimeout, "abort a stop that takes longer than this `duration`")
 	dir := flags.String(fs, "checkpoint-dir", "keep checkpoints in this `folder`, and resume from them")
 	interval := flags.Duration(fs, "checkpoint-interval", engine.DefaultCheckpointInterval, "leave this `duration` between checkpoints")
+	savepoint := flags.String(fs, "from-savepoint", "start from the savepoint in this `folder`, unless the job's checkpoints come from it")
+	discard := flags.Bool(fs, "discard-checkpoints", "let -from-savepoint replace the job's own checkpoints")
 	untilCaughtUp := flags.Bool(fs, "until-caught-up", "stop in order once the spouts have nothing to read")
 
 	return Option(engine.NewFlagOption(func(c *engine.Config) {
@@ -36,6 +38,8 @@ func Flags(fs *flag.FlagSet) Option {
 		drainTimeout.IfSet(func(d time.Duration) { c.DrainTimeout = d })
 		interval.IfSet(c.SetCheckpointInterval)
 		dir.IfSet(c.SetCheckpointDir)
+		savepoint.IfSet(c.SetSavepoint)
+		discard.IfSet(func(on bool) { c.Savepoint.Discard = on })
 		untilCaughtUp.IfSet(func(on bool) { c.UntilCaughtUp = on })
 	}))
 }

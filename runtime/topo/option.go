@@ -57,6 +57,22 @@ func Checkpoints(dir string, every time.Duration) Option {
 	})
 }
 
+// FromSavepoint starts the job from the savepoint that "topoc savepoint" has put in
+// dir, unless the job's checkpoints come from a start from that one. So a job that
+// is restarted goes back only once. The savepoint is only read.
+//
+// Output that was written since the savepoint is written again. If the job has
+// other checkpoints, the start is refused without [DiscardCheckpoints].
+func FromSavepoint(dir string) Option {
+	return newOption(func(c *engine.Config) { c.SetSavepoint(dir) })
+}
+
+// DiscardCheckpoints lets [FromSavepoint] replace the job's own checkpoints. A start
+// that is refused, as for state that does not fit the topology, discards nothing.
+func DiscardCheckpoints() Option {
+	return newOption(func(c *engine.Config) { c.Savepoint.Discard = true })
+}
+
 // UntilCaughtUp stops the topology in order once every spout has had nothing to
 // read. With [Checkpoints], each run then handles what has come since the last.
 //

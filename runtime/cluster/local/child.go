@@ -9,18 +9,18 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/embedded"
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsconn"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/settings"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 
 const (
-	// patience is for what takes milliseconds unless the machine is overloaded.
-	patience = 30 * time.Second
+	patience = embedded.Patience
 	// maxErrorBytes keeps an outcome within one message, however it is escaped.
 	maxErrorBytes = 128 << 10
 )
@@ -89,8 +89,8 @@ func (c *child) work(ctx context.Context, stop func(), job *engine.Job, workers 
 	parent := &worker.Parent{Abort: abort, NoteCommit: c.noteCommit}
 	return settings.Settings{
 		URL:     c.server,
-		Login:   settings.Login{Token: c.token},
-		Options: worker.Options{Job: jobName, Workers: workers, Replicas: 1, Parent: parent},
+		Login:   natsconn.Login{Token: c.token},
+		Options: worker.Options{Job: embedded.JobName, Workers: workers, Replicas: 1, Parent: parent},
 	}.Run(ctx, job)
 }
 

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/embedded"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 
@@ -20,30 +21,41 @@ import (
 //  4. A server that starts on damaged files silently cuts them short, so one is only
 //     ever started on a copy of what an earlier server left.
 
-// lend returns a server that has the folder's latest checkpoint.
-func lend(folder *checkpoint.Folder, log *slog.Logger) (*embedded, error) {
+// lend returns a server that has the folder's latest checkpoint, unless a savepoint is to replace that.
+func lend(ctx context.Context, folder *checkpoint.Folder, savepoint checkpoint.SavepointRequest, log *slog.Logger) (*embedded.Server, error) {
+	replaces, err := savepoint.Applies(context.WithoutCancel(ctx), folder)
+	if err != nil {
+		return nil, err
+	}
 	if err := folder.MakeWorkersDir(); err != nil {
 		return nil, err
 	}
-	server, err := startServer(folder.WorkersDir(), true, log)
+	server, err := embedded.Start(folder.WorkersDir(), true, log)
 	if err != nil {
 		return nil, errors.Join(err, folder.RemoveWorkersDir())
 	}
 	const beforeAnyEpoch = 0
-	if err = server.bucket.Fence(server.healthy, beforeAnyEpoch); err == nil {
-		err = server.bucket.ImportFrom(server.healthy, beforeAnyEpoch, folder)
+	take := server.Bucket.ImportFrom
+	if replaces {
+		take = server.Bucket.Reserve
+	}
+	if err = server.Bucket.Fence(server.Healthy, beforeAnyEpoch); err == nil {
+		err = take(server.Healthy, beforeAnyEpoch, folder)
+	}
+	if err == nil {
+		err = server.Announce(folder.WorkersDir())
 	}
 	if err != nil {
-		return nil, errors.Join(server.stopAfter(err), folder.RemoveWorkersDir())
+		return nil, errors.Join(server.StopAfter(err), folder.RemoveWorkersDir())
 	}
 	return server, nil
 }
 
 // takeBack stops the server, and removes its files once the folder has their state.
-func takeBack(server *embedded, folder *checkpoint.Folder, log *slog.Logger) error {
-	err := server.bucket.Reclaim(server.healthy, folder)
-	server.stop()
-	if err != nil && server.healthy.Err() != nil {
+func takeBack(server *embedded.Server, folder *checkpoint.Folder, log *slog.Logger) error {
+	err := server.Bucket.Reclaim(server.Healthy, folder)
+	server.Stop()
+	if err != nil && server.Healthy.Err() != nil {
 		// After a failed write, only the files tell what the server has stored.
 		err = reclaimFromCopy(folder, log)
 	}
@@ -52,14 +64,14 @@ func takeBack(server *embedded, folder *checkpoint.Folder, log *slog.Logger) err
 
 func reclaimFromCopy(folder *checkpoint.Folder, log *slog.Logger) error {
 	return folder.WithCopyOfWorkersDir(func(dir string) error {
-		server, err := startServer(dir, false, log)
+		server, err := embedded.Start(dir, false, log)
 		if err != nil {
 			return err
 		}
-		if err = server.warnOfLostData(log.With("in", folder.WorkersDir())); err == nil {
-			err = server.bucket.Reclaim(server.healthy, folder)
+		if err = server.WarnOfLostData(log.With("in", folder.WorkersDir())); err == nil {
+			err = server.Bucket.Reclaim(server.Healthy, folder)
 		}
-		return server.stopAfter(err)
+		return server.StopAfter(err)
 	})
 }
 

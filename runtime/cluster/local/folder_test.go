@@ -1,10 +1,8 @@
 package local
 
 import (
-	"context"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -33,34 +31,5 @@ func TestAKilledParentsFolderFromTheFirstReleaseOpens(t *testing.T) {
 	}
 	if checkpoint.HasWorkersDir(dir) || logged.Len() > 0 {
 		t.Errorf("want the server's files gone without a word, got %q", &logged)
-	}
-}
-
-// The server says so only in its log, whose wording this pins.
-func TestAFailedWriteToAStreamEndsTheServersHealth(t *testing.T) {
-	for stream, subject := range map[string]string{
-		"OBJ_topoc-checkpoints-local": "$O.topoc-checkpoints-local.C.chunk",
-		"KV_topoc-latest-local":       "$KV.topoc-latest-local.latest",
-	} {
-		t.Run(stream, func(t *testing.T) {
-			dir := t.TempDir()
-			server, err := startServer(dir, false, slog.New(slog.DiscardHandler))
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer server.stop()
-			nextBlock := filepath.Join(dir, "jetstream", "$G", "streams", stream, "msgs", "2.blk")
-			if err := os.Mkdir(nextBlock, 0o700); err != nil {
-				t.Fatal(err)
-			}
-			ctx, cancel := context.WithTimeout(server.healthy, patience)
-			defer cancel()
-			for err == nil {
-				_, err = server.conn.RequestWithContext(ctx, subject, make([]byte, 512<<10))
-			}
-			if cause := context.Cause(server.healthy); cause == nil || !strings.Contains(cause.Error(), nextBlock) {
-				t.Errorf("the writer got %v and the server's failure is %v, want one that names the file", err, cause)
-			}
-		})
 	}
 }

@@ -22,9 +22,6 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-// jobName is the same in every run, so that -job cannot hide a folder's state.
-const jobName = "local"
-
 // Flags adds the flags of package cluster to fs, and returns the option that
 // applies them. With -nats they mean the same as there, and with neither -nats
 // nor -workers the topology runs in this process alone.

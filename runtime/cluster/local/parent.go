@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/embedded"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 
@@ -28,11 +29,11 @@ func runParent(ctx context.Context, config *engine.Config, children childSpec) e
 		return fmt.Errorf("cannot make a folder for the embedded NATS server: %w", err)
 	}
 	defer func() { _ = os.RemoveAll(dir) }() // nothing in it is needed again
-	server, err := startServer(dir, false, config.Logger)
+	server, err := embedded.Start(dir, false, config.Logger)
 	if err != nil {
 		return err
 	}
-	defer server.stop()
+	defer server.Stop()
 	return supervise(ctx, config, server, children, nil)
 }
 
@@ -43,7 +44,7 @@ func runInFolder(ctx context.Context, config *engine.Config, children childSpec)
 		return err
 	}
 	defer func() { _ = folder.Close() }() // it only gives up the lock
-	server, err := lend(folder, config.Logger)
+	server, err := lend(ctx, folder, config.Savepoint, config.Logger)
 	if err != nil {
 		return err
 	}

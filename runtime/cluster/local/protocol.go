@@ -3,6 +3,8 @@ package local
 import (
 	"os"
 	"strconv"
+
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/embedded"
 )
 
 // What a parent puts into a child's environment.
@@ -23,6 +25,11 @@ const (
 type invitation struct {
 	index         int
 	server, token string
+}
+
+func invite(s *embedded.Server, index int) invitation {
+	address := s.Address()
+	return invitation{index, address.URL, address.Token}
 }
 
 // invited is nil in a process that is no child. It is set before main runs, so

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/embedded"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 
@@ -29,7 +30,7 @@ const (
 // A supervisor keeps a job's children running until the job ends.
 type supervisor struct {
 	config  *engine.Config
-	server  *embedded
+	server  *embedded.Server
 	folder  *checkpoint.Folder // nil without
 	program string
 	args    []string
@@ -53,20 +54,20 @@ type childRecord struct {
 }
 
 // supervise returns the job's error, once every child has exited.
-func supervise(ctx context.Context, config *engine.Config, server *embedded, children childSpec, folder *checkpoint.Folder) error {
+func supervise(ctx context.Context, config *engine.Config, server *embedded.Server, children childSpec, folder *checkpoint.Folder) error {
 	program, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("cannot find this program, to start its workers: %w", err)
 	}
 	outcomes := make(chan *nats.Msg, children.count)
-	if _, err := server.conn.ChanSubscribe(outcomeSubject, outcomes); err != nil {
+	if _, err := server.Conn.ChanSubscribe(outcomeSubject, outcomes); err != nil {
 		return err
 	}
 	commits := make(chan *nats.Msg, commitBacklog)
-	if _, err := server.conn.ChanSubscribe(commitSubject, commits); err != nil {
+	if _, err := server.Conn.ChanSubscribe(commitSubject, commits); err != nil {
 		return err
 	}
-	if err := server.conn.FlushTimeout(patience); err != nil {
+	if err := server.Conn.FlushTimeout(patience); err != nil {
 		return err
 	}
 	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
@@ -80,7 +81,7 @@ func supervise(ctx context.Context, config *engine.Config, server *embedded, chi
 	}
 
 	var repeat <-chan time.Time
-	for stopAsked, broken := ctx.Done(), server.healthy.Done(); s.running > 0; {
+	for stopAsked, broken := ctx.Done(), server.Healthy.Done(); s.running > 0; {
 		select {
 		case <-stopAsked:
 			stopAsked = nil
@@ -89,7 +90,7 @@ func supervise(ctx context.Context, config *engine.Config, server *embedded, chi
 			s.fail(err)
 		case <-broken:
 			broken = nil
-			s.fail(context.Cause(server.healthy))
+			s.fail(context.Cause(server.Healthy))
 		case m := <-commits:
 			s.noteCommit(m)
 		case m := <-outcomes:
@@ -112,7 +113,7 @@ func supervise(ctx context.Context, config *engine.Config, server *embedded, chi
 func (s *supervisor) start(index int) {
 	s.running++
 	s.children[index].reported = false
-	go func() { s.exits <- runProcess(s.alive, s.program, s.args, s.server.invite(index)) }()
+	go func() { s.exits <- runProcess(s.alive, s.program, s.args, invite(s.server, index)) }()
 }
 
 func (s *supervisor) end(within time.Duration) {
@@ -134,7 +135,7 @@ func (s *supervisor) order() {
 	if s.failure != nil {
 		reason = []byte("the job has failed")
 	}
-	_ = s.server.conn.Publish(orderSubject, reason) // it is repeated, and then the children are killed
+	_ = s.server.Conn.Publish(orderSubject, reason) // it is repeated, and then the children are killed
 }
 
 // noteCommit gives no answer if it fails, so that no commit hook runs before the abort.
@@ -191,7 +192,7 @@ func (s *supervisor) bury(ctx context.Context, e exit) {
 		s.fail(errors.New(death + " while the job was stopping"))
 	case !s.config.Checkpointing():
 		s.fail(errors.New(death + ", and without checkpoints its tuples are lost; set -checkpoint-dir to recover from that"))
-	case record.countDeath(s.server.newestCheckpoint(ctx)) == maxDeaths:
+	case record.countDeath(s.server.NewestCheckpoint(ctx)) == maxDeaths:
 		s.fail(fmt.Errorf("%s; giving up, since it has died %d times with no checkpoint in between", death, maxDeaths))
 	default:
 		s.config.Logger.Warn("a worker process died; starting another", "pid", e.state.Pid(), "status", e.state.String())

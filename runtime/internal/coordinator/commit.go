@@ -11,7 +11,7 @@ import (
 func (c *Coordinator) commit(ctx context.Context) error {
 	m := checkpoint.Manifest{
 		ID: c.round.Checkpoint, Time: c.config.Now().UTC(), Finished: c.phase == lastCheckpoint && !c.stopped,
-		Lineage: c.config.Lineage, Epoch: c.config.Epoch,
+		Lineage: c.config.Lineage, Epoch: c.config.Epoch, Savepoint: c.config.Restored.Savepoint,
 		CommitHooks: c.round.commitHooks, Schema: c.config.Schema, Parts: c.round.parts,
 	}
 	m, err := c.catalog.Commit(ctx, m, c.round.updates)

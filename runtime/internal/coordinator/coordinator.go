@@ -13,14 +13,15 @@ import (
 type Config struct {
 	Workers int
 	// Store is nil without checkpoints, and the fields up to Epoch are then unused.
-	Store     checkpoint.Store
-	Interval  time.Duration
-	Schema    checkpoint.Schema
-	Restored  Restored
-	Continued Continued
-	Lineage   string
-	Epoch     uint64
+	Store    checkpoint.Store
+	Interval time.Duration
+	Schema   checkpoint.Schema
+	Restored Restored
+	Lineage  string
+	Epoch    uint64
 
+	// Establish, if not nil, is called once nothing can refuse the start, and before any task runs.
+	Establish func(ctx context.Context, commitHooks bool) (Continued, error)
 	// Broadcast gives every worker a command. It must not call the coordinator.
 	Broadcast func(Command)
 	// StartMerge runs a merge on another goroutine. Its result goes to [Coordinator.OnMerged].
@@ -53,6 +54,7 @@ type Coordinator struct {
 	deadline time.Time
 
 	ready     int
+	hasHooks  bool // for commits, on a worker that is ready
 	unclaimed map[StateName]bool
 	notices   []Notice
 	stopAsked bool
@@ -64,6 +66,7 @@ type Coordinator struct {
 	wanted      bool // a checkpoint, at once
 	nextID      uint64
 	committed   uint64
+	commits     PendingAcks // of the workers, by checkpoint
 	catalog     *checkpoint.Catalog
 	timeout     time.Duration // for the next periodic checkpoint
 	abandonment *abandonment  // until its warning is written
@@ -86,7 +89,7 @@ func New(config Config) *Coordinator {
 	c := &Coordinator{
 		config: config, unclaimed: map[StateName]bool{},
 		nextID: config.Restored.NextID, committed: config.Restored.ID, timeout: shortestTimeout,
-		catalog: checkpoint.NewCatalog(config.Store, config.Schema, config.Continued.Manifest, config.Continued.Files),
+		catalog: checkpoint.NewCatalog(config.Store, config.Schema, checkpoint.Manifest{}, nil), commits: PendingAcks{Want: config.Workers},
 	}
 	for _, name := range config.Restored.Connectors {
 		c.unclaimed[name] = true
@@ -115,7 +118,9 @@ func (c *Coordinator) OnDeadline() {
 func (c *Coordinator) OnReport(ctx context.Context, r Report) error {
 	switch {
 	case r.Kind == ReportReady:
-		return c.onReady(r)
+		return c.onReady(ctx, r)
+	case r.Kind == ReportCommitted && c.config.Store != nil:
+		c.onCommitted(ctx, r)
 	case r.Kind == ReportStopAsked && !c.stopAsked:
 		c.stopAsked = true
 		c.config.Broadcast(Command{Kind: CommandStop})

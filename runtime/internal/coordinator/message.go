@@ -58,14 +58,15 @@ type Report struct {
 	Round uint64
 
 	// For ReportReady.
-	Restored uint64      `json:",omitempty"` // the checkpoint
-	Claimed  []StateName `json:",omitempty"` // what the worker's connectors took from it
-	Notices  []Notice    `json:",omitempty"`
+	Restored  uint64      `json:",omitempty"` // the checkpoint
+	Savepoint string      `json:",omitempty"` // the id of the one that its lineage starts from
+	Claimed   []StateName `json:",omitempty"` // what the worker's connectors took from it
+	Notices   []Notice    `json:",omitempty"`
 
 	// For ReportInputEnded: some spout's input was stopped before its end.
 	Stopped bool `json:",omitempty"`
 
-	// For ReportSaved.
+	// For ReportSaved. ReportReady and ReportCommitted have CommitHooks too.
 	Part        checkpoint.Part     `json:",omitzero"`
 	Updates     []checkpoint.Update `json:",omitempty"`
 	CommitHooks bool                `json:",omitempty"`
@@ -88,6 +89,7 @@ const (
 	ReportStragglers                         // the answer to CommandAbandon
 	ReportCaughtUp                           // each of its spouts has had nothing to read, and it is to stop then
 	ReportCheckpointWanted                   // sooner than the interval would bring one
+	ReportCommitted                          // its commit hooks have returned, for the checkpoint whose id is in Round
 )
 
 // A StateName files state: never by task id, which changes with the topology.

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -12,6 +13,10 @@ type Restored struct {
 	ID       uint64 // 0 on a first start
 	NextID   uint64
 	Finished bool
+	// Name is for messages, as in "checkpoint 7 in state".
+	Name string
+	// Savepoint is the one that the lineage starts from, if any.
+	Savepoint checkpoint.Savepoint
 	// Connectors names the state that the topology does not declare. Some
 	// constructor, on any worker, has to claim each, or it would be lost.
 	Connectors []StateName
@@ -31,15 +36,18 @@ func (n StateName) Unclaimed() error {
 
 // onReady lets tuples flow once every worker is ready, so that a start which is
 // refused has had no effect.
-func (c *Coordinator) onReady(r Report) error {
+func (c *Coordinator) onReady(ctx context.Context, r Report) error {
 	restored := c.config.Restored
+	if r.Savepoint != restored.Savepoint.ID {
+		return errors.New("the workers do not start from the same savepoint; give each of them -from-savepoint, and a copy of its folder")
+	}
 	if r.Restored != restored.ID {
 		return fmt.Errorf("workers restored different checkpoints, %d and %d", restored.ID, r.Restored)
 	}
 	for _, name := range r.Claimed {
 		delete(c.unclaimed, name)
 	}
-	c.notices = append(c.notices, r.Notices...)
+	c.notices, c.hasHooks = append(c.notices, r.Notices...), c.hasHooks || r.CommitHooks
 	if c.ready++; c.ready != c.config.Workers {
 		return nil
 	}
@@ -50,13 +58,23 @@ func (c *Coordinator) onReady(r Report) error {
 		}
 	}
 	if len(errs) > 0 {
-		return fmt.Errorf("cannot start from checkpoint %d in %s: %w", restored.ID, c.config.Store, errors.Join(errs...))
+		return fmt.Errorf("cannot start from %s: %w", restored.Name, errors.Join(errs...))
+	}
+	if c.config.Establish != nil {
+		continued, err := c.config.Establish(ctx, c.hasHooks)
+		if err != nil {
+			return err
+		}
+		c.catalog = checkpoint.NewCatalog(c.config.Store, c.config.Schema, continued.Manifest, continued.Files)
 	}
 	c.config.Broadcast(Command{Kind: CommandStart, Notices: c.notices})
-	if restored.Finished {
-		c.begin(lastCommit, StopTicks|Commit, c.committed)
-	} else {
+	switch {
+	case !restored.Finished:
 		c.flow()
+	case c.config.Store == nil:
+		c.begin(closing, StopTicks|Close, 0)
+	default:
+		c.begin(lastCommit, StopTicks|Commit, c.committed)
 	}
 	return nil
 }

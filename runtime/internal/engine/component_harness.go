@@ -50,7 +50,9 @@ func (g *Graph) NewComponentHarness(component string, options []Option, start Ha
 		h.tasks = append(h.tasks, &Harness{task: t})
 	}
 	if start.Restored != nil {
-		if err := h.x.recovery.restoreFrom(h.x.life.ctx, new(*start.Restored), p, h.x.tasks); err != nil {
+		from := &checkpoint.Start{Epoch: start.Epoch}
+		from.Resume(new(*start.Restored))
+		if err := h.x.recovery.restoreFrom(h.x.life.ctx, from, p, h.x.tasks); err != nil {
 			return nil, errors.Join(err, h.Close())
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
 
 // DefaultDrainTimeout is how long a stop may take unless configured otherwise.
@@ -22,12 +24,16 @@ type Config struct {
 	SerializeAll     bool
 	// UntilCaughtUp stops the run once its spouts have had nothing to read.
 	UntilCaughtUp bool
+	// Savepoint is the one to start from, if any.
+	Savepoint checkpoint.SavepointRequest
 	// Logger is never nil once the options are applied.
 	Logger *slog.Logger
 
 	// Each is nil unless an option gave it.
 	checkpointDir      *string
 	checkpointInterval *time.Duration
+
+	asksForSavepoint bool
 
 	stubs []stubSource
 
@@ -46,6 +52,9 @@ func (c *Config) SetCheckpointDir(dir string) { c.checkpointDir = &dir }
 
 // SetCheckpointInterval asks for checkpoints, if there is a place to keep them.
 func (c *Config) SetCheckpointInterval(d time.Duration) { c.checkpointInterval = &d }
+
+// SetSavepoint asks for a start from the savepoint in a folder.
+func (c *Config) SetSavepoint(dir string) { c.Savepoint.Dir, c.asksForSavepoint = dir, true }
 
 // Checkpointing reports whether the job takes checkpoints. Workers share a
 // store of their own, so they need no folder.
@@ -104,6 +113,12 @@ func (c *Config) check() error {
 		return errors.New("the name of the checkpoint folder is empty")
 	case c.SimulatedWorkers < 1:
 		return fmt.Errorf("the number of workers is %d; it must be at least 1", c.SimulatedWorkers)
+	case c.asksForSavepoint && c.Savepoint.Dir == "":
+		return errors.New("the name of the savepoint is empty")
+	case c.Savepoint.Discard && c.Savepoint.Dir == "":
+		return errors.New("-discard-checkpoints needs -from-savepoint; to start with empty state, use an empty checkpoint folder")
+	case c.checkpointDir != nil:
+		return checkpoint.CheckNotSavepoint(*c.checkpointDir)
 	}
 	return nil
 }

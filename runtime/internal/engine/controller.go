@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -41,10 +42,10 @@ func (c *controller) run() {
 		defer p.Close()
 	}
 
+	if err := c.recovery.restore(c.life.ctx, c.plan, c.tasks); err != nil {
+		c.life.abort(err)
+	}
 	if config.Checkpointing() {
-		if err := c.recovery.restore(c.life.ctx, c.plan, c.tasks); err != nil {
-			c.life.abort(err)
-		}
 		c.rounds.committed.Store(c.recovery.restored.ID)
 	}
 	if c.life.isAborted() || !c.construct() {
@@ -52,10 +53,12 @@ func (c *controller) run() {
 	}
 	c.workers.report(coordinator.Report{
 		Kind: coordinator.ReportReady, Restored: c.recovery.restored.ID, Claimed: c.recovery.endClaims(), Notices: c.workers.board.all(),
+		Savepoint: c.recovery.restored.Savepoint.ID, CommitHooks: slices.ContainsFunc(c.tasks.local, (*Task).hasCommitHooks),
 	})
 	if c.workers.self == 0 {
 		c.coordinate()
 	} else {
+		c.recovery.start = nil // it holds the checkpoint's parts
 		c.follow()
 	}
 	if !c.life.isFlowing() {
@@ -76,7 +79,9 @@ func (c *controller) coordinate() {
 			c.workers.command(command)
 			c.obey(command)
 		},
-		Continued: c.recovery.continued,
+		Establish: func(ctx context.Context, commitHooks bool) (coordinator.Continued, error) {
+			return c.recovery.establish(ctx, commitHooks, c.plan.config.Logger)
+		},
 		StartMerge: func(m *checkpoint.Merge) {
 			c.life.goroutines.Go(func() { merged <- Protect(func() error { return m.Run(c.running) }) })
 		},
@@ -131,6 +136,7 @@ func (c *controller) obey(command coordinator.Command) {
 		if err := c.workers.board.accept(command.Notices); err != nil {
 			c.life.abort(err)
 		} else if !c.life.isFlowing() {
+			c.rounds.acknowledgeCommit(c.rounds.committed.Load(), false)
 			c.start()
 		}
 	case coordinator.CommandBarrier:
@@ -146,6 +152,7 @@ func (c *controller) obey(command coordinator.Command) {
 			chain.inbox.Raise(signalAbandon)
 		}
 	case coordinator.CommandCommit:
+		c.rounds.acknowledgeCommit(b.Checkpoint, false)
 		c.rounds.committed.Store(b.Checkpoint)
 		c.life.saved.Store(b.Has(coordinator.StopTicks)) // no periodic checkpoint stops them
 		for _, chain := range c.tasks.chains {

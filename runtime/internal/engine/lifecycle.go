@@ -92,6 +92,7 @@ func (t *Task) commit(id uint64) {
 	if id > t.state.committed {
 		t.state.committed = id
 		t.callCheckpointHooks("in OnCommit", t.code.onCommit, id)
+		t.chain.rounds.acknowledgeCommit(id, t.hasCommitHooks())
 	}
 }
 

@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -17,6 +17,7 @@ import (
 // and lends it to one constructor at a time. Once tuples flow it is read-only.
 type recovery struct {
 	store     checkpoint.Store // nil without checkpoints
+	start     *checkpoint.Start
 	restored  coordinator.Restored
 	continued coordinator.Continued
 	ended     map[TaskID]bool // the spout tasks whose input had ended
@@ -52,22 +53,43 @@ func (r *recovery) endClaims() []coordinator.StateName {
 	return slices.Collect(maps.Keys(r.claimed))
 }
 
-// restore fills the tasks' state from the latest checkpoint, if there is one.
+// restore fills the tasks' state from the latest checkpoint or a savepoint, if there is one.
 func (r *recovery) restore(ctx context.Context, p *plan, tasks *taskSet) error {
-	c, nextID, err := checkpoint.Latest(ctx, r.store, p.config.Logger)
-	if r.restored.NextID = nextID; err != nil || c == nil {
+	start, err := checkpoint.ChooseStart(ctx, r.store, p.config.Savepoint, r.lineage, r.epoch, p.config.Logger)
+	if err != nil {
 		return err
 	}
-	if err := r.restoreFrom(ctx, c, p, tasks); err != nil {
-		return fmt.Errorf("cannot start from checkpoint %d in %s: %w", c.ID, r.store, err)
+	if err := r.restoreFrom(ctx, start, p, tasks); err != nil {
+		return fmt.Errorf("cannot start from %s: %w", start, err)
 	}
-	if c.Finished {
-		p.config.Logger.Info("the topology has finished already; only its last commit is repeated", "checkpoint", c.ID, "in", r.store.String())
+	if r.restored.Finished {
+		p.config.Logger.Info("the topology has finished already; only its last commit is repeated", "from", start.String())
 	}
 	return nil
 }
 
-func (r *recovery) restoreFrom(ctx context.Context, c *checkpoint.Checkpoint, p *plan, tasks *taskSet) error {
+// establish is for worker 0. It returns what the run's checkpoints build on.
+func (r *recovery) establish(ctx context.Context, commitHooks bool, log *slog.Logger) (coordinator.Continued, error) {
+	start := r.start
+	r.start = nil // it holds the checkpoint's parts
+	if err := start.Establish(ctx, commitHooks, log); err != nil || start.Checkpoint == nil {
+		return coordinator.Continued{}, err
+	}
+	for id, files := range r.continued.Files {
+		r.continued.Files[id] = start.InStore(files)
+	}
+	r.continued.Manifest = start.Checkpoint.Manifest
+	return r.continued, nil
+}
+
+func (r *recovery) restoreFrom(ctx context.Context, start *checkpoint.Start, p *plan, tasks *taskSet) error {
+	c := start.Checkpoint
+	r.start, r.lineage, r.epoch, r.restored.NextID = start, start.Lineage, start.Epoch, start.NextID
+	if c == nil {
+		return nil
+	}
+	r.restored.ID, r.restored.Name, r.restored.Savepoint = start.ID, start.String(), start.Savepoint
+	r.restored.Finished, r.fromSavepoint = c.Finished, c.IsSavepoint
 	migration, err := checkpoint.PlanMigration(c.Manifest, c.Entries(), c.Connectors(), p.schema(), nil)
 	if err != nil {
 		return err
@@ -76,10 +98,7 @@ func (r *recovery) restoreFrom(ctx context.Context, c *checkpoint.Checkpoint, p 
 	for _, component := range c.Schema.Components {
 		tasksBefore[migration.Component(component.Name)] = component.Tasks
 	}
-	r.restored.ID, r.restored.Finished = c.ID, c.Finished
-	// Every start from a checkpoint that has no lineage must give it the same one.
-	r.lineage = cmp.Or(c.Lineage, fmt.Sprintf("T%XC%X", uint64(c.Time.UnixNano()), c.ID))
-	r.epoch, r.ended = max(r.epoch, c.Epoch+1), map[TaskID]bool{}
+	r.ended = map[TaskID]bool{}
 	r.connectors, r.claimed = map[coordinator.StateName][]checkpoint.Section{}, map[coordinator.StateName]bool{}
 	values := map[checkpoint.StateID][]checkpoint.Section{}
 	for _, stored := range c.Sections {

@@ -24,6 +24,7 @@ type rounds struct {
 
 	// Written by the chains.
 	acks          coordinator.PendingAcks
+	commits       coordinator.PendingAcks // by checkpoint
 	runningSpouts atomic.Int64
 	asked         atomic.Bool // for a checkpoint, since the latest barrier
 	stoppedEarly  atomic.Bool
@@ -31,6 +32,7 @@ type rounds struct {
 
 func (r *rounds) expect(tasks *taskSet) {
 	r.acks.Want = len(tasks.local) + 1 // the controller's, so that a worker with no task reports too
+	r.commits.Want = r.acks.Want
 	r.runningSpouts.Store(int64(len(tasks.spouts)))
 	r.nextBegun.Store(new(make(chan struct{})))
 }

@@ -102,7 +102,7 @@ func saveShare(t *Task, index int, id uint64, all bool) (saved checkpoint.Saved)
 
 // snapshot serializes the task's state. Writing it is left to another goroutine.
 func snapshot(t *Task, id uint64) coordinator.Ack {
-	ack := coordinator.Ack{CommitHooks: len(t.code.onCommit) > 0, Declined: t.spout != nil && t.spout.halfDone}
+	ack := coordinator.Ack{CommitHooks: t.hasCommitHooks(), Declined: t.spout != nil && t.spout.halfDone}
 	add := func(section checkpoint.Section) {
 		section.Component, section.Task = t.stage.Name, t.index
 		ack.Sections = append(ack.Sections, section)

@@ -27,6 +27,8 @@ type pointer struct {
 	Checkpoints []entry `json:"checkpoints"` // by ascending id
 	// Shared is the newest checkpoint that came from a folder or went to one.
 	Shared stamp `json:"shared,omitzero"`
+	// Progress is the job's, as [checkpoint.Store] has it.
+	Progress checkpoint.Progress `json:"progress,omitzero"`
 
 	revision uint64 // 0 if it was never written
 }
@@ -40,9 +42,13 @@ type entry struct {
 
 // A stamp tells a checkpoint from one with the same id in another history.
 type stamp struct {
-	ID   uint64    `json:"id"`
-	Time time.Time `json:"time"`
+	ID      uint64    `json:"id"`
+	Time    time.Time `json:"time"`
+	Lineage string    `json:"lineage,omitempty"`
+	Epoch   uint64    `json:"epoch,omitempty"`
 }
+
+func stampOf(m checkpoint.Manifest) stamp { return stamp{m.ID, m.Time, m.Lineage, m.Epoch} }
 
 func (p *pointer) allows(epoch uint64) error {
 	switch {

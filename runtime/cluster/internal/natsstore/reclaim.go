@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"slices"
 	"strings"
@@ -20,21 +19,12 @@ import (
 // When it refuses with a [checkpoint.DamageError], it still gives the folder the
 // newest sound checkpoint, for a user who chooses to go back.
 func (b *Bucket) Reclaim(ctx context.Context, folder *checkpoint.Folder) error {
-	ids, err := folder.Complete(ctx)
-	if err != nil {
-		return fmt.Errorf("cannot read the checkpoints in %s: %w", folder, err)
-	}
-	held := newest(ids)
-	r, err := b.remainsFor(ctx, folder)
-	if err != nil {
+	r, held, err := b.remainsAfter(ctx, folder)
+	switch latest := newest(r.pointer.ids()); {
+	case err != nil || held > latest:
 		return err
-	}
-	latest := newest(r.pointer.ids())
-	if r.knowsOrigin && r.pointer.divergesFrom(ctx, folder, ids) && !r.wasCopiedTo(ctx, folder, held) {
-		return fmt.Errorf("it has checkpoint %d and %s has checkpoint %d, and neither follows from the other", latest, folder, held)
-	}
-	if held >= latest {
-		return nil
+	case held == latest:
+		return copyProgress(ctx, r, folder)
 	}
 	id, err := r.copyTo(ctx, folder, held)
 	if damage, ok := errors.AsType[*checkpoint.DamageError](err); ok && damage.Sound > held {
@@ -45,7 +35,27 @@ func (b *Bucket) Reclaim(ctx context.Context, folder *checkpoint.Folder) error {
 	if err != nil {
 		return err
 	}
-	return checkpoint.Prune(ctx, folder, id, held)
+	return settle(ctx, r, folder, id, held)
+}
+
+// Remains returns the checkpoints that [Bucket.Reclaim] would choose from, for reading only.
+func (b *Bucket) Remains(ctx context.Context, folder *checkpoint.Folder) (checkpoint.Store, error) {
+	r, _, err := b.remainsAfter(ctx, folder)
+	return r, err
+}
+
+// remainsAfter also returns the id of the folder's latest checkpoint, if both are of one history.
+func (b *Bucket) remainsAfter(ctx context.Context, folder *checkpoint.Folder) (r remains, held uint64, err error) {
+	ids, err := folder.Complete(ctx)
+	if err != nil {
+		return r, 0, fmt.Errorf("cannot read the checkpoints in %s: %w", folder, err)
+	}
+	held = newest(ids)
+	r, err = b.remainsFor(ctx, folder)
+	if err == nil && r.knowsOrigin && r.pointer.divergesFrom(ctx, folder, ids) && !r.wasCopiedTo(ctx, folder, held) {
+		err = fmt.Errorf("it has checkpoint %d and %s has checkpoint %d, and neither follows from the other", newest(r.pointer.ids()), folder, held)
+	}
+	return r, held, err
 }
 
 // remains are the checkpoints that were committed to a bucket, whether or not they
@@ -65,17 +75,11 @@ func (r remains) Manifest(ctx context.Context, id uint64) ([]byte, error) {
 }
 
 func (r remains) Part(ctx context.Context, id uint64, name string) ([]byte, error) {
-	if o, ok := ownerOf(name); !ok || o.id != id {
-		return nil, fs.ErrNotExist
-	}
-	return r.getOnce(ctx, name, nil)
+	return reader{r.store}.Part(ctx, id, name)
 }
 
-func (r remains) File(ctx context.Context, _ uint64, name string, buffer []byte) ([]byte, error) {
-	if !isSharedObject(name) {
-		return nil, fs.ErrNotExist
-	}
-	return r.getOnce(ctx, name, buffer)
+func (r remains) File(ctx context.Context, id uint64, name string, buffer []byte) ([]byte, error) {
+	return reader{r.store}.File(ctx, id, name, buffer)
 }
 
 // copyTo returns the id that the copy has in the folder, or 0 if none was needed.

@@ -34,14 +34,35 @@ func (b *Bucket) ImportFrom(ctx context.Context, epoch uint64, folder *checkpoin
 		return err
 	}
 	held, err := s.compare(ctx, p, folder)
-	if err != nil || held <= newest(p.ids()) {
+	if err != nil || held < newest(p.ids()) {
+		return err
+	}
+	if err := copyProgress(ctx, folder, s); err != nil || held == newest(p.ids()) {
 		return err
 	}
 	m, err := b.copyParts(ctx, folder, s, newest(p.ids()))
 	if err != nil || m == nil {
 		return err
 	}
-	return checkpoint.Commit(ctx, importer{s, stamp{m.ID, m.Time}}, *m)
+	return checkpoint.Commit(ctx, importer{s, stampOf(*m)}, *m)
+}
+
+// Reserve is [Bucket.ImportFrom] for an empty bucket, and a folder whose checkpoints are to be discarded
+// and may be damaged. It lists the latest without its contents, so that the next one follows from it.
+func (b *Bucket) Reserve(ctx context.Context, epoch uint64, folder *checkpoint.Folder) error {
+	ids, err := folder.Complete(ctx)
+	if err != nil || ids == nil {
+		return err
+	}
+	m, err := checkpoint.LoadManifest(ctx, folder, newest(ids))
+	if err != nil {
+		m = checkpoint.Manifest{ID: newest(ids), Time: time.Now().UTC()}
+	}
+	_, err = b.update(ctx, func(p *pointer) error {
+		p.Checkpoints, p.Shared = []entry{{ID: m.ID}}, stampOf(m)
+		return p.allows(epoch)
+	})
+	return err
 }
 
 // An importer records in the commit itself that a folder has the checkpoint too.
@@ -71,8 +92,11 @@ func (b *Bucket) exportTo(ctx context.Context, folder *checkpoint.Folder) error 
 	}
 	s := &store{b, p.Epoch}
 	held, err := s.compare(ctx, p, folder)
-	if err != nil || held >= newest(p.ids()) {
+	if err != nil || held > newest(p.ids()) {
 		return err
+	}
+	if held == newest(p.ids()) {
+		return copyProgress(ctx, frozenList{s, p}, folder)
 	}
 	m, err := b.copyParts(ctx, frozenList{s, p}, folder, held)
 	if err != nil || m == nil {
@@ -81,7 +105,7 @@ func (b *Bucket) exportTo(ctx context.Context, folder *checkpoint.Folder) error 
 	// In the other order, a crash would make the folder look unrelated.
 	_, err = b.update(ctx, func(p *pointer) error {
 		if m.ID > p.Shared.ID {
-			p.Shared = stamp{m.ID, m.Time}
+			p.Shared = stampOf(*m)
 		}
 		return nil
 	})
@@ -91,7 +115,21 @@ func (b *Bucket) exportTo(ctx context.Context, folder *checkpoint.Folder) error 
 	if err := checkpoint.Commit(ctx, folder, *m); err != nil {
 		return err
 	}
-	return checkpoint.Prune(ctx, folder, m.ID, held)
+	return settle(ctx, frozenList{s, p}, folder, m.ID, held)
+}
+
+// settle follows the commit of a copy to a folder, whose latest checkpoint was held. It keeps
+// that one to fall back to, unless a start from a savepoint has discarded it.
+func settle(ctx context.Context, from checkpoint.Store, folder *checkpoint.Folder, id, held uint64) error {
+	if copied, err := checkpoint.LoadManifest(ctx, folder, id); err == nil && copied.Savepoint.ID != "" {
+		if before, _ := checkpoint.LoadManifest(ctx, folder, held); before.Savepoint != copied.Savepoint {
+			held = 0
+		}
+	}
+	if err := copyProgress(ctx, from, folder); err != nil {
+		return err
+	}
+	return checkpoint.Prune(ctx, folder, id, held)
 }
 
 // A frozenList reads the checkpoints of one pointer, whichever epoch runs by then.
@@ -161,7 +199,12 @@ func (p *pointer) divergesFrom(ctx context.Context, folder *checkpoint.Folder, i
 
 // contradicts reports whether m cannot be in the history of the stamped checkpoint.
 func (s stamp) contradicts(m checkpoint.Manifest) bool {
-	switch {
+	// A history changes its lineage only by a start from a savepoint, in a later epoch.
+	switch isOther := s.Lineage != "" && m.Lineage != "" && m.Lineage != s.Lineage; {
+	case isOther && m.ID < s.ID:
+		return m.Epoch >= s.Epoch
+	case isOther && m.ID > s.ID:
+		return m.Epoch <= s.Epoch || m.Savepoint.ID == ""
 	case m.ID < s.ID:
 		return m.Time.After(s.Time.Add(clockSlack))
 	case m.ID > s.ID:

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsconn"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/internal/flags"
@@ -19,19 +19,12 @@ import (
 // Settings are the values of the flags.
 type Settings struct {
 	URL   string // "" without -nats
-	Login Login
+	Login natsconn.Login
 	// Options has 0 Workers without -workers.
 	worker.Options
 
 	// secrets has every value that a flag for a password or token was given, by its name.
 	secrets map[string][]string
-}
-
-// A Login is how a process and a server prove to each other who they are.
-type Login struct {
-	User, Password, Token string
-	// These name files.
-	Creds, NKey, CA, Cert, Key string
 }
 
 // Define adds the flags to fs, but for names that it has already. What it
@@ -66,12 +59,12 @@ func Define(fs *flag.FlagSet) func() Settings {
 	text(&s.Job, "job", "the `name` of the job on the NATS server (default the topology's)")
 	count(&s.Replicas, "nats-replicas", "keep this `number` of copies of leases and checkpoints (default 3 on a NATS cluster, otherwise 1)")
 	text(&s.Domain, "nats-domain", "keep leases and checkpoints in this JetStream `domain` (default the server's own)")
-	for _, f := range s.Login.fields() {
-		text(f.value, f.flag, fmt.Sprintf("%s (default $%s)", f.usage, f.variable))
+	for _, f := range s.Login.Fields() {
+		text(f.Value, f.Flag, fmt.Sprintf("%s (default $%s)", f.Usage, f.Variable))
 	}
 	return func() Settings {
 		read := s
-		read.Login = s.Login.withEnvironment()
+		read.Login = s.Login.WithEnvironment()
 		return read
 	}
 }
@@ -94,58 +87,10 @@ func (s Settings) WithoutSecrets(args []string) []string {
 	return clean
 }
 
-type loginField struct {
-	value                 *string
-	flag, variable, usage string
-}
-
-func (l *Login) fields() []loginField {
-	return []loginField{
-		{&l.User, "nats-user", "NATS_USER", "log in to NATS as this `user`"},
-		{&l.Password, "nats-password", "NATS_PASSWORD", "the NATS user's `password`"},
-		{&l.Token, "nats-token", "NATS_TOKEN", "log in to NATS with this `token`"},
-		{&l.Creds, "nats-creds", "NATS_CREDS", "log in to NATS with this credentials `file`"},
-		{&l.NKey, "nats-nkey", "NATS_NKEY", "log in to NATS with the nkey seed in this `file`"},
-		{&l.CA, "nats-ca", "NATS_CA", "trust the certificate authorities in this `file` for TLS with NATS"},
-		{&l.Cert, "nats-cert", "NATS_CERT", "show NATS the client certificate in this `file`"},
-		{&l.Key, "nats-key", "NATS_KEY", "the `file` with the client certificate's private key"},
-	}
-}
-
-// withEnvironment fills in what no flag gave. A flag that chooses a way to log
-// in shuts out the variables of the other ways.
-func (l Login) withEnvironment() Login {
-	var env Login
-	for _, f := range env.fields() {
-		*f.value = os.Getenv(f.variable)
-	}
-	if l.User+l.Password+l.Token+l.Creds+l.NKey == "" {
-		l.Token, l.Creds, l.NKey = env.Token, env.Creds, env.NKey
-		l.User, l.Password = env.User, env.Password
-	} else if l.User+l.Password != "" {
-		l.User, l.Password = cmp.Or(l.User, env.User), cmp.Or(l.Password, env.Password)
-	}
-	l.CA, l.Cert, l.Key = cmp.Or(l.CA, env.CA), cmp.Or(l.Cert, env.Cert), cmp.Or(l.Key, env.Key)
-	return l
-}
-
-func (l Login) check() error {
-	switch {
-	case l.Creds != "" && l.NKey != "":
-		return errors.New("both a credentials file and an nkey are given; use -nats-creds or -nats-nkey")
-	case l.Password != "" && l.User == "":
-		return errors.New("a NATS password needs a user: -nats-user or $NATS_USER")
-	case (l.Cert == "") != (l.Key == ""):
-		return errors.New("a client certificate and its key go together: -nats-cert and -nats-key, or $NATS_CERT and $NATS_KEY")
-	}
-	return nil
-}
-
 // Driver makes the run a worker that connects to s.URL.
 func (s Settings) Driver() engine.Driver {
 	s.Workers = cmp.Or(s.Workers, 1)
 	return engine.Driver{Workers: s.Workers, Run: s.Run, Check: func(c *engine.Config) error {
-		_, err := s.servers()
-		return cmp.Or(err, s.Login.check(), s.Check(c))
+		return cmp.Or(natsconn.Check(s.URL, s.Login), s.Check(c))
 	}}
 }

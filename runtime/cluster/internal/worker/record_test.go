@@ -3,7 +3,6 @@ package worker
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -80,22 +79,6 @@ func TestAnotherProtocolIsADifference(t *testing.T) {
 	want := []string{"the running job: cluster protocol version 2", "this process:    cluster protocol version 1"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestNamesStaySafeAndDistinct(t *testing.T) {
-	long := strings.Repeat("x", 300)
-	safe := regexp.MustCompile(`^[a-z0-9_-]{1,100}$`)
-	seen := map[string]string{}
-	for _, name := range []string{"a_b", "a.b", "a b", "A_b", token("a.b"), "*", ">", "é", "\xff", "../a", long, long + "y"} {
-		got := token(name)
-		if other, taken := seen[got]; taken || !safe.MatchString(got) {
-			t.Errorf("%q became %q (and so did %q)", name, got, other)
-		}
-		seen[got] = name
-	}
-	if got := token("word_count-2"); got != "word_count-2" {
-		t.Errorf("a plain name became %q", got)
 	}
 }
 

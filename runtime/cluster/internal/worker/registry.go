@@ -45,7 +45,7 @@ func openRegistry(ctx context.Context, nc *nats.Conn, o Options, leaseTTL time.D
 	if err != nil {
 		return nil, err
 	}
-	g := &registry{session: newSession(nc, log), js: js, name: token(o.Job), replicas: o.Replicas, leaseTTL: leaseTTL}
+	g := &registry{session: newSession(nc, log), js: js, name: bucket.Token(o.Job), replicas: o.Replicas, leaseTTL: leaseTTL}
 	err = g.persist(ctx, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 		defer cancel()
@@ -98,7 +98,7 @@ func (g *registry) site(r *record) bucket.Site {
 		return bucket.Site{}
 	}
 	if g.domain != "" {
-		return bucket.Site{Name: token(g.domain), Adopts: true}
+		return bucket.Site{Name: bucket.Token(g.domain), Adopts: true}
 	}
 	return bucket.Site{Name: r.Site}
 }

@@ -1,4 +1,4 @@
-package worker
+package bucket
 
 import (
 	"crypto/sha256"
@@ -16,9 +16,9 @@ const (
 // Capitals count as unsafe, since some file systems would not tell the folders apart.
 var unsafeRun = regexp.MustCompile(`[^a-z0-9_-]+`)
 
-// token returns a job's name as it appears in subjects and bucket names. A name
+// Token returns a job's name as it appears in subjects and bucket names. A name
 // that has to change gets its hash, so that distinct names stay distinct.
-func token(job string) string {
+func Token(job string) string {
 	safe := unsafeRun.ReplaceAllString(strings.ToLower(job), "_")
 	if safe == job && len(job) <= maxPlainName && !strings.Contains(job, hashMark) {
 		return job

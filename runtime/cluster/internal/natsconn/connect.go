@@ -1,8 +1,8 @@
-package settings
+// Package natsconn connects to NATS as the flags of a cluster say.
+package natsconn
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -12,9 +12,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
-	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 
 const (
@@ -26,50 +23,15 @@ const (
 	repeatAfter = 10 * time.Second
 )
 
-// Run connects, and works for the job.
-func (s Settings) Run(ctx context.Context, job *engine.Job) error {
-	var (
-		nc  *nats.Conn
-		err error
-	)
-	connected := make(chan struct{})
-	go func() {
-		defer close(connected)
-		nc, err = s.Connect(job.Config().Logger)
-	}()
-	hangUp := func() {
-		if <-connected; nc != nil {
-			nc.Close()
-		}
-	}
-	select {
-	case <-ctx.Done():
-		go hangUp()
-		return nil
-	case abort := <-job.Config().Abort:
-		go hangUp()
-		return abort
-	case abort := <-s.ParentAbort():
-		go hangUp()
-		return abort
-	case <-connected:
-	}
-	if err != nil {
-		return err
-	}
-	defer hangUp()
-	return worker.Run(ctx, nc, job, s.Options)
-}
-
 // Connect tries each server once. After that, the connection is made again
 // whenever it is lost.
-func (s Settings) Connect(log *slog.Logger) (*nats.Conn, error) {
-	servers, err := s.servers()
+func Connect(urls string, login Login, log *slog.Logger) (*nats.Conn, error) {
+	servers, err := parseServers(urls)
 	if err != nil {
 		return nil, err
 	}
 	options := nats.GetDefaultOptions()
-	for _, option := range append(s.Login.options(), resilience(log)...) {
+	for _, option := range append(login.options(), resilience(log)...) {
 		if err := option(&options); err != nil {
 			return nil, fmt.Errorf("cannot use the NATS credentials or certificates: %w", err)
 		}
@@ -85,11 +47,17 @@ func (s Settings) Connect(log *slog.Logger) (*nats.Conn, error) {
 	return nc, nil
 }
 
-// servers parses the URLs itself, since the client's errors would quote them
+// Check says why the settings for [Connect] cannot be used, if they cannot.
+func Check(urls string, login Login) error {
+	_, err := parseServers(urls)
+	return cmp.Or(err, login.check())
+}
+
+// parseServers reads the URLs itself, since the client's errors would quote them
 // with their passwords.
-func (s Settings) servers() ([]*url.URL, error) {
+func parseServers(urls string) ([]*url.URL, error) {
 	var servers []*url.URL
-	for i, text := range strings.Split(s.URL, ",") {
+	for i, text := range strings.Split(urls, ",") {
 		if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
 			text = "nats://" + text
 		}
