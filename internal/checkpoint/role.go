@@ -17,7 +17,7 @@ const (
 	// RoleRenewals has the time at which each key of a state with a ttl was last used.
 	RoleRenewals Role = "renewals"
 	// RoleHeld has the tuples of an ordered input. Their keys are their origins,
-	// which repeat, and nil stands for that of the entry before.
+	// which repeat. In format 1, nil stands for that of the entry before.
 	RoleHeld Role = "held"
 	// RoleWindows has an accumulator for each key of each slice or session. Its key
 	// starts with the first and the last instant of that.

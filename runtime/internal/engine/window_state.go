@@ -65,7 +65,7 @@ func (s windowState[T, K, A]) restore(tasks []*Task, _ int, stored storedState) 
 	var d wire.Decoder
 	var p partial[K, A]
 	var key []byte
-	ownerOf, slices := ownerAmong(len(tasks)), sliceCheck{shape: s.Shape}
+	ownerOf, slices := ownerAmong(len(tasks)), eventtime.SliceCheck{Shape: s.Shape}
 	for section, err := range stored.sections {
 		if err != nil {
 			return err
@@ -84,32 +84,18 @@ func (s windowState[T, K, A]) restore(tasks []*Task, _ int, stored storedState) 
 			}
 			if owner.isLocal() {
 				openWindowsOf[T, K, A](owner).merge(&p)
-				slices.add(p.Value.span)
+				slices.Add(p.Value.span)
 			}
 		}
 		if err := d.Finish(); err != nil {
 			return err
 		}
 	}
-	if slices.haveMoved {
+	if slices.HaveMoved {
 		return nil // so the first Save gives all
 	}
 	for _, t := range tasks { // what is restored counts as saved
 		openWindowsOf[T, K, A](t).windows.Save(func(int, int) bool { return true }, func(checkpoint.SectionKind, eventtime.Part[K, A]) {})
 	}
 	return nil
-}
-
-// A sliceCheck finds out whether restored entries still have their stored keys. Those
-// of a calendar's windows do not if the rules of its time zone have changed.
-type sliceCheck struct {
-	shape     eventtime.Shape
-	latest    eventtime.Span
-	haveMoved bool
-}
-
-func (c *sliceCheck) add(stored eventtime.Span) {
-	if stored != c.latest && c.shape.Gap() == 0 {
-		c.latest, c.haveMoved = stored, c.haveMoved || c.shape.Slice(stored.Last) != stored
-	}
 }

@@ -77,3 +77,15 @@ func TestShapesAreSpelled(t *testing.T) {
 		}
 	}
 }
+
+func TestStoredDaysMoveWithTheirZone(t *testing.T) {
+	const noon = int64(12 * time.Hour)
+	utc, berlin := Calendar(Day, ""), Calendar(Day, "Europe/Berlin")
+	for shape, haveMoved := range map[Shape]bool{utc: false, berlin: true, Session(time.Hour): false} {
+		c := SliceCheck{Shape: shape}
+		c.Add(utc.Slice(noon))
+		if c.Add(shape.Slice(3 * noon)); c.HaveMoved != haveMoved {
+			t.Errorf("%v: got %t for a day in UTC", shape, c.HaveMoved)
+		}
+	}
+}

@@ -117,3 +117,18 @@ func (s Shape) sinceStart(at int64) int64 {
 
 func earlier(at, by int64) int64 { return max(Before(at, time.Duration(by)), Earliest) }
 func later(at, by int64) int64   { return min(After(at, time.Duration(by)), Latest) }
+
+// A SliceCheck finds out whether restored accumulators still have their stored keys. Those
+// of a calendar's windows do not if the rules of its time zone have changed.
+type SliceCheck struct {
+	Shape     Shape
+	HaveMoved bool
+	latest    Span
+}
+
+// Add takes the span that an accumulator was stored under.
+func (c *SliceCheck) Add(stored Span) {
+	if stored != c.latest && !c.Shape.isSession {
+		c.latest, c.HaveMoved = stored, c.HaveMoved || c.Shape.Slice(stored.Last) != stored
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/mesh"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -18,6 +19,22 @@ func TestEveryKeyFindsItsTaskAfterARescale(t *testing.T) {
 		t.Errorf("the checkpoint does not show the fields of a packed key:\n%s", stored)
 	}
 	if err := r.run(t, NewGrouped(&r), input[100:], append(keyTasks(5), resume)...); err != nil {
+		t.Fatal(err)
+	}
+	r.check(t)
+}
+
+// A worker reads only the hashes of its own tasks, which it works out from the stored keys.
+func TestEveryKeyFindsItsWorkerAfterARescale(t *testing.T) {
+	var r keyResults
+	input, workers := keysInput(), mesh.WithStore(t, 5).Option()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	r.source = source[Keys]{input[:100], stop}
+	if err := NewGrouped(&r).Run(ctx, append(keyTasks(2), quiet, workers)...); err != nil {
+		t.Fatal(err)
+	}
+	if err := r.run(t, NewGrouped(&r), input[100:], append(keyTasks(5), workers)...); err != nil {
 		t.Fatal(err)
 	}
 	r.check(t)

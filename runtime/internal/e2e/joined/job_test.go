@@ -76,14 +76,20 @@ func scenario(t *testing.T, test func(t *testing.T, j *job)) {
 			synctest.Test(t, func(t *testing.T) {
 				j := newJob(t, t.TempDir())
 				if workers > 1 {
-					fs := flag.NewFlagSet("", flag.ContinueOnError)
-					j.place = []topo.Option{mesh.WithStore(t, workers).Option(), topo.Flags(fs)}
-					must(t, fs.Set("checkpoint-interval", "1h"))
+					j.place = onMesh(t, mesh.WithStore(t, workers))
 				}
 				test(t, j)
 			})
 		})
 	}
+}
+
+func onMesh(t *testing.T, m *mesh.Mesh) []topo.Option {
+	t.Helper()
+	fs := flag.NewFlagSet("", flag.ContinueOnError)
+	place := []topo.Option{m.Option(), topo.Flags(fs)}
+	must(t, fs.Set("checkpoint-interval", "1h"))
+	return place
 }
 
 // newJob returns one whose runs take a checkpoint when they stop, and go on from the last.
