@@ -41,7 +41,7 @@ func TimedComponents(t *dsl.Topology) map[string]checkpoint.TimedComponent {
 			}
 		}
 		if c.Source || senders != nil {
-			timed[c.Name] = checkpoint.TimedComponent{Lag: c.Watermark.Lag, Senders: senders}
+			timed[c.Name] = checkpoint.TimedComponent{Lag: c.Watermark.Lag, Senders: senders, IsFused: c.Fused}
 		}
 	}
 	return timed
@@ -53,7 +53,7 @@ func (g *generator) storedStates(c *dsl.Component) []checkpoint.State {
 	case c.Window != nil:
 		return []checkpoint.State{g.operator(c).windowState()}
 	case c.Join != nil:
-		return []checkpoint.State{joinedState(c, 0), joinedState(c, 1)}
+		return append([]checkpoint.State{joinedState(c, 0), joinedState(c, 1)}, queuedStates(c)...)
 	}
 	var states []checkpoint.State
 	for _, in := range c.Inputs {
@@ -73,7 +73,15 @@ func (g *generator) storedStates(c *dsl.Component) []checkpoint.State {
 	for _, timer := range c.Timers {
 		states = append(states, checkpoint.TimerState(timer.Name, timer.Was, timer.ByClock, schemaFields(c.Key)))
 	}
-	return states
+	return append(states, queuedStates(c)...)
+}
+
+func queuedStates(c *dsl.Component) []checkpoint.State {
+	var feeds, groupings []string
+	for _, in := range c.Inputs {
+		feeds, groupings = append(feeds, in.Feed.String()), append(groupings, in.Grouping.String())
+	}
+	return checkpoint.QueuedStates(feeds, groupings)
 }
 
 func (o *operator) windowState() checkpoint.State {

@@ -39,6 +39,22 @@ func HeldState(input, feed, grouping string) State {
 	return s
 }
 
+// QueuedStates declares, for each input of a bolt or a join, the tuples that were ahead of a late
+// barrier. They are filed under the input's feed, with a number for a second input of the same.
+func QueuedStates(feeds, groupings []string) []State {
+	states, seen := make([]State, len(feeds)), map[string]int{}
+	for i, feed := range feeds {
+		s := tuplesAfter(Field{Name: "from", Type: "string"}, feed)
+		s.Key = slices.Insert(s.Key, 1, Field{Name: "index", Type: "uint16"})
+		s.Name, s.Role, s.Grouping = "queued "+feed, RoleQueued, groupings[i]
+		if seen[feed]++; seen[feed] > 1 {
+			s.Name += fmt.Sprint("#", seen[feed])
+		}
+		states[i] = s
+	}
+	return states
+}
+
 // A JoinInput describes one input of a join, in the terms of a [State].
 type JoinInput struct {
 	Name, Feed, Grouping, Shape, TimedBy string
@@ -58,6 +74,9 @@ func tuplesAfter(first Field, feed string) State {
 	if inner, ok := strings.CutPrefix(feed, "failed("); ok {
 		// These come before the tuple in its encoding.
 		s.Key = append(s.Key, Field{Name: "err", Type: "string"}, Field{Name: "attempts", Type: "int64"})
+		s.Type = "." + strings.TrimSuffix(inner, ")")
+	} else if inner, ok := strings.CutPrefix(feed, "late("); ok {
+		s.Key = append(s.Key, Field{Name: "watermark", Type: "time"})
 		s.Type = "." + strings.TrimSuffix(inner, ")")
 	}
 	return s

@@ -12,7 +12,7 @@ import (
 )
 
 // isNumbered reports whether the keys of a role repeat, so that a number tells its entries apart.
-func (r Role) isNumbered() bool { return r == RoleHeld || r == RoleJoined }
+func (r Role) isNumbered() bool { return r == RoleHeld || r == RoleJoined || r == RoleQueued }
 
 // keepsOrder reports whether the entries of a role are read back as they were written.
 func (r Role) keepsOrder() bool { return r.isNumbered() && r != RoleJoined }

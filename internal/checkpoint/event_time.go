@@ -10,9 +10,11 @@ import (
 
 // A TaskTime is the [EventTime] section of a task.
 type TaskTime struct {
-	Watermark Instant     `json:"watermark"` // of a bolt's timed inputs
-	Greatest  Instant     `json:"greatest"`
-	Splits    []SplitTime `json:"splits,omitempty"`
+	Watermark Instant `json:"watermark"` // of a bolt's timed inputs
+	Greatest  Instant `json:"greatest"`
+	// Promised is nil, or a later watermark that the bolt has had and is still on its way to.
+	Promised *Instant    `json:"promised,omitempty"`
+	Splits   []SplitTime `json:"splits,omitempty"`
 }
 
 // A SplitTime is the event time of one split of a source.

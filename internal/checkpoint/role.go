@@ -24,6 +24,8 @@ const (
 	RoleWindows Role = "windows"
 	// RoleJoined has the tuples of one input of a join. Their keys say whether they have had a partner.
 	RoleJoined Role = "joined"
+	// RoleQueued has the tuples of one input that were ahead of a late barrier. Their keys name the task that sent them.
+	RoleQueued Role = "queued"
 )
 
 // EventTime names the [Connector] section that has a task's watermark and the times of its splits.
@@ -38,6 +40,8 @@ func (s State) subject(component string, entries int) string {
 		return fmt.Sprintf("input %s of %s holds %s", s.declaredName(), component, tuples(entries))
 	case RoleJoined:
 		return fmt.Sprintf("input %s of join %s holds %s", s.declaredName(), component, tuples(entries))
+	case RoleQueued:
+		return fmt.Sprintf("input %s of %s has %s queued", s.declaredName(), component, tuples(entries))
 	case RoleWindows:
 		return fmt.Sprintf("window %s has open windows", component)
 	}
@@ -79,6 +83,8 @@ func (s State) checkKey() error {
 	switch {
 	case s.Role == RoleHeld && !startsWith("*string"):
 		return errors.New("the key of held tuples does not start with their origin")
+	case s.Role == RoleQueued && !startsWith("string", "uint16"):
+		return errors.New("the key of queued tuples does not start with their sender")
 	case s.Role == RoleWindows && !startsWith("time", "time"):
 		return errors.New("the key of windows does not start with two times")
 	case s.Role == RoleJoined && !startsWith("bool"):

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -13,6 +14,7 @@ type TimedComponent struct {
 	Lag time.Duration
 	// Senders are the components that its timed inputs come from. A source has none.
 	Senders []string
+	IsFused bool
 }
 
 // A ResumedTime is where the event time of a component goes on from.
@@ -20,6 +22,8 @@ type ResumedTime struct {
 	TaskTime // of all its tasks
 	// Floor is the least time that it could emit.
 	Floor Instant
+	// Highest is the watermark that no tuple to come may be behind.
+	Highest Instant
 }
 
 // ResumeTime returns the event time in c of each of today's timed components, by name.
@@ -27,7 +31,7 @@ type ResumedTime struct {
 func ResumeTime(c *Checkpoint, m *Migration, to Schema, timed map[string]TimedComponent) (map[string]ResumedTime, error) {
 	flow, names := timeFlow{}, slices.Sorted(maps.Keys(timed))
 	for name, component := range timed {
-		flow[name] = &timeNode{TimedComponent: component, stored: TaskTime{Watermark: beginningOfTime, Greatest: beginningOfTime}}
+		flow[name] = &timeNode{TimedComponent: component, stored: TaskTime{Watermark: beginningOfTime, Greatest: beginningOfTime}, highest: beginningOfTime}
 	}
 	for _, name := range names {
 		for _, sender := range timed[name].Senders {
@@ -41,9 +45,9 @@ func ResumeTime(c *Checkpoint, m *Migration, to Schema, timed map[string]TimedCo
 	resumed := map[string]ResumedTime{}
 	for _, name := range names {
 		node := flow[name]
-		resumed[name] = ResumedTime{node.stored, flow.floor(node)}
+		resumed[name] = ResumedTime{node.stored, flow.floor(node), node.highest}
 		for _, receiver := range node.receivers {
-			if sent, stored := resumed[name].Floor, flow[receiver].stored.Watermark; sent < stored {
+			if sent, stored := resumed[name].Floor, flow[receiver].highest; sent < stored {
 				return nil, fmt.Errorf("bolt %s could now emit tuples behind the watermark that is stored for %s (%v), since its own would be less (%v); "+
 					"give it back the `watermark lag` and the subscriptions that it had, or rename %s if that has no state",
 					name, receiver, stored, sent, receiver)
@@ -60,6 +64,7 @@ type timeNode struct {
 	TimedComponent
 	receivers []string
 	stored    TaskTime
+	highest   Instant
 	isLoaded  bool
 	// holdsEvents says that it has stored tuples, windows or timers that wait for its watermark.
 	holdsEvents bool
@@ -67,7 +72,9 @@ type timeNode struct {
 	floor, ahead *Instant
 }
 
-// load merges the sections of each component. Only tasks that are fused to a source differ in their watermarks.
+// load merges the sections of each component. Its tasks differ in their watermarks if one has a
+// backlog. All go on from the least, but no sender may go back behind what any of them has acted on.
+// A fused task has only one sender, whose own watermark sees to that.
 func (f timeFlow) load(c *Checkpoint, m *Migration) error {
 	for _, s := range c.Sections {
 		if s.Kind != Connector || s.State != EventTime {
@@ -85,10 +92,13 @@ func (f timeFlow) load(c *Checkpoint, m *Migration) error {
 		if err := json.Unmarshal(s.Data, &own); err != nil {
 			return fmt.Errorf("the event time of %s is %w: %w", s.Component, ErrDamaged, err)
 		}
+		node.highest = max(node.highest, *cmp.Or(own.Promised, &own.Watermark))
 		if all := node.stored; node.isLoaded {
-			own = TaskTime{min(all.Watermark, own.Watermark), max(all.Greatest, own.Greatest), append(all.Splits, own.Splits...)}
+			own = TaskTime{Watermark: min(all.Watermark, own.Watermark), Greatest: max(all.Greatest, own.Greatest), Splits: append(all.Splits, own.Splits...)}
 		}
-		node.stored, node.isLoaded = own, true
+		if node.stored, node.isLoaded = own, true; node.IsFused {
+			node.highest = own.Watermark
+		}
 	}
 	return nil
 }
@@ -127,7 +137,7 @@ func (f timeFlow) ahead(node *timeNode) Instant {
 	if node.ahead == nil {
 		greatest := beginningOfTime
 		for _, receiver := range node.receivers {
-			greatest = max(greatest, f[receiver].stored.Watermark, f.ahead(f[receiver]))
+			greatest = max(greatest, f[receiver].highest, f.ahead(f[receiver]))
 		}
 		node.ahead = &greatest
 	}

@@ -112,7 +112,8 @@ func ignore(t task) handler { return each(func(item) {})(t) }
 func forward(t task) handler { return each(func(it item) { t.out.Emit(it) })(t) }
 
 func topology(components ...topoimpl.Declaration) *topo.Topology {
-	return topoimpl.NewTopology("test", components...)
+	itemType := topoimpl.StructType("Item", topoimpl.Field{Name: "n", Type: "int64"}, topoimpl.Field{Name: "body", Type: "bytes"})
+	return topoimpl.NewTopology("test", append(components, itemType)...)
 }
 
 func runFor(t *testing.T, d time.Duration, top *topo.Topology, opts ...topo.Option) error {

@@ -166,7 +166,7 @@ func TestStateIsExactAsTheWorkersChange(t *testing.T) {
 func TestDescriptionNamesWhatWorkersShare(t *testing.T) {
 	var result tally
 	var got []string
-	top := topology(numbers(0, nil), result.bolt("src", nothing), topoimpl.StructType("Item", topoimpl.Field{Name: "n", Type: "[].Kind"}), topoimpl.EnumType("Kind", "a", "b"))
+	top := topoimpl.NewTopology("test", numbers(0, nil), result.bolt("src", nothing), topoimpl.StructType("Item", topoimpl.Field{Name: "n", Type: "[].Kind"}), topoimpl.EnumType("Kind", "a", "b"))
 	describe := func(_ context.Context, job *engine.Job) error {
 		got = job.Description()
 		return nil

@@ -72,10 +72,13 @@ func (p *printer) component(c *contents, component checkpoint.Component) {
 		p.member("ended")
 		p.write(strings.ReplaceAll(fmt.Sprint(ended), " ", ", "))
 	}
-	if len(component.States) > 0 {
+	states := slices.DeleteFunc(slices.Clone(component.States), func(s checkpoint.State) bool {
+		return s.Role == checkpoint.RoleQueued && c.entries[checkpoint.StateID{Component: component.Name, State: s.Name}] == nil
+	})
+	if len(states) > 0 {
 		p.member("state")
 		p.open("{")
-		for _, state := range component.States {
+		for _, state := range states {
 			id := checkpoint.StateID{Component: component.Name, State: state.Name}
 			p.member(state.Name)
 			if state.Role == checkpoint.RoleHeld {
@@ -124,7 +127,7 @@ func splitKey(layout checkpoint.Layout) (own []checkpoint.TypedField, key *check
 	}
 	fields := layout.Key.Fields
 	switch layout.State.Role {
-	case checkpoint.RoleJoined:
+	case checkpoint.RoleJoined, checkpoint.RoleQueued:
 		return fields, nil
 	case checkpoint.RoleWindows:
 		own, fields = fields[:2], fields[2:]

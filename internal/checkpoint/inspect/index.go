@@ -55,7 +55,7 @@ func index(c *checkpoint.Checkpoint) (*contents, error) {
 		case layout.State.Role == checkpoint.RoleJoined:
 			// Their keys say little, so the tuples count too.
 			sortByKey(entries, structOf(checkpoint.TypedField{Type: layout.Key}, checkpoint.TypedField{Type: layout.Value}))
-		case layout.Key != nil && layout.State.Role != checkpoint.RoleHeld:
+		case layout.Key != nil && layout.State.Role != checkpoint.RoleHeld && layout.State.Role != checkpoint.RoleQueued:
 			sortByKey(entries, layout.Key)
 		}
 	}

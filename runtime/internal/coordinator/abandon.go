@@ -24,6 +24,7 @@ type abandonment struct {
 // stopTimeout gives the next try twice the time that this one took, so that a
 // slow topology gets its checkpoints too.
 func (c *Coordinator) stopTimeout() {
+	c.patience.withRound = time.Time{}
 	c.deadline, c.timeout = time.Time{}, max(2*c.config.Now().Sub(c.round.began), shortestTimeout)
 }
 

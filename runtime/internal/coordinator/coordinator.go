@@ -20,6 +20,11 @@ type Config struct {
 	Lineage  string
 	Epoch    uint64
 
+	// LateRound is how long a periodic checkpoint waits for queues to be worked off. DrainTimeout bounds a stop.
+	LateRound, DrainTimeout time.Duration
+	// HasBacklog reports whether some task is far behind with the tuples that it has stored.
+	HasBacklog func() bool
+
 	// Establish, if not nil, is called once nothing can refuse the start, and before any task runs.
 	Establish func(ctx context.Context, commitHooks bool) (Continued, error)
 	// Broadcast gives every worker a command. It must not call the coordinator.
@@ -39,6 +44,7 @@ const (
 	starting      phase = iota // every worker's constructors
 	flowing                    // the end of the input, or the time for a checkpoint
 	checkpointing              // a periodic checkpoint, and then flowing again
+	settling                   // the queues to be worked off; if that takes long, checkpointing again
 	draining                   // unless the input was stopped
 	lastCheckpoint
 	lastCommit // so that every task hears of it before any closes
@@ -52,6 +58,7 @@ type Coordinator struct {
 	config   Config
 	phase    phase
 	deadline time.Time
+	patience patience
 
 	ready     int
 	hasHooks  bool // for commits, on a worker that is ready
@@ -101,16 +108,24 @@ func New(config Config) *Coordinator {
 func (c *Coordinator) Done() bool { return c.phase == done }
 
 // Deadline returns when to call OnDeadline, or the zero time for never.
-func (c *Coordinator) Deadline() time.Time { return c.deadline }
+func (c *Coordinator) Deadline() time.Time {
+	return earliest(c.deadline, c.patience.withRound, c.patience.withStop)
+}
 
-// OnDeadline begins a periodic checkpoint, or abandons one.
+// OnDeadline begins a periodic checkpoint, hurries one or abandons it.
 func (c *Coordinator) OnDeadline() {
-	if c.phase == flowing {
-		c.beginCheckpoint(checkpointing, Snapshot)
-		c.deadline = c.round.began.Add(c.timeout)
-	} else {
+	switch due := c.Deadline(); {
+	case due.Equal(c.patience.withStop):
+		c.hurryStop()
+	case due.Equal(c.patience.withRound):
+		c.hurryRound()
+	case c.phase == checkpointing:
 		c.abandon()
 		c.flow()
+	default:
+		c.interruptSettling()
+		c.beginCheckpoint(checkpointing, Snapshot)
+		c.deadline, c.patience.withRound = c.round.began.Add(c.timeout), c.round.began.Add(c.config.LateRound)
 	}
 }
 
@@ -123,6 +138,7 @@ func (c *Coordinator) OnReport(ctx context.Context, r Report) error {
 		c.onCommitted(ctx, r)
 	case r.Kind == ReportStopAsked && !c.stopAsked:
 		c.stopAsked = true
+		c.timeStop()
 		c.config.Broadcast(Command{Kind: CommandStop})
 	case r.Kind == ReportCaughtUp:
 		if c.caughtUp++; c.caughtUp == c.config.Workers && c.ended < c.config.Workers && !c.stopAsked {
@@ -131,6 +147,8 @@ func (c *Coordinator) OnReport(ctx context.Context, r Report) error {
 	case r.Kind == ReportCheckpointWanted:
 		if c.wanted = true; c.phase == flowing {
 			c.flow()
+		} else if c.phase == settling {
+			c.timeSettling()
 		}
 	case r.Kind == ReportInputEnded:
 		c.ended++
@@ -176,6 +194,8 @@ func (c *Coordinator) endRound(ctx context.Context) error {
 	switch c.phase {
 	case checkpointing:
 		c.flow()
+	case settling:
+		c.beginTheLastRounds()
 	case draining:
 		c.beginCheckpoint(lastCheckpoint, StopTicks|Snapshot)
 	case lastCheckpoint:
@@ -208,9 +228,18 @@ func (c *Coordinator) beginTheEnd() {
 	switch {
 	case c.config.Store == nil:
 		c.begin(closing, Drain|Close, 0)
-	case c.stopped: // the run is to resume, so it does not drain
-		c.beginCheckpoint(lastCheckpoint, StopTicks|Snapshot)
+	case c.stopAsked && c.stopped || c.patience.hasRunOut:
+		c.stopped = true
+		c.beginTheLastRounds()
 	default:
+		c.settle()
+	}
+}
+
+func (c *Coordinator) beginTheLastRounds() {
+	if c.stopped { // the run is to resume, so it does not drain
+		c.beginCheckpoint(lastCheckpoint, StopTicks|Snapshot)
+	} else {
 		c.begin(draining, StopTicks|Drain, 0)
 	}
 }

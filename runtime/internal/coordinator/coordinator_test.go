@@ -29,7 +29,8 @@ func TestTheEndOfTheInputDrainsBeforeTheLastCheckpoint(t *testing.T) {
 	j.wait(time.Second, "barrier snapshot 1")
 	j.all(inputEnded)
 	j.expect("")
-	j.pass("committed 1, barrier ticks drain")
+	j.pass("committed 1, barrier ticks")
+	j.pass("barrier ticks drain")
 	if j.latest().Finished {
 		t.Error("a checkpoint before the drain is marked finished")
 	}
@@ -60,8 +61,9 @@ func TestOneWorkerCanDeclineACheckpoint(t *testing.T) {
 	j := startedJob(t, true)
 	j.wait(time.Second, "barrier snapshot 1")
 	j.pass("committed 1")
+	j.one(Report{Kind: ReportStopAsked})
 	j.all(Report{Kind: ReportInputEnded, Stopped: true})
-	j.expect("barrier ticks snapshot 2")
+	j.expect("stop, barrier ticks snapshot 2")
 	j.all(Report{Kind: ReportPassed, Round: j.barrier.Round})
 	j.one(Report{Kind: ReportDeclined, Round: j.barrier.Round})
 	j.save(1)
@@ -81,14 +83,16 @@ func TestTheIntervalRunsFromTheEndAndWritingHasNoTimeout(t *testing.T) {
 	j.save(1)
 	j.expect("committed 1")
 	j.wait(time.Second, "barrier snapshot 2")
-	j.wait(shortestTimeout, "abandon 2")
+	j.wait(lateRound, "hurry 2")
+	j.wait(shortestTimeout-lateRound, "abandon 2")
 }
 
 func TestAnAbandonedCheckpointNamesWhoHeldItUp(t *testing.T) {
 	j := startedJob(t, true)
 	j.wait(time.Second, "barrier snapshot 1")
 	first := j.barrier.Round
-	j.wait(shortestTimeout, "abandon 1")
+	j.wait(lateRound, "hurry 1")
+	j.wait(shortestTimeout-lateRound, "abandon 1")
 	j.one(Report{Kind: ReportStragglers, Round: first, Stragglers: []Straggler{{Description: "waiter"}}})
 	j.one(Report{Kind: ReportStragglers, Round: first, Stragglers: []Straggler{{Description: "culprit", Busy: true}}})
 	if got := j.log.String(); !strings.HasSuffix(got, "checkpoint=1 timeout=10s held_up_by=culprit\n") {
@@ -97,12 +101,48 @@ func TestAnAbandonedCheckpointNamesWhoHeldItUp(t *testing.T) {
 
 	j.wait(time.Second, "barrier snapshot 2")
 	j.all(Report{Kind: ReportPassed, Round: first}) // too late to count
-	j.wait(2*shortestTimeout, "abandon 2")
+	j.wait(lateRound, "hurry 2")
+	j.wait(2*shortestTimeout-lateRound, "abandon 2")
 	j.one(Report{Kind: ReportStragglers, Round: j.barrier.Round, Stragglers: make([]Straggler, namedStragglers+3)})
 	j.wait(time.Second, "barrier snapshot 3")
-	j.wait(4*shortestTimeout, "abandon 3")
+	j.wait(lateRound, "hurry 3")
+	j.wait(4*shortestTimeout-lateRound, "abandon 3")
 	if got := j.log.String(); !strings.Contains(got, "checkpoint=2 timeout=20s") || !strings.Contains(got, "and more") || j.figures.Abandoned != 3 {
 		t.Errorf("with a worker that does not answer, logged %s", got)
+	}
+}
+
+func TestCheckpointsGoOnUntilTheQueuesAreWorkedOff(t *testing.T) {
+	j := startedJob(t, true)
+	j.all(inputEnded)
+	j.expect("barrier ticks")
+	for i, wait := range []time.Duration{1, 2, 4, 1, 1} {
+		j.hasBacklog = i >= 2
+		j.wait(wait*time.Second, fmt.Sprint("abandon, barrier snapshot ", i+1))
+		j.pass(fmt.Sprint("committed ", i+1, ", barrier ticks"))
+	}
+	if j.pass("barrier ticks drain"); j.figures.Abandoned > 0 || j.log.Len() > 0 {
+		t.Errorf("%+v; logged %s", j.figures, &j.log)
+	}
+}
+
+func TestAStopThatIsLateIsHurriedUnlessTheDrainHasBegun(t *testing.T) {
+	for _, drains := range []bool{false, true} {
+		j := startedJob(t, true)
+		j.config.Interval = time.Hour
+		j.all(inputEnded)
+		j.one(Report{Kind: ReportStopAsked})
+		j.expect("barrier ticks, stop")
+		if drains {
+			j.pass("barrier ticks drain")
+			j.wait(lateStop, "")
+			j.pass("barrier ticks snapshot 1")
+		} else {
+			j.wait(lateStop, "hurry, abandon, barrier ticks snapshot 1")
+		}
+		if j.pass("committed 1, barrier ticks commit 1"); j.latest().Finished != drains {
+			t.Errorf("drained: %v, finished: %v", drains, j.latest().Finished)
+		}
 	}
 }
 

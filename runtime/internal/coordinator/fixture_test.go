@@ -11,7 +11,10 @@ import (
 	"github.com/topoc-dev/topoc/runtime/stats"
 )
 
-const workers = 2
+const (
+	workers             = 2
+	lateRound, lateStop = time.Second, 5 * time.Second
+)
 
 // A job plays the workers of a coordinator, on a clock of its own.
 type job struct {
@@ -22,12 +25,15 @@ type job struct {
 	barrier  Barrier // the latest
 	figures  stats.Checkpoints
 	log      strings.Builder
+
+	hasBacklog bool
 }
 
 func newJob(t *testing.T, checkpointing bool, restored Restored) *job {
 	j := &job{t: t, now: time.Unix(1e9, 0)}
 	config := Config{
 		Workers: workers, Interval: time.Second, Restored: restored, Broadcast: j.obey,
+		LateRound: lateRound, DrainTimeout: 30 * time.Second, HasBacklog: func() bool { return j.hasBacklog },
 		Publish: func(figures stats.Checkpoints) { j.figures = figures },
 		Now:     func() time.Time { return j.now },
 		Log:     slog.New(slog.NewTextHandler(&j.log, nil)),
@@ -53,7 +59,7 @@ func startedJob(t *testing.T, checkpointing bool) *job {
 }
 
 func (j *job) obey(c Command) {
-	text := [...]string{"start", "barrier", "abandon", "committed", "stop", "exit", CommandRewrite: "rewrite"}[c.Kind]
+	text := [...]string{"start", "barrier", "abandon", "committed", "stop", "exit", CommandRewrite: "rewrite", CommandHurry: "hurry"}[c.Kind]
 	if c.Kind == CommandBarrier {
 		j.barrier = c.Barrier
 		for i, action := range []string{"ticks", "drain", "snapshot", "commit", "close"} {

@@ -48,8 +48,9 @@ func TestCheckpointsWaitForAnOverdueMerge(t *testing.T) {
 
 func TestAStopWaitsForNoMerge(t *testing.T) {
 	j, _ := mergingJob(t, 50)
+	j.one(Report{Kind: ReportStopAsked})
 	j.all(Report{Kind: ReportInputEnded, Stopped: true})
-	j.expect("barrier ticks snapshot 2")
+	j.expect("stop, barrier ticks snapshot 2")
 }
 
 func TestAFailedMergeHasTheTasksSaveAll(t *testing.T) {

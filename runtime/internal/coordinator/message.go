@@ -1,6 +1,10 @@
 package coordinator
 
-import "github.com/topoc-dev/topoc/internal/checkpoint"
+import (
+	"math"
+
+	"github.com/topoc-dev/topoc/internal/checkpoint"
+)
 
 // A Barrier tells each task what to do in one round.
 type Barrier struct {
@@ -50,7 +54,11 @@ const (
 	CommandExit
 	CommandCaughtUp // end the input, and with it the whole run
 	CommandRewrite  // save all state anew at the next checkpoint
+	CommandHurry    // the round is late: store the tuples that are ahead of its barrier
 )
+
+// EveryRound is the round of a [CommandHurry] that holds until the last checkpoint.
+const EveryRound = math.MaxUint64
 
 // A Report goes from a worker to the coordinator.
 type Report struct {

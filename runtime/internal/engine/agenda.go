@@ -2,8 +2,9 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 
-	"github.com/topoc-dev/topoc/runtime/internal/link"
+	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 )
 
 // An eventQueue is an ordered input or a timer.
@@ -29,6 +30,10 @@ type agenda struct {
 	queues   []eventQueue
 	expiring []expiringState
 	running  bool
+	// isPaused says that it has given way to a late barrier. The chain's [backlog] resumes it.
+	isPaused bool
+	// spent is a timer that has had a last firing, after the end of the input.
+	spent eventQueue
 	// limit is how far the queue being released may go before another has its turn.
 	limit int64
 	// isBusy says that there is more to do for each event than to note its time.
@@ -45,10 +50,10 @@ func (c *taskTime) ensureAgenda() *agenda {
 // run handles, in the order of their times, the events that the watermark has passed.
 // It returns false if it has not got through them, as when it is running already.
 func (a *agenda) run() (done bool) {
-	if a.running {
+	c, t := a.clock, a.clock.task
+	if a.running || a.isPaused || t.chain.backlog.pausesEvents() && a.pause() {
 		return false
 	}
-	c, t := a.clock, a.clock.task
 	a.running = true
 	defer func() {
 		if value := recover(); value != nil {
@@ -70,7 +75,7 @@ func (a *agenda) run() (done bool) {
 			return true
 		}
 		first.release(a)
-		if mailbox.IsRaised(link.SignalAbort|interludeSignals) && !a.interlude() {
+		if mailbox.IsRaised(agendaSignals) && !a.interlude() {
 			return false
 		}
 	}
@@ -132,5 +137,28 @@ func (a *agenda) interlude() (goOn bool) {
 		}
 		b.answer(t.chain.inbox.Lower(interludeSignals))
 	}
-	return !t.life.isAborted()
+	return !t.life.isAborted() && (!t.chain.inbox.IsRaised(signalBacklog) || !a.pause())
+}
+
+// pause returns false if a restore could not go on from here. The tasks of a window must all be at one watermark.
+func (a *agenda) pause() bool {
+	if t := a.clock.task; !t.stage.isWindow() && !a.maySetSpentTimer() {
+		a.isPaused = true
+		t.chain.backlog.review()
+	}
+	return a.isPaused
+}
+
+// maySetSpentTimer reports whether a timer could yet be set for a key whose last firing is over. No checkpoint has those keys.
+func (a *agenda) maySetSpentTimer() bool {
+	return a.spent != nil && slices.ContainsFunc(a.queues, func(q eventQueue) bool {
+		_, isTimer := q.(clockTimer)
+		_, hasEvents := q.next(eventtime.End)
+		return q != a.spent && (isTimer || hasEvents)
+	})
+}
+
+func (a *agenda) resume() {
+	a.isPaused = false
+	a.clock.catchUp()
 }

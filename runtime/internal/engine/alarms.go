@@ -101,7 +101,7 @@ func (a *alarms) ring() {
 
 func (a *alarms) fire(before int64, last bool) (fired bool) {
 	t := a.task
-	for !t.life.isAborted() {
+	for !t.life.isAborted() && (last || !t.chain.inbox.IsRaised(signalBacklog)) {
 		var first clockTimer
 		at := before
 		for _, q := range a.timers {

@@ -11,7 +11,8 @@ import (
 type bolt struct {
 	chain     *chain
 	alignment link.Alignment
-	ticker    *time.Timer // nil when there are no more ticks
+	aligned   *coordinator.Barrier // has come on every link, and waits for the backlog
+	ticker    *time.Timer          // nil when there are no more ticks
 	closed    bool
 }
 
@@ -27,6 +28,10 @@ func (b *bolt) run() {
 		head.alarms.ring()
 	}
 	for !b.closed {
+		if backlog := &b.chain.backlog; backlog.isWorkable && !inbox.IsReady() {
+			inbox.WhileBusy(backlog.work)
+			continue
+		}
 		signals := inbox.Step()
 		if signals == 0 {
 			continue
@@ -42,9 +47,13 @@ func (b *bolt) answer(signals link.Signal) {
 	head := b.chain.head()
 	b.chain.answer(signals)
 	if signals&signalAbandon != 0 && b.chain.rounds.isAbandoned(b.alignment.Round()) {
+		b.aligned = nil
 		b.alignment.Release()
 	}
-	if signals&signalAlarm != 0 {
+	if signals&signalBarrier != 0 && b.aligned != nil {
+		b.passBarrier()
+	}
+	if signals = b.chain.backlog.postpone(signals); signals&signalAlarm != 0 {
 		head.alarms.ring()
 	}
 	if signals&signalTick != 0 && b.ticker != nil {
@@ -57,7 +66,16 @@ func (b *bolt) OnBarrier(r *link.ReceiverState, arrived link.Barrier) {
 	if b.chain.rounds.isAbandoned(arrived.Round) || b.alignment.Arrive(r, arrived.Round) < len(b.chain.inbox.Links()) {
 		return
 	}
-	barrier := fromLink(arrived)
+	b.aligned = new(fromLink(arrived))
+	b.passBarrier()
+}
+
+func (b *bolt) passBarrier() {
+	if !b.chain.backlog.admitsBarrier() {
+		return
+	}
+	barrier := *b.aligned
+	b.aligned = nil
 	if barrier.Has(coordinator.StopTicks) {
 		b.stopTicks()
 		b.chain.head().alarms.stop()

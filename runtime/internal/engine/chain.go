@@ -16,15 +16,19 @@ const (
 	signalAbandon
 	signalResume
 	signalWake
-	signalAlarm // a timer or a ttl by the clock may be due
-	signalTime  // a source may have splits that are idle, or none
-	signalAhead // the spout is to wait for others
-	signalRound // tuples have been in a combiner for long enough
-	signalTidy  // keyed state has memory to give back
+	signalAlarm   // a timer or a ttl by the clock may be due
+	signalTime    // a source may have splits that are idle, or none
+	signalAhead   // the spout is to wait for others
+	signalRound   // tuples have been in a combiner for long enough
+	signalTidy    // keyed state has memory to give back
+	signalBacklog // a round is late, or something else has changed for the chain's [backlog]
 )
 
 // interludeSignals are those that a bolt answers between two events of its agenda too.
 const interludeSignals = signalTick | signalCommit | signalResume | signalAlarm
+
+// agendaSignals are all that end a run of events.
+const agendaSignals = interludeSignals | signalBacklog | link.SignalAbort
 
 // A chain is a spout or bolt task, its head, with the bolts that are fused to it.
 //
@@ -35,10 +39,11 @@ type chain struct {
 	inbox link.Inbox
 	tasks []*Task // upstream first
 	// parked says that the goroutine sleeps for want of input.
-	parked atomic.Bool
-	rounds *rounds
-	bolt   *bolt     // nil for a spout's chain
-	splits *SplitSet // nil unless it has a source of timed streams
+	parked  atomic.Bool
+	rounds  *rounds
+	backlog backlog
+	bolt    *bolt     // nil for a spout's chain
+	splits  *SplitSet // nil unless it has a source of timed streams
 	// loop returns when the chain has closed, or the run has aborted.
 	loop func()
 	_    cacheLinePad
@@ -57,6 +62,7 @@ func (c *chain) raise(s link.Signal) {
 // run is the chain's goroutine.
 func (c *chain) run() {
 	defer closeAll(c.tasks)
+	c.backlog.review()
 	c.head().failures.guardGoroutine("", func() {
 		for _, t := range c.tasks {
 			t.start()
@@ -79,6 +85,9 @@ func (c *chain) startTime() {
 
 // answer deals with the signals that mean the same to every chain.
 func (c *chain) answer(signals link.Signal) {
+	if signals&(signalBacklog|signalAbandon) != 0 {
+		c.backlog.review()
+	}
 	if signals&signalResume != 0 {
 		for _, t := range c.tasks {
 			t.work.resume()
@@ -108,6 +117,7 @@ func (c *chain) onBarrier(b coordinator.Barrier) {
 			c.rounds.acknowledge(b, ack)
 		}
 	}
+	c.backlog.afterBarrier(b)
 }
 
 func (c *chain) onIdle() {

@@ -11,9 +11,9 @@ const (
 
 // runCheckpointHelper is the goroutine that answers the signals which a blocked
 // Next leaves waiting: to take a checkpoint, to continue a fused bolt's background
-// work, to move idle splits, to send what is combined, or to tidy keyed state.
+// work or its backlog, to move idle splits, to send what is combined, or to tidy keyed state.
 func runCheckpointHelper(s *spout) {
-	const answered = signalBarrier | signalCommit | signalResume | signalTime | signalRound | signalTidy
+	const answered = signalBarrier | signalCommit | signalResume | signalTime | signalRound | signalTidy | signalBacklog
 	t, mailbox := s.task, &s.task.chain.inbox.Mailbox
 	answer := func() {
 		t.failures.guardGoroutine("", func() {
@@ -21,7 +21,10 @@ func runCheckpointHelper(s *spout) {
 			if signals&signalTime != 0 {
 				t.chain.splits.tick(true)
 			}
-			s.answer(signals)
+			if s.answer(signals); t.chain.backlog.isWorkable {
+				t.chain.backlog.work()
+				mailbox.Raise(signalBacklog) // to go on
+			}
 		})
 	}
 	for warned := false; ; {

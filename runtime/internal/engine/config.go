@@ -22,6 +22,8 @@ type Config struct {
 	DrainTimeout     time.Duration
 	SimulatedWorkers int
 	SerializeAll     bool
+	// LateRound is how long a barrier waits behind tuples before they go to a [backlog]. Only tests change it.
+	LateRound time.Duration
 	// UntilCaughtUp stops the run once its spouts have had nothing to read.
 	UntilCaughtUp bool
 	// Savepoint is the one to start from, if any.
@@ -86,7 +88,7 @@ func NewFlagOption(apply func(*Config)) Option { return Option{apply: apply, fro
 func (o Option) FromFlags() bool { return o.fromFlags }
 
 func newConfig(options []Option) (*Config, error) {
-	c := &Config{Parallelism: map[string]int{}, DrainTimeout: DefaultDrainTimeout, SimulatedWorkers: 1}
+	c := &Config{Parallelism: map[string]int{}, DrainTimeout: DefaultDrainTimeout, LateRound: time.Second, SimulatedWorkers: 1}
 	for _, fromFlags := range []bool{false, true} {
 		for _, o := range options {
 			if o.apply != nil && o.fromFlags == fromFlags {

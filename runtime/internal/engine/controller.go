@@ -72,6 +72,7 @@ func (c *controller) coordinate() {
 	machine := coordinator.New(coordinator.Config{
 		Workers: len(c.workers.peers), Store: c.recovery.store, Interval: c.plan.config.interval(),
 		Schema: c.plan.schema(), Restored: c.recovery.restored, Lineage: c.recovery.lineage, Epoch: c.recovery.epoch,
+		LateRound: c.plan.config.LateRound, DrainTimeout: c.plan.config.DrainTimeout, HasBacklog: c.workers.backlogs.hasAny,
 		Broadcast: func(command coordinator.Command) {
 			if command.Barrier.Has(coordinator.StopTicks) {
 				c.workers.timekeeper.exchange()
@@ -150,6 +151,12 @@ func (c *controller) obey(command coordinator.Command) {
 		c.rounds.abandoned.Store(b.Round)
 		for _, chain := range c.tasks.chains {
 			chain.inbox.Raise(signalAbandon)
+		}
+	case coordinator.CommandHurry:
+		c.rounds.late.Store(b.Round)
+		for _, chain := range c.tasks.chains {
+			chain.backlog.divert()
+			chain.raise(signalBacklog)
 		}
 	case coordinator.CommandCommit:
 		c.rounds.acknowledgeCommit(b.Checkpoint, false)

@@ -37,6 +37,9 @@ func (j *Job) Description() []string {
 		}
 		for _, state := range s.States {
 			d := state.declaration()
+			if d.Role == checkpoint.RoleQueued {
+				continue // it follows from the input
+			}
 			line := fmt.Sprintf("%s: state %s %s", component, d.Name, d.Type)
 			if d.Key != nil {
 				line += " keyed by " + describeFields(d.Key)

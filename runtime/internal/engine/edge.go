@@ -37,7 +37,9 @@ type edge[T any] struct {
 	fused   *subscriber[T]
 	handler Handler[T]
 	ctx     context.Context
-	aborted *atomic.Bool
+	// While isDiverted is set, tuples go to detour instead.
+	isDiverted *atomic.Bool
+	detour     route[T]
 
 	from     *Emitter[T]
 	by       Grouping[T]

@@ -40,6 +40,7 @@ func newExecution(ctx context.Context, p *plan, at Placement) *execution {
 	x.workers.open(x.tasks, x.figures.ownShare)
 	x.life.interrupt = func() {
 		for _, c := range x.tasks.chains {
+			c.backlog.divert()
 			c.inbox.Raise(link.SignalAbort)
 		}
 		for p := range x.workers.others() {

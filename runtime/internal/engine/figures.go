@@ -45,6 +45,7 @@ func (f *figures) taskShare(t *Task) taskShare {
 	if feed := t.meter.feed; feed != nil {
 		s.In = feed.tuples()
 		s.Edges = []uint64{s.In}
+		s.addQueues(t)
 		return s
 	}
 	busy := t.chain.inbox.Busy.Read(now)
@@ -72,7 +73,17 @@ func (f *figures) taskShare(t *Task) taskShare {
 		l := partials.Figures()
 		s.Queued, s.QueueFill = s.Queued+l.Queued, max(s.QueueFill, l.Fill)
 	}
+	s.addQueues(t)
 	return s
+}
+
+// addQueues counts the tuples that the task has put aside as queued, and not as handled.
+func (s *taskShare) addQueues(t *Task) {
+	queued := t.meter.queued.Load()
+	if queued > 0 {
+		s.Queued, s.QueueFill = s.Queued+int(queued), 1
+	}
+	s.In = uint64(t.meter.inShown.raise(int64(s.In + t.meter.restored.Load() - queued)))
 }
 
 func (f *figures) state() stats.State {

@@ -20,6 +20,7 @@ type Graph struct {
 func NewGraph(name string, components []Component, types []checkpoint.NamedType) *Graph {
 	for i := range components {
 		components[i].addImpliedStates()
+		components[i].addQueues(types)
 	}
 	return &Graph{name: name, components: components, types: types}
 }
@@ -129,6 +130,7 @@ type Input interface {
 	// linksPerPair is how many links lead from each sending task to each receiving one.
 	linksPerPair() int64
 	held() State
+	queued(declared checkpoint.State, input int) State
 	connect(w *wiring, receivers []*Task)
 }
 

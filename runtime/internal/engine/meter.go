@@ -16,21 +16,23 @@ type taskMeter struct {
 	passedRound             atomic.Uint64
 	sources                 atomic.Pointer[[]SourceMeter]
 	feed                    *emitGuard // of the route that calls a fused task
-	busyShown, blockedShown ratchet
+	busyShown, blockedShown ratchet[time.Duration]
+	inShown                 ratchet[int64]
+	queued, restored        link.Counter             // tuples in the task's queues: now, and at the start
 	combined                map[*stage]*link.Counter // the tuples that came to a window in partials, by sender
 	held, timers            []*link.Counter          // by ordered input, and by timer
 	windows                 link.Counter             // one for each key of each open slice
 }
 
 // A ratchet keeps a total from going back, as one that is read from several
-// stopwatches at slightly different moments could.
-type ratchet struct{ highest atomic.Int64 }
+// stopwatches or counters at slightly different moments could.
+type ratchet[N ~int64] struct{ highest atomic.Int64 }
 
-func (r *ratchet) raise(d time.Duration) time.Duration {
+func (r *ratchet[N]) raise(d N) N {
 	for {
 		highest := r.highest.Load()
 		if int64(d) <= highest || r.highest.CompareAndSwap(highest, int64(d)) {
-			return max(d, time.Duration(highest))
+			return max(d, N(highest))
 		}
 	}
 }

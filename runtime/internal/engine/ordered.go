@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 	"github.com/topoc-dev/topoc/runtime/internal/link"
@@ -47,38 +45,19 @@ func (s heldState[T]) restore(tasks []*Task, index int, stored storedState) erro
 	if stored.entries > 0 && stored.tasks != len(tasks) && (s.By.Kind == Direct || s.By.Kind == Custom) {
 		return fmt.Errorf("it holds tuples of a %s input, so the parallelism must stay %d, and is now %d", groupingNames[s.By.Kind], stored.tasks, len(tasks))
 	}
-	var key []byte
-	one := make([]T, 1)
+	dealer, one := tupleDealer[T]{tasks: tasks, stored: stored}, make([]T, 1)
 	for section, err := range stored.sections {
 		if err != nil {
 			return err
 		}
-		if stored.grouping == groupingNames[All] && section.Task > 0 {
-			continue // every task had them all
-		}
-		err = eventtime.RestoreHeld(section, s.Stream.Decode, func(tuple T, origin string) (err error) {
+		err = eventtime.RestoreHeld(section, s.Stream.Decode, func(tuple T, origin string) error {
 			if eventtime.Of(s.Stream.timeOf(tuple)) < max(tasks[0].time.watermark.Own(), eventtime.Earliest) {
 				return errors.New("it holds a tuple that is behind its watermark, so the stream is now timed by another field")
 			}
-			to := tasks[section.Task%len(tasks):][:1]
-			switch s.By.Kind {
-			case All:
-				to = tasks
-			case Global:
-				to = tasks[:1]
-			case Fields, PartialKey:
-				key, err = s.By.Key.Append(key[:0], tuple)
-				to = tasks[TaskIndex(xxh3.Hash(key), len(tasks)):][:1]
-			}
-			for _, t := range to {
-				if one[0] = tuple; t.isLocal() {
-					if len(to) > 1 {
-						one[0], _, _ = (&copier[T]{errs: t.failures.at("restoring " + s.Stream.Name), stream: s.Stream}).copy(tuple, false)
-					}
-					t.state.declared[index].(*orderedInput[T]).add(one, origin)
-				}
-			}
-			return err
+			return dealer.deal(&s.Subscription, section.Task, tuple, func(t *Task, tuple T) {
+				one[0] = tuple
+				t.state.declared[index].(*orderedInput[T]).add(one, origin)
+			})
 		})
 		if err != nil {
 			return err
@@ -137,7 +116,7 @@ func (o *orderedInput[T]) release(a *agenda) {
 		if err := handler(ctx, *tuple); err != nil {
 			to.errs.Fail(err)
 		}
-		if mailbox.IsRaised(link.SignalAbort | interludeSignals) {
+		if mailbox.IsRaised(agendaSignals) {
 			a.limit = eventtime.Beginning
 		}
 	})

@@ -18,6 +18,7 @@ type rounds struct {
 	// Written by the controller.
 	latest    atomic.Pointer[coordinator.Barrier]
 	abandoned atomic.Uint64                 // the latest such round
+	late      atomic.Uint64                 // the latest round that was hurried
 	committed atomic.Uint64                 // the latest complete checkpoint
 	rewrites  atomic.Uint64                 // times that the tasks were told to save all of their state anew
 	nextBegun atomic.Pointer[chan struct{}] // closed once latest has changed

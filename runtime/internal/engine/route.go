@@ -183,10 +183,11 @@ func (e *edge[T]) all() route[T] {
 //
 //go:noinline
 func (e *edge[T]) call() route[T] {
-	e.handler, e.ctx, e.aborted = e.fused.fusedHandler(e.from.task), e.fused.task.ctx, &e.fused.task.life.aborted
+	e.handler, e.ctx = e.fused.fusedHandler(e.from.task), e.fused.task.ctx
+	e.planDetour()
 	call := func(t T) (ids []TaskID) {
-		if e.aborted.Load() {
-			return nil
+		if e.isDiverted.Load() {
+			return e.detour(t)
 		}
 		if !e.guard.enter() {
 			return e.guard.misuse()

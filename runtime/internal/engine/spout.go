@@ -79,14 +79,17 @@ func (s *spout) run() {
 		if signals&signalWake != 0 {
 			s.pauseEnd = nil
 		}
-		if signals&signalTime != 0 {
+		backlog := &s.task.chain.backlog
+		if signals&signalTime != 0 && !backlog.holdsSpout() { // or unread tuples could pass for an idle split
 			s.task.chain.splits.tick(false)
 		}
 		s.answer(signals)
 		switch {
 		case s.closed:
 			return
-		case s.ended || s.pauseEnd != nil || s.task.chain.splits.isWaiting():
+		case backlog.isWorkable:
+			backlog.work()
+		case s.ended || s.pauseEnd != nil || s.task.chain.splits.isWaiting() || backlog.holdsSpout():
 			s.rest()
 		default:
 			s.task.failures.call("in Next", s.produce)
@@ -103,7 +106,7 @@ func (s *spout) answer(signals link.Signal) {
 	if signals&signalBarrier == 0 {
 		return
 	}
-	if b := *c.rounds.latest.Load(); b.Round > s.lastRound && !c.rounds.isAbandoned(b.Round) {
+	if b := *c.rounds.latest.Load(); b.Round > s.lastRound && !c.rounds.isAbandoned(b.Round) && c.backlog.admitsBarrier() {
 		if s.lastRound = b.Round; b.Has(coordinator.StopTicks) && b.Has(coordinator.Snapshot) {
 			c.splits.beforeLastCheckpoint()
 		}

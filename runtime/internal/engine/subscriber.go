@@ -20,6 +20,7 @@ type subscriber[T any] struct {
 	handler Handler[T]
 	time    *eventtime.Field[T] // nil unless the input is timed
 	ordered *orderedInput[T]    // nil unless it is ordered
+	queue   *queue[T]           // nil unless the input puts its tuples aside for a late barrier
 	// operator is a window's or a join's code, in place of the handler. It may keep the tuples' values.
 	operator func(tuples []T, origin string)
 }

@@ -39,6 +39,8 @@ type Task struct {
 	outputs      outputs
 	state        taskState
 	work         *backgroundWork // nil without any
+	queues       []anyQueue      // by input; none for a window
+	queued       int             // tuples in those
 	constructing bool
 	flowing      bool // between its constructor and its close
 

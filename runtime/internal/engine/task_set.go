@@ -41,6 +41,7 @@ func newTaskSet(p *plan, life *lifetime, recovery *recovery, workers *workerSet,
 
 func (ts *taskSet) addChain(stages []*stage, index int, rounds *rounds) {
 	c := &chain{rounds: rounds}
+	c.backlog.chain = c
 	for _, s := range stages {
 		t := ts.of(s)[index]
 		t.chain, c.tasks = c, append(c.tasks, t)

@@ -27,6 +27,8 @@ type storedState struct {
 	// As they were when it was stored.
 	tasks    int
 	grouping string
+	// renamed returns today's name of a component.
+	renamed func(stored string) string
 }
 
 // A stateShare is one task's share of a [State].
@@ -57,7 +59,12 @@ type taskState struct {
 	isLast     bool   // the next snapshot is the run's last
 }
 
-func (s *taskState) isEmpty() bool { return len(s.declared)+len(s.connectors) == 0 }
+func (s *taskState) isEmpty() bool {
+	return len(s.connectors) == 0 && !slices.ContainsFunc(s.declared, func(share stateShare) bool {
+		_, isQueue := share.(anyQueue)
+		return !isQueue
+	})
+}
 
 func (s *taskState) leaveKey() {
 	if s.scope != nil {

@@ -11,6 +11,12 @@ import (
 
 func (c *taskTime) save() ([]byte, error) {
 	stored := checkpoint.TaskTime{Watermark: checkpoint.Instant(c.watermark.Own()), Greatest: checkpoint.Instant(c.greatest)}
+	if c.isBehind() {
+		stored.Watermark = checkpoint.Instant(c.withinInput(c.progress))
+	}
+	if promised := checkpoint.Instant(max(c.promised, c.watermark.Own())); promised > stored.Watermark {
+		stored.Promised = &promised
+	}
 	if s := c.source; s != nil {
 		s.set.locked(func() {
 			stored.Greatest = checkpoint.Instant(s.splits.Newest())

@@ -41,11 +41,11 @@ type timedLink[T any] struct {
 // newLink returns the receiving code for one more link. The listener is nil unless that is timed.
 func (s *subscriber[T]) newLink(from *stage) (link.Consumer[T], link.TimeListener) {
 	if s.time == nil {
-		return s, nil
+		return s.queue.before(s), nil
 	}
 	l := s.newTimedLink(from)
 	l.linkClock = s.task.time.newLinkClock()
-	return l, l
+	return s.queue.before(l), l
 }
 
 func (s *subscriber[T]) newTimedLink(from *stage) *timedLink[T] {

@@ -18,7 +18,7 @@ func (p *plan) timedComponents() map[string]checkpoint.TimedComponent {
 	timed := map[string]checkpoint.TimedComponent{}
 	for _, s := range p.stages {
 		if s.isTimed() {
-			component := checkpoint.TimedComponent{Lag: s.Watermark.Lag}
+			component := checkpoint.TimedComponent{Lag: s.Watermark.Lag, IsFused: s.sender != nil}
 			for _, sender := range s.time.senders {
 				component.Senders = append(component.Senders, sender.Name)
 			}
@@ -39,7 +39,7 @@ func resumeTime(s *stage, tasks *taskSet, at checkpoint.ResumedTime) {
 		case c == nil:
 		case !s.isSource():
 			c.watermark.Set(watermark)
-			c.progress, c.greatest = watermark, greatest
+			c.progress, c.greatest, c.promised = watermark, greatest, int64(at.Highest)
 		case t.isLocal():
 			c.source.set.locked(func() {
 				c.source.splits, c.source.floor, c.source.restored = eventtime.NewSource(c.lag, greatest), int64(at.Floor), splits

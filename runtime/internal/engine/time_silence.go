@@ -35,7 +35,7 @@ func (set *SplitSet) watchPlain(now time.Time) {
 	t := set.spout.task
 	inHandler := slices.ContainsFunc(t.chain.tasks, func(t *Task) bool { return t.meter.feed != nil && t.meter.feed.isEmitting() })
 	emitted := t.outputs.emitted() + set.sources[0].clock.late.Load()
-	if emitted != set.silence.emitted || set.silence.heard.IsZero() || inHandler || t.chain.isBlocked() || set.isWaiting() {
+	if emitted != set.silence.emitted || set.silence.heard.IsZero() || inHandler || t.chain.isBlocked() || set.isWaiting() || t.chain.backlog.holdsSpout() {
 		set.silence.emitted, set.silence.heard = emitted, now
 	}
 }

@@ -40,6 +40,9 @@ type taskTime struct {
 	progress int64
 	holds    eventtime.Holds // of background work
 	agenda   *agenda         // nil if nothing waits for the watermark
+	// deferred is a watermark that waits behind the task's queued tuples, and
+	// promised the highest that any task of the bolt had before the restore.
+	deferred, promised int64
 
 	late link.Counter
 	_    cacheLinePad
@@ -49,7 +52,8 @@ func newTaskTime(t *Task) *taskTime {
 	if !t.stage.isTimed() {
 		return nil
 	}
-	return &taskTime{task: t, lag: t.stage.Watermark.Lag, now: eventtime.Beginning, greatest: eventtime.Beginning, progress: eventtime.Beginning, flushAfter: eventtime.End}
+	const none = eventtime.Beginning
+	return &taskTime{task: t, lag: t.stage.Watermark.Lag, now: none, greatest: none, progress: none, deferred: none, promised: none, flushAfter: eventtime.End}
 }
 
 // Watermark returns that of a bolt's timed inputs, or a source's own.
@@ -82,11 +86,18 @@ func (c *taskTime) start() {
 
 // advance takes a watermark of the timed inputs.
 func (c *taskTime) advance(watermark int64) {
-	if watermark > c.watermark.Own() {
+	switch {
+	case watermark <= c.watermark.Own():
+	case c.task.queued > 0:
+		c.deferred = watermark
+	default:
 		c.watermark.Set(watermark)
 		c.catchUp()
 	}
 }
+
+// isBehind reports whether the agenda has stopped short of the watermark.
+func (c *taskTime) isBehind() bool { return c != nil && c.agenda != nil && c.agenda.isPaused }
 
 // catchUp handles what the watermark has passed, and sends the watermark on.
 func (c *taskTime) catchUp() {
@@ -101,13 +112,17 @@ func (c *taskTime) catchUp() {
 // reach says that the bolt has handled everything before a time.
 func (c *taskTime) reach(progress int64) {
 	c.progress = progress
-	watermark := min(progress, c.holds.Least())
+	c.send(eventtime.Before(c.withinInput(min(progress, c.holds.Least())), c.lag), c.greatest)
+}
+
+// withinInput lowers a watermark that is on its way from the greatest time to the end.
+func (c *taskTime) withinInput(watermark int64) int64 {
 	if watermark != eventtime.End && c.watermark.Own() == eventtime.End && c.task.stage.time.feedsTimer {
 		// A timer must know that the input has ended before it goes past its greatest time.
 		// Without one, receivers are spared holding all that comes after that.
-		watermark = min(watermark, c.greatest)
+		return min(watermark, c.greatest)
 	}
-	c.send(eventtime.Before(watermark, c.lag), c.greatest)
+	return watermark
 }
 
 // send passes a watermark on, unless that has been done. greatest counts only with End.

@@ -196,7 +196,11 @@ func (q timerQueue[K]) release(a *agenda) {
 	at, _ := q.next(a.limit)
 	a.begin(at)
 	q.task.alarms.readClock()
-	q.handle(at, a.clock.watermark.Own() == eventtime.End && at > a.clock.greatest)
+	last := a.clock.watermark.Own() == eventtime.End && at > a.clock.greatest
+	if last {
+		a.spent = q
+	}
+	q.handle(at, last)
 }
 
 // handle fires the first timer. last says that it is not to fire for its key again.

@@ -48,6 +48,7 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 			o := declaredState(r, s.held().declaration().Name).(*orderedInput[T])
 			subscribers[i].ordered, o.to = o, subscribers[i]
 		}
+		s.attachQueue(subscribers[i], len(r.code.handlers))
 		r.code.handlers = append(r.code.handlers, subscribers[i])
 	}
 	if s.By.Kind == Fused {

@@ -24,7 +24,8 @@ type workerSet struct {
 	self    int
 	peers   []*peer // by worker; nil for this one
 
-	board noticeBoard
+	board    noticeBoard
+	backlogs backlogBoard
 
 	// For the controller.
 	reports  chan coordinator.Report  // on worker 0
@@ -46,6 +47,7 @@ func newWorkerSet(p *plan, life *lifetime, at Placement) *workerSet {
 			w.peers[worker].Peer = remote.NewPeer(w.peers[worker])
 		}
 	}
+	w.backlogs.init(w)
 	w.reports, w.commands = make(chan coordinator.Report, controlRoom*len(w.peers)), make(chan coordinator.Command, controlRoom)
 	return w
 }
@@ -108,6 +110,7 @@ type control struct {
 	AskShare bool                 `json:",omitempty"`
 	Share    *share               `json:",omitempty"`
 	Sources  jobSummary           `json:",omitempty"`
+	Backlogs *[]string            `json:",omitempty"`
 }
 
 // A peer is another worker, and the [remote.Host] of the links to it.
@@ -158,6 +161,8 @@ func (p *peer) OnControl(record []byte) error {
 		w.post(*c.Letter)
 	case c.Sources != nil:
 		return w.timekeeper.hear(p.worker, c.Sources)
+	case c.Backlogs != nil:
+		return w.backlogs.hear(p.worker, *c.Backlogs)
 	case c.Share != nil:
 		p.share.take(c.Share)
 	case c.Report != nil && w.self == 0 && offer(w.reports, *c.Report):

@@ -21,6 +21,10 @@ const (
 	// sharingLinks is the most links that divide what their task has proven. Many
 	// more would each take too long to get a useful batch.
 	sharingLinks = 16
+
+	// A link that is read ahead may hold one in so many of the tuples that it has brought
+	// since. A sender with much to get rid of is soon fast, and any other leaves it short.
+	aheadPerGrant = 8
 )
 
 // provenTuples returns the most that may wait for a task that has handled so
@@ -40,6 +44,7 @@ type creditController struct {
 	granted Counter
 	latest  workload // the batch being read
 	recent  workload // several batches, so that rare slow tuples count
+	ahead   int      // tuples that were put aside, while the inbox reads ahead
 }
 
 type workload struct {
@@ -71,6 +76,9 @@ func (c *creditController) next(carried uint64, links int, handled uint64) int {
 	grant := min(proven, max(usualGrant, c.recent.fits(sprint, int(min(carried/16, 1<<20)))))
 	share := horizon / time.Duration(links)
 	grant = max(c.latest.fits(share, c.recent.fits(share, grant)), FirstGrant)
+	if c.ahead > 0 {
+		grant = max(min(c.ahead/aheadPerGrant, usualGrant, c.limit), FirstGrant)
+	}
 	c.latest = workload{}
 	c.granted.Set(uint64(grant))
 	return grant

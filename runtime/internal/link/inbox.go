@@ -40,6 +40,7 @@ type Owner interface {
 //  1. The ready queue has each link at most once, and at most one nil for
 //     signals. It has room for that, so waking the receiver never blocks.
 //  2. When the receiver sleeps, each link is queued, paused, watched or asked.
+//     All count as paused while the inbox is [Suspended].
 //  3. When it sleeps with a watched link, the poll timer is set.
 //  4. No tuple is read before a barrier that was placed ahead of it.
 //
@@ -67,6 +68,7 @@ type Inbox struct {
 	clock   Clock
 	links   []*ReceiverState
 	handled uint64
+	mode    Mode
 
 	watched  []*ReceiverState
 	nextPoll time.Duration
@@ -76,6 +78,43 @@ type Inbox struct {
 	// Busy runs while consumers do.
 	Busy Stopwatch
 }
+
+// A Mode says what an [Inbox] reads its links for.
+type Mode uint8
+
+const (
+	// Handling is the usual mode.
+	Handling Mode = iota
+	// ReadingAhead has consumers that only put tuples aside. Their speed earns no credit.
+	ReadingAhead
+	// Suspended reads no link, so a step only waits for a signal.
+	Suspended
+)
+
+// SetMode takes effect with the next turn of a link.
+func (in *Inbox) SetMode(mode Mode) {
+	if mode == in.mode {
+		return
+	}
+	for _, r := range in.links {
+		if r.credit.ahead = 0; in.mode == Suspended {
+			r.sender.notify()
+		}
+	}
+	in.mode = mode
+}
+
+// IsReady reports whether Step has something to do without sleeping.
+func (in *Inbox) IsReady() bool { return in.Interrupted() || len(in.ready) > 0 }
+
+// WhileBusy counts the time of work that is done outside a step.
+func (in *Inbox) WhileBusy(work func()) {
+	in.Busy.start(in.clock.Now())
+	work()
+	in.Busy.stop(in.clock.Now())
+}
+
+func (in *Inbox) skips(r *ReceiverState) bool { return r.paused || in.mode == Suspended }
 
 // Add makes a link from s to r, whose tuples come through reader.
 func (in *Inbox) Add(s *SenderState, shape *Shape, r *ReceiverState, reader Reader) {
@@ -117,7 +156,7 @@ func (in *Inbox) Step() Signal {
 		r = in.sleep()
 	}
 	in.dequeued(r)
-	if r != nil && !r.paused {
+	if r != nil && !in.skips(r) {
 		in.read(r)
 	}
 	return 0
@@ -137,7 +176,7 @@ func (in *Inbox) sleep() *ReceiverState {
 	}
 	if invariants.Enabled {
 		for _, r := range in.links {
-			invariants.Check(r.sender.queued.Load() || r.paused || r.watched || r.askedAtPoll, "a sleeping inbox will hear of every link")
+			invariants.Check(r.sender.queued.Load() || in.skips(r) || r.watched || r.askedAtPoll, "a sleeping inbox will hear of every link")
 			invariants.Check(!r.watched || in.timerSet, "a sleeping inbox polls the links that it watches")
 		}
 	}
@@ -199,6 +238,7 @@ func (in *Inbox) read(r *ReceiverState) {
 // What a watermark sets off counts as work on the link's tuples.
 func (in *Inbox) consume(r *ReceiverState, limit uint64, watermark int64) time.Duration {
 	start, tuples, timed := in.clock.Now(), 0, r.sender.time
+	isAhead := in.mode == ReadingAhead
 	in.Busy.start(start)
 	r.reader.Recycle(in)
 	if end := limit; r.read < limit {
@@ -211,7 +251,11 @@ func (in *Inbox) consume(r *ReceiverState, limit uint64, watermark int64) time.D
 		timed.pass(r.read+uint64(tuples), placedWatermark{watermark, limit})
 	}
 	now := in.clock.Now()
-	r.credit.record(tuples, now-start)
+	if isAhead {
+		r.credit.ahead += tuples
+	} else {
+		r.credit.record(tuples, now-start)
+	}
 	in.handled += uint64(tuples)
 	r.read += uint64(tuples)
 	r.handled.Set(r.read)
@@ -237,7 +281,7 @@ func (in *Inbox) poll() {
 			r.eager = eagerTuples
 		}
 		switch {
-		case r.paused:
+		case in.skips(r):
 			r.watched = false
 		case r.hasUnread():
 			r.sender.notify()
