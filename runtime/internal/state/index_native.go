@@ -19,7 +19,7 @@ type nativeIndex[K comparable, V any] struct {
 const isHash tag = 1 << 63
 
 func (x *nativeIndex[K, V]) tagOf(key K) tag {
-	if s, _ := any(key).(string); len(s) > 0 && len(s) < 8 {
+	if s, _ := any(key).(string); isShort(s) {
 		return shortTag(s)
 	}
 	return tag(maphash.Comparable(x.seed, key)) | isHash
@@ -33,11 +33,18 @@ func (x *nativeIndex[K, V]) Fill(entries *slabs[K, V]) {
 }
 
 func (x *nativeIndex[K, V]) Find(key K) (*V, place) {
-	t := x.tagOf(key)
+	if s, _ := any(key).(string); isShort(s) { // the tag alone decides
+		t := shortTag(s)
+		if found := x.table.search(t, x.table.hash(t)); found.tag != noKey {
+			return x.entries.value(found.place), found.place
+		}
+		return nil, place{}
+	}
+	t := tag(maphash.Comparable(x.seed, key)) | isHash
 	hash := x.table.hash(t)
 	for slots := x.table.slotsFor(hash); ; hash++ {
 		switch s := slots[hash&uint64(len(slots)-1)]; {
-		case s.tag == t && (t < isHash || x.entries.key(s.place) == key):
+		case s.tag == t && x.entries.key(s.place) == key:
 			return x.entries.value(s.place), s.place
 		case s.tag == noKey:
 			return nil, place{}
@@ -59,6 +66,8 @@ func (x *nativeIndex[K, V]) prefetch(places *[prefetchGroup]place) {
 	}
 	x.table.prefetch(group[:])
 }
+
+func isShort(s string) bool { return len(s) > 0 && len(s) < 8 }
 
 // shortTag has no branch on the length, which words make hard to predict.
 func shortTag(s string) tag {

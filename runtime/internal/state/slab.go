@@ -127,9 +127,9 @@ func (s *slabs[K, V]) sweep() {
 	s.removed.empty(0)
 }
 
-// enough returns how many places to keep. With room for four times the entries,
-// there is about one move for each three removals, and a steady size makes none.
-func (s *slabs[K, V]) enough() int { return 4*s.live + s.fullSize()/4 + 1 }
+// enough returns how many places to keep. With room for eight times the entries,
+// there is about one move for each seven removals, and a steady size makes none.
+func (s *slabs[K, V]) enough() int { return 8*s.live + s.fullSize()/4 + 1 }
 
 // isSparse reports whether shrink would give a slab back.
 func (s *slabs[K, V]) isSparse() bool {

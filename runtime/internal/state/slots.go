@@ -67,13 +67,21 @@ func newSlots(n int) []slot {
 func (t *slotTable) hash(of tag) uint64 {
 	const odd = 0x9e3779b97f4a7c15
 	high, low := bits.Mul64(uint64(of)^t.salt, odd)
-	high, low = bits.Mul64(high^low, odd)
 	return high ^ low
 }
 
 // slotsFor returns the slots of the segment for a hash.
 func (t *slotTable) slotsFor(hash uint64) []slot {
 	return t.directory[hash>>32&uint64(len(t.directory)-1)].slots
+}
+
+// search returns the first slot that has the tag or is empty.
+func (t *slotTable) search(of tag, hash uint64) *slot {
+	for slots := t.slotsFor(hash); ; hash++ {
+		if s := &slots[hash&uint64(len(slots)-1)]; s.tag == of || s.tag == noKey {
+			return s
+		}
+	}
 }
 
 // headFor returns the index of that segment's head.
