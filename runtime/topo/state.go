@@ -26,7 +26,8 @@ func (v *Value[V]) Set(value V) { (*engine.Value[V])(v).Set(value) }
 // A task holds the keys that the grouping sends to it.
 //
 // Keys are equal when the grouping takes them to be. A *V is valid until the
-// handler or hook that got it returns.
+// handler, continuation or hook that got it returns. A later change through it
+// may be lost.
 type Keyed[K, V any] state.Keyed[K, V]
 
 // Current returns the value for the key of the tuple being handled, which is
