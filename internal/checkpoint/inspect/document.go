@@ -54,6 +54,10 @@ func (p *printer) summary(s summary) {
 	fmt.Fprintf(p.w, `{"id": %d`, s.id)
 	if m := s.manifest; m != nil {
 		fmt.Fprintf(p.w, `, "time": "%s", "size": %d, "finished": %t`, formatTime(m.Time), m.Size(), m.Finished)
+		if m.Savepoint.ID != "" {
+			p.write(`, "savepoint": `)
+			p.quote(m.Savepoint.ID)
+		}
 	}
 	fmt.Fprintf(p.w, `, "damaged": %t`, s.damage != nil)
 	if s.damage != nil {
