@@ -87,7 +87,7 @@ func queuedStates(c *dsl.Component) []checkpoint.State {
 func (o *operator) windowState() checkpoint.State {
 	in := o.Inputs[0]
 	window := checkpoint.Window{
-		Type: structOf(o.newAccumulator().stored).Spell("."), Shape: spellShape(o.Window.Shape),
+		Feed: in.Feed.String(), Type: structOf(o.newAccumulator().stored).Spell("."), Shape: spellShape(o.Window.Shape),
 		Aggregates: spellAggregates(o.Window.Aggregates), TimedBy: in.Stream.Time.String(),
 	}
 	if len(in.Keys) > 0 {

@@ -84,14 +84,15 @@ func tuplesAfter(first Field, feed string) State {
 
 // A Window describes a window, in the terms of a [State]. Type is that of its accumulator.
 type Window struct {
-	Type, Shape, Aggregates, TimedBy string
-	Key                              []Field
+	Feed, Type, Shape, Aggregates, TimedBy string
+	Key                                    []Field
 }
 
 // State declares the open windows.
 func (w Window) State() State {
+	stream := strings.TrimSuffix(strings.TrimPrefix(w.Feed, "failed("), ")")
 	return State{
-		Name: "windows", Type: w.Type, Role: RoleWindows, Shape: w.Shape, Aggregates: w.Aggregates, TimedBy: w.TimedBy,
+		Name: "windows", Type: w.Type, Role: RoleWindows, Shape: w.Shape, Aggregates: w.Aggregates, TimedBy: w.TimedBy, Stream: stream,
 		Key: slices.Concat([]Field{{Name: "first", Type: "time"}, {Name: "last", Type: "time"}}, w.Key),
 	}
 }

@@ -92,7 +92,7 @@ func FuzzManifest(f *testing.F) {
 		}
 		if _, err := m.Schema.Resolve(); err == nil {
 			must(t, (&Checkpoint{Manifest: m}).migrate(m.Schema))
-			_, _ = compareSchemas(m.Schema, fixtureSchema, nil) // may refuse, but not panic
+			_, _ = (&Checkpoint{Manifest: m}).Migration(fixtureSchema, nil) // may refuse, but not panic
 		}
 	})
 }

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,11 +11,12 @@ import (
 
 // schemaOf gives component c one state, s. The text is its type, after its key's
 // fields and "=>" if it is keyed. Each further part, after ";", declares a type:
-// "struct A x int8 y bool", "enum E a b" or "custom C pkg.T".
+// "struct A x int8 y bool", "enum E a b" or "custom C pkg.T". A field "x<w" is x, which was w.
 func schemaOf(text string) Schema {
 	fields := func(words []string) (list []Field) {
 		for i := 0; i < len(words); i += 2 {
-			list = append(list, Field{Name: words[i], Type: words[i+1]})
+			name, was, _ := strings.Cut(words[i], "<")
+			list = append(list, Field{Name: name, Type: words[i+1], Was: was})
 		}
 		return list
 	}
@@ -51,7 +53,7 @@ func holding(schema Schema, data string) *Checkpoint {
 
 // migrate converts every section of c, as a start does.
 func (c *Checkpoint) migrate(to Schema, drop ...string) error {
-	m, err := PlanMigration(c.Manifest, c.Entries(), c.Connectors(), to, drop)
+	m, err := c.Migration(to, drop)
 	if err != nil {
 		return err
 	}
@@ -79,17 +81,27 @@ func TestAllowedChanges(t *testing.T) {
 		"field":            {".A" + a, ".A" + grownA, "1", "1\x00\x00"},
 		"fields of each kind": {".A" + a, ".A; struct A x int8 s string t time l []int8 o *int64 e .E c .C b .B; struct B n int16; enum E a; custom C p.T",
 			"1", "1" + strings.Repeat("\x00", 23)},
-		"nested":         {".O; struct O a .A s string b .A" + a, ".O; struct O a .A s string b .A z bool" + grownA, "1\x02hi2", "1\x00\x00\x02hi2\x00\x00\x00"},
-		"in lists":       {"[][].A" + a, "[][].A" + grownA, "\x04\x0312\x00\x01", "\x04\x031\x00\x002\x00\x00\x00\x01"},
-		"in a map":       {"map[string].A" + a, "map[string].A" + grownA, "\x03\x001\x01k2", "\x03\x001\x00\x00\x01k2\x00\x00"},
-		"in optionals":   {"[]*.A" + a, "[]*.A" + grownA, "\x03\x00\x011", "\x03\x00\x011\x00\x00"},
-		"in a key":       {"k .A n int8 => int8" + a, "k .A n int8 => int8" + grownA, "123456", "1\x00\x00234\x00\x0056"},
-		"in keyed state": {"k int8 => .A" + a, "k int8 => .A" + grownA, "1234", "12\x00\x0034\x00\x00"},
-		"empty struct":   {".N; struct N", ".N; struct N x int16", "", "\x00\x00"},
-		"padded list":    {"[].N; struct N", "[].N; struct N x int16", "\x03\x00\x00", "\x03\x00\x00\x00\x00"},
-		"padded deeper":  {"[].O; struct O n .N; struct N", "[].O; struct O n .N; struct N x int8", "\x03\x00\x00", "\x03\x00\x00"},
-		"empty optional": {"[]*.N; struct N", "[]*.N; struct N x int8", "\x03\x01\x00", "\x03\x01\x00\x00"},
-		"empty in a map": {"map[int8].N; struct N", "map[int8].N; struct N x int8", "\x0312", "\x031\x002\x00"},
+		"nested":          {".O; struct O a .A s string b .A" + a, ".O; struct O a .A s string b .A z bool" + grownA, "1\x02hi2", "1\x00\x00\x02hi2\x00\x00\x00"},
+		"in lists":        {"[][].A" + a, "[][].A" + grownA, "\x04\x0312\x00\x01", "\x04\x031\x00\x002\x00\x00\x00\x01"},
+		"in a map":        {"map[string].A" + a, "map[string].A" + grownA, "\x03\x001\x01k2", "\x03\x001\x00\x00\x01k2\x00\x00"},
+		"in optionals":    {"[]*.A" + a, "[]*.A" + grownA, "\x03\x00\x011", "\x03\x00\x011\x00\x00"},
+		"in a key":        {"k .A n int8 => int8" + a, "k .A n int8 => int8" + grownA, "123456", "1\x00\x00234\x00\x0056"},
+		"in keyed state":  {"k int8 => .A" + a, "k int8 => .A" + grownA, "1234", "12\x00\x0034\x00\x00"},
+		"empty struct":    {".N; struct N", ".N; struct N x int16", "", "\x00\x00"},
+		"padded list":     {"[].N; struct N", "[].N; struct N x int16", "\x03\x00\x00", "\x03\x00\x00\x00\x00"},
+		"padded deeper":   {"[].O; struct O n .N; struct N", "[].O; struct O n .N; struct N x int8", "\x03\x00\x00", "\x03\x00\x00"},
+		"empty optional":  {"[]*.N; struct N", "[]*.N; struct N x int8", "\x03\x01\x00", "\x03\x01\x00\x00"},
+		"in the middle":   {".A; struct A x int8 y string", ".A; struct A y string n bool x int8", "1\x01a", "\x01a\x001"},
+		"was":             {".A" + a, ".A; struct A n bool y<x int8", "1", "\x001"},
+		"was, and reused": {".A" + a, ".A; struct A x int8 y<x int8", "1", "\x001"},
+		"was, of old":     {".A; struct A x int8 y int8", ".A; struct A x<y int8 y<x int8", "12", "12"},
+		"wider key":       {"k int8 n uint8 => int8", "k int16 n int16 => int8", "\xfe\xfe1ab2", "\xfe\xff\xfe\x001a\x00b\x002"},
+		"was in a key":    {"k .A => int8" + a, "k .A => int8; struct A y<x int16", "1234", "1\x0023\x004"},
+		"member in a key": {"k .E => .N; enum E a; struct N", "k .E => .N; enum E a b; struct N", "12345678", "12345678"},
+		"optional":        {"[].N; struct N", "[]*.N; struct N", "\x03\x00\x00", "\x03\x01\x01"},
+		"map order":       {"map[.E]int8; enum E a b", "map[.E]int8; enum E b a", "\x04\xff\xff\xff\xffx\x00\x00\x00\x00a\x01\x00\x00\x00b", "\x04\xff\xff\xff\xffx\x00\x00\x00\x00b\x01\x00\x00\x00a"},
+		"no member":       {"[].E; enum E a", "[].E; enum E z a", "\x04\x00\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00", "\x04\x01\x00\x00\x00\x01\x00\x00\x80\x02\x00\x00\x00"},
+		"empty in a map":  {"map[int8].N; struct N", "map[int8].N; struct N x int8", "\x0312", "\x031\x002\x00"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stored := holding(schemaOf(c.from), c.before)
@@ -119,55 +131,84 @@ func TestEveryTypeSurvivesARewrite(t *testing.T) {
 }
 
 func TestRefusedChanges(t *testing.T) {
-	const xy = ".A; struct A x int8 y int8"
+	const (
+		xy    = ".A; struct A x int8 y int8"
+		all   = "; undo that change, or drop all of it with -drop-state c.s"
+		order = ", but the hash of a key depends on the order, so new "
+	)
 	for _, c := range []struct{ from, to, want string }{
-		{"int32", "int64", ", at s: the type was int32, and is now int64"},
-		{"int64", "uint64", ", at s: the type was int64, and is now uint64"},
-		{"int64", "duration", ", at s: the type was int64, and is now duration"},
-		{"string", "bytes", ", at s: the type was string, and is now bytes"},
-		{"[]bool", "*bool", ", at s: the type was []bool, and is now *bool"},
-		{"map[int8]bool", "map[int16]bool", ", at s[key]: the type was int8, and is now int16"},
-		{".A; struct A", ".A; enum A", ", at s: the type was struct A, and is now enum A"},
-		{"int8", "k int8 => int8", ": it was not keyed, and now is"},
-		{"k int8 => int8", "int8", ": it was keyed, and no longer is"},
-		{"a int8 => bool", "a int8 b int8 => bool", ": its key was (a), and is now (a, b)"},
-		{"a int8 b int8 => bool", "b int8 a int8 => bool", ": its key was (a, b), and is now (b, a)"},
-		{"a int8 => bool", "a string => bool", ", at key a: the type was int8, and is now string"},
-		{xy, ".A; struct A x int8", ", at s: field y of A was removed or renamed"},
-		{xy, ".A; struct A y int8", ", at s: field x of A was removed or renamed"},
-		{xy, ".A; struct A x int8 z int8", ", at s: field y of A was removed or renamed"},
-		{xy, ".A; struct A x int8 n bool y int8", ", at s: field y of A moved from position 2 to 3; keep the order, and add new fields at the end"},
-		{"[]*" + xy, "[]*.A; struct A x int8 y bool", ", at s[].y: the type was int8, and is now bool"},
-		{".E; enum E a b", ".E; enum E a", ", at s: member b of E was removed or renamed"},
-		{".E; enum E a", ".E; enum E z a", ", at s: member a of E moved from position 1 to 2; keep the order, and add new members at the end"},
-		{"map[.E]bool; enum E a", "map[.E]bool; enum E b", ", at s[key]: member a of E was removed or renamed"},
-		{".C; custom C p.T", ".C; custom C p.U", ", at s: the Go type of C was p.T, and is now p.U"},
+		{"int64", "int32", ", at s: the type was int64, and is now int32" + all},
+		{"int64", "duration", ", at s: the type was int64, and is now duration" + all},
+		{"string", "bytes", ", at s: the type was string, and is now bytes" + all},
+		{"[]bool", "*bool", ", at s: the type was []bool, and is now *bool" + all},
+		{"*bool", "bool", ", at s: the type was *bool, and is now bool" + all},
+		{"map[int8]bool", "map[uint16]bool", ", at s[key]: the type was int8, and is now uint16" + all},
+		{".A; struct A", ".A; enum A", ", at s: the type was struct A, and is now enum A" + all},
+		{".C; custom C p.T", "*.C; custom C p.U", ", at s: the Go type of C was p.T, and is now p.U" + all},
+		{"int8", "k int8 => int8", ": it was not keyed, and now is" + all},
+		{"k int8 => int8", "int8", ": it was keyed, and no longer is" + all},
+
+		{"a int8 => bool", "a int8 b int8 => bool", ": its key was (a), and is now (a, b)" + all},
+		{"a int8 b int8 => bool", "b int8 a int8 => bool", ": its key was (a, b), and is now (b, a)" + all},
+		{"a int8 => bool", "a string => bool", ", at key a: the type was int8, and is now string" + all},
+		{"a int8 => bool", "a float64 => bool", ", at key a: the type was int8, and is now float64, but a key may only widen its integers" + all},
+		{"a int8 => bool", "a *int8 => bool", ", at key a: the type was int8, and is now *int8, but a key may only widen its integers" + all},
+		{"k .A => " + xy, "k .A => .A; struct A x int8 n bool y int8", ", at key k: field y of A moved from position 2 to 3" + order + "fields go at the end" + all},
+		{"k [].E => bool; enum E a", "k [].E => bool; enum E z a", ", at key k[]: member a of E moved from position 1 to 2" + order + "members go at the end" + all},
+		{"k .E => bool; enum E a b", "k .E => bool; enum E b", ", at key k: member a of E was removed or renamed; put it back, or drop all of it with -drop-state c.s"},
+
+		{xy, ".A; struct A y int8", ", at s: field x of A was removed or renamed; put it back, or drop just that with -drop-state c.s.x"},
+		{xy, ".A; struct A x int8 z int8", ", at s: field y of A was removed or renamed; if it is now z, give that `was y`, or drop just that with -drop-state c.s.y"},
+		{xy, ".A; struct A x int8 z int8 w int8", ", at s: field y of A was removed or renamed; if it has a new name, give that `was y`, or drop just that with -drop-state c.s.y"},
+		{xy, ".A; struct A y<x int8", ", at s: field x of A was removed or renamed; put it back, or drop just that with -drop-state c.s.x"},
+		{"[]*" + xy, "[]*.A; struct A x int8 z<y []bool", ", at s[].z: the type was int8, and is now []bool; undo that change, or drop just that with -drop-state c.s.z"},
+		{"map[.E]bool; enum E a", "map[.E]bool; enum E b", ", at s[key]: member a of E was removed or renamed; put it back, or drop just that with -drop-state c.s.a"},
 	} {
 		err := holding(schemaOf(c.from), "").migrate(schemaOf(c.to))
 		if want := "state s of c" + c.want; err == nil || err.Error() != want {
 			t.Errorf("from %q to %q:\n got %v\nwant %s", c.from, c.to, err, want)
 		}
 	}
-	wantError(t, holding(schemaOf(xy), "").migrate(schemaOf(".A; struct A y int8 x int8")), "field x of A moved", "field y of A moved")
-	wantError(t, holding(schemaOf(".E; enum E a b"), "").migrate(schemaOf(".E; enum E b a")), "member a of E moved", "member b of E moved")
 }
 
-func TestChangesToComponents(t *testing.T) {
-	value, keyed := State{Name: "v", Type: "bool"}, State{Name: "k", Type: "bool", Key: []Field{{Name: "id", Type: "int8"}}}
-	from := Schema{Topology: "before", Components: []Component{{Name: "a", Tasks: 2, States: []State{value}}, {Name: "b", Tasks: 2, States: []State{keyed}}, {Name: "c", Tasks: 2, States: nil}, {Name: "d", Tasks: 1, States: nil}}}
-	c := &Checkpoint{Manifest: Manifest{Schema: from}}
-
-	err := c.migrate(Schema{Components: []Component{{Name: "a", Tasks: 3, States: []State{{Name: "v", Type: "int8"}}}}})
-	want := `state v of a, at v: the type was bool, and is now int8
-state v of a: it is not keyed, so the parallelism of a must stay 2, and is now 3
-state k of b: it was removed or renamed`
-	if err == nil || err.Error() != want {
-		t.Errorf("got:\n%v\nwant:\n%s", err, want)
+func TestANumberWidensOnlyWhereEveryValueFits(t *testing.T) {
+	wider := map[string]string{
+		"int8": "int16 int32 int64 float32 float64", "int16": "int32 int64 float32 float64", "int32": "int64 float64", "int64": "",
+		"uint8": "uint16 uint32 uint64 int16 int32 int64 float32 float64", "uint16": "uint32 uint64 int32 int64 float32 float64",
+		"uint32": "uint64 int64 float64", "uint64": "", "float32": "float64", "float64": "",
 	}
+	for from, allowed := range wider {
+		for to := range wider {
+			_, err := holding(schemaOf(from), "").Migration(schemaOf(to), nil)
+			if want := from == to || slices.Contains(strings.Fields(allowed), to); want != (err == nil) {
+				t.Errorf("from %s to %s: %v", from, to, err)
+			}
+		}
+	}
+}
 
-	must(t, c.migrate(Schema{Topology: "after", Components: []Component{
-		{Name: "a", Tasks: 2, States: []State{keyed, value}}, {Name: "b", Tasks: 5, States: []State{value, keyed}}, {Name: "c", Tasks: 1, States: nil}, {Name: "new", Tasks: 1, States: []State{value}},
-	}}))
+func TestTheNarrowestNameDecidesWhatIsDropped(t *testing.T) {
+	from, to := schemaOf(".O; struct O a .A b .A n int8; struct A x int8 y int8"), schemaOf(".O; struct O c<a .A b .A n int8; struct A y int8")
+	for drop, want := range map[string]string{
+		"c.s.c.x":           "245",
+		"c.s.b.x":           "245", // a field goes wherever the state has its struct
+		"c.s.c.x c.s c.s.n": "245",
+		"c.s.c c.s.b":       "\x00\x005",
+		"c.s":               "",
+		"c":                 "",
+	} {
+		c := holding(from, "12345")
+		must(t, c.migrate(to, strings.Fields(drop)...))
+		got := ""
+		for _, s := range c.Sections {
+			got += string(s.Data)
+		}
+		if got != want {
+			t.Errorf("with %s, %q is left, want %q", drop, got, want)
+		}
+	}
+	wantError(t, holding(from, "12345").migrate(to, "c.s.c"), "-drop-state c.s.b.x")
+	wantError(t, holding(from, "12345").migrate(to, "c.s.a.x", "c.s.", "c.", "c.s.c.xy"), "-drop-state c.s.c.x")
 }
 
 func TestSharedTypesAreVisitedOnce(t *testing.T) {
@@ -183,6 +224,12 @@ func TestSharedTypesAreVisitedOnce(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	wantError(t, c.migrate(schemaOf(strings.Replace(tower, "U200 x", "U200 z", 1))), "field x of U200")
+
+	c = holding(schemaOf(tower), "\x001")
+	must(t, c.migrate(schemaOf(strings.NewReplacer("a .T", "b .T", "b .T", "a .T", "x int8", "x int16").Replace(tower))))
+	if got := string(c.Sections[0].Data); got != "\x001\x00" {
+		t.Errorf("with every struct reordered, got %q", got)
+	}
 }
 
 func TestRewriteRefusesBadData(t *testing.T) {

@@ -61,14 +61,16 @@ type State struct {
 	Was string `json:"-"`
 	// Broadcast says that the state is a value which is the same in every task. Only task 0 stores it.
 	Broadcast bool `json:"broadcast,omitempty"`
-	// Grouping is that of an input whose tuples are held, such as "fields" or "all", which a Migration
-	// ignores. That of a join's input has its key too, as in "fields(id)", which must stay.
+	// Grouping is that of an input whose tuples are held, such as "fields" or "all", which may
+	// change. That of a join's input has its key too, as in "fields(id)", which must stay.
 	Grouping string `json:"grouping,omitempty"`
 	// Shape is that of a window or a join, such as "tumbling 5m", and Aggregates are a window's.
 	Shape      string `json:"shape,omitempty"`
 	Aggregates string `json:"aggregates,omitempty"`
 	// TimedBy is the path of the event time in the input of a window or a join. It is empty for the results of another.
 	TimedBy string `json:"timedBy,omitempty"`
+	// Stream names the type of the tuples that a window takes.
+	Stream string `json:"stream,omitempty"`
 	// Input is 1 for the first input of a join, and 2 for the second.
 	Input int `json:"input,omitempty"`
 }

@@ -44,9 +44,9 @@ func shopSections() []Section {
 
 const (
 	openWindows = "window revenue has open windows"
-	windowCure  = "\nkeep window revenue as it was, with any new version beside it under another name, or start again without the checkpoints"
+	windowCure  = "; keep window revenue as it was, with any new version beside it under another name, or drop all of it with -drop-state revenue"
 	heldOrders  = "input order of join settle holds 2 tuples"
-	joinCure    = "\nkeep join settle as it was, with any new version beside it under another name, or start again without the checkpoints"
+	joinCure    = "; keep join settle as it was, with any new version beside it under another name, or drop all of it with -drop-state settle.order"
 )
 
 func TestAWindowOrAJoinChangesOnlyWhileItStoresNothing(t *testing.T) {
@@ -55,23 +55,24 @@ func TestAWindowOrAJoinChangesOnlyWhileItStoresNothing(t *testing.T) {
 		openWindows + ": its aggregates were `opener first`, and are now `opener first; n count`" + windowCure: func(s *shop) {
 			s.windows.Aggregates, s.windows.Type = "opener first; n count", "int64"
 		},
-		openWindows + ": its aggregates were `opener first`, and are now none" + windowCure:           func(s *shop) { s.windows.Aggregates = "" },
-		openWindows + ": it was grouped `by fields(user)`, and is now `by fields(shop)`" + windowCure: func(s *shop) { s.windows.Key[2].Name = "shop" },
-		openWindows + ": it was grouped `by fields(user)`, and is now `by global`" + windowCure:       func(s *shop) { s.windows.Key = s.windows.Key[:2] },
-		openWindows + ", at key user: the type was int8, and is now string" + windowCure:              func(s *shop) { s.windows.Key[2].Type = "string" },
-		openWindows + ": it was timed by `at`, and is now timed by `paid`" + windowCure:               func(s *shop) { s.windows.TimedBy = "paid" },
-		openWindows + ": it was removed or renamed" + windowCure:                                      func(s *shop) { s.windows.Role = "" },
+		openWindows + ": its aggregates were `opener first`, and are now none" + windowCure:                  func(s *shop) { s.windows.Aggregates = "" },
+		openWindows + ": it was grouped `by fields(user)`, and is now `by fields(shop)`" + windowCure:        func(s *shop) { s.windows.Key[2].Name = "shop" },
+		openWindows + ": it was grouped `by fields(user)`, and is now `by global`" + windowCure:              func(s *shop) { s.windows.Key = s.windows.Key[:2] },
+		openWindows + ", at key user: the type was int8, and is now string" + windowCure:                     func(s *shop) { s.windows.Key[2].Type = "string" },
+		openWindows + ": it was timed by `at`, and is now timed by `paid`" + windowCure:                      func(s *shop) { s.windows.TimedBy = "paid" },
+		openWindows + ": it was removed or renamed; put it back, or drop all of it with -drop-state revenue": func(s *shop) { s.windows.Role = "" },
 
 		heldOrders + ": its shape was `within 10m`, and is now `within -1m to 10m`" + joinCure: func(s *shop) {
 			s.orders.Shape, s.payments.Shape = "within -1m to 10m", "within -1m to 10m"
 		},
-		heldOrders + ": it was grouped `by fields(id)`, and is now `by fields(cart)`" + joinCure:               func(s *shop) { s.orders.Grouping = "fields(cart)" },
-		heldOrders + ": it was timed by `at`, and is now timed as the result of a window or a join" + joinCure: func(s *shop) { s.orders.TimedBy = "" },
-		heldOrders + ": the two inputs have changed places, which turns `within 10m` around" + joinCure:        func(s *shop) { s.orders.Input, s.payments.Input = 2, 1 },
-		heldOrders + ": it or the join was removed or renamed" + joinCure:                                      func(s *shop) { s.orders.Name = "joined sale" },
+		heldOrders + ": it was grouped `by fields(id)`, and is now `by fields(cart)`" + joinCure:                                                                                  func(s *shop) { s.orders.Grouping = "fields(cart)" },
+		heldOrders + ": it was timed by `at`, and is now timed as the result of a window or a join" + joinCure:                                                                    func(s *shop) { s.orders.TimedBy = "" },
+		heldOrders + ": the two inputs have changed places, which turns `within 10m` around" + joinCure:                                                                           func(s *shop) { s.orders.Input, s.payments.Input = 2, 1 },
+		heldOrders + ": it or the join was removed or renamed; if it or its stream has a new name, end its line with `as order`, or drop all of it with -drop-state settle.order": func(s *shop) { s.orders.Name = "joined sale" },
 
-		openWindows + ", at windows: field id of Order was removed or renamed" + windowCure + "\n" +
-			heldOrders + ", at order: field id of Order was removed or renamed" + joinCure: func(s *shop) { s.order = nil },
+		openWindows + ", at windows.id: the type was int8, and is now bool; keep window revenue as it was, with any new version beside it under another name, " +
+			"or drop just that with -drop-state revenue.windows.id\n" +
+			heldOrders + ": it depends on `id`, where the type was int8, and is now bool" + joinCure: func(s *shop) { s.order[0].Type = "bool" },
 	} {
 		edited := newShop()
 		edit(&edited)
@@ -80,6 +81,7 @@ func TestAWindowOrAJoinChangesOnlyWhileItStoresNothing(t *testing.T) {
 		if err := c.migrate(edited.schema(2)); err == nil || err.Error() != want {
 			t.Errorf("got:\n%v\nwant:\n%s", err, want)
 		}
+		must(t, new(*c).migrate(edited.schema(2), suggestedNames(want)...))
 		c.Sections = nil
 		must(t, c.migrate(edited.schema(2)))
 	}

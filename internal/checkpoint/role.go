@@ -31,7 +31,7 @@ const (
 // EventTime names the [Connector] section that has a task's watermark and the times of its splits.
 const EventTime = "event time"
 
-// subject names a stored state in a refusal.
+// subject names a stored state, and says what it has.
 func (s State) subject(component string, entries int) string {
 	switch s.Role {
 	case RoleTimer:
@@ -73,6 +73,28 @@ func (s State) removal() string {
 		return "it or the join was removed or renamed"
 	}
 	return "it was removed or renamed"
+}
+
+// undo says how to keep a state that a change would lose.
+func (s State) undo(component string) string {
+	if kind, ok := map[Role]string{RoleWindows: "window", RoleJoined: "join"}[s.Role]; ok {
+		return fmt.Sprintf("keep %s %s as it was, with any new version beside it under another name", kind, component)
+	}
+	return "undo that change"
+}
+
+// removalAdvice says how to keep a state that is gone, given today's and the index of the stored one that each goes on from.
+func (s State) removalAdvice(states []State, sources []int) string {
+	var candidates []string
+	for j, other := range states {
+		if sources[j] < 0 && other.Role == s.Role && other.declaredName() != s.declaredName() {
+			candidates = append(candidates, other.declaredName())
+		}
+	}
+	if len(candidates) > 0 && (s.Role == RoleHeld || s.Role == RoleJoined) {
+		return fmt.Sprintf("if it or its stream has a new name, end its line with `as %s`", s.declaredName())
+	}
+	return renameAdvice(s.declaredName(), candidates)
 }
 
 // checkKey lets readers trust the fields that the key of a role starts with.

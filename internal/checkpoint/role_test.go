@@ -12,15 +12,16 @@ var (
 	originKey = []Field{{Name: "origin", Type: "*string"}}
 
 	quietTimer    = State{Name: "timer quiet", Type: "time", Key: symbolKey, Role: RoleTimer}
+	lastPrice     = State{Name: "price", Type: "int8", Key: symbolKey}
 	priceRenewals = State{Name: "ttl price", Type: "time", Key: symbolKey, Role: RoleRenewals}
 	heldPrices    = State{Name: "held Price", Type: ".Price", Key: originKey, Role: RoleHeld, Grouping: "fields"}
 
 	keyAndTime = append([]byte{7}, make([]byte, 13)...)
 )
 
-// watch returns a schema whose one bolt has the states, and whose stream Price has those fields.
+// watch returns a schema whose one bolt has the states and lastPrice, and whose stream Price has those fields.
 func watch(tasks int, price []Field, states ...State) Schema {
-	return Schema{Types: []NamedType{{Name: "Price", Kind: Struct, Fields: price}}, Components: []Component{{Name: "watch", Tasks: tasks, States: states}}}
+	return Schema{Types: []NamedType{{Name: "Price", Kind: Struct, Fields: price}}, Components: []Component{{Name: "watch", Tasks: tasks, States: append(states, lastPrice)}}}
 }
 
 func watchSections() []Section {
@@ -39,7 +40,7 @@ func rekeyed(s State) State {
 }
 
 func TestAnEmptyStateWithARoleMayChangeFreely(t *testing.T) {
-	for _, to := range []Schema{{}, watch(1, nil), watch(3, nil, rekeyed(quietTimer), rekeyed(priceRenewals), heldPrices)} {
+	for _, to := range []Schema{watch(1, nil), watch(3, nil, rekeyed(quietTimer), rekeyed(priceRenewals), heldPrices)} {
 		c := &Checkpoint{Manifest: Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}}
 		must(t, c.migrate(to))
 	}
@@ -70,17 +71,46 @@ func TestHeldTuplesGetNewFields(t *testing.T) {
 
 func TestPendingTimersAndHeldTuplesAreRefusedByName(t *testing.T) {
 	for want, to := range map[string]Schema{
-		"timer quiet of watch has 2 pending: it was removed or renamed, or goes by another kind of time\n" +
-			"input Price of watch holds 3 tuples: it was removed or renamed, or is no longer ordered": {},
-		"timer quiet of watch has 2 pending, at key symbol: the type was int8, and is now string\n" +
-			"input Price of watch holds 3 tuples, at Price: field symbol of Price was removed or renamed": watch(2, nil, rekeyed(quietTimer), heldPrices),
+		"timer quiet of watch has 2 pending: it was removed or renamed, or goes by another kind of time; put it back, or drop all of it with -drop-state watch.quiet\n" +
+			"input Price of watch holds 3 tuples: it was removed or renamed, or is no longer ordered; put it back, or drop all of it with -drop-state watch.Price": watch(2, nil),
+		"timer quiet of watch has 2 pending, at key symbol: the type was int8, and is now string; undo that change, or drop all of it with -drop-state watch.quiet\n" +
+			"input Price of watch holds 3 tuples, at Price: field symbol of Price was removed or renamed; put it back, or drop just that with -drop-state watch.Price.symbol": watch(2, nil, rekeyed(quietTimer), heldPrices),
 	} {
 		c := &Checkpoint{Manifest: Manifest{Schema: watch(2, symbolKey, quietTimer, priceRenewals, heldPrices)}, Sections: watchSections()}
 		if err := c.migrate(to); err == nil || err.Error() != want {
 			t.Errorf("got:\n%v\nwant:\n%s", err, want)
 		}
-		if diff := cmp.Diff(watchSections(), c.Sections); diff != "" {
-			t.Errorf("a refusal changed the sections (-want +got):\n%s", diff)
+		must(t, c.migrate(to, suggestedNames(want)...))
+	}
+}
+
+func TestHeldTuplesOfADirectInputKeepItsParallelism(t *testing.T) {
+	direct := heldPrices
+	direct.Grouping = "direct"
+	c := &Checkpoint{Manifest: Manifest{Schema: watch(2, symbolKey, direct)}, Sections: watchSections()[2:3]}
+	wantError(t, c.migrate(watch(3, symbolKey, direct)), "it is a direct input, so the parallelism must stay 2, and is now 3", "-drop-state watch.Price")
+}
+
+func TestOriginsFollowRenamedComponents(t *testing.T) {
+	from := watch(1, symbolKey, heldPrices)
+	to := watch(1, symbolKey, heldPrices)
+	for _, name := range []string{"src", "sort", "relay"} {
+		from.Components = append(from.Components, Component{Name: name, Tasks: 1})
+		to.Components = append(to.Components, Component{Name: name + "2", Was: name, Tasks: 1})
+	}
+	entry := func(origin string) []byte { return append([]byte{1, byte(len(origin))}, origin+"p"...) }
+	for stored, want := range map[string]string{
+		"":                                     "",
+		"\x00relay":                            "\x00relay2",
+		"\x00other":                            "\x00other",
+		"src\x00src\x00relay\x00\x00relay":     "src2\x00src\x00relay\x00\x00relay2", // a split and a connector are no components
+		"src\x00a\x00\x00\xffsort\x00\x00sort": "src2\x00a\x00\x00\xffsort2\x00\x00sort2",
+		"src\x00a\x00\x001234567\x00\x01":      "src2\x00a\x00\x001234567\x00\x01",
+	} {
+		c := &Checkpoint{Manifest: Manifest{Schema: from}, Sections: []Section{{Keyed, "watch", 0, "held Price", 2, append(entry(stored), 0, 'q')}}}
+		must(t, c.migrate(to))
+		if got := c.Sections[0].Data; string(got) != string(entry(want))+"\x00q" {
+			t.Errorf("%q became %q, want %q", stored, got, want)
 		}
 	}
 }

@@ -45,8 +45,8 @@ type Type struct {
 
 // A TypedField is a resolved [Field].
 type TypedField struct {
-	Name string
-	Type *Type
+	Name, Was string
+	Type      *Type
 }
 
 var builtinTypes = map[string]Type{
@@ -69,6 +69,8 @@ type Layout struct {
 	Key   *Type // a struct of the key's fields; nil unless the state is keyed
 	Value *Type
 	State State // as declared
+	// stream is the type of the tuples that a window or a join takes, if the schema describes it.
+	stream *Type
 }
 
 // Resolve checks the schema, and returns the layout of each state.
@@ -126,7 +128,11 @@ func (r *resolver) layout(s State) (l Layout, err error) {
 			return l, err
 		}
 	}
-	l.Value, err = r.resolve(s.Type)
+	if l.Value, err = r.resolve(s.Type); s.Role == RoleJoined {
+		l.stream = l.Value
+	} else if _, ok := r.declared[s.Stream]; ok && err == nil {
+		l.stream, err = r.resolve("." + s.Stream)
+	}
 	return l, err
 }
 
@@ -216,7 +222,7 @@ func (r *resolver) addFields(t *Type, fields []Field) error {
 		if err != nil {
 			return err
 		}
-		t.Fields = append(t.Fields, TypedField{f.Name, field})
+		t.Fields = append(t.Fields, TypedField{f.Name, f.Was, field})
 		t.Size = min(t.Size+field.Size, maxSize)
 		t.depth = max(t.depth, field.depth+1)
 	}

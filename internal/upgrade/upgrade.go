@@ -74,7 +74,7 @@ func (a *attempt) run(ctx context.Context, topologies []*dsl.Topology) error {
 		return err
 	}
 	schema := codegen.Schema(a.Topology, a.flags.Parallelism)
-	migration, err := checkpoint.PlanMigration(c.Manifest, c.Entries(), c.Connectors(), schema, a.flags.DropState)
+	migration, err := c.Migration(schema, a.flags.DropState)
 	if err == nil {
 		_, err = checkpoint.ResumeTime(c, migration, schema, codegen.TimedComponents(a.Topology))
 	}

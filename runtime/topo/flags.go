@@ -31,6 +31,11 @@ func Flags(fs *flag.FlagSet) Option {
 	interval := flags.Duration(fs, "checkpoint-interval", engine.DefaultCheckpointInterval, "leave this `duration` between checkpoints")
 	savepoint := flags.String(fs, "from-savepoint", "start from the savepoint in this `folder`, unless the job's checkpoints come from it")
 	discard := flags.Bool(fs, "discard-checkpoints", "let -from-savepoint replace the job's own checkpoints")
+	var drop []string
+	flags.Func(fs, "drop-state", "let the start lose the stored `component[.state[.field]]` if it cannot be carried over; may be repeated", func(name string) error {
+		drop = append(drop, name)
+		return nil
+	})
 	untilCaughtUp := flags.Bool(fs, "until-caught-up", "stop in order once the spouts have nothing to read")
 
 	return Option(engine.NewFlagOption(func(c *engine.Config) {
@@ -40,6 +45,7 @@ func Flags(fs *flag.FlagSet) Option {
 		dir.IfSet(c.SetCheckpointDir)
 		savepoint.IfSet(c.SetSavepoint)
 		discard.IfSet(func(on bool) { c.Savepoint.Discard = on })
+		c.DropState = append(c.DropState, drop...)
 		untilCaughtUp.IfSet(func(on bool) { c.UntilCaughtUp = on })
 	}))
 }

@@ -73,6 +73,17 @@ func DiscardCheckpoints() Option {
 	return newOption(func(c *engine.Config) { c.Savepoint.Discard = true })
 }
 
+// DropState lets a start lose stored data that the topology can no longer take.
+// A name is that of a component, as in "totals", of its state or connector, as in
+// "totals.account", or of a field in a state, as in "totals.account.cents". The
+// error of a start that is refused has the names that it needs.
+//
+// What can be carried over is kept even if it is named, so a restart with the same
+// names loses nothing more. The names add to those of other options and of flags.
+func DropState(names ...string) Option {
+	return newOption(func(c *engine.Config) { c.DropState = append(c.DropState, names...) })
+}
+
 // UntilCaughtUp stops the topology in order once every spout has had nothing to
 // read. With [Checkpoints], each run then handles what has come since the last.
 //

@@ -149,7 +149,7 @@ func TestAStopThatIsLateIsHurriedUnlessTheDrainHasBegun(t *testing.T) {
 func TestConnectorStateMayBeClaimedOnAnyWorker(t *testing.T) {
 	a, b := StateName{"write", "a"}, StateName{"write", "b"}
 	ready := func(claimed ...StateName) Report { return Report{Kind: ReportReady, Restored: 7, Claimed: claimed} }
-	restored := Restored{ID: 7, NextID: 9, Connectors: []StateName{a, b}}
+	restored := Restored{ID: 7, NextID: 9, Connectors: []StateName{a, b}, Migration: new(checkpoint.Migration)}
 
 	j := newJob(t, true, restored)
 	j.one(ready(a))

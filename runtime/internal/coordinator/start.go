@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
@@ -20,6 +21,7 @@ type Restored struct {
 	// Connectors names the state that the topology does not declare. Some
 	// constructor, on any worker, has to claim each, or it would be lost.
 	Connectors []StateName
+	Migration  *checkpoint.Migration // nil on a first start
 }
 
 // Continued is what the checkpoints of a run build on. It is zero on a first start.
@@ -29,9 +31,19 @@ type Continued struct {
 	Files map[checkpoint.StateID][]checkpoint.File
 }
 
-// Unclaimed returns the error for a checkpoint with this state, if nothing takes it.
-func (n StateName) Unclaimed() error {
-	return fmt.Errorf("it has state %s of %s, which the topology no longer has", n.State, n.Component)
+// Accept follows all constructors. It refuses to lose the connectors' state that
+// they have not claimed, or else logs what the start converts and drops.
+func (r Restored) Accept(isClaimed func(StateName) bool, log *slog.Logger) error {
+	if r.Migration == nil {
+		return nil
+	}
+	var unclaimed []checkpoint.StateID
+	for _, name := range r.Connectors {
+		if !isClaimed(name) {
+			unclaimed = append(unclaimed, checkpoint.StateID(name))
+		}
+	}
+	return r.Migration.Accept(unclaimed, log)
 }
 
 // onReady lets tuples flow once every worker is ready, so that a start which is
@@ -51,14 +63,8 @@ func (c *Coordinator) onReady(ctx context.Context, r Report) error {
 	if c.ready++; c.ready != c.config.Workers {
 		return nil
 	}
-	var errs []error
-	for _, name := range restored.Connectors {
-		if c.unclaimed[name] {
-			errs = append(errs, name.Unclaimed())
-		}
-	}
-	if len(errs) > 0 {
-		return fmt.Errorf("cannot start from %s: %w", restored.Name, errors.Join(errs...))
+	if err := restored.Accept(func(name StateName) bool { return !c.unclaimed[name] }, c.config.Log); err != nil {
+		return fmt.Errorf("cannot start from %s: %w", restored.Name, err)
 	}
 	if c.config.Establish != nil {
 		continued, err := c.config.Establish(ctx, c.hasHooks)

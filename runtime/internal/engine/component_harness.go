@@ -73,10 +73,9 @@ func (h *ComponentHarness) Construct() {
 		}
 	}
 	claimed := h.x.recovery.endClaims()
-	for _, name := range h.x.recovery.restored.Connectors {
-		if !slices.Contains(claimed, name) {
-			h.Abort(name.Unclaimed())
-		}
+	isClaimed := func(name coordinator.StateName) bool { return slices.Contains(claimed, name) }
+	if err := h.x.recovery.restored.Accept(isClaimed, h.x.plan.config.Logger); err != nil {
+		h.Abort(err)
 	}
 }
 

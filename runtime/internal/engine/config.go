@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -28,6 +29,8 @@ type Config struct {
 	UntilCaughtUp bool
 	// Savepoint is the one to start from, if any.
 	Savepoint checkpoint.SavepointRequest
+	// DropState names what a start may lose of its checkpoint.
+	DropState []string
 	// Logger is never nil once the options are applied.
 	Logger *slog.Logger
 
@@ -113,6 +116,8 @@ func (c *Config) check() error {
 		return fmt.Errorf("the checkpoint interval is %v; it must be positive", c.interval())
 	case c.checkpointDir != nil && *c.checkpointDir == "":
 		return errors.New("the name of the checkpoint folder is empty")
+	case slices.Contains(c.DropState, ""):
+		return errors.New("the name of a state to drop is empty")
 	case c.SimulatedWorkers < 1:
 		return fmt.Errorf("the number of workers is %d; it must be at least 1", c.SimulatedWorkers)
 	case c.asksForSavepoint && c.Savepoint.Dir == "":

@@ -56,6 +56,9 @@ func (j *Job) Description() []string {
 	for _, t := range p.graph.types {
 		lines = append(lines, fmt.Sprintf("%s %s { %s }", t.Kind, t.Name, describeFields(t.Fields)+strings.Join(t.Members, ", ")+t.GoType))
 	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(p.config.DropState))) {
+		lines = append(lines, "-drop-state "+name)
+	}
 	slices.Sort(lines)
 	return lines
 }

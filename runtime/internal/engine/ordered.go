@@ -42,9 +42,6 @@ func (s heldState[T]) newShare(t *Task) stateShare {
 
 // restore gives each tuple to the tasks that its grouping would send it to now.
 func (s heldState[T]) restore(tasks []*Task, index int, stored storedState) error {
-	if stored.entries > 0 && stored.tasks != len(tasks) && (s.By.Kind == Direct || s.By.Kind == Custom) {
-		return fmt.Errorf("it holds tuples of a %s input, so the parallelism must stay %d, and is now %d", groupingNames[s.By.Kind], stored.tasks, len(tasks))
-	}
 	dealer, one := tupleDealer[T]{tasks: tasks, stored: stored}, make([]T, 1)
 	for section, err := range stored.sections {
 		if err != nil {
@@ -52,7 +49,7 @@ func (s heldState[T]) restore(tasks []*Task, index int, stored storedState) erro
 		}
 		err = eventtime.RestoreHeld(section, s.Stream.Decode, func(tuple T, origin string) error {
 			if eventtime.Of(s.Stream.timeOf(tuple)) < max(tasks[0].time.watermark.Own(), eventtime.Earliest) {
-				return errors.New("it holds a tuple that is behind its watermark, so the stream is now timed by another field")
+				return errors.New("it holds a tuple that is behind its watermark, so the stream is now timed by another field; undo that change")
 			}
 			return dealer.deal(&s.Subscription, section.Task, tuple, func(t *Task, tuple T) {
 				one[0] = tuple

@@ -90,7 +90,7 @@ func (r *recovery) restoreFrom(ctx context.Context, start *checkpoint.Start, p *
 	}
 	r.restored.ID, r.restored.Name, r.restored.Savepoint = start.ID, start.String(), start.Savepoint
 	r.restored.Finished, r.fromSavepoint = c.Finished, c.IsSavepoint
-	migration, err := checkpoint.PlanMigration(c.Manifest, c.Entries(), c.Connectors(), p.schema(), nil)
+	migration, err := c.Migration(p.schema(), p.config.DropState)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (r *recovery) restoreFrom(ctx context.Context, start *checkpoint.Start, p *
 	for _, component := range c.Schema.Components {
 		tasksBefore[migration.Component(component.Name)] = component.Tasks
 	}
-	r.ended = map[TaskID]bool{}
+	r.ended, r.restored.Migration = map[TaskID]bool{}, migration
 	r.connectors, r.claimed = map[coordinator.StateName][]checkpoint.Section{}, map[coordinator.StateName]bool{}
 	values := map[checkpoint.StateID][]checkpoint.Section{}
 	for _, stored := range c.Sections {
@@ -114,15 +114,13 @@ func (r *recovery) restoreFrom(ctx context.Context, start *checkpoint.Start, p *
 		name, s := coordinator.StateName{Component: section.Component, State: section.State}, p.byName[section.Component]
 		switch {
 		case section.Kind == checkpoint.Connector && section.State == checkpoint.EventTime: // left to restoreTime
-		case section.Kind == checkpoint.Connector && s == nil:
-			return name.Unclaimed()
 		case section.Kind == checkpoint.Connector:
 			if r.connectors[name] = append(r.connectors[name], section); len(r.connectors[name]) == 1 {
 				r.restored.Connectors = append(r.restored.Connectors, name)
 			}
 		case section.Kind != checkpoint.Ended:
 			values[section.StateID()] = append(values[section.StateID()], section)
-		case s != nil && s.count == tasksBefore[s.Name] && s.isSpout():
+		case s.count == tasksBefore[s.Name] && s.isSpout():
 			r.ended[tasks.of(s)[section.Task].id] = true
 		}
 	}

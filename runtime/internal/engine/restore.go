@@ -51,7 +51,8 @@ func restoreStates(
 func (r *restorer) restore(ctx context.Context, tasks []*Task, index int) error {
 	id := shareOf(tasks[0], index).StateID
 	source, _ := r.migration.Source(id)
-	stored := storedState{valuesOf(r.values[id]), r.entries[source], r.tasks[source.Component], r.layouts[source].State.Grouping, r.migration.Component}
+	declared := r.layouts[source].State
+	stored := storedState{valuesOf(r.values[id]), r.entries[source], r.tasks[source.Component], declared.Grouping, declared.Broadcast, r.migration.Component}
 	keyed, isAsStored := r.keyed[source], !r.migration.Rewrites(id)
 	if keyed != nil && slices.ContainsFunc(tasks, (*Task).isLocal) {
 		wanted := checkpoint.Ranges{checkpoint.AllHashes}

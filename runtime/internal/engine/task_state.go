@@ -25,8 +25,9 @@ type storedState struct {
 	sections iter.Seq2[checkpoint.Section, error]
 	entries  int // of all tasks, if the state is keyed
 	// As they were when it was stored.
-	tasks    int
-	grouping string
+	tasks       int
+	grouping    string
+	isBroadcast bool
 	// renamed returns today's name of a component.
 	renamed func(stored string) string
 }

@@ -40,7 +40,7 @@ func (s ValueState[V]) restore(tasks []*Task, index int, stored storedState) err
 			return err
 		}
 		owners := tasks // each decodes a copy of its own
-		if !s.Broadcast {
+		if !s.Broadcast && !stored.isBroadcast {
 			owners = tasks[section.Task:][:1]
 		}
 		for _, t := range owners {

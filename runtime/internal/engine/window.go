@@ -51,7 +51,7 @@ func (w Window[T, K, A, R]) Component() Component {
 	w.Input.window = windowInput[T]{usesOrigin: w.UsesOrigin, combines: !w.KeepsAll, connect: w.connect}
 	return Component{
 		Name: w.Name, Was: w.Was, Operator: "window", Parallelism: w.Parallelism,
-		Inputs: []Input{w.Input}, Outputs: []Output{w.Output}, States: []State{windowState[T, K, A]{&w.Aggregation, w.Input.Stream.field()}},
+		Inputs: []Input{w.Input}, Outputs: []Output{w.Output}, States: []State{windowState[T, K, A]{&w.Aggregation, w.Input.Stream.field(), w.Input.Stream.Name}},
 		New: w.construct,
 	}
 }

@@ -10,10 +10,11 @@ import (
 type windowState[T any, K comparable, A any] struct {
 	*Aggregation[T, K, A]
 	field eventtime.Field[T]
+	feed  string
 }
 
 func (s windowState[T, K, A]) declaration() checkpoint.State {
-	return checkpoint.Window{Type: s.Type, Shape: s.Shape.String(), Aggregates: s.Aggregates, TimedBy: s.TimedBy, Key: s.Key.Fields}.State()
+	return checkpoint.Window{Feed: s.feed, Type: s.Type, Shape: s.Shape.String(), Aggregates: s.Aggregates, TimedBy: s.TimedBy, Key: s.Key.Fields}.State()
 }
 
 func (windowState[T, K, A]) companion() State { return nil }
