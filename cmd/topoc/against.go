@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,24 +12,29 @@ import (
 	"strings"
 
 	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/upgrade"
 )
 
 // againstArgs ask whether a source can start from a checkpoint.
 type againstArgs struct {
-	Against     *string     `placeholder:"DIR" help:"Say whether the topology can start from this checkpoint folder or savepoint, and what would change."`
+	Against     *string     `placeholder:"DIR" help:"Say whether the topology can start from this checkpoint folder or savepoint, and what would change. --nats and --job take its place."`
 	Parallelism []taskCount `placeholder:"COMPONENT=N" sep:"none" help:"The program's -parallelism, for --against. May be repeated."`
 	DropState   []string    `placeholder:"NAME" sep:"none" help:"The program's -drop-state, for --against. May be repeated."`
+
+	NATS natsFlags `embed:""`
 }
 
-func (a againstArgs) isGiven() bool { return a.Against != nil }
+func (a againstArgs) isGiven() bool { return a.Against != nil || a.NATS != natsFlags{} }
+
+func (a againstArgs) dir() string { return *cmp.Or(a.Against, new("")) }
 
 // Validate is called by kong.
 func (c *checkCmd) Validate() error {
 	switch a := c.Against; {
-	case a.Against != nil && *a.Against == "": // or an unset variable would pass in CI
-		return errors.New("--against needs the name of a folder")
-	case !a.isGiven() && len(a.Parallelism)+len(a.DropState) > 0:
+	case a.isGiven(): // even as the empty name, which is what an unset variable gives in CI
+		return a.NATS.checkPlace(a.dir())
+	case len(a.Parallelism)+len(a.DropState) > 0:
 		return errors.New("--parallelism and --drop-state need --against")
 	}
 	return nil
@@ -66,12 +72,9 @@ func (a againstArgs) check(topologies []*dsl.Topology) (*upgrade.Verdict, error)
 	for _, given := range a.Parallelism {
 		flags.Parallelism[given.component] = given.count
 	}
-	from, err := natsFlags{}.openPlace(context.Background(), *a.Against)
-	if err != nil {
-		return nil, err
-	}
-	defer from.Close()
-	return upgrade.Check(context.Background(), from.Store, topologies, flags)
+	return readPlace(context.Background(), a.NATS, a.dir(), func(ctx context.Context, s checkpoint.Store) (*upgrade.Verdict, error) {
+		return upgrade.Check(ctx, s, topologies, flags)
+	})
 }
 
 func headline(v *upgrade.Verdict) string {

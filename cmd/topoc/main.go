@@ -4,7 +4,7 @@
 //
 //	topoc init [--module PATH] [--from CHECKOUT] DIR
 //	topoc generate [--check] [PATH...]
-//	topoc check [--json] [--against DIR] [PATH...]
+//	topoc check [--json] [--against DIR | --nats URL --job NAME] [PATH...]
 //	topoc run [DIR] [-- ARGS...]
 //	topoc build [DIR] -o FILE
 //	topoc stubs [PATH...]

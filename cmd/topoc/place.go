@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/cluster/stored"
 )
 
@@ -47,4 +48,21 @@ func (f natsFlags) openPlace(ctx context.Context, dir string) (stored.Checkpoint
 		return stored.InNATS(ctx, stored.Job(f), log)
 	}
 	return stored.InFolder(ctx, dir, log)
+}
+
+// maxMoves is how often a folder's run with -workers may end during one reading.
+const maxMoves = 3
+
+// readPlace calls read with a place that it has opened, and again if the checkpoints have moved meanwhile.
+func readPlace[T any](ctx context.Context, f natsFlags, dir string, read func(context.Context, checkpoint.Store) (T, error)) (result T, err error) {
+	for moves := 0; ; moves++ {
+		var from stored.Checkpoints
+		if from, err = f.openPlace(ctx, dir); err == nil {
+			result, err = read(ctx, from.Store)
+			from.Close()
+		}
+		if dir == "" || !stored.HaveMoved(err) || moves == maxMoves {
+			return result, err
+		}
+	}
 }

@@ -10,11 +10,7 @@ import (
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/cluster/stored"
 )
-
-// maxMoves is how often a folder's run with -workers may end during one savepoint.
-const maxMoves = 3
 
 type savepointCmd struct {
 	Dir string `arg:"" optional:"" help:"A folder of checkpoints. Leave it out with --nats."`
@@ -38,10 +34,9 @@ func (c *savepointCmd) Run() error {
 	// A signal must not end topoc before it has removed a partial copy.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	taken, err := c.take(ctx)
-	for moves := 0; c.Dir != "" && stored.HaveMoved(err) && moves < maxMoves; moves++ {
-		taken, err = c.take(ctx)
-	}
+	taken, err := readPlace(ctx, c.NATS, c.Dir, func(ctx context.Context, s checkpoint.Store) (checkpoint.Taken, error) {
+		return checkpoint.TakeSavepoint(ctx, s, c.Out)
+	})
 	if err != nil {
 		return err
 	}
@@ -50,13 +45,4 @@ func (c *savepointCmd) Run() error {
 	}
 	fmt.Printf("%s is the savepoint %s, of checkpoint %d at %s\n", c.Out, taken.Savepoint.ID, taken.ID, taken.Time.Format(time.RFC3339))
 	return nil
-}
-
-func (c *savepointCmd) take(ctx context.Context) (checkpoint.Taken, error) {
-	from, err := c.NATS.openPlace(ctx, c.Dir)
-	if err != nil {
-		return checkpoint.Taken{}, err
-	}
-	defer from.Close()
-	return checkpoint.TakeSavepoint(ctx, from.Store, c.Out)
 }

@@ -88,17 +88,30 @@ func (m *Migration) Accept(unclaimed []StateID, log *slog.Logger) error {
 			log.Info(c.text)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.drop)) {
-		if !m.drop[name] {
-			log.Warn(dropFlag(name) + " has no effect, since it names nothing that has to be dropped")
-		}
+	for _, line := range m.IdleDrops() {
+		log.Warn(line)
 	}
 	return nil
 }
 
+// IdleDrops has a line for each name from -drop-state that has allowed no loss.
+func (m *Migration) IdleDrops() (lines []string) {
+	for _, name := range slices.Sorted(maps.Keys(m.drop)) {
+		if !m.drop[name] {
+			lines = append(lines, dropFlag(name)+" has no effect, since it names nothing that has to be dropped")
+		}
+	}
+	return lines
+}
+
+// AllowDrop returns the name from -drop-state that covers a connector's state, which is then not idle.
+func (m *Migration) AllowDrop(connector StateID) (given string, ok bool) {
+	return m.drop.allow(connector.Component+"."+connector.State, connector.Component)
+}
+
 // dropConnector returns a refusal that suggests the name, unless the state may be dropped.
 func (m *Migration) dropConnector(id StateID, advice, name string) error {
-	given, ok := m.drop.allow(id.Component+"."+id.State, id.Component)
+	given, ok := m.AllowDrop(id)
 	if !ok {
 		return fmt.Errorf("it has state %s of %s, which the topology no longer has; %s, or drop it with %s", id.State, id.Component, advice, dropFlag(name))
 	}

@@ -12,16 +12,27 @@ type carriedState struct {
 	checkpoint.Layout
 	component string
 	source    checkpoint.StateID
+	isShared  bool // some of it is in shared files
+}
+
+// hasUnknownTiming reports whether the state may have timed tuples, whose `timed` field the schema lacks.
+func (s carriedState) hasUnknownTiming(timed map[string]checkpoint.TimedComponent) bool {
+	role := s.State.Role
+	return timed[s.component].Senders != nil && s.State.TimedBy == "" &&
+		(role == checkpoint.RoleHeld || role == checkpoint.RoleJoined || role == checkpoint.RoleQueued)
 }
 
 func carriedStates(c *checkpoint.Checkpoint, m *checkpoint.Migration, to checkpoint.Schema) (carried []carriedState) {
 	layouts, _ := to.Resolve() // the migration has resolved it
-	entries := c.Entries()
+	entries, isShared := c.Entries(), map[checkpoint.StateID]bool{}
+	for _, s := range c.Files {
+		isShared[checkpoint.StateID{Component: s.Component, State: s.State}] = true
+	}
 	for _, component := range to.Components {
 		for _, state := range component.States {
 			id := checkpoint.StateID{Component: component.Name, State: state.Name}
 			if source, ok := m.Source(id); ok && (state.Key == nil || entries[source] > 0) {
-				carried = append(carried, carriedState{layouts[id], component.Name, source})
+				carried = append(carried, carriedState{layouts[id], component.Name, source, isShared[source]})
 			}
 		}
 	}
@@ -29,23 +40,27 @@ func carriedStates(c *checkpoint.Checkpoint, m *checkpoint.Migration, to checkpo
 }
 
 // unknowns lists what depends on the program's Go code, or on stored entries that a check does not read.
-func unknowns(c *checkpoint.Checkpoint, m *checkpoint.Migration, carried []carriedState) []string {
+func unknowns(c *checkpoint.Checkpoint, m *checkpoint.Migration, carried []carriedState, timed map[string]checkpoint.TimedComponent) []string {
 	var lines []string
 	for _, id := range c.Connectors() {
 		s, kept, _ := m.Convert(checkpoint.Section{Kind: checkpoint.Connector, Component: id.Component, State: id.State}) // it only renames
-		if kept && s.State != checkpoint.EventTime {
-			lines = append(lines, fmt.Sprintf("whether the Go code of %s still makes the connector that stored %q, and that accepts it", s.Component, s.State))
+		if !kept || s.State == checkpoint.EventTime {
+			continue
 		}
+		otherwise := "the start is refused"
+		if _, ok := m.AllowDrop(s.StateID()); ok {
+			otherwise = "-drop-state drops that state"
+		}
+		lines = append(lines, fmt.Sprintf("whether the Go code of %s still makes the connector that stored %q; if it does not, %s", s.Component, s.State, otherwise))
 	}
 	customs := customTypes{}
 	for _, s := range carried {
 		lines = append(append(lines, customs.add(s.Key)...), customs.add(s.Value)...)
-		// The schema has the `timed` field only of a join's input, and not even that for the results of an operator.
-		if s.State.Role == checkpoint.RoleHeld || s.State.Role == checkpoint.RoleJoined && s.State.TimedBy == "" {
+		if s.hasUnknownTiming(timed) {
 			lines = append(lines, fmt.Sprintf("whether the tuples of %s that %s holds are still timed as they were", s.Value, s.component))
 		}
 	}
-	if len(c.Files) > 0 {
+	if slices.ContainsFunc(carried, func(s carriedState) bool { return s.isShared }) {
 		lines = append(lines, "whether the shared files, which hold the large keyed state, pass their checksums")
 	}
 	slices.Sort(lines)

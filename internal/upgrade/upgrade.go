@@ -73,17 +73,18 @@ func (a *attempt) run(ctx context.Context, topologies []*dsl.Topology) error {
 	if err := checkParallelism(a.Topology, a.flags.Parallelism); err != nil {
 		return err
 	}
-	schema := codegen.Schema(a.Topology, a.flags.Parallelism)
+	schema, timed := codegen.Schema(a.Topology, a.flags.Parallelism), codegen.TimedComponents(a.Topology)
 	migration, err := c.Migration(schema, a.flags.DropState)
 	if err == nil {
-		_, err = checkpoint.ResumeTime(c, migration, schema, codegen.TimedComponents(a.Topology))
+		_, err = checkpoint.ResumeTime(c, migration, schema, timed)
 	}
 	if err != nil {
 		a.Refusals = strings.Split(err.Error(), "\n")
 		return nil
 	}
 	carried := carriedStates(c, migration, schema)
-	a.Changes, a.Unknowns = migration.Changes(), unknowns(c, migration, carried)
+	a.Changes, a.Unknowns = migration.Changes(), unknowns(c, migration, carried, timed)
+	a.Warnings = append(a.Warnings, migration.IdleDrops()...)
 	if c.Finished {
 		a.Warnings = append(a.Warnings, "the job has finished, so a start would only repeat its last commit")
 	}
@@ -103,7 +104,9 @@ func (a *attempt) load(ctx context.Context) (*checkpoint.Checkpoint, error) {
 	if c == nil {
 		return nil, fmt.Errorf("there is no complete checkpoint in %s", a.store)
 	}
-	a.From = fmt.Sprintf("checkpoint %d in %s", c.ID, a.store)
+	if a.From = fmt.Sprintf("checkpoint %d in %s", c.ID, a.store); c.IsSavepoint {
+		a.From = "the savepoint " + a.store.String()
+	}
 	if a.passedOver = c.ID < nextID-1; a.passedOver {
 		a.Warnings = append(a.Warnings, fmt.Sprintf("checkpoint %d is damaged, so a start would go back to %d; topoc inspect says what is wrong", nextID-1, c.ID))
 	}
