@@ -107,6 +107,9 @@ type bulky struct {
 func TestSavesAddUpToTheState(t *testing.T) {
 	const keys, ttl = 500, 2000
 	for seed := range uint64(8) {
+		if testing.Short() && seed != 4 {
+			continue
+		}
 		r, now, clock := rand.New(rand.NewPCG(seed, 1)), int64(0), int64(0)
 		spec := Spec[uint64, bulky]{Key: longCodec, AppendKey: encodedSpec.AppendKey, TTL: ttl, Now: func() int64 { return clock }, Value: Codec[bulky]{
 			Append: func(v bulky, b []byte) ([]byte, error) { return longCodec.Append(v.n, b) },

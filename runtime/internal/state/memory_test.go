@@ -25,6 +25,9 @@ func mustSave(t testing.TB, j *checkpoint.Journal, save func(*checkpoint.Journal
 }
 
 func TestMemoryComesBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills six large states")
+	}
 	const keys, oneIn, ttl = 100_000, 1000, 10
 	deleteMost := func(k *Keyed[uint64, uint64], between func(key uint64)) {
 		for key := range uint64(keys) {
