@@ -260,3 +260,28 @@ func TestNoDeletionsAreGatheredWithoutCheckpoints(t *testing.T) {
 		t.Errorf("%d deleted keys are kept", n)
 	}
 }
+
+func TestAMovedEntryIsSavedAsItWouldHaveBeen(t *testing.T) {
+	const keys, kept = 5000, 20
+	now := int64(1)
+	k, values, renewals := newKeyed(t, withTTL(encodedSpec, 100, &now)), newReplica(t, false), newReplica(t, true)
+	for key := range uint64(keys) {
+		increment(k, key)
+	}
+	for key := range uint64(keys - kept) {
+		k.Delete(key)
+	}
+	values.save(k.Save)
+	renewals.save(k.SaveRenewals)
+	now++
+	increment(k, keys-1)
+	before, _ := k.Lookup(keys - 1)
+	k.Tidy()
+	want := map[checkpoint.SectionKind]int{checkpoint.Changed: 1}
+	if ofValues, ofRenewals := values.save(k.Save), renewals.save(k.SaveRenewals); !maps.Equal(ofValues, want) || !maps.Equal(ofRenewals, want) {
+		t.Errorf("wrote %v of values and %v of renewals, want %v", ofValues, ofRenewals, want)
+	}
+	if after, _ := k.Lookup(keys - 1); after == before || !maps.Equal(values.entries, contents(k)) {
+		t.Errorf("the value at %p is now at %p, and %v is saved", before, after, values.entries)
+	}
+}
