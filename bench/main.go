@@ -41,6 +41,8 @@ var measures = []measure{
 	{"stall", stallMemory},
 	{"state-speed", stateSpeed},
 	{"state-size", stateSize},
+	{"state-1-million", largeState(1)},
+	{"state-10-million", largeState(10)},
 	{"time-pipe", timedPipeSpeed},
 	{"time-ordered", orderedSpeed},
 	{"time-latency", timerLatency},

@@ -19,3 +19,13 @@ func peakMemory(pid int) (float64, error) {
 	}
 	return kib / 1024, nil
 }
+
+// writtenBytes returns how many bytes this process has written, to files or anywhere else.
+func writtenBytes() (bytes float64, err error) {
+	counters, err := os.ReadFile("/proc/self/io")
+	if err == nil {
+		_, rest, _ := strings.Cut(string(counters), "wchar:")
+		_, err = fmt.Sscan(rest, &bytes)
+	}
+	return bytes, err
+}

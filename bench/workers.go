@@ -27,6 +27,9 @@ type message struct {
 	Span     tally.Span
 	Counts   []wordcount.Counts
 	Progress link.Progress
+	// The keys that a task has restored, and the bytes that its worker has received for that.
+	Restored int
+	Received uint64
 
 	from *os.Process
 	err  error

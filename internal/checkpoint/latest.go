@@ -44,7 +44,13 @@ func (e *DamageError) Error() string {
 //
 // It passes over damaged checkpoints with a warning, unless commit hooks may
 // have acted on them. Then, or if no sound one is left, it fails with a [DamageError].
+// It reads no shared file.
 func Latest(ctx context.Context, s Store, log *slog.Logger) (c *Checkpoint, nextID uint64, err error) {
+	return LatestUsable(ctx, s, log, func(*Checkpoint, uint64) error { return nil })
+}
+
+// LatestUsable is like [Latest], but calls use for each checkpoint that it tries, and takes any damage which that finds for the checkpoint's.
+func LatestUsable(ctx context.Context, s Store, log *slog.Logger, use func(c *Checkpoint, nextID uint64) error) (c *Checkpoint, nextID uint64, err error) {
 	ids, err := s.Complete(ctx)
 	if err != nil {
 		return nil, 0, fmt.Errorf("cannot read the checkpoints in %s: %w", s, err)
@@ -62,7 +68,9 @@ func Latest(ctx context.Context, s Store, log *slog.Logger) (c *Checkpoint, next
 				break // a start from a savepoint has discarded it, and crashed before removing it
 			}
 			commitHooks = commitHooks || m.CommitHooks
-			c, err = Load(ctx, s, m)
+			if c, err = Load(ctx, s, m); err == nil {
+				err = use(c, newest(ids)+1)
+			}
 		}
 		switch {
 		case errors.Is(err, ErrDamaged):

@@ -36,25 +36,41 @@ type Start struct {
 	copied      map[string]string // the names that its shared files have got in the store
 }
 
-// ChooseStart finds a run's start. It is given an unused lineage and the least epoch, and a nil store without checkpoints.
-func ChooseStart(ctx context.Context, store Store, request SavepointRequest, lineage string, epoch uint64, log *slog.Logger) (*Start, error) {
-	s := &Start{Lineage: lineage, Epoch: epoch, store: store}
-	own, err := surveyFor(ctx, store, request)
+// A StartRequest is what a run brings to its start.
+type StartRequest struct {
+	Savepoint SavepointRequest
+	// Lineage is an unused one, and Epoch the least that will do.
+	Lineage string
+	Epoch   uint64
+	// Verifies has all shared files read first, so that a checkpoint can be passed over for their damage.
+	Verifies bool
+}
+
+// ChooseStart finds a run's start. The store is nil without checkpoints.
+func ChooseStart(ctx context.Context, store Store, request StartRequest, log *slog.Logger) (*Start, error) {
+	s := &Start{Lineage: request.Lineage, Epoch: request.Epoch, store: store}
+	own, err := surveyFor(ctx, store, request.Savepoint)
 	if err == nil {
-		s.fromOutside, err = request.applies(ctx, own, log)
+		s.fromOutside, err = request.Savepoint.applies(ctx, own, log)
 	}
 	switch {
 	case err != nil:
 	case s.fromOutside:
-		err = s.fromSavepoint(ctx, request.Dir, own)
+		err = s.fromSavepoint(ctx, request.Savepoint.Dir, own)
 	case store != nil:
-		err = s.fromStore(ctx, log)
+		err = s.fromStore(ctx, request.Verifies, log)
 	}
 	return s, err
 }
 
-func (s *Start) fromStore(ctx context.Context, log *slog.Logger) (err error) {
-	if s.Checkpoint, s.NextID, err = Latest(ctx, s.store, log); err != nil {
+func (s *Start) fromStore(ctx context.Context, verifies bool, log *slog.Logger) (err error) {
+	s.Checkpoint, s.NextID, err = LatestUsable(ctx, s.store, log, func(c *Checkpoint, _ uint64) error {
+		if !verifies {
+			return nil
+		}
+		return c.Verify(ctx)
+	})
+	if err != nil {
 		return err
 	}
 	if c := s.Checkpoint; c != nil {

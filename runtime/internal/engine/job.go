@@ -64,7 +64,19 @@ func (j *Job) run(ctx context.Context) error {
 
 // RunAlone runs the whole job in this process, as if it had no driver.
 func (j *Job) RunAlone(ctx context.Context) error {
-	return newExecution(ctx, j.plan, Placement{}).supervise(j.plan.config.Abort)
+	x := newExecution(ctx, j.plan, Placement{})
+	err := x.supervise(j.plan.config.Abort)
+	select {
+	case <-x.closed:
+		if x.recovery.foundDamage {
+			// The tasks are half filled, so falling back to an earlier checkpoint takes new ones.
+			x = newExecution(ctx, j.plan, Placement{})
+			x.recovery.verifies = true
+			return x.supervise(j.plan.config.Abort)
+		}
+	default:
+	}
+	return err
 }
 
 // A Placement is one worker's place in one epoch: a stretch of a job during

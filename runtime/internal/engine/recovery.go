@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -26,6 +27,9 @@ type recovery struct {
 	epoch              uint64
 	mayHavePredecessor bool
 	fromSavepoint      bool
+
+	// A restore checks each shared file as it reads it. Only a second try verifies them all first.
+	foundDamage, verifies bool
 
 	// The state of connectors waits here until their constructors claim it.
 	connectors map[coordinator.StateName][]checkpoint.Section
@@ -55,11 +59,15 @@ func (r *recovery) endClaims() []coordinator.StateName {
 
 // restore fills the tasks' state from the latest checkpoint or a savepoint, if there is one.
 func (r *recovery) restore(ctx context.Context, p *plan, tasks *taskSet) error {
-	start, err := checkpoint.ChooseStart(ctx, r.store, p.config.Savepoint, r.lineage, r.epoch, p.config.Logger)
+	request := checkpoint.StartRequest{Savepoint: p.config.Savepoint, Lineage: r.lineage, Epoch: r.epoch, Verifies: r.verifies}
+	start, err := checkpoint.ChooseStart(ctx, r.store, request, p.config.Logger)
 	if err != nil {
 		return err
 	}
 	if err := r.restoreFrom(ctx, start, p, tasks); err != nil {
+		if r.foundDamage = errors.Is(err, checkpoint.ErrDamaged); r.foundDamage {
+			err = fmt.Errorf("%w. Restore that from a backup, or start from a sound savepoint with -from-savepoint and -discard-checkpoints", err)
+		}
 		return fmt.Errorf("cannot start from %s: %w", start, err)
 	}
 	if r.restored.Finished {

@@ -95,7 +95,7 @@ func (r remains) copyTo(ctx context.Context, folder *checkpoint.Folder, held uin
 // Reclaim, which refused or was cut short.
 func (r remains) wasCopiedTo(ctx context.Context, folder *checkpoint.Folder, id uint64) bool {
 	if id == newest(r.pointer.ids())+1 { // the id of a copy that went back behind damage
-		c, _, err := checkpoint.Latest(ctx, r, slog.New(slog.DiscardHandler))
+		c, _, err := checkpoint.LatestUsable(ctx, r, slog.New(slog.DiscardHandler), func(c *checkpoint.Checkpoint, _ uint64) error { return c.Verify(ctx) })
 		return err == nil && c != nil && c.ID < id-1
 	}
 	original, err := checkpoint.LoadManifest(ctx, r, id)

@@ -1,6 +1,7 @@
 package natsstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -148,20 +149,29 @@ func (f frozenList) Manifest(ctx context.Context, id uint64) ([]byte, error) {
 // another, and reads it back. It returns the manifest to commit, or nil if that
 // checkpoint is older than after.
 func (b *Bucket) copyParts(ctx context.Context, from, to checkpoint.Store, after uint64) (*checkpoint.Manifest, error) {
-	c, nextID, err := checkpoint.Latest(ctx, from, b.log)
-	if err != nil || c == nil || c.ID < after {
-		return nil, err
-	}
-	id := c.ID
-	if id+1 != nextID {
-		// The ids of damaged checkpoints are taken, and later state must be able to go back.
-		id, c.Time = nextID, time.Now().UTC()
-	}
-	m, err := checkpoint.Copy(ctx, c, to, id)
-	if err != nil {
-		return nil, fmt.Errorf("copying checkpoint %d from %s to %s: %w", id, from, to, err)
-	}
-	return &m, nil
+	var copied *checkpoint.Manifest
+	var failure error
+	_, _, err := checkpoint.LatestUsable(ctx, from, b.log, func(c *checkpoint.Checkpoint, nextID uint64) error {
+		if c.ID < after {
+			return nil
+		}
+		id := c.ID
+		if id+1 != nextID {
+			// The ids of damaged checkpoints are taken, and later state must be able to go back.
+			id, c.Time = nextID, time.Now().UTC()
+		}
+		m, err := checkpoint.Copy(ctx, c, to, id)
+		if errors.Is(err, checkpoint.ErrDamaged) {
+			if damage := c.Verify(ctx); damage != nil { // or else it is the copy that is damaged
+				return damage
+			}
+		}
+		if copied = &m; err != nil {
+			failure = fmt.Errorf("copying checkpoint %d from %s to %s: %w", id, from, to, err)
+		}
+		return nil
+	})
+	return copied, cmp.Or(err, failure)
 }
 
 // clockSlack allows for the clocks of the machines that wrote checkpoints.
