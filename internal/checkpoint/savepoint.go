@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -109,7 +110,7 @@ type noLock struct{}
 func (noLock) Close() error { return nil }
 
 // copy moves on to a newer checkpoint whenever the job has removed the one that it was copying.
-// It keeps the shared files that it has, so each try is shorter than the one before.
+// It keeps the shared files that both list, so each try is shorter than the one before.
 func (t *Taken) copy(ctx context.Context, from Store, to *Folder) error {
 	copied := map[string]string{}
 	for range maxOvertakes {
@@ -120,12 +121,20 @@ func (t *Taken) copy(ctx context.Context, from Store, to *Folder) error {
 			t.Manifest, err = c.copyTo(ctx, to, source, copied)
 		}
 		if release(); err == nil {
-			return to.PruneFiles(ctx, math.MaxUint64, namesIn(t.Manifest))
+			return nil
 		}
 		if !wasPruned(ctx, from, source, err) {
 			return fmt.Errorf("cannot copy checkpoint %d in %s: %w", source, from, err)
 		}
 		if t.Manifest, t.Newer, err = awaitCommitted(ctx, from); err != nil {
+			return err
+		}
+		needed, keep := namesIn(t.Manifest), map[string]bool{}
+		maps.DeleteFunc(copied, func(name, _ string) bool { return !needed[name] })
+		for _, name := range copied {
+			keep[name] = true
+		}
+		if err := to.PruneFiles(ctx, math.MaxUint64, keep); err != nil {
 			return err
 		}
 	}

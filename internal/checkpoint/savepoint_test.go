@@ -132,6 +132,18 @@ func TestASavepointKeepsWhatItHasWhenItIsOvertaken(t *testing.T) {
 	wantSavepoint(t, dir, j.now)
 }
 
+func TestASavepointDropsWhatANewerCheckpointLacks(t *testing.T) {
+	f := open(t, t.TempDir())
+	j, reads := largeJob(t, f), 0
+	dir, _ := mustTake(t, busyStore{f, map[string]int{}, func() {
+		if reads++; reads == 2 {
+			j.rewrite(t)
+			j.rewrite(t)
+		}
+	}})
+	wantSavepoint(t, dir, j.now)
+}
+
 func TestASavepointOfAFolderOutlastsAnyPruning(t *testing.T) {
 	f := open(t, t.TempDir())
 	j := largeJob(t, f)
