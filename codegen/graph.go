@@ -89,19 +89,27 @@ func nodeOf(c *dsl.Component) node {
 	if tasks == 1 {
 		details = "1 task"
 	}
+	name := c.Name
+	if c.Was != "" {
+		name += " (was " + c.Was + ")"
+	}
 	switch {
 	case c.Spout:
 		kind = spoutNode
 	case c.Window != nil:
-		return node{nodeID(c), windowNode, []string{c.Name, details, c.Window.Shape.String()}}
+		return node{nodeID(c), windowNode, []string{name, details, c.Window.Shape.String()}}
 	case c.Join != nil:
-		return node{nodeID(c), joinNode, []string{c.Name, details, c.Join.String()}}
+		return node{nodeID(c), joinNode, []string{name, details, c.Join.String()}}
 	case c.Fused:
 		kind, details = fusedNode, details+", fused"
 	case c.Tick > 0:
 		details += ", tick " + c.Tick.String()
 	}
-	return node{nodeID(c), kind, append([]string{c.Name, details}, timeDetails(c)...)}
+	label := append([]string{name, details}, timeDetails(c)...)
+	for _, s := range broadcastStates(c) {
+		label = append(label, "broadcast "+s.Name)
+	}
+	return node{nodeID(c), kind, label}
 }
 
 // timeDetails returns a line for the watermark of c and one for its timers, if it has them.

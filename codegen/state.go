@@ -1,6 +1,8 @@
 package codegen
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/topoc-dev/topoc/dsl"
@@ -16,6 +18,11 @@ func keyType(c *dsl.Component) *dsl.Type {
 	return c.Key.Fields[0].Type
 }
 
+// broadcastStates returns the broadcast states of c.
+func broadcastStates(c *dsl.Component) []*dsl.State {
+	return slices.DeleteFunc(slices.Clone(c.States), func(s *dsl.State) bool { return !s.Broadcast })
+}
+
 // stateType returns the name of a state's type in package topo, and its type arguments.
 func (g *generator) stateType(c *dsl.Component, s *dsl.State) (kind string, params []jen.Code) {
 	if s.Keyed {
@@ -29,7 +36,11 @@ func (g *generator) stateField(c *dsl.Component) jen.Code {
 	var fields []jen.Code
 	for _, s := range c.States {
 		kind, params := g.stateType(c, s)
-		fields = append(fields, commentLines(s.Doc).Id(s.GoName).Op("*").Add(g.topo(kind)).Types(params...))
+		lines := s.Doc
+		if s.Broadcast {
+			lines = append(slices.Clip(lines), dsl.BroadcastRule)
+		}
+		fields = append(fields, commentLines(lines).Id(s.GoName).Op("*").Add(g.topo(kind)).Types(params...))
 	}
 	return comment("State is what checkpoints keep of the task.").Id("State").Struct(fields...)
 }

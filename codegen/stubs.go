@@ -171,7 +171,11 @@ func (g *generator) boltStubs(b MissingMethods) []jen.Code {
 		} else {
 			body = []jen.Code{jen.Return(g.unwritten("errors", "New", what))}
 		}
-		decls = append(decls, b.Type.method(in.Handler, "handles one tuple of "+in.String()+".").Add(g.handlerSignature(in)).Block(body...))
+		summary := "handles one tuple of " + in.String() + "."
+		if in.Grouping == dsl.GroupingAll && len(broadcastStates(c)) > 0 {
+			summary += " It may set broadcast state, and must do so alike in every task."
+		}
+		decls = append(decls, b.Type.method(in.Handler, summary).Add(g.handlerSignature(in)).Block(body...))
 	}
 	for _, timer := range b.Timers {
 		decls = append(decls, b.Type.method(timer.Method, fireSummary(timer)).Add(g.fireSignature(c)).

@@ -9,6 +9,9 @@ import (
 	"github.com/topoc-dev/topoc/parser"
 )
 
+// BroadcastRule documents a broadcast state, for those who use it from Go.
+const BroadcastRule = "It is the same in every task, so only the handler of an input grouped by all may change it."
+
 // admitBroadcast reports whether a state is declared broadcast, and can be.
 func (c *checker) admitBroadcast(comp *component, m *parser.State) bool {
 	switch {

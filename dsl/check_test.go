@@ -207,6 +207,8 @@ func FuzzCheck(f *testing.F) {
 	f.Add("topology t; stream A direct { a x }; spout s { retry -1; state long n keyed }; bolt b { in failed(A) by fields(a); in A by fields(); state keyed keyed keyed }")
 	f.Add("stream A { b B, m Money }\fstruct B { e E }; enum E { x }; type Money\ftopology t; spout s { out A }; bolt b { in A by fields(b); state a A keyed }")
 	f.Add("struct A { b B }; stream { n long }\fstruct B { a A }; struct A {}\ftopology t; stream B { a A }; spout s { out B, C }")
+	f.Add("topology t; stream A { a long was b, b long was a, c long was c }; spout s was x { out A; state v A broadcast }; bolt r was x { in A from r by none; out A }\n" +
+		"bolt b { in A from r by all; in late(A) by all; in B by all; state v A broadcast was w; state k A keyed broadcast was w; timer t was t }")
 	f.Add(desk)
 	f.Add(cascade)
 	f.Add("topology t; stream E timed(r.end) { r R }; spout s { out E, J }; window w { in J by fields(e.r.start); sliding 1s every 0s; out R { a sum(r), end list, f fold(E) } }\n" +

@@ -34,8 +34,8 @@ func (f *formerNames) add(c *checker, sort string, n *Named, was parser.Word) {
 		}
 		n.Was, f.claims[was.Text] = was.Text, formerClaim{n.Name, c.span(was)}
 		if other := f.claims[n.Name]; other.by == was.Text {
-			d := c.errorf(was, `%ss %s and %s cannot swap their names, since "was" has no effect where a checkpoint has both`, sort, quoted(other.by), quoted(n.Name))
-			d.see(other.at, "the other one is here").hint("give both new names, and swap those in a later version").Warning = true
+			c.warnf(was, `%ss %s and %s cannot swap their names, since "was" has no effect where a checkpoint has both`, sort, quoted(other.by), quoted(n.Name)).
+				see(other.at, "the other one is here").hint("give both new names, and swap those in a later version")
 		}
 	}
 }

@@ -64,7 +64,7 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 	found, next := pc.at(miss.index), pc.at(miss.index+1)
 	complete := miss.expected == ""
 	keyword, isClause := LookupKeyword(sort, InComponent)
-	if hint := operatorHint(sort, pc, miss); hint != "" {
+	if hint := cmp.Or(formerHint(sort, pc, miss), operatorHint(sort, pc, miss)); hint != "" {
 		return hint
 	}
 	switch {
@@ -147,6 +147,9 @@ func (p *parser) memberHint(word string, place Place) string {
 	if word == "optional" {
 		return placeOfOptional
 	}
+	if word == "was" {
+		return `"was" follows the name of a component, before its "{", or ends the line of a state or timer`
+	}
 	if member := memberWith(word); member != "" {
 		return fmt.Sprintf("%q is a part of %q, and stands on its line", word, member)
 	}
@@ -167,6 +170,10 @@ func stateHint(pc piece, miss *mismatch) string {
 		return "leave it out; " + example("state")
 	case found.Text == "=":
 		return "a state takes no first value; it starts as the zero value of its type"
+	case miss.index == 2 && (pc.at(0).Text == "broadcast" || pc.at(1).Text == "broadcast") && found.Text != "ttl":
+		return `"broadcast" follows the type, as in: state rates map[string]double broadcast`
+	case miss.index > 2 && pc.at(miss.index-1).Text == "broadcast":
+		return `only "was" can follow "broadcast"; such a state has one value, with no key and no ttl`
 	case found.Text == "ttl" && miss.expected == "" && !slices.ContainsFunc(pc.tokens[:miss.index], isKeyed):
 		return `only keyed state expires, and "keyed" comes before "ttl", as in: ` + expiring
 	case found.Text == "clock" && miss.index > 1, miss.expected == "a duration":
@@ -174,7 +181,7 @@ func stateHint(pc piece, miss *mismatch) string {
 	case miss.index == 2 && (pc.at(0).Text == "keyed" || pc.at(1).Text == "keyed"):
 		return `"keyed" follows the type, as in: state total long keyed`
 	case miss.index > 2 && pc.at(miss.index-1).Text == "keyed":
-		return `only "ttl" can follow "keyed"; the key is that of the bolt's fields grouping`
+		return `only "ttl" and "was" can follow "keyed"; the key is that of the bolt's fields grouping`
 	}
 	return typeHint(pc, miss)
 }

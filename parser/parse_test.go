@@ -133,25 +133,28 @@ func TestNoWordIsReserved(t *testing.T) {
 				W }
 			stream W direct timed(W.W) {
 				W W
-				W W as W
-				W map[W]W
+				W W as W was W
+				W map[W]W was W
 				W W }
-			bolt W {
+			bolt W was W {
 				in W from W, W by W(W.W, W) as W
 				in W by W
 				in failed(W) from W by W
 				in late(W) from W by W ordered as W
 				timer W
-				timer W clock
+				timer W clock was W
+				timer W was W
 				on_late W
 				state W W keyed ttl 1s clock
 				state W W
+				state W W was W
+				state W W broadcast was W
 				state W map[W]W keyed
 				out W,
 					W
 			}`, "W", word)
 		file := mustParse(t, src)
-		if len(file.Decls) != 7 || len(file.Decls[5].(*Struct).Fields) != 4 || len(file.Decls[6].(*Component).Members) != 11 {
+		if len(file.Decls) != 7 || len(file.Decls[5].(*Struct).Fields) != 4 || len(file.Decls[6].(*Component).Members) != 14 {
 			t.Errorf("%q changed the shape of the tree", word)
 		}
 	}
@@ -235,6 +238,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte("topology t\nbolt b { in failed(A by all; in failed(; state a map[\nkeyed; retry 1 backoff; on_error }"))
 	f.Add([]byte("topology t\nstream A timed( {}\nstream timed(a.) direct\nbolt b { in late(A ordered; watermark idle\nlag; timer; state a b ttl; on_late }"))
 	f.Add([]byte("topology t\nwindow w { tumbling day in \"a; out R\nn count }\nout { a top(3,\nb.) as, c }; sliding 1 } join j { within -1 to; out J { } in A by x optional"))
+	f.Add([]byte("topology t was u\nstruct A was B { a was b, c d was }\nblot b was a { was c; state a b broadcast keyed was; timer was was was, x\nspout s was { }"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, errs := Parse(data)
 		for _, err := range errs {

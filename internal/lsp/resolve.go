@@ -62,7 +62,8 @@ func (s scope) resolve(at site) (symbol, bool) {
 
 // declared finds what a word inside a declaration introduces.
 func (s scope) declared(decl parser.Decl, word parser.Word) (symbol, bool) {
-	if head, _ := parts(decl); head.Name == word {
+	component, _ := decl.(*parser.Component)
+	if head, _ := parts(decl); head.Name == word || component != nil && component.Was == word {
 		sym := s.fullSymbol(decl)
 		return sym, sym.code != ""
 	}
@@ -78,7 +79,7 @@ func (s scope) declared(decl parser.Decl, word parser.Word) (symbol, bool) {
 		}
 	case *parser.Struct:
 		for _, field := range d.Fields {
-			if field.Name == word || field.As == word {
+			if field.Name == word || field.As == word || field.Was == word {
 				return s.fieldSymbol(field), true
 			}
 		}
@@ -92,11 +93,11 @@ func (s scope) declaredMember(c *parser.Component, word parser.Word) (symbol, bo
 	for _, member := range c.Members {
 		switch m := member.(type) {
 		case *parser.State:
-			if m.Name == word {
+			if m.Name == word || m.Was == word {
 				return s.stateSymbol(c, m), true
 			}
 		case *parser.Timer:
-			if m.Name == word {
+			if m.Name == word || m.Was == word {
 				return s.timerSymbol(c, m), true
 			}
 		case *parser.In:

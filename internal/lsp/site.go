@@ -83,7 +83,7 @@ func siteIn(decl parser.Decl, before []parser.Token, offset int) site {
 	switch decl := decl.(type) {
 	case *parser.Struct:
 		if field := afterLast(words, ","); len(field) > 0 {
-			return typeSite(field[1:], "as")
+			return fieldSite(field[1:])
 		}
 	case *parser.Component:
 		for _, member := range decl.Members {
@@ -194,6 +194,8 @@ func topSite(words []string) site {
 		return keywordSite(parser.Keywords(parser.TopLevel)...)
 	case words[0] == "stream" && len(words) > 1:
 		return streamSite(words[1], words[2:])
+	case parser.Inside(words[0]) != 0 && len(words) == 2:
+		return keywordSite("was")
 	case words[0] == "type" && len(words) > 1 && parser.ValidName(words[len(words)-1]) && !slices.Contains(words[2:], "with"):
 		return keywordSite("with")
 	}
@@ -221,21 +223,39 @@ func pathOf(words []string) []string {
 	return slices.DeleteFunc(words, func(word string) bool { return word == "." })
 }
 
-// typeSite takes a type as far as it is written, and the keyword that may follow it.
-func typeSite(words []string, follower string) site {
-	last := func(back int) string {
-		if back >= len(words) {
-			return ""
-		}
-		return words[len(words)-1-back]
-	}
-	switch {
-	case last(0) == "", last(0) == "*", last(0) == "]":
+// typeSite takes a type that has yet to end.
+func typeSite(words []string) site {
+	switch n := len(words); {
+	case n == 0, words[n-1] == "*", words[n-1] == "]":
 		return site{role: roleType, keywords: []string{"map"}}
-	case last(0) == "[" && last(1) == "map":
+	case n > 1 && words[n-1] == "[" && words[n-2] == "map":
 		return site{role: roleMapKey}
-	case parser.ValidName(last(0)) && (last(1) == "" || last(1) == "*" || last(1) == "]"):
-		return keywordSite(follower)
+	}
+	return site{}
+}
+
+// afterType returns the words that follow a type, and false if that has yet to end.
+// A type may be named like a keyword, so no word counts as one before then.
+func afterType(words []string) (rest []string, ok bool) {
+	inKey := false
+	for i, word := range words {
+		inKey = word == "[" || inKey && word != "]"
+		if parser.ValidName(word) && !inKey && (word != "map" || i+1 == len(words) || words[i+1] != "[") {
+			return words[i+1:], true
+		}
+	}
+	return nil, false
+}
+
+// fieldSite takes the words after a field's name.
+func fieldSite(words []string) site {
+	switch rest, ok := afterType(words); {
+	case !ok:
+		return typeSite(words)
+	case len(rest) == 0:
+		return keywordSite("as", "was")
+	case len(rest) == 2 && rest[0] == "as":
+		return keywordSite("was")
 	}
 	return site{}
 }
@@ -251,11 +271,9 @@ func memberSite(words []string, place parser.Place) site {
 	case keyword.Text == "out" && place&parser.InOperator == 0 && len(afterLast(rest, ",")) == 0:
 		return site{role: roleStream}
 	case keyword.Text == "state" && len(rest) > 0:
-		s := stateSite(rest[1:])
-		if place == parser.InSpout && s.role == roleOther {
-			return site{}
-		}
-		return s
+		return stateSite(rest[1:], place)
+	case keyword.Text == "timer" && len(rest) == 2 && rest[1] == "clock":
+		return keywordSite("was")
 	case keyword.Text == "watermark":
 		return watermarkSite(rest)
 	case keyword.Text == "tumbling" && len(rest) == 1 && !slices.Contains(keyword.Choices, rest[0]): // a duration has no zone
@@ -268,21 +286,21 @@ func memberSite(words []string, place parser.Place) site {
 }
 
 // stateSite takes the words after a state's name.
-func stateSite(words []string) site {
-	// A type may be called keyed, so the word counts only where one has ended.
-	for i, word := range words {
-		if word != "keyed" || !slices.Contains(typeSite(words[:i], "keyed").keywords, "keyed") {
-			continue
-		}
-		switch rest := words[i+1:]; {
-		case len(rest) == 0:
-			return keywordSite("ttl")
-		case len(rest) == 2 && rest[0] == "ttl":
-			return keywordSite("clock")
-		}
-		return site{}
+func stateSite(words []string, place parser.Place) site {
+	rest, ok := afterType(words)
+	switch n := len(rest); {
+	case !ok:
+		return typeSite(words)
+	case n == 0 && place != parser.InSpout:
+		return keywordSite("keyed", "broadcast", "was")
+	case n == 1 && rest[0] == "keyed":
+		return keywordSite("ttl", "was")
+	case n == 3 && rest[1] == "ttl":
+		return keywordSite("clock", "was")
+	case n == 0, n == 1 && rest[0] == "broadcast", n == 4 && rest[3] == "clock":
+		return keywordSite("was")
 	}
-	return typeSite(words, "keyed")
+	return site{}
 }
 
 // watermarkSite takes the words after "watermark", which come in pairs.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/format"
+	"slices"
 	"strings"
 
 	"go.lsp.dev/protocol"
@@ -141,7 +142,11 @@ func (s scope) stateSymbol(c *parser.Component, state *parser.State) symbol {
 		holder = "Keyed[" + s.keyGoType(c) + ", "
 	}
 	code := fmt.Sprintf("State.%s *topo.%s%s]", dsl.GoName(state.Name.Text), holder, s.goType(state.Type))
-	return symbol{name: state.Name, file: s.file, code: code, doc: state.Doc}
+	doc := state.Doc
+	if state.Broadcast.Present() {
+		doc = append(slices.Clip(doc), dsl.BroadcastRule)
+	}
+	return symbol{name: state.Name, file: s.file, code: code, doc: doc}
 }
 
 func (s scope) timerSymbol(bolt *parser.Component, timer *parser.Timer) symbol {

@@ -19,7 +19,7 @@ var (
 	awkwardNames = strings.Fields(`func type range select go var package import interface chan return
 		nil true len append make error any iota init main
 		topology stream spout bolt enum struct in out from by as with direct tick map failed fields
-		state retry backoff keyed on_error skip value c
+		state retry backoff keyed on_error skip value c was broadcast
 		t b d v k err ctx dst topo context fmt task components size key copy user_id httpURL x_1`)
 	mapKeyTypes = strings.Fields("bool byte int8 short Integer long uint16 uint32 uint64 string")
 	otherTypes  = strings.Fields("float Double bytes time duration")
@@ -137,7 +137,7 @@ func declarations(t *rapid.T, m mode) (topology string, decls []string) {
 	}
 	for range d.between(1, 2) {
 		spout := d.name()
-		d.declare("spout %s { %s; %s }", spout, d.outputs(spout, 1), d.spoutStates())
+		d.declare("spout %s%s { %s; %s }", spout, d.was(spout), d.outputs(spout, 1), d.spoutStates())
 	}
 	bolts := d.between(0, 4)
 	if m.runnable {
@@ -162,7 +162,7 @@ func (d *drawer) structure(keyword, modifier string, required ...drawnField) dra
 	s := drawnType{text: d.name(), keyless: true}
 	var fields []string
 	add := func(name string, field drawnType) {
-		fields = append(fields, name+" "+field.text)
+		fields = append(fields, name+" "+field.text+d.was(name))
 		s.hasMap, s.keyless = s.hasMap || field.hasMap, s.keyless && field.keyless
 		s.operands = append(s.operands, operandsOf(name, field)...)
 		if !field.hasMap && !field.keyless {
@@ -226,7 +226,7 @@ func (d *drawer) bolt() {
 		}
 	}
 	members = append(members, d.policy(), d.outputs(name, 0))
-	d.declare("bolt %s {\n%s\n}", name, strings.Join(members, "\n"))
+	d.declare("bolt %s%s {\n%s\n}", name, d.was(name), strings.Join(members, "\n"))
 }
 
 func (d *drawer) policy() string {
@@ -309,7 +309,7 @@ func (d *drawer) states(mayBeKeyed bool) string {
 		} else {
 			hasValue = true
 		}
-		lines = append(lines, line)
+		lines = append(lines, line+d.was(name))
 	}
 	if d.runnable && hasValue {
 		lines = append(lines, checksumState)
@@ -359,6 +359,14 @@ func (d *drawer) name() string {
 	name := d.unused[0]
 	d.unused = d.unused[1:]
 	return name
+}
+
+// was sometimes returns the end of a line that gives a former name, which no other name has.
+func (d *drawer) was(name string) string {
+	if !d.oneIn(4) {
+		return ""
+	}
+	return " was former_" + name
 }
 
 // some returns up to five different words.

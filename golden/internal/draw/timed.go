@@ -111,10 +111,10 @@ func (d *drawer) keyedByTime(input string) []string {
 	}
 	members := []string{input}
 	for _, name := range d.some(d.words, 0) {
-		members = append(members, "timer "+name+clock())
+		members = append(members, "timer "+name+clock()+d.was(name))
 	}
 	for _, name := range d.some(d.words, 0) {
-		members = append(members, fmt.Sprintf("state %s %s keyed ttl %s%s", name, d.fieldType(2).text, d.period(), clock()))
+		members = append(members, fmt.Sprintf("state %s %s keyed ttl %s%s%s", name, d.fieldType(2).text, d.period(), clock(), d.was(name)))
 	}
 	return members
 }
