@@ -52,7 +52,7 @@ func (o *operator) newIdentity(role, summary string, paths []dsl.Path, values []
 		if isFloat(v.typ) && !isPacked {
 			described, kept = doubleType, wordType // which have the same bytes
 		}
-		id.parts.Fields = append(id.parts.Fields, &dsl.Field{Named: dsl.Named{Name: paths[i].String(), Was: paths[i].Was()}, Type: described})
+		id.parts.Fields = append(id.parts.Fields, newField(paths[i].String(), "", described))
 		held.Fields = append(held.Fields, newField("", partName(held, paths[i]), kept))
 	}
 	if id.held = held.Fields[0].Type; len(values) > 1 {

@@ -40,8 +40,8 @@ func (f *formerNames) add(c *checker, sort string, n *Named, was parser.Word) {
 	}
 }
 
-// Was gives the path with the former name of each field that has one, or "" if none has.
-func (p Path) Was() string {
+// formerly gives the path with the former name of each field that has one, or "" if none has.
+func (p Path) formerly() string {
 	if !slices.ContainsFunc(p, func(f *Field) bool { return f.Was != "" }) {
 		return ""
 	}

@@ -162,3 +162,20 @@ func TestNoWordOfWindowsAndJoinsIsReserved(t *testing.T) {
 			bolt b { in @ by all }`, "@", word))
 	}
 }
+
+// A result can be stored, as by an ordered input, so its fields follow the renaming of what they come from.
+func TestResultHasFormerNames(t *testing.T) {
+	top, diagnostics := Check(Source{Path: "t.topo", Data: []byte(`topology t
+		struct Shop { id long was number, name string }
+		stream Sale timed(at) { shop Shop, begin long was start, at time }
+		spout s { out Sale; watermark lag 0s; on_late stop }
+		window w { in Sale by fields(shop.id, shop.name, begin); tumbling 1m; out R { sales count was n } }`)})
+	if len(diagnostics) > 0 {
+		t.Fatal(diagnostics)
+	}
+	var former []string
+	for _, field := range top.Components[1].Outputs[0].Fields {
+		former = append(former, field.Was)
+	}
+	equal(t, "former names", former, []string{"shop_number", "", "key_start", "", "", "n"})
+}

@@ -131,12 +131,14 @@ func (r *resultBuilder) addWindowFields() {
 		field := &Field{Named: Named{Name: bound, GoName: GoName(bound), Span: r.decl.Struct.Span}, Type: &Type{Kind: KindTime}}
 		r.add(field, name, parser.Word{}, "", `give the key's field another Go name with "as", where it is declared`)
 	}
+	var former formerNames
 	for _, syntax := range r.comp.out.Aggregates {
 		a := r.checkAggregate(r.comp, syntax, stream)
 		r.comp.Window.Aggregates = append(r.comp.Window.Aggregates, a)
 		if a.Function == 0 && r.decl.fields.values[a.Field.Name] != nil {
 			continue // as in "start time", which is one mistake
 		}
+		former.add(r.checker, "aggregate", &a.Field.Named, syntax.Was)
 		r.add(a.Field, syntax.Name, syntax.As,
 			`a window's result has the key's fields, "start", "end" and then the aggregates; give this one another name`,
 			`give it another Go name with "as", after its aggregate`)
@@ -149,12 +151,14 @@ func (r *resultBuilder) addKeyFields(in *parser.In, stream *typeDecl) {
 		r.decl.incomplete = r.decl.incomplete || grouping != GroupingGlobal
 		return
 	}
-	key := r.keyOf(r.comp, in, r.resolveKey(in, stream))
+	paths := r.resolveKey(in, stream)
+	key := r.keyOf(r.comp, in, paths)
 	r.comp.Key = key
 	r.decl.incomplete = r.decl.incomplete || len(key.Fields) < max(len(in.Args), 1)
-	for _, part := range key.Fields {
+	paths = slices.DeleteFunc(slices.Clone(paths), func(p Path) bool { return p == nil }) // as the key has them
+	for i, part := range key.Fields {
 		field := new(*part)
-		field.Name, field.Was = keyFieldName(part.Name), keyFieldName(part.Was)
+		field.Name, field.Was = keyFieldName(part.Name), keyFieldName(paths[i].formerly())
 		if isBound(part.Name) {
 			field.GoName = GoName(field.Name)
 			part.GoName = field.GoName // so that the key's Go names differ if the result's do

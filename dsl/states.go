@@ -138,7 +138,7 @@ func (c *checker) keyOf(comp *component, in *parser.In, paths []Path) *Struct {
 		if path == nil {
 			continue
 		}
-		field := &Field{Named: Named{Name: path.String(), Was: path.Was(), Span: c.pathSpan(in, i)}, Type: path.Type()}
+		field := &Field{Named: Named{Name: path.String(), Span: c.pathSpan(in, i)}, Type: path.Type()}
 		for _, step := range path {
 			field.GoName += step.GoName
 		}

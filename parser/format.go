@@ -56,7 +56,7 @@ func outlineOf(file *File) outline {
 				if out, ok := m.(*Out); ok && out.Open.Present() {
 					o.tall[out.Keyword.Offset] = isTall(file, out.Block)
 					for _, a := range out.Aggregates {
-						o.addField(a.Name, a.Function, a.As)
+						o.addField(a.Name, a.Function, cmp.Or(a.As, a.Was))
 					}
 				}
 			}

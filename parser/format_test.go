@@ -64,6 +64,10 @@ func TestFormat(t *testing.T) {
 			top + "stream S direct\n{\n\nid long as Key // one\nmap [ ] * map [ string ] E as M // two\nas as, n long\n// apart\nlonger_name bool\n\n}",
 			top + "stream S direct {\n\tid  long            as Key // one\n\tmap []*map[string]E as M   // two\n\tas  as\n\tn   long\n\t// apart\n\tlonger_name bool\n}\n",
 		},
+		"former names": {
+			top + "struct S{\nid long  as Key  was n\ncents []long was amount // why\nwas was\n}\nbolt b  was a{state m map[long]S  broadcast  was was;timer t was u}",
+			top + "struct S {\n\tid    long   as Key was n\n\tcents []long was amount // why\n\twas   was\n}\n\nbolt b was a { state m map[long]S broadcast was was; timer t was u }\n",
+		},
 		"clauses": {
 			top + "bolt a{in failed ( S )from x ,y by fields ( a . b,c )as z;tick 1s}\nbolt b { out A, // first\n\nB; retry 1 }",
 			top + "bolt a { in failed(S) from x, y by fields(a.b, c) as z; tick 1s }\n\nbolt b {\n\tout A, // first\n\t\tB\n\tretry 1\n}\n",

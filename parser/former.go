@@ -18,7 +18,7 @@ func formerHint(sort string, pc piece, miss *mismatch) string {
 	case sort == "in":
 		return `an input has no former name; to keep the name that checkpoints have for its tuples, give that with "as"`
 	case sort == "aggregate":
-		return `an aggregate has no former name; to rename it in Go, use "as"`
+		return `"was" and the former name end the line, as in: orders count was n`
 	case sort == "window result", sort == "join result":
 		return `a result needs no "was"; the former name of a window or join follows its own, before the "{"`
 	case miss.index == at+2 && extra.Text == "was", miss.index == at+2 && extra.Text == "," && pc.at(at+3).Kind == Name:

@@ -201,6 +201,7 @@ type aggregateRule struct {
 	Function need[anAggregate] `parser:"@@"`
 	Call     *callRule         `parser:"@@?"`
 	As       need[aName]       `parser:"('as' @@)?"`
+	Was      need[aFormerName] `parser:"('was' @@)?"`
 }
 
 // A callRule takes more than any aggregate does, so that the checker can say what is wrong.

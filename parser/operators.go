@@ -103,6 +103,7 @@ func (p *parser) aggregate(out *Out) {
 		return
 	}
 	a := &Aggregate{Doc: p.docs[rule.Name.Offset], Name: p.name(rule.Name.Word), Function: rule.Function.Word, As: p.name(rule.As.Word)}
+	a.Was = p.name(rule.Was.Word)
 	if rule.Call != nil {
 		a.Paren = rule.Call.Open.Word
 		for _, arg := range rule.Call.Args {

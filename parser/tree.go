@@ -228,6 +228,7 @@ type Aggregate struct {
 	Paren Word
 	Args  []Argument
 	As    Word
+	Was   Word // the former name
 }
 
 // An Argument of an [Aggregate] is a number or a path.

@@ -134,6 +134,7 @@ func TestTextMateGrammar(t *testing.T) {
 		{"state", "_", "storage.modifier", []string{"keyed", "broadcast"}},
 		{"state", "_ x", "keyword.", []string{"was"}},
 		{"field", "_ x", "keyword.", []string{"as", "was"}},
+		{"aggregate", "_ x", "keyword.", []string{"as", "was"}},
 		{"file", "spout s _ x {", "keyword.", []string{"was"}},
 		{"file", "window w _ x {", "keyword.", []string{"was"}},
 		{"component", "timer t clock _ x", "keyword.", []string{"was"}},

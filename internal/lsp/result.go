@@ -98,7 +98,7 @@ func (s scope) declaredInResult(component parser.Decl, word parser.Word) (symbol
 	}
 	for _, member := range r.of.Members {
 		if out, ok := member.(*parser.Out); ok {
-			if i := slices.IndexFunc(out.Aggregates, func(a *parser.Aggregate) bool { return a.As == word }); i >= 0 {
+			if i := slices.IndexFunc(out.Aggregates, func(a *parser.Aggregate) bool { return a.As == word || a.Was == word }); i >= 0 {
 				word = out.Aggregates[i].Name
 			}
 		}

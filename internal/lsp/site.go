@@ -127,7 +127,9 @@ func aggregateSite(line []string, stream string) site {
 	function, last := dsl.FunctionNamed(words[1]), words[len(words)-1]
 	switch {
 	case last == ")", len(words) == 2 && !function.TakesFields() && function != dsl.FunctionFold:
-		return keywordSite("as")
+		return keywordSite("as", "was")
+	case !inParens && len(words) > 3 && words[len(words)-2] == "as":
+		return keywordSite("was")
 	case !inParens, last == "(" && function.Ranks():
 	case last == "(" && function == dsl.FunctionFold:
 		return site{role: roleFoldType}
