@@ -34,6 +34,9 @@ func withBroadcast[T any](t *Task, input Input, handler Handler[T]) Handler[T] {
 	}
 }
 
+// maySetBroadcast may be called from background work, which runs while any handler does.
+func (t *Task) maySetBroadcast() bool { return !t.work.isCaller() && t.current.isBroadcasting }
+
 // checkBroadcasts holds the options to the rule that the compiler holds the source to.
 func (p *plan) checkBroadcasts() error {
 	for _, s := range p.stages {

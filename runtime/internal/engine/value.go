@@ -77,7 +77,7 @@ func (v *Value[V]) Get() V { return v.value }
 // Set replaces the value. A spout's is copied, since another goroutine may
 // save it while Next works on the original.
 func (v *Value[V]) Set(value V) {
-	if v.isBroadcast && !v.task.current.isBroadcasting {
+	if v.isBroadcast && !v.task.maySetBroadcast() {
 		v.copier.errs.Fail(errNotBroadcasting)
 		return
 	}
