@@ -98,6 +98,13 @@ func (c configurer) parallelism(most int) map[string]int {
 			tasks[component.Name] = 1 + c.IntN(most)
 		}
 	}
+	for _, component := range c.model.Components {
+		for _, in := range component.Inputs {
+			if in.Grouping == dsl.GroupingAll && hasBroadcast(component) {
+				tasks[in.From[0].Name] = 1
+			}
+		}
+	}
 	return tasks
 }
 
@@ -111,7 +118,11 @@ func (c configurer) keepParallelismOfValues(tasks, before map[string]int) {
 }
 
 func hasValue(c *dsl.Component) bool {
-	return slices.ContainsFunc(c.States, func(s *dsl.State) bool { return !s.Keyed })
+	return slices.ContainsFunc(c.States, func(s *dsl.State) bool { return !s.Keyed && !s.Broadcast })
+}
+
+func hasBroadcast(c *dsl.Component) bool {
+	return slices.ContainsFunc(c.States, func(s *dsl.State) bool { return s.Broadcast })
 }
 
 // chainHead returns the component whose parallelism c has.

@@ -15,6 +15,7 @@ func features() []string {
 	list := []string{
 		"several inputs", "several senders", "failed", "retry", "skip", "tick", "async", "async and fused",
 		"fused to a spout", "fused to a bolt", "value restored", "keys restored", "keys rescaled", "key of several fields",
+		"broadcast state restored",
 		"list", "map", "optional", "enum", "struct", "custom type",
 		string(workload.FailInDrain),
 	}
@@ -95,6 +96,7 @@ func (c *coverage) addBolt(bolt *dsl.Component, config workload.Config, result w
 		c.note("async", run.Async[bolt.Name] > 0)
 		c.note("async and fused", run.Async[bolt.Name] > 0 && bolt.Fused)
 		c.note("value restored", i > 0 && hasValue(bolt))
+		c.note("broadcast state restored", i > 0 && hasBroadcast(bolt))
 		if result.Runs[i].RestoredKeys[bolt.Name] > 1 {
 			c.note("keys restored", true)
 			c.note("keys rescaled", run.Parallelism[head] != config.Runs[i-1].Parallelism[head])

@@ -73,6 +73,8 @@ func statePart(s *dsl.State) string {
 		return "Checksum"
 	case s.Name == draw.KeyChecksum:
 		return "KeyChecksum"
+	case s.Name == draw.BroadcastChecksum:
+		return "BroadcastChecksum"
 	case s.Keyed:
 		return "Keyed"
 	}

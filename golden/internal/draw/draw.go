@@ -19,7 +19,7 @@ var (
 	awkwardNames = strings.Fields(`func type range select go var package import interface chan return
 		nil true len append make error any iota init main
 		topology stream spout bolt enum struct in out from by as with direct tick map failed fields
-		state retry backoff keyed on_error skip value c was broadcast
+		state retry backoff keyed on_error skip value c
 		t b d v k err ctx dst topo context fmt task components size key copy user_id httpURL x_1`)
 	mapKeyTypes = strings.Fields("bool byte int8 short Integer long uint16 uint32 uint64 string")
 	otherTypes  = strings.Fields("float Double bytes time duration")
@@ -33,6 +33,8 @@ const (
 	Checksum = "checksum"
 	// KeyChecksum is in every bolt that has keyed state.
 	KeyChecksum = "key_checksum"
+	// BroadcastChecksum is the one broadcast state of a bolt that has any.
+	BroadcastChecksum = "broadcast_checksum"
 )
 
 // A drawnType is a type as written, and what it offers to a key.
@@ -67,6 +69,7 @@ type drawer struct {
 	leaves  []drawnType // the types that are not structs
 	mapKeys []string
 	streams []*drawnStream
+	spouts  []string
 	decls   []string
 }
 
@@ -103,6 +106,9 @@ func folder(t *rapid.T, m mode) []string {
 
 func declarations(t *rapid.T, m mode) (topology string, decls []string) {
 	words := awkwardNames
+	if !m.runnable {
+		words = slices.Concat([]string{"was", "broadcast"}, words)
+	}
 	if m.timed {
 		words = slices.Concat(timeWords, words)
 	}
@@ -137,7 +143,8 @@ func declarations(t *rapid.T, m mode) (topology string, decls []string) {
 	}
 	for range d.between(1, 2) {
 		spout := d.name()
-		d.declare("spout %s%s { %s; %s }", spout, d.was(spout), d.outputs(spout, 1), d.spoutStates())
+		d.spouts = append(d.spouts, spout)
+		d.declare("spout %s%s { %s; %s }", spout, was(spout), d.outputs(spout, 1), d.spoutStates())
 	}
 	bolts := d.between(0, 4)
 	if m.runnable {
@@ -162,7 +169,7 @@ func (d *drawer) structure(keyword, modifier string, required ...drawnField) dra
 	s := drawnType{text: d.name(), keyless: true}
 	var fields []string
 	add := func(name string, field drawnType) {
-		fields = append(fields, name+" "+field.text+d.was(name))
+		fields = append(fields, name+" "+field.text+was(name))
 		s.hasMap, s.keyless = s.hasMap || field.hasMap, s.keyless && field.keyless
 		s.operands = append(s.operands, operandsOf(name, field)...)
 		if !field.hasMap && !field.keyless {
@@ -226,7 +233,7 @@ func (d *drawer) bolt() {
 		}
 	}
 	members = append(members, d.policy(), d.outputs(name, 0))
-	d.declare("bolt %s%s {\n%s\n}", name, d.was(name), strings.Join(members, "\n"))
+	d.declare("bolt %s%s {\n%s\n}", name, was(name), strings.Join(members, "\n"))
 }
 
 func (d *drawer) policy() string {
@@ -283,7 +290,11 @@ func (d *drawer) keyedMembers(s *drawnStream) []string {
 	key := "fields(" + strings.Join(d.some(s.paths, 1), ", ") + ")"
 	var members []string
 	if !s.direct {
-		members = append(members, d.plainInput(s, key), d.plainInput(s, "all")+" as "+d.name())
+		keyed, senders := d.plainInput(s, key), d.some(s.senders, 1)
+		members = append(members, keyed, fmt.Sprintf("in %s from %s by all as %s", s.text, strings.Join(senders, ", "), d.name()))
+		if len(senders) == 1 && slices.Contains(d.spouts, senders[0]) { // which has one task
+			members = append(members, d.broadcastState())
+		}
 	}
 	if s.takers != nil {
 		members = append(members, d.failedInput(s, key))
@@ -309,7 +320,7 @@ func (d *drawer) states(mayBeKeyed bool) string {
 		} else {
 			hasValue = true
 		}
-		lines = append(lines, line+d.was(name))
+		lines = append(lines, line+was(name))
 	}
 	if d.runnable && hasValue {
 		lines = append(lines, checksumState)
@@ -318,6 +329,13 @@ func (d *drawer) states(mayBeKeyed bool) string {
 		lines = append(lines, "state "+KeyChecksum+" uint64 keyed")
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (d *drawer) broadcastState() string {
+	if d.runnable {
+		return "state " + BroadcastChecksum + " uint64 broadcast"
+	}
+	return "state shared_value " + d.fieldType(3).text + " broadcast" + was("shared_value")
 }
 
 const checksumState = "state " + Checksum + " uint64"
@@ -361,9 +379,9 @@ func (d *drawer) name() string {
 	return name
 }
 
-// was sometimes returns the end of a line that gives a former name, which no other name has.
-func (d *drawer) was(name string) string {
-	if !d.oneIn(4) {
+// was gives some names a former one, which is that of nothing else.
+func was(name string) string {
+	if len(name)%3 != 0 {
 		return ""
 	}
 	return " was former_" + name

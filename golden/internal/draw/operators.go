@@ -85,9 +85,9 @@ func (d *drawer) window(name string, in, result *timedStream) {
 		if slices.Contains(in.paths, field) {
 			continue // it may be a field of the key
 		}
-		aggregates = append(aggregates, field+" "+d.aggregate(name+"_"+field, in, result, field))
+		aggregates = append(aggregates, field+" "+d.aggregate(name+"_"+field, in, result, field)+was(field))
 	}
-	d.declare("window %s {\n%s\n%s\n%s\nout %s { %s }\n}", name, d.operatorInput(in, grouping), d.oneOf("", "parallelism 3"),
+	d.declare("window %s%s {\n%s\n%s\n%s\nout %s { %s }\n}", name, was(name), d.operatorInput(in, grouping), d.oneOf("", "parallelism 3"),
 		d.oneOf(d.tumbling(), "sliding 1h every 7m", "sliding 1s every 1s", "session 30m"), result.text, strings.Join(aggregates, ", "))
 }
 
@@ -147,6 +147,6 @@ func (d *drawer) join(name string, left, right, result *timedStream) {
 		result.hasMap = result.hasMap || t.hasMap
 		inputs = append(inputs, d.operatorInput(in, "fields("+keys[i]+")")+optional+" as "+field)
 	}
-	d.declare("join %s {\n%s\n%s\nout %s\n}", name, strings.Join(inputs, "\n"),
+	d.declare("join %s%s {\n%s\n%s\nout %s\n}", name, was(name), strings.Join(inputs, "\n"),
 		d.oneOf(d.tumbling(), "within 0s", "within 10m", "within -1m to 2d", "within -6s to -1s"), result.text)
 }

@@ -82,6 +82,8 @@ func (d *drawer) timedBolt(in, out *timedStream) {
 	switch {
 	case in.direct && !failed:
 		members = []string{input("direct") + d.oneOf("", " ordered")}
+	case d.oneIn(8):
+		members = []string{input("all") + " ordered", d.broadcastState()}
 	case d.oneIn(3):
 		members = []string{input(d.grouping(&in.drawnStream)) + d.oneOf("", " ordered") + d.oneOf("", " as "+d.name())}
 	default:
@@ -111,10 +113,10 @@ func (d *drawer) keyedByTime(input string) []string {
 	}
 	members := []string{input}
 	for _, name := range d.some(d.words, 0) {
-		members = append(members, "timer "+name+clock()+d.was(name))
+		members = append(members, "timer "+name+clock()+was(name))
 	}
 	for _, name := range d.some(d.words, 0) {
-		members = append(members, fmt.Sprintf("state %s %s keyed ttl %s%s%s", name, d.fieldType(2).text, d.period(), clock(), d.was(name)))
+		members = append(members, fmt.Sprintf("state %s %s keyed ttl %s%s%s", name, d.fieldType(2).text, d.period(), clock(), was(name)))
 	}
 	return members
 }

@@ -94,6 +94,7 @@ func (b *Bolt) receive(in *input, tuple reflect.Value) *delivery {
 		note(b.received, link{in.Stream.Name, d.source}, d.digest)
 	}
 	d.key = keyOfTuple(tuple, in.Keys)
+	b.addToBroadcast(d)
 	receivers := b.checkRoute(d, sender)
 	sum, owns := shareOf(d.digest, b.Index(), receivers)
 	if !owns {

@@ -14,6 +14,9 @@ type state struct {
 	checksum *topo.Value[uint64]
 	values   []valueShadow
 
+	// broadcast adds up the tuples that every task gets.
+	broadcast *topo.Value[uint64]
+
 	keyChecksum *table
 	keyed       []*table
 }
@@ -37,6 +40,11 @@ type table struct {
 // Checksum is the part for the state of that name.
 func Checksum(_ string, v *topo.Value[uint64]) Part {
 	return func(t *task) { t.state.checksum = v }
+}
+
+// BroadcastChecksum is the part for the state of that name.
+func BroadcastChecksum(_ string, v *topo.Value[uint64]) Part {
+	return func(t *task) { t.state.broadcast = v }
 }
 
 // Value is the part for any other state that is not keyed.
@@ -124,6 +132,17 @@ func weigh(sum, holder uint64) uint64 { return sum * (mix(holder, 0) | 1) }
 func (b *Bolt) valueName() string { return "value state of " + b.model.Name }
 func (b *Bolt) keyedName() string { return "keyed state of " + b.model.Name }
 
+func (b *Bolt) broadcastName() string { return "broadcast state of " + b.model.Name }
+
+// addToBroadcast is for every task that gets the tuple. One of them keeps the books.
+func (b *Bolt) addToBroadcast(d *delivery) {
+	if v := b.state.broadcast; v != nil && d.in.Grouping == dsl.GroupingAll {
+		if v.Set(v.Get() + d.seed); b.Index() == 0 {
+			b.books.balances.add(b.broadcastName(), 1, d.seed)
+		}
+	}
+}
+
 func (b *Bolt) addToState(d *delivery) {
 	s := &b.state
 	if s.checksum != nil {
@@ -177,6 +196,10 @@ func (b *Bolt) reportState() {
 	if checksum := b.state.checksum; checksum != nil {
 		b.books.tallies.add(b.valueName(), 0, checksum.Get())
 		b.books.balances.add(b.valueName(), 0, -weigh(checksum.Get(), uint64(b.Index())))
+	}
+	if v := b.state.broadcast; v != nil && b.Index() == b.peers-1 { // which has stored none of it, unless it is alone
+		b.books.tallies.add(b.broadcastName(), 0, v.Get())
+		b.books.balances.add(b.broadcastName(), 0, -v.Get())
 	}
 	if keys := b.state.keyChecksum; keys != nil {
 		for key, checksum := range keys.all {
