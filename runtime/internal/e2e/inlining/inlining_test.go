@@ -28,7 +28,7 @@ var mayCall = map[string][]string{
 	"engine.WithKey.func2":         {},
 	"engine.(*Value).Set":          {"engine.(*spout).lockFor", "engine.(*copier).copy"},
 	"state.(*Keyed).Current":       {"state.(*Keyed).addCurrent", "state.(*Keyed).renew", "state.(*slabs).sweep", "state.(*changes).touchAnew"},
-	"state.(*nativeIndex).Find":    {"state.(*nativeIndex).tagOf"},
+	"state.(*nativeIndex).Find":    {"state.shortTag"},
 
 	"engine.(*edge).flatOfSource.func1":    {"engine.(*edge).judgeAndEmit", "engine.(*edge).answerAndEmit", "engine.(*edge).announce"},
 	"engine.(*edge).flatOfBolt.func1":      {"engine.(*edge).announce"},
