@@ -21,13 +21,10 @@ type Held[T any] struct {
 	origins originTable
 	wheel   wheel.Wheel
 	// ready[next:] are the first tuples, in their final order. The wheel has only later times.
-	ready []wheel.Item
-	next  int
-	ties  *tieSorter // owns the memory of ready
-
-	ledger  ledger
-	unsaved uint64   // the serial from which tuples are new, or 0 unless the ledger is open
-	deleted []uint64 // serials
+	ready  []wheel.Item
+	next   int
+	ties   *tieSorter // owns the memory of ready
+	ledger heldLedger
 }
 
 func slotOf(item wheel.Item) uint32   { return uint32(item.Ref) }
@@ -108,8 +105,8 @@ func (h *Held[T]) Release(before *int64, handle func(at int64, tuple *T, origin 
 			h.next++
 			h.count--
 			page, i := h.pages.table[slotOf(item)/pageTuples], slotOf(item)%pageTuples
-			if page.live &^= 1 << i; page.first+uint64(i) < h.unsaved {
-				h.delete(page.first + uint64(i))
+			if page.live &^= 1 << i; page.first+uint64(i) < h.ledger.unsaved {
+				h.ledger.delete(page.first + uint64(i))
 			}
 			handle(item.At, &page.tuples[i], h.origins.names[originOf(item)])
 			if page.tuples[i] = *new(T); page.live == 0 {
@@ -146,7 +143,6 @@ func (h *Held[T]) refill(before int64) bool {
 func (h *Held[T]) compact() {
 	newest, names := h.pages.newest, h.origins.names
 	h.pages.reset()
-	h.wheel, h.origins, h.count = wheel.Wheel{}, originTable{}, 0
-	h.closeLedger()
+	h.wheel, h.origins, h.count, h.ledger = wheel.Wheel{}, originTable{}, 0, heldLedger{}
 	newest.since(0, func(page *heldPage[T], i int) { h.Add(page.tuples[i:i+1], names[page.origins[i]]) })
 }

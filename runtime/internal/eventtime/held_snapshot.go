@@ -15,26 +15,37 @@ type PutHeld[T any] = func(kind checkpoint.SectionKind, number uint64, tuple *T,
 
 // Save gives put the tuples in the order that they arrived.
 func (h *Held[T]) Save(begin Begin, put PutHeld[T]) {
-	if h.ledger.begin(begin, h.count) {
-		h.unsaved, h.deleted = 0, nil
-	}
-	for _, serial := range h.deleted {
+	from, deleted := h.ledger.take(begin, h.count, h.pages.nextSerial())
+	for _, serial := range deleted {
 		put(checkpoint.Deleted, serial, nil, "")
 	}
-	h.pages.newest.since(h.unsaved, func(page *heldPage[T], i int) {
+	h.pages.newest.since(from, func(page *heldPage[T], i int) {
 		put(checkpoint.Added, page.first+uint64(i), &page.tuples[i], h.origins.names[page.origins[i]])
 	})
-	h.unsaved, h.deleted = h.pages.nextSerial(), nil
+}
+
+// A heldLedger is a [ledger] of tuples by their serials.
+type heldLedger struct {
+	ledger
+	unsaved uint64 // the serial from which tuples are new, or 0 unless it is open
+	deleted []uint64
 }
 
 // delete notes that a saved tuple has left.
-func (h *Held[T]) delete(serial uint64) {
-	if h.deleted = append(h.deleted, serial); !h.ledger.remove(1) {
-		h.closeLedger()
+func (l *heldLedger) delete(serial uint64) {
+	if l.deleted = append(l.deleted, serial); !l.remove(1) {
+		*l = heldLedger{}
 	}
 }
 
-func (h *Held[T]) closeLedger() { h.ledger, h.unsaved, h.deleted = ledger{}, 0, nil }
+// take begins a Save of the tuples before the next serial. It returns the first serial to add, and those to delete.
+func (l *heldLedger) take(begin Begin, tuples int, next uint64) (from uint64, deleted []uint64) {
+	if !l.begin(begin, tuples) {
+		from, deleted = l.unsaved, l.deleted
+	}
+	l.unsaved, l.deleted = next, nil
+	return from, deleted
+}
 
 // AppendOrigin appends the key that a stored tuple starts with.
 func AppendOrigin(b []byte, origin string) []byte {

@@ -146,7 +146,7 @@ func heldFlow() flow {
 			h.Save(begin, func(checkpoint.SectionKind, uint64, *reading, string) { n++ })
 			return n
 		},
-		gathered: func() int { return cap(h.deleted) },
+		gathered: func() int { return cap(h.ledger.deleted) },
 	}
 }
 

@@ -41,6 +41,10 @@ var mayCall = map[string][]string{
 	"engine.(*combiner).route.func1":       {"engine.(*copier).copy", "engine.(*combiner).combine"},
 	"engine.(*combiner).combine":           {"eventtime.(*Slices).At", "eventtime.(*Table).Get", "engine.(*combiner).begin"},
 	"eventtime.(*Table).Get":               {"eventtime.(*Table).add"},
+	"eventtime.(*tumbling).Get":            {"eventtime.(*Slices).At", "eventtime.(*Table).Get", "eventtime.(*listLedger).change"},
+	"eventtime.(*sliding).Get":             {"eventtime.(*Slices).At", "eventtime.(*Table).Get", "eventtime.(*listLedger).change"},
+	"eventtime.(*sessions).Get":            {"eventtime.(*Slices).At", "eventtime.(*Table).Get", "eventtime.(*sessions).outdate"},
+	"eventtime.(*Held).Release":            {"eventtime.(*Held).refill", "eventtime.(*heldPages).release", "eventtime.(*heldLedger).delete"},
 
 	"inlining.Sample.AppendBinary":        {},
 	"inlining.(*Sample).topocPathsDecode": {"wire.(*Decoder).own"},
