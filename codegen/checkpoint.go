@@ -58,7 +58,11 @@ func (g *generator) storedStates(c *dsl.Component) []checkpoint.State {
 	var states []checkpoint.State
 	for _, in := range c.Inputs {
 		if in.Ordered {
-			states = append(states, checkpoint.HeldState(in.Name, in.Feed.String(), in.Grouping.String()))
+			grouping := in.Grouping.String()
+			if in.Grouping == dsl.GroupingFields {
+				grouping = spellGrouping(in)
+			}
+			states = append(states, checkpoint.HeldState(in.Name, in.Feed.String(), grouping))
 		}
 	}
 	for _, s := range c.States {

@@ -33,6 +33,7 @@ func clockPrefix(byClock bool) string {
 }
 
 // HeldState declares the tuples of an ordered input. Its feed is a stream's name, or failed(NAME).
+// A grouping by fields has its key, so that a restore can tell whether the tuples must move.
 func HeldState(input, feed, grouping string) State {
 	s := tuplesAfter(Field{Name: "origin", Type: "*string"}, feed)
 	s.Name, s.Role, s.Grouping = "held "+input, RoleHeld, grouping

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // A Checkpoint is a complete checkpoint with its parts in memory. Its shared files stay in the store.
@@ -130,16 +131,18 @@ func (s *StoredState) read(ctx context.Context, wanted Ranges, give func(Section
 
 // IsDealtByRange reports whether each of some tasks finds all of its entries by reading its own range.
 // That is not sure of custom keys, to which a newer serializer may give other bytes, and so other hashes.
-func (s *StoredState) IsDealtByRange(tasks int) bool {
-	if s.layout.State.Role == RoleJoined {
-		return tasks == s.tasks && !s.layout.Value.holdsCustom(map[*Type]bool{})
+// Tuples stay with the task that saved them only while the tasks and the [State.Grouping] stay.
+func (s *StoredState) IsDealtByRange(tasks int, grouping string) bool {
+	if stored := s.layout.State; stored.Role == RoleJoined || stored.Role == RoleHeld {
+		mayRehash := strings.HasPrefix(grouping, "fields") && s.layout.Value.holdsCustom(map[*Type]bool{})
+		return tasks == s.tasks && grouping == stored.Grouping && !mayRehash
 	}
 	return s.layout.isHashed() && !s.layout.Key.holdsCustom(map[*Type]bool{})
 }
 
 // Files returns what later checkpoints can build on, if the state is restored as it is. It is nil if they must write it all.
 func (s *StoredState) Files() []File {
-	if !s.layout.isHashed() || !s.IsDealtByRange(s.tasks) {
+	if !s.layout.isHashed() || !s.IsDealtByRange(s.tasks, "") {
 		return nil
 	}
 	return s.files

@@ -128,3 +128,25 @@ func TestARoleIsStoredOnlyWhereThereIsOne(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestHeldTuplesAreReadByRangeOnlyIfNoneCanMove(t *testing.T) {
+	for _, c := range []struct {
+		stored, now string
+		tasks       int
+		value       *Type
+		want        bool
+	}{
+		{"fields(id)", "fields(id)", 2, &Type{Kind: String}, true},
+		{"fields(id)", "fields(id)", 3, &Type{Kind: String}, false},
+		{"fields(id)", "fields(cart)", 2, &Type{Kind: String}, false},
+		{"fields", "fields(id)", 2, &Type{Kind: String}, false},
+		{"fields(id)", "fields(id)", 2, &Type{Kind: Custom}, false},
+		{"shuffle", "shuffle", 2, &Type{Kind: Custom}, true},
+		{"global", "all", 2, &Type{Kind: String}, false},
+	} {
+		s := StoredState{tasks: 2, layout: Layout{State: HeldState("Price", "Price", c.stored), Value: c.value}}
+		if got := s.IsDealtByRange(c.tasks, c.now); got != c.want {
+			t.Errorf("%s with 2 tasks, and now %s with %d: got %t", c.stored, c.now, c.tasks, got)
+		}
+	}
+}

@@ -27,7 +27,11 @@ type heldState[T any] struct{ Subscription[T] }
 func (s Subscription[T]) held() State { return heldState[T]{s} }
 
 func (s heldState[T]) declaration() checkpoint.State {
-	return checkpoint.HeldState(s.Order.Name, s.Stream.Name, groupingNames[s.By.Kind])
+	grouping := groupingNames[s.By.Kind]
+	if s.By.Kind == Fields {
+		grouping = s.by()
+	}
+	return checkpoint.HeldState(s.Order.Name, s.Stream.Name, grouping)
 }
 
 func (heldState[T]) companion() State { return nil }

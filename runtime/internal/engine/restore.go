@@ -56,7 +56,7 @@ func (r *restorer) restore(ctx context.Context, tasks []*Task, index int) error 
 	keyed, isAsStored := r.keyed[source], !r.migration.Rewrites(id)
 	if keyed != nil && slices.ContainsFunc(tasks, (*Task).isLocal) {
 		wanted := checkpoint.Ranges{checkpoint.AllHashes}
-		if isAsStored && keyed.IsDealtByRange(len(tasks)) { // a conversion may change hashes
+		if isAsStored && keyed.IsDealtByRange(len(tasks), shareOf(tasks[0], index).Layout.State.Grouping) { // a conversion may change hashes
 			wanted = localRanges(tasks)
 		}
 		stored.sections = r.converted(keyed.Read(ctx, wanted...))
