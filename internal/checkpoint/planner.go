@@ -150,7 +150,7 @@ func (p *planner) checkTasks(f *findings, id StateID, now State, tasks int, to C
 	case tasks == to.Tasks:
 	case len(stored.Key) == 0:
 		f.refuse("", "it is not keyed, so the parallelism of %s must stay %d, and is now %d", to.Name, tasks, to.Tasks)
-	case now.Grouping == "direct" || now.Grouping == "custom":
+	case now.Role == RoleHeld && (now.Grouping == "direct" || now.Grouping == "custom"):
 		f.refuse("", "it is a %s input, so the parallelism must stay %d, and is now %d", now.Grouping, tasks, to.Tasks)
 	}
 }

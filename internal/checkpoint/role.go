@@ -69,6 +69,8 @@ func (s State) removal() string {
 		return "it was removed or renamed, or goes by another kind of time"
 	case RoleHeld:
 		return "it was removed or renamed, or is no longer ordered"
+	case RoleQueued:
+		return "it was removed, or its stream has a new name"
 	case RoleJoined:
 		return "it or the join was removed or renamed"
 	}
@@ -85,6 +87,9 @@ func (s State) undo(component string) string {
 
 // removalAdvice says how to keep a state that is gone, given today's and the index of the stored one that each goes on from.
 func (s State) removalAdvice(states []State, sources []int) string {
+	if s.Role == RoleQueued {
+		return "let the former program work them off first"
+	}
 	var candidates []string
 	for j, other := range states {
 		if sources[j] < 0 && other.Role == s.Role && other.declaredName() != s.declaredName() {
