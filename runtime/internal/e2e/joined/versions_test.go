@@ -59,7 +59,7 @@ func TestEditsThatStoredWindowsAndJoinsCannotFollowAreRefusedByName(t *testing.T
 			"input order of join settle holds 3 tuples: its shape was `within 1m`, and is now `within -1s to 1m`",
 			"input payment of join settle holds 1 tuple: it was timed by `at`, and is now timed by `booked`",
 			"input order of join batch holds 3 tuples: it or the join was removed or renamed",
-			"keep join batch as it was",
+			"if it is now bundle, give that `was batch`, or drop all of it with -drop-state batch",
 		)
 		j.wantGrownToGoOn()
 	})
