@@ -90,8 +90,10 @@ func (f *findings) explain(s step, v *conversion) {
 		f.refuse("", "%s", reason)
 	}
 	switch v.method {
-	case byWidening, byWrapping:
+	case byWidening:
 		f.note("%s becomes %s", v.from, v.to)
+	case byWrapping:
+		f.note("it becomes optional")
 	case byRounding:
 		f.note("the sum of integers becomes one of floats")
 	case byFields:

@@ -56,7 +56,10 @@ func newEnumerator[P any](t *engine.Task, source Source[P], retrier *retrier, st
 	e.isIncomplete, e.catalog.keepsSuccessors = isTimed, isTimed
 	splits, err := decodeSplits(source, stored)
 	if err != nil {
-		return nil, fmt.Errorf("restoring state %s: %w", e.name, err)
+		if err := t.DropUnreadable(e.name, err); err != nil {
+			return nil, err
+		}
+		e.fresh = true
 	}
 	e.catalog.restore(splits)
 	return e, nil

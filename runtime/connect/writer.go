@@ -78,7 +78,9 @@ func NewWriter[T, C any](t *topo.Task, config SinkConfig[T, C]) (*Writer[T], err
 			return nil, err
 		}
 		if start.Restored, err = decodeBatches(config, start, stored); err != nil {
-			return nil, fmt.Errorf("restoring state %s: %w", config.Name, err)
+			if err := task.DropUnreadable(config.Name, err); err != nil {
+				return nil, err
+			}
 		}
 	}
 	if !w.staged {

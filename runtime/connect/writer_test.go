@@ -292,6 +292,28 @@ func TestASinksOwnFormatIsMigratedOrRefused(t *testing.T) {
 	})
 }
 
+func TestConnectorsDropStateThatTheyCannotReadIfAllowedTo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tb, checkpoints := newTable(), topo.Checkpoints(t.TempDir(), time.Second)
+		noError(t, job{
+			spout: func(t *topo.Task, _ func(string)) (topo.Spout, error) {
+				return topo.SpoutFunc(idle), keepOwnState(t, "logs", `[{"id":"a","position":"text"}]`)
+			},
+			bolt: func(t *topo.Task) (handler, error) { return nil, keepOwnState(t, "table", `{"row":1}`) },
+		}.start(t, checkpoints).stop())
+
+		j := job{spout: newBroker(2).following().spout, bolt: tb.bolt}
+		errorSays(t, j.start(t, checkpoints, topo.DropState("write")).wait(t), "or drop its state with -drop-state read.logs")
+		errorSays(t, j.start(t, checkpoints, topo.DropState("read")).wait(t), "or drop its state with -drop-state write.table")
+		for _, rows := range []string{"a0 a1", ""} {
+			run := j.start(t, checkpoints, topo.DropState("read.logs", "write.table"))
+			pass(time.Minute)
+			noError(t, run.stop())
+			tb.rows.expect(t, rows)
+		}
+	})
+}
+
 func TestTwoSinksCanShareATableOfCommits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tb := newTable()

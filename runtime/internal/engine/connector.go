@@ -118,6 +118,16 @@ func (t *Task) UntilCaughtUp() bool { return t.plan.config.UntilCaughtUp }
 // Guard runs a connector's code, and ends the run if that does not return.
 func (t *Task) Guard(body func()) { t.failures.guardGoroutine("", body) }
 
+// DropUnreadable is for a constructor that cannot decode what [Task.KeepState] has returned, which
+// must be so in every task that tries. It returns nil if -drop-state lets the connector start without.
+func (t *Task) DropUnreadable(name string, cause error) error {
+	line, err := t.recovery.restored.Migration.DropUnreadable(checkpoint.StateID{Component: t.stage.Name, State: name}, cause)
+	if err == nil && t.index == 0 {
+		t.plan.config.Logger.Warn(line)
+	}
+	return err
+}
+
 // KeepState is for a constructor. It puts the JSON that save returns in every
 // checkpoint. It returns what each task of the component had saved in the restored
 // checkpoint, by task index. The number of tasks may have been different then.
