@@ -68,7 +68,7 @@ func withProgramFlags(args []string) []string {
 }
 
 func (a againstArgs) check(topologies []*dsl.Topology) (*upgrade.Verdict, error) {
-	flags := upgrade.Flags{Parallelism: map[string]int{}, DropState: a.DropState}
+	flags := upgrade.Flags{Parallelism: map[string]int{}, DropState: a.DropState, OverNATS: a.NATS.URL != ""}
 	for _, given := range a.Parallelism {
 		flags.Parallelism[given.component] = given.count
 	}

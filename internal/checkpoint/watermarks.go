@@ -49,8 +49,8 @@ func ResumeTime(c *Checkpoint, m *Migration, to Schema, timed map[string]TimedCo
 		for _, receiver := range node.receivers {
 			if sent, stored := resumed[name].Floor, flow[receiver].highest; sent < stored {
 				return nil, fmt.Errorf("bolt %s could now emit tuples behind the watermark that is stored for %s (%v), since its own would be less (%v); "+
-					"give it back the `watermark lag` and the subscriptions that it had, or rename %s if that has no state",
-					name, receiver, stored, sent, receiver)
+					"give it back the `watermark lag` and the subscriptions that it had, or rename %[2]s without `was`, and drop any state that it has with %[5]s",
+					name, receiver, stored, sent, dropFlag(receiver))
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
 
 // checkParallelism refuses the counts of tasks that the program would.
@@ -39,4 +40,22 @@ func checkParallelism(t *dsl.Topology, parallelism map[string]int) error {
 		}
 	}
 	return nil
+}
+
+// forgottenParallelism points out each component whose single values are stored for other tasks
+// than the source gives it. The job may have a flag that the check was not given.
+func forgottenParallelism(t *dsl.Topology, given map[string]int, stored checkpoint.Schema) (lines []string) {
+	tasks := map[string]int{}
+	for _, c := range stored.Components {
+		tasks[c.Name] = c.Tasks
+	}
+	for _, c := range t.Components {
+		head, before := c.ChainHead(), cmp.Or(tasks[c.Name], tasks[c.Was])
+		hasValue := slices.ContainsFunc(c.States, func(s *dsl.State) bool { return !s.Keyed && !s.Broadcast })
+		if hasValue && before != 0 && before != head.Parallelism && given[head.Name] == 0 {
+			lines = append(lines, fmt.Sprintf("if the job is started with -parallelism %s=%d, as its checkpoint suggests, give the check that flag too", head.Name, before))
+		}
+	}
+	slices.Sort(lines)
+	return slices.Compact(lines)
 }

@@ -22,6 +22,8 @@ const maxOvertakes = 100
 type Flags struct {
 	Parallelism map[string]int
 	DropState   []string
+	// OverNATS says that it would not go back past a damaged shared file, since each worker reads only its own.
+	OverNATS bool
 }
 
 // A Verdict is what a start would do. Its lists have a line for each item.
@@ -42,8 +44,8 @@ type Verdict struct {
 func Check(ctx context.Context, store checkpoint.Store, topologies []*dsl.Topology, flags Flags) (*Verdict, error) {
 	for range maxOvertakes {
 		before, _ := store.Complete(ctx) // the attempt reports an error
-		a := attempt{store: store, flags: flags}
-		err := a.run(ctx, topologies)
+		a := attempt{store: store, topologies: topologies, flags: flags}
+		err := a.run(ctx)
 		if a.passedOver || errors.Is(err, checkpoint.ErrDamaged) {
 			// What a job has pruned looks like damage, but only while the list changes.
 			if after, _ := store.Complete(ctx); !slices.Equal(before, after) {
@@ -58,16 +60,39 @@ func Check(ctx context.Context, store checkpoint.Store, topologies []*dsl.Topolo
 type attempt struct {
 	Verdict
 	store      checkpoint.Store
+	topologies []*dsl.Topology
 	flags      Flags
 	passedOver bool // a damaged checkpoint
 }
 
-func (a *attempt) run(ctx context.Context, topologies []*dsl.Topology) error {
-	c, err := a.load(ctx)
-	if err != nil {
+func (a *attempt) run(ctx context.Context) error {
+	var failure error
+	c, nextID, err := checkpoint.LatestUsable(ctx, a.store, slog.New(slog.DiscardHandler), func(c *checkpoint.Checkpoint, _ uint64) error {
+		if failure = a.judge(ctx, c); errors.Is(failure, checkpoint.ErrDamaged) && !a.flags.OverNATS {
+			return failure
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
 		return err
+	case c == nil:
+		return fmt.Errorf("there is no complete checkpoint in %s", a.store)
+	case errors.Is(failure, checkpoint.ErrDamaged):
+		return fmt.Errorf("cannot start from %s: %w", a.From, failure)
 	}
-	if a.Topology, err = choose(topologies, c.Schema.Topology); err != nil {
+	if a.passedOver = c.ID < nextID-1; a.passedOver {
+		a.Warnings = append(a.Warnings, fmt.Sprintf("checkpoint %d is damaged, so a start would go back to %d; topoc inspect says what is wrong", nextID-1, c.ID))
+	}
+	return failure
+}
+
+// judge gives the verdict on one checkpoint.
+func (a *attempt) judge(ctx context.Context, c *checkpoint.Checkpoint) (err error) {
+	if a.Verdict = (Verdict{From: fmt.Sprintf("checkpoint %d in %s", c.ID, a.store)}); c.IsSavepoint {
+		a.From = "the savepoint " + a.store.String()
+	}
+	if a.Topology, err = choose(a.topologies, c.Schema.Topology); err != nil {
 		return err
 	}
 	if err := checkParallelism(a.Topology, a.flags.Parallelism); err != nil {
@@ -79,38 +104,20 @@ func (a *attempt) run(ctx context.Context, topologies []*dsl.Topology) error {
 		_, err = checkpoint.ResumeTime(c, migration, schema, timed)
 	}
 	if err != nil {
-		a.Refusals = strings.Split(err.Error(), "\n")
+		a.Refusals, a.Warnings = strings.Split(err.Error(), "\n"), forgottenParallelism(a.Topology, a.flags.Parallelism, c.Schema)
 		return nil
 	}
 	carried := carriedStates(c, migration, schema)
 	a.Changes, a.Unknowns = migration.Changes(), unknowns(c, migration, carried, timed)
-	a.Warnings = append(a.Warnings, migration.IdleDrops()...)
-	if c.Finished {
+	if a.Warnings = migration.IdleDrops(); c.Finished {
 		a.Warnings = append(a.Warnings, "the job has finished, so a start would only repeat its last commit")
 	}
 	for _, state := range carried {
 		if err := c.FindFiles(ctx, state.source); err != nil {
-			return fmt.Errorf("cannot start from %s: state %s of %s: %w", a.From, state.State.Name, state.component, err)
+			return fmt.Errorf("state %s of %s: %w", state.State.Name, state.component, err)
 		}
 	}
 	return nil
-}
-
-func (a *attempt) load(ctx context.Context) (*checkpoint.Checkpoint, error) {
-	c, nextID, err := checkpoint.Latest(ctx, a.store, slog.New(slog.DiscardHandler))
-	if err != nil {
-		return nil, err
-	}
-	if c == nil {
-		return nil, fmt.Errorf("there is no complete checkpoint in %s", a.store)
-	}
-	if a.From = fmt.Sprintf("checkpoint %d in %s", c.ID, a.store); c.IsSavepoint {
-		a.From = "the savepoint " + a.store.String()
-	}
-	if a.passedOver = c.ID < nextID-1; a.passedOver {
-		a.Warnings = append(a.Warnings, fmt.Sprintf("checkpoint %d is damaged, so a start would go back to %d; topoc inspect says what is wrong", nextID-1, c.ID))
-	}
-	return c, nil
 }
 
 // choose returns the topology that has the stored name, or else the only one, since a topology may be renamed.

@@ -52,7 +52,7 @@ func newFolder(t *testing.T) *checkpoint.Folder {
 	return folder
 }
 
-// commit stores a checkpoint of shop, and removes the earlier ones. The check reads no keyed state, so any bytes do for that.
+// commit stores a checkpoint of shop. The check reads no keyed state, so any bytes do for that.
 func commit(t *testing.T, folder *checkpoint.Folder, id uint64) (sharedFile string) {
 	t.Helper()
 	watermark := []byte(`{"watermark": "2030-01-01T00:00:00Z", "greatest": "none"}`)
@@ -72,7 +72,6 @@ func commit(t *testing.T, folder *checkpoint.Folder, id uint64) (sharedFile stri
 		ID: id, Schema: codegen.Schema(edited(t)[0], nil), Parts: []checkpoint.Part{part},
 		Files: []checkpoint.StateFiles{{Component: "sums", State: "total", Entries: 1, Files: files}},
 	}))
-	must(t, checkpoint.Prune(t.Context(), folder, id, 0))
 	return filepath.Join(folder.String(), "topoc.shared", name)
 }
 
@@ -119,8 +118,9 @@ func TestVerdicts(t *testing.T) {
 
 		{flags: tasks("sums", 5), want: "unknown:"},
 		{flags: tasks("prices", 5), want: "unknown:"},
-		{flags: tasks("till", 2), want: "refusal: state position of till: it is not keyed, so the parallelism of till must stay 1, and is now 2"},
+		{flags: tasks("till", 2), want: "refusal: state position of till: it is not keyed, so the parallelism of till must stay 1, and is now 2", unwant: "warning"},
 		{edits: []string{"out Sale, Job", "parallelism 2; out Sale, Job"}, flags: tasks("till", 1), want: "unknown:"},
+		{edits: []string{"out Sale, Job", "parallelism 2; out Sale, Job"}, want: "warning: if the job is started with -parallelism till=1"},
 		{flags: tasks("worker", 2), want: "refusal: input Job of worker holds 1 tuple"},
 		{flags: tasks("sum", 2), want: `error: parallelism of "sum": no such component; there are prices, rates,`},
 		{flags: tasks("sums", 0), want: "error: parallelism of sums: 0 is not between 1 and 4096"},
@@ -153,6 +153,20 @@ func TestLostSharedFileMattersUnlessItsStateIsDropped(t *testing.T) {
 	v, err := Check(t.Context(), folder, edited(t, "; state total int8 keyed", ""), Flags{DropState: []string{"sums.total"}})
 	if err != nil || v.Refusals != nil {
 		t.Error(outcome(v, err))
+	}
+}
+
+func TestLostSharedFileSendsOnlyAFolderBack(t *testing.T) {
+	folder := newFolder(t)
+	commit(t, folder, 1)
+	must(t, os.Remove(commit(t, folder, 2)))
+	for overNATS, want := range map[bool]string{
+		false: "warning: checkpoint 2 is damaged, so a start would go back to 1",
+		true:  "error: cannot start from checkpoint 2 in ",
+	} {
+		if got := outcome(Check(t.Context(), folder, edited(t), Flags{OverNATS: overNATS})); !strings.Contains(got, want) {
+			t.Errorf("want %q in:\n%s", want, got)
+		}
 	}
 }
 
@@ -192,6 +206,7 @@ func TestPruningIsNotDamage(t *testing.T) {
 			if id < 3 {
 				id++
 				commit(t, folder, id)
+				must(t, checkpoint.Prune(t.Context(), folder, id, 0))
 			}
 		}}, edited(t), Flags{})
 		if err != nil || v.Warnings != nil || !strings.HasPrefix(v.From, "checkpoint 3 ") {

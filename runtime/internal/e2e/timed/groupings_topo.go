@@ -14,8 +14,8 @@ import (
 
 // These fail to compile if this file and the topoc runtime do not fit each other.
 const (
-	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 2
-	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 2 - topoimpl.MinVersion
+	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 3
+	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 3 - topoimpl.MinVersion
 )
 
 // Card is a tuple of the stream Card.
@@ -63,6 +63,11 @@ type DealerTask struct {
 // SpreadTask is one task of the bolt spread.
 type SpreadTask struct {
 	*topo.Task
+	// State is what checkpoints keep of the task.
+	State struct {
+		// It is the same in every task, so only the handler of an input grouped by all may change it.
+		Latest *topo.Value[time.Time]
+	}
 }
 
 // SpreadBolt is the code of the bolt spread.
@@ -127,6 +132,22 @@ func NewGroupings(c GroupingsComponents) *topo.Topology {
 		topoimpl.Bolt[SpreadBolt]{
 			Name:        "spread",
 			Parallelism: 2,
+			States: []topoimpl.State{
+				topoimpl.ValueState[time.Time]{
+					Name: "latest",
+					Type: "time",
+					Codec: topoimpl.Codec[time.Time]{
+						Append: func(value time.Time, b []byte) ([]byte, error) {
+							b = topoimpl.AppendTime(b, value)
+							return b, nil
+						},
+						Decode: func(value *time.Time, d *topoimpl.Decoder) {
+							*value = d.Time()
+						},
+					},
+					Broadcast: true,
+				},
+			},
 			Inputs: []topoimpl.Input[SpreadBolt]{
 				topoimpl.Subscription[SpreadBolt, Event]{
 					Stream: Event{}.topocStream(),
@@ -158,6 +179,7 @@ func NewGroupings(c GroupingsComponents) *topo.Topology {
 			},
 			New: func(task *topo.Task) (SpreadBolt, error) {
 				t := &SpreadTask{Task: task}
+				t.State.Latest = topoimpl.Value[time.Time](task, "latest")
 				return c.NewSpread(t)
 			},
 		},

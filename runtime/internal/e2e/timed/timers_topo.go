@@ -15,8 +15,8 @@ import (
 
 // These fail to compile if this file and the topoc runtime do not fit each other.
 const (
-	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 2
-	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 2 - topoimpl.MinVersion
+	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 3
+	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 3 - topoimpl.MinVersion
 )
 
 // Alert is a tuple of the stream Alert.
@@ -123,7 +123,7 @@ type TimersComponents interface {
 
 // NewTimers returns the topology timers, ready to run.
 //
-// A bolt with each kind of timer and of expiry.
+// A bolt with each kind of timer, of expiry and of former name.
 func NewTimers(c TimersComponents) *topo.Topology {
 	return topoimpl.NewTopology("timers",
 		topoimpl.Spout{
@@ -138,6 +138,7 @@ func NewTimers(c TimersComponents) *topo.Topology {
 		},
 		topoimpl.Bolt[AlarmBolt]{
 			Name:        "alarm",
+			Was:         "watch",
 			Parallelism: 1,
 			Outputs:     []topoimpl.Output{Alert{}.topocTimersStream()},
 			States: []topoimpl.State{
@@ -174,6 +175,7 @@ func NewTimers(c TimersComponents) *topo.Topology {
 				},
 				topoimpl.KeyedState[string, int64]{
 					Name: "recent",
+					Was:  "lately",
 					Type: "int64",
 					Codec: topoimpl.Codec[int64]{
 						Append: func(value int64, b []byte) ([]byte, error) {
@@ -232,6 +234,7 @@ func NewTimers(c TimersComponents) *topo.Topology {
 				},
 				topoimpl.KeyedTimer[AlarmBolt, string]{
 					Name: "second",
+					Was:  "later",
 					Key: topoimpl.StateKey[string]{
 						Fields: []topoimpl.Field{{Name: "key", Type: "string"}},
 						Codec: topoimpl.Codec[string]{
@@ -344,7 +347,7 @@ func NewTimers(c TimersComponents) *topo.Topology {
 			topoimpl.Field{Name: "at", Type: "time"},
 		),
 		topoimpl.StructType("Alert",
-			topoimpl.Field{Name: "key", Type: "string"},
+			topoimpl.Field{Name: "key", Was: "name", Type: "string"},
 			topoimpl.Field{Name: "at", Type: "time"},
 		),
 	)
