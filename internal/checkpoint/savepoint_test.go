@@ -40,7 +40,7 @@ func mustTake(t *testing.T, from Store) (dir string, taken Taken) {
 // wantSavepoint also wants no file that the savepoint has no use for.
 func wantSavepoint(t *testing.T, dir string, want versions) {
 	t.Helper()
-	s, err := ChooseStart(t.Context(), nil, SavepointRequest{Dir: dir}, "L", 1, discardLog)
+	s, err := ChooseStart(t.Context(), nil, StartRequest{Savepoint: SavepointRequest{Dir: dir}, Lineage: "L", Epoch: 1}, discardLog)
 	must(t, err)
 	got, err := readVersions(t.Context(), s.Checkpoint)
 	if must(t, err); !maps.Equal(got, want) {

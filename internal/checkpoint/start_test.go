@@ -10,7 +10,7 @@ import (
 
 // establish starts a run with commit hooks, which offers a lineage.
 func establish(t *testing.T, s Store, request SavepointRequest, lineage string) (*Start, error) {
-	start, err := ChooseStart(t.Context(), s, request, lineage, 1, discardLog)
+	start, err := ChooseStart(t.Context(), s, StartRequest{Savepoint: request, Lineage: lineage, Epoch: 1}, discardLog)
 	if err == nil {
 		err = start.Establish(t.Context(), true, discardLog)
 	}
