@@ -2,12 +2,15 @@ package fault
 
 import (
 	"context"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -88,8 +91,42 @@ func TestJobsThatTheFirstReleaseLeftGoOnExactly(t *testing.T) {
 			}
 			want, _ := ledger.Expected([ledger.OrderTasks]int64{ordersPerTask, ordersPerTask})
 			succeeds(t, errors.Join(err, output.CheckKept(), output.Rows().Match(want)))
+
+			manifest := newestInFolder
+			if left == "nats" {
+				manifest = func(t *testing.T) []byte { return newestInNATS(t, js) }
+			}
+			if got := hex.EncodeToString(manifest(t)); !strings.HasPrefix(got, refusedHeader) {
+				t.Errorf("the release would not refuse a manifest that starts with %.40s as newer", got)
+			}
 		})
 	}
+}
+
+// refusedHeader starts a manifest that the release was seen to refuse as newer, with no fallback
+// to its own checkpoints beside it. newestInFolder and newestInNATS look where it does.
+const refusedHeader = "746f706f632e6d6602000000173a07879c3f5bd8"
+
+func newestInFolder(t *testing.T) []byte {
+	paths, err := filepath.Glob("checkpoints/checkpoint-??????????/manifest")
+	succeeds(t, err)
+	manifest, err := os.ReadFile(slices.Max(append(paths, "")))
+	succeeds(t, err)
+	return manifest
+}
+
+func newestInNATS(t *testing.T, js natsjs.JetStream) []byte {
+	list, err := js.KeyValue(t.Context(), "topoc-latest-ledger")
+	succeeds(t, err)
+	entry, err := list.Get(t.Context(), "latest")
+	succeeds(t, err)
+	var latest struct{ Checkpoints []struct{ Manifest string } }
+	succeeds(t, json.Unmarshal(entry.Value(), &latest))
+	objects, err := js.ObjectStore(t.Context(), "topoc-checkpoints-ledger")
+	succeeds(t, err)
+	manifest, err := objects.GetBytes(t.Context(), latest.Checkpoints[len(latest.Checkpoints)-1].Manifest)
+	succeeds(t, err)
+	return manifest
 }
 
 // unpackRelease makes a copy of a run's folder the working one, and starts the server.
