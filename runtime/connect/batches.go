@@ -2,8 +2,6 @@ package connect
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"maps"
@@ -19,7 +17,8 @@ import (
 //
 //  1. A checkpoint holds every batch of a task that was not committed when it was taken.
 //  2. A batch is committed only once a checkpoint that holds it is complete.
-//  3. A task commits its share of the restored batches before it prepares any.
+//  3. A task commits its share of the restored batches before it prepares any. Those of a
+//     savepoint are committed already.
 //
 // By 1 and 3 no batch is lost, even if its task is gone, and a checkpoint need not hold
 // the restored ones. By 2 no tuple that a restart repeats has been published.
@@ -34,17 +33,11 @@ func newBatches[T, C any](t *engine.Task, retrier *retrier, start Start[C]) *bat
 	b := &batches[T, C]{retrier: retrier, next: BatchID{Lineage: start.Lineage, Epoch: start.Epoch, Task: t.Index()}}
 	tasks := len(t.Tasks(t.Component()))
 	for _, batch := range start.Restored {
-		if batch.Task%tasks == t.Index() {
+		if batch.Task%tasks == t.Index() && !start.FromSavepoint {
 			b.pending = append(b.pending, batch)
 		}
 	}
 	return b
-}
-
-// lineageOf keeps the ids of a job's sinks apart, since they may share an output.
-func lineageOf(t *engine.Task, sink string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q", t.Origin().Lineage, t.Component(), sink))
-	return hex.EncodeToString(sum[:12])
 }
 
 func decodeBatches[T, C any](config SinkConfig[T, C], start Start[C], stored map[int][]byte) (all []Batch[C], err error) {

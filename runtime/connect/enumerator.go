@@ -25,6 +25,8 @@ type enumerator[P any] struct {
 	known   []Known[P] // reused
 	fresh   bool
 	again   time.Duration
+	// fromSavepoint holds until the first listing, as fresh does.
+	fromSavepoint bool
 	// isIncomplete says that the tasks have watermarks, and every listing has been pending.
 	isIncomplete bool
 
@@ -52,6 +54,7 @@ func newEnumerator[P any](t *engine.Task, source Source[P], retrier *retrier, st
 		task: t, name: retrier.name, source: source, retrier: retrier,
 		catalog: newCatalog[P](tasks, readers), peers: make([]peer, tasks), fresh: isFresh(stored),
 	}
+	e.fromSavepoint = !e.fresh && t.Origin().FromSavepoint
 	isTimed := t.HasTimedSplits()
 	e.isIncomplete, e.catalog.keepsSuccessors = isTimed, isTimed
 	splits, err := decodeSplits(source, stored)
@@ -108,11 +111,11 @@ func (e *enumerator[P]) listFirst(ctx context.Context) error {
 
 func (e *enumerator[P]) list(ctx context.Context) error {
 	e.known = e.catalog.appendKnown(e.known[:0])
-	listing, err := e.source.List(ctx, State[P]{Known: e.known, Fresh: e.fresh})
+	listing, err := e.source.List(ctx, State[P]{Known: e.known, Fresh: e.fresh, FromSavepoint: e.fromSavepoint})
 	if err != nil {
 		return err
 	}
-	e.fresh = false
+	e.fresh, e.fromSavepoint = false, false
 	return e.take(listing)
 }
 

@@ -64,11 +64,22 @@ type Start[C any] struct {
 	Checkpointing bool
 	// Checkpoint is the id of the restored checkpoint, or 0 if the job starts afresh.
 	Checkpoint uint64
-	// Lineage names the history that checkpoint ids belong to, since they are used
-	// again after a fresh start. It is made of letters and digits, and differs from
-	// that of any other sink. Where commits do not wait for checkpoints, each start of
-	// each task has a new one.
+	// FromSavepoint says that the job has gone back to a savepoint, and has completed no
+	// checkpoint since. The output may have more than the savepoint knows of, or be gone.
+	// The sink adds to what is there.
+	FromSavepoint bool
+	// Branch is empty until the job first starts from a savepoint. It is then made of letters
+	// and digits, and is the same for all sinks until the next such start. It is for a sink
+	// that knows repeats by ids of their own, and must not take for one what comes again.
+	Branch string
+	// Lineage names the history that checkpoint ids belong to, since they are used again
+	// after a start afresh or from a savepoint. It is made of letters and digits, differs from
+	// that of any other sink, and outlasts the renaming of the component. Where commits do not
+	// wait for checkpoints, each start of each task has a new one.
 	Lineage string
+	// Family is the start of Lineage that a savepoint hands on. A sink knows by it what it
+	// has written in the lineages before this one.
+	Family string
 	// Epoch is the same on all tasks, and higher than that of any earlier start or
 	// rollback of the job. A sink that records it where it writes can refuse a
 	// predecessor, whose epoch is lower.
@@ -78,7 +89,8 @@ type Start[C any] struct {
 	MayHavePredecessor bool
 	// Restored has the batches of all tasks that the checkpoint holds, by task and
 	// then in order, with at least the last of each. Before the first Write, each is
-	// committed by the task whose index is the batch's modulo the number of tasks.
+	// committed by the task whose index is the batch's modulo the number of tasks,
+	// unless they are a savepoint's: those were committed before it was taken.
 	// It is empty if the job starts afresh, or the sink is new.
 	Restored []Batch[C]
 	// Fail ends the run, from any goroutine. It is for a failure in the background.

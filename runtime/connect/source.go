@@ -65,6 +65,9 @@ type State[P any] struct {
 	// Fresh says that this is the first listing ever: no checkpoint holds an earlier one.
 	// A split that is new in any other listing has appeared since the job began.
 	Fresh bool
+	// FromSavepoint says that this is the first listing after the job has gone back to a savepoint.
+	// A source that has discarded what was acknowledged since then should say so.
+	FromSavepoint bool
 }
 
 // A Known is a split as its task last reported it. Its Position may be a moment

@@ -3,7 +3,6 @@ package connect
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -40,17 +39,19 @@ type Writer[T any] struct {
 	staged bool
 	delay  time.Duration
 
-	mu        lock // against the timers, and a spout's checkpoint helper
-	batches   committer[T]
-	filler    Filler // or nil
-	roller    Roller // or nil
-	begun     bool
-	dirty     bool // the open batch has tuples
-	throttle  throttle
-	timer     *time.Timer
-	timerSet  bool
-	rollTimer *time.Timer // nil unless the sink keeps tuples back from commits that do not wait
-	err       error       // final, since tuples may have been lost
+	mu      lock // against the timers, and a spout's checkpoint helper
+	batches committer[T]
+	filler  Filler // or nil
+	roller  Roller // or nil
+	// inheritsOpen says that the sink may begin with tuples to commit, which no checkpoint will see to.
+	inheritsOpen bool
+	begun        bool
+	dirty        bool // the open batch has tuples
+	throttle     throttle
+	timer        *time.Timer
+	timerSet     bool
+	rollTimer    *time.Timer // nil unless the sink keeps tuples back from commits that do not wait
+	err          error       // final, since tuples may have been lost
 }
 
 // NewWriter opens a sink, and returns its writer. Call it from the task's constructor.
@@ -69,10 +70,13 @@ func NewWriter[T, C any](t *topo.Task, config SinkConfig[T, C]) (*Writer[T], err
 	}
 	origin := task.Origin()
 	start := Start[C]{
-		Checkpointing: w.staged, Checkpoint: origin.Checkpoint, Lineage: lineageOf(task, config.Name),
+		Checkpointing: w.staged, Checkpoint: origin.Checkpoint, FromSavepoint: origin.FromSavepoint, Lineage: newLineage(task, config.Name),
 		Epoch: origin.Epoch, MayHavePredecessor: origin.MayHavePredecessor, Fail: task.Fail,
 	}
-	if t.Checkpointing() {
+	if origin.WentBack {
+		start.Branch = origin.Lineage
+	}
+	if t.Checkpointing() || origin.FromSavepoint {
 		stored, err := task.KeepState(config.Name, w.save)
 		if err != nil {
 			return nil, err
@@ -83,9 +87,7 @@ func NewWriter[T, C any](t *topo.Task, config SinkConfig[T, C]) (*Writer[T], err
 			}
 		}
 	}
-	if !w.staged {
-		start.Lineage = rand.Text() // its batches are counted from 1
-	}
+	start.inheritLineage()
 	batches := newBatches[T](task, w.retrier, start)
 	ctx := task.InputContext()
 	if err := w.retrier.do(ctx, func() (err error) {
@@ -98,6 +100,7 @@ func NewWriter[T, C any](t *topo.Task, config SinkConfig[T, C]) (*Writer[T], err
 	w.batches = batches
 	w.filler, _ = batches.sink.(Filler)
 	w.roller, _ = batches.sink.(Roller)
+	w.inheritsOpen = w.roller != nil && !w.staged && len(start.Restored) > 0
 	if err := w.addHooks(); err != nil {
 		return nil, err
 	}
@@ -166,7 +169,7 @@ func (w *Writer[T]) begin(ctx context.Context) error {
 	if w.begun {
 		return nil
 	}
-	w.begun = true
+	w.begun, w.dirty = true, w.inheritsOpen
 	return w.batches.begin(ctx)
 }
 

@@ -1,6 +1,6 @@
 // Package connecttest checks that a source or a sink loses and repeats nothing.
 //
-// [TestSource] and [TestSink] each run about 40 scenarios as subtests. A scenario
+// [TestSource] and [TestSink] each run about 50 scenarios as subtests. A scenario
 // steps the connector's tasks by hand through records, snapshots and commits. It
 // kills them at one of those steps, and starts others from the last complete
 // checkpoint, perhaps more or fewer. A failure names the records and lists the steps.
@@ -76,7 +76,8 @@ type Sink[T comparable] struct {
 // that rolls at each batch and with output that stays open.
 //
 // A job that starts afresh on the output of another may add to it, replace all of
-// it, or refuse to start.
+// it, or refuse to start. One that goes back to a savepoint must add to its output. Of the
+// savepoint's records, it may publish again only those that were still kept back.
 func TestSink[T comparable](t *testing.T, setUp func(t *testing.T) Sink[T]) {
 	t.Helper()
 	playAll(t, rehearsal.SinkScenarios(), func(t *testing.T) player { return rehearsal.Sink[T](setUp(t)) })

@@ -21,14 +21,14 @@ import (
 const (
 	inputsTopic = "file inputs" // the component and its paths, with a NUL between them
 	outputTopic = "file output" // one path
-	partsTopic  = "file parts"  // the lineage in the names of a partitioned sink's files
+	partsTopic  = "file parts"  // the family of the lineages in the names of a partitioned sink's files
 )
 
 // An inputClaim knows the outputs of a spout's run.
 type inputClaim struct {
 	mu       sync.Mutex
 	outputs  []string
-	lineages []string
+	families []string
 }
 
 // claimInputs is for a spout's constructor.
@@ -49,7 +49,7 @@ func claimInputs(t *topo.Task, inputs *paths) (*inputClaim, error) {
 			return nil
 		}
 	}
-	return c, errors.Join(connect.Listen(t, outputTopic, addTo(&c.outputs)), connect.Listen(t, partsTopic, addTo(&c.lineages)))
+	return c, errors.Join(connect.Listen(t, outputTopic, addTo(&c.outputs)), connect.Listen(t, partsTopic, addTo(&c.families)))
 }
 
 // ownOutputs returns a test for the files that the spout's run writes, which a glob
@@ -57,7 +57,7 @@ func claimInputs(t *topo.Task, inputs *paths) (*inputClaim, error) {
 // a constructor may come before a sink has spoken, so test again on opening a file.
 func (c *inputClaim) ownOutputs() func(path string, info fs.FileInfo) bool {
 	c.mu.Lock()
-	outputs, lineages := c.outputs, c.lineages // which only grow
+	outputs, families := c.outputs, c.families // which only grow
 	c.mu.Unlock()
 	var written []fs.FileInfo
 	for _, path := range outputs {
@@ -68,7 +68,7 @@ func (c *inputClaim) ownOutputs() func(path string, info fs.FileInfo) bool {
 	return func(path string, info fs.FileInfo) bool {
 		folder := filepath.Base(filepath.Dir(path))
 		return strings.HasPrefix(folder, ".") && strings.HasSuffix(folder, stagingSuffix) ||
-			len(lineages) > 0 && slices.Contains(lineages, lineageOfPart(filepath.Base(path))) ||
+			slices.ContainsFunc(families, func(family string) bool { return strings.HasPrefix(lineageOfPart(filepath.Base(path)), family) }) ||
 			slices.ContainsFunc(written, func(output fs.FileInfo) bool { return os.SameFile(output, info) })
 	}
 }

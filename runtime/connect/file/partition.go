@@ -58,7 +58,7 @@ func describePartitionedSink[T any](t *topo.Task, root string, format Format[T],
 	return connect.SinkConfig[T, partBatch]{
 		Name: "partitioned files in " + filepath.ToSlash(filepath.Clean(root)),
 		Open: func(_ context.Context, start connect.Start[partBatch]) (connect.Sink[T, partBatch], error) {
-			if err := connect.Announce(t, partsTopic, start.Lineage); err != nil {
+			if err := connect.Announce(t, partsTopic, start.Family); err != nil {
 				return nil, err
 			}
 			store, err := openPartStore(t, root, config, start, encoder)

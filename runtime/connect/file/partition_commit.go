@@ -19,6 +19,11 @@ func (s *partStore) commit(batch connect.Batch[partBatch]) error {
 	if err := s.publish(from, batch.Value); err != nil {
 		return err
 	}
+	for _, folder := range batch.Value.Replaces {
+		if left, ok := parseStage(folder); ok {
+			s.sweepIfAbandoned(left, true)
+		}
+	}
 	if from != s.own {
 		if batch.Value.Last && s.restored[from].BatchID == batch.BatchID {
 			s.discard(from) // a job that has finished takes no further checkpoint

@@ -156,17 +156,24 @@ func readParts(root string, takeAway bool) (all []numbered, _ error) {
 // A lake is a root, and a job whose runs a test steps by hand.
 type lake struct {
 	sinkSite
-	root    string
-	lineage string
-	epoch   uint64
-	latest  *checkpoint.Checkpoint
-	held    int64 // how many numbers that holds
-	log     *bytes.Buffer
+	root      string
+	lineage   string
+	epoch     uint64
+	latest    *checkpoint.Checkpoint
+	held      int64                  // how many numbers that holds
+	savepoint *checkpoint.Checkpoint // that the job last went back to
+	log       *bytes.Buffer
 }
 
 func newLake(t *testing.T) *lake {
 	folder := t.TempDir()
 	return &lake{sinkSite: sinkSite{T: t, folder: folder}, root: filepath.Join(folder, "lake"), lineage: "A", epoch: 1767225600000, log: new(bytes.Buffer)}
+}
+
+// takeSavepoint returns how to go back to the latest checkpoint.
+func (l *lake) takeSavepoint() (goBack func()) {
+	latest, held := l.latest, l.held
+	return func() { l.latest, l.savepoint, l.held, l.lineage = latest, latest, held, l.lineage+"S" }
 }
 
 // otherJob shares the root.
@@ -186,12 +193,18 @@ type lakeRun struct {
 	taken  int64
 }
 
-func (l *lake) launch(spec partSpec, tasks int, checkpointing bool) *lakeRun {
+// A sinkSpec makes a sink that writes in a folder.
+type sinkSpec interface {
+	at(root string) func(*topo.Task) (numberHandler, error)
+}
+
+func (l *lake) launch(spec sinkSpec, tasks int, checkpointing bool) *lakeRun {
 	r := &lakeRun{lake: l, next: l.held}
 	if l.epoch++; l.latest != nil {
 		r.id = l.latest.ID
 	}
 	start := stepped.Start{Checkpointing: checkpointing, Restored: l.latest, Epoch: l.epoch, Lineage: l.lineage}
+	start.FromSavepoint = l.savepoint != nil && l.savepoint == l.latest
 	var err error
 	r.Bolt, err = stepped.NewBolt(tasks, start, l.log, func(t *topo.Task) error {
 		write, err := spec.at(l.root)(t)
@@ -202,7 +215,7 @@ func (l *lake) launch(spec partSpec, tasks int, checkpointing bool) *lakeRun {
 	return r
 }
 
-func (l *lake) start(spec partSpec, tasks int) *lakeRun { return l.launch(spec, tasks, true).begin() }
+func (l *lake) start(spec sinkSpec, tasks int) *lakeRun { return l.launch(spec, tasks, true).begin() }
 
 func (r *lakeRun) each(do func(task int)) *lakeRun {
 	for task := range r.writers {

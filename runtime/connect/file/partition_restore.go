@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"strconv"
+	"strings"
 )
 
 const (
@@ -91,7 +93,11 @@ func (s *partStore) checkStage(from stage, batches []partBatch) error {
 			return s.lost(p, err)
 		}
 	}
-	if err := s.encoder.try(last.Form); err != nil {
+	return s.checkForm(last.Form)
+}
+
+func (s *partStore) checkForm(form partForm) error {
+	if err := s.encoder.try(form); err != nil {
 		return fmt.Errorf("checkpoint %d has staged rows that this program cannot finish: %w; run the earlier program and stop it in order, which publishes them",
 			s.start.Checkpoint, err)
 	}
@@ -127,7 +133,7 @@ func (s *partStore) begin(ctx context.Context) (err error) {
 	}
 	for _, batch := range s.start.Restored {
 		if from := stageOf(batch.BatchID); s.restored[from].BatchID == batch.BatchID {
-			if err := s.adopt(ctx, from, batch.Value); err != nil {
+			if err := s.adopt(ctx, from, s.restored[from].Value); err != nil {
 				return err
 			}
 		}
@@ -135,13 +141,17 @@ func (s *partStore) begin(ctx context.Context) (err error) {
 	return nil
 }
 
-// adopt keeps the names under which the files were to be published, and so their order.
+// adopt keeps the names under which the files were to be published, and so their order. Those
+// of a savepoint get new ones, since the job that it was taken of may yet publish the originals.
 func (s *partStore) adopt(ctx context.Context, from stage, batch partBatch) error {
 	for _, p := range batch.Open {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		s.named++
+		if s.named++; s.start.FromSavepoint {
+			_, extension, _ := strings.Cut(path.Base(p.Path), ".")
+			p.Path = path.Join(path.Dir(p.Path), partName(s.own, s.named)+"."+extension)
+		}
 		if err := s.readStaged(from, p, func(rows io.Reader) error {
 			return s.encode(strconv.Itoa(s.named)+encodedSuffix, p.Path, batch.Form, rows)
 		}); err != nil {

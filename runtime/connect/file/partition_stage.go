@@ -48,15 +48,22 @@ func isMark(name string) bool { return name == unsavedMark || strings.HasPrefix(
 
 var stageNames = regexp.MustCompile(`^\.([A-Za-z0-9]{24,})-(\d+)-(\d+)\.staged$`)
 
+func parseStage(folder string) (s stage, ok bool) {
+	match := stageNames.FindStringSubmatch(folder)
+	if match == nil {
+		return s, false
+	}
+	s.lineage = match[1]
+	s.epoch, _ = strconv.ParseUint(match[2], 10, 64)
+	s.task, _ = strconv.Atoi(match[3])
+	return s, s.folder() == folder
+}
+
 func listStages(disk partDisk) (stages []stage, _ error) {
 	names, err := disk.list(".")
 	for _, name := range names {
-		if match := stageNames.FindStringSubmatch(name); match != nil {
-			s := stage{lineage: match[1]}
-			s.epoch, _ = strconv.ParseUint(match[2], 10, 64)
-			if s.task, _ = strconv.Atoi(match[3]); s.folder() == name {
-				stages = append(stages, s)
-			}
+		if s, ok := parseStage(name); ok {
+			stages = append(stages, s)
 		}
 	}
 	return stages, err

@@ -27,6 +27,8 @@ type partBatch struct {
 	Form partForm `json:"form,omitzero"`
 	// Last says that the run ends with this batch, and then removes its stage.
 	Last bool `json:"last,omitempty"`
+	// Replaces has the folders of the stages that a start from a savepoint has left behind.
+	Replaces []string `json:"replaces,omitempty"`
 }
 
 func (b partBatch) after() int { return b.Before + len(b.Rolled) }
@@ -75,6 +77,8 @@ const (
 //     checkpoint shows that a later one has published rows which would come again.
 //  7. A commit returns only when both ends of its renames are durable, whoever made them.
 //     So a power cut cannot put a file back in a stage that a later checkpoint has forgotten.
+//  8. After a start from a savepoint, the stages of its lineage are removed only once the
+//     copies of its open files are published. So such a file is staged or was published.
 //
 // By 2, 4 and 5 no row is lost. By 3 and 4 none is published twice. By 1 and 2 a published
 // file is whole and never changes.
@@ -88,7 +92,7 @@ type partStore struct {
 	own      stage
 	mark     sinkHandle                         // locked; nil until the stage is made
 	isSaved  bool                               // a checkpoint may list the stage
-	restored map[stage]connect.Batch[partBatch] // the last batch of each stage that the checkpoint lists
+	restored map[stage]connect.Batch[partBatch] // the last batch of each stage that the checkpoint lists, with the open files to adopt
 
 	named       int // files so far
 	next        partBatch
@@ -108,7 +112,11 @@ func openPartStore(t *topo.Task, root string, config rollConfig, start connect.S
 		disk: disk, log: t.Logger().With("root", root), start: start, tasks: len(t.Tasks(t.Component())), encoder: encoder,
 		own: stage{start.Lineage, start.Epoch, t.Index()}, restored: map[stage]connect.Batch[partBatch]{}, unsynced: map[string]bool{},
 	}
-	if err := s.checkRestored(); err != nil {
+	check := s.checkRestored
+	if start.FromSavepoint {
+		check = s.checkSavepoint
+	}
+	if err := check(); err != nil {
 		return nil, errors.Join(err, disk.close())
 	}
 	return s, nil
@@ -199,7 +207,7 @@ func (s *partStore) encode(name, destination string, form partForm, staged io.Re
 
 // prepare completes a batch that lists the open files, and makes it durable.
 func (s *partStore) prepare(batch partBatch) (partBatch, error) {
-	batch.Before, batch.Rolled = s.next.Before, s.next.Rolled
+	batch.Before, batch.Rolled, batch.Replaces = s.next.Before, s.next.Rolled, s.next.Replaces
 	s.next = partBatch{Before: batch.after()}
 	s.uncommitted++
 	s.hasEnded = false

@@ -32,13 +32,14 @@ func (s *partStore) sweepOtherJobs() {
 	stages, err := listStages(s.disk)
 	s.warnOfLeftovers(err)
 	for _, other := range stages {
-		if other.lineage != s.own.lineage && other.epoch != s.own.epoch {
-			s.sweepIfAbandoned(other)
+		if other.lineage != s.own.lineage && other.epoch != s.own.epoch && !s.isOfSavepoint(other) {
+			s.sweepIfAbandoned(other, false)
 		}
 	}
 }
 
-func (s *partStore) sweepIfAbandoned(other stage) {
+// sweepIfAbandoned keeps a stage that a checkpoint may list, unless the job has gone back from there.
+func (s *partStore) sweepIfAbandoned(other stage, isReplaced bool) {
 	names, _ := s.disk.list(other.folder()) // it may be gone, or another user's
 	i := slices.IndexFunc(names, isMark)
 	if i < 0 {
@@ -49,7 +50,7 @@ func (s *partStore) sweepIfAbandoned(other stage) {
 	if err != nil {
 		return
 	}
-	if names[i] == unsavedMark {
+	if names[i] == unsavedMark || isReplaced {
 		s.discard(other)
 	} else {
 		s.log.Warn("another job has crashed and left staged files; start it again, or remove the folder if that job has no checkpoint, as when it was this one and crashed during its first", "folder", other.folder())

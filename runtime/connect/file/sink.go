@@ -30,7 +30,7 @@ const (
 //
 // If the component has several tasks, each has its own file: for out.csv, they
 // are out-0.csv, out-1.csv and so on. A first start refuses a file that holds
-// data, unless it is given [Overwrite] or [Append].
+// data, unless it is given [Overwrite] or [Append]. A start from a savepoint adds to it.
 type Sink[T any] struct{ writer *connect.Writer[T] }
 
 // NewJSONLinesSink returns a sink that writes a JSON object on each line. Call

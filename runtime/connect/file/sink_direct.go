@@ -22,6 +22,9 @@ func (t sinkTarget) openDirect() (*directFile, error) {
 	if err != nil {
 		return nil, err
 	}
+	if t.addsToAbandoned() {
+		t.overwrite, t.append = false, true
+	}
 	output, err := t.openFirst(os.O_APPEND)
 	return &directFile{target: t, path: path, output: output}, err
 }

@@ -25,7 +25,7 @@ func newSinkConfig(opts []SinkOption) (sinkConfig, error) {
 }
 
 // Overwrite lets a first start empty a file that holds data. A start from a
-// checkpoint always goes on where that left off.
+// checkpoint always goes on where that left off, and one from a savepoint adds to the file.
 func Overwrite() SinkOption { return SinkOption{func(c *sinkConfig) { c.overwrite = true }} }
 
 // Append lets a first start add to a file that holds data. The file must end in

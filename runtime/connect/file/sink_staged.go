@@ -44,6 +44,7 @@ type stagedFile struct {
 	output    *outputFile
 	published int64 // how much of the output is known to be in place
 
+	rest    []byte // of a torn row, to be written after the published ones
 	begun   bool
 	staging sinkHandle // of next.Staged[0]; nil until a row follows the last seal
 }
@@ -55,6 +56,9 @@ func (t sinkTarget) newStagedFile(output *outputFile) *stagedFile {
 }
 
 func (t sinkTarget) startStaged() (*stagedFile, error) {
+	if t.addsToAbandoned() {
+		return t.takeOver(t.ownPart(), t.header, os.O_CREATE)
+	}
 	output, err := t.openFirst(0)
 	if err != nil {
 		return nil, err
@@ -75,7 +79,7 @@ func (t sinkTarget) startStaged() (*stagedFile, error) {
 // begin publishes the restored checkpoint, and removes what was staged after it.
 func (f *stagedFile) begin() error {
 	f.begun = true
-	if err := errors.Join(f.output.Sync(), f.folder.create()); err != nil {
+	if err := errors.Join(f.endTornRow(), f.output.Sync(), f.folder.create()); err != nil {
 		return err
 	}
 	if f.restored.Size > 0 || f.restored.Gate != 0 {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -60,7 +61,7 @@ func (t sinkTarget) openStaged() (files stagedFiles, err error) {
 	restored := restoredOutputs(t.start.Restored)
 	var own *stagedFile
 	switch state, resumed := restored[t.ownPart()]; {
-	case !resumed:
+	case !resumed || t.start.FromSavepoint:
 		own, err = t.startStaged()
 	case state.Header != t.header:
 		err = fmt.Errorf("the checkpoint's output has the header %q, and the sink now has %q",
@@ -76,13 +77,22 @@ func (t sinkTarget) openStaged() (files stagedFiles, err error) {
 		if t.task.Index() > 0 || t.hasTask(part) {
 			continue
 		}
-		retired, err := t.resumeStaged(restored[part])
-		if err != nil {
+		retired, err := t.openRetired(restored[part])
+		if t.start.FromSavepoint && errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
 			return nil, errors.Join(err, files.close())
 		}
 		files = append(files, retired)
 	}
 	return files, nil
+}
+
+func (t sinkTarget) openRetired(state outputState) (*stagedFile, error) {
+	if t.start.FromSavepoint {
+		return t.takeOver(state.Part, state.Header, 0)
+	}
+	return t.resumeStaged(state)
 }
 
 func (files stagedFiles) begin() error {

@@ -32,6 +32,9 @@ type SinkOption[T any] struct{ apply func(*subjectSink[T]) }
 // written again after a crash is stored exactly once if the restart comes in
 // time. A stream that has no window gets a warning. The id is escaped as in
 // [SubjectTokens].
+//
+// Once the job has started from a savepoint, a dot and a name for that start
+// follow each id, so that the stream stores what the job publishes again.
 func MessageID[T any](id func(T) string) SinkOption[T] {
 	return SinkOption[T]{func(s *subjectSink[T]) { s.id = id }}
 }
@@ -76,6 +79,9 @@ func newSink[T any](t *topo.Task, js natsjs.JetStream, subject string, opts []Si
 	writer, err := connect.NewWriter(t, connect.SinkConfig[T, struct{}]{
 		Name: "jetstream sink " + subject, AtLeastOnce: true,
 		Open: func(_ context.Context, start connect.Start[struct{}]) (_ connect.Sink[T, struct{}], err error) {
+			if start.Branch != "" {
+				s.idSuffix = "." + start.Branch // an escaped id has no dot
+			}
 			s.publisher, err = newPublisher(js, t.Logger(), start.Fail)
 			return s, err
 		},
@@ -110,6 +116,7 @@ type subjectSink[T any] struct {
 	subject           string
 	encode            func(T) ([]byte, error)
 	id                func(T) string
+	idSuffix          string
 	tokens            func(T) []string
 	publisher         *publisher
 	draining, drained bool
@@ -153,7 +160,7 @@ func (s *subjectSink[T]) message(t T) (message *nats.Msg, err error) {
 		if id == "" {
 			return nil, errors.New("the message id is empty")
 		}
-		message.Header.Set(natsjs.MsgIDHeader, escape(id))
+		message.Header.Set(natsjs.MsgIDHeader, escape(id)+s.idSuffix)
 	}
 	message.Data, err = s.encode(t)
 	return message, err

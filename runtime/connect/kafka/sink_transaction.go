@@ -59,6 +59,7 @@ type transactionalSink struct {
 	epoch         uint64
 	checkpointing bool
 	restored      map[lane]bool // those with records in the restored checkpoint
+	abandoned     string        // the lineage of the savepoint that the job has just gone back to
 
 	batch  batchBuilder
 	tenure *tenure // or nil
@@ -89,7 +90,9 @@ func newTransactionalSink(to *destination, start connect.Start[recordBatch], tas
 		epoch: start.Epoch, checkpointing: start.Checkpointing, restored: map[lane]bool{},
 	}
 	for _, batch := range start.Restored {
-		if len(batch.Value.Records) > 0 {
+		if start.FromSavepoint {
+			s.abandoned = batch.Lineage
+		} else if len(batch.Value.Records) > 0 {
 			s.restored[laneOf(batch)] = true
 		}
 	}
@@ -104,20 +107,37 @@ func (s *transactionalSink) Begin(ctx context.Context) error {
 		err = s.tenure.transact(&s.tenure.record, nil)
 	}
 	if err == nil {
-		err = s.abortForGoneTasks(ctx)
+		err = s.abortLeftOpen(ctx, s.own.lineage, s.tenure.knownTasks)
+	}
+	if err == nil && s.abandoned != "" {
+		err = s.abortAbandoned(ctx)
 	}
 	return s.settle(err)
 }
 
-// abortForGoneTasks ends the transactions that tasks from before a rescale have left open,
-// which would hold up readers until they time out.
-func (s *transactionalSink) abortForGoneTasks(ctx context.Context) error {
-	for _, task := range s.tenure.knownTasks {
-		if task == s.own.task || task%s.tasks != s.own.task {
+// abortAbandoned ends the transactions of the future that the job has gone back from.
+func (s *transactionalSink) abortAbandoned(ctx context.Context) error {
+	log, err := openCommitLog(ctx, s.admin, s.commitTopic)
+	if err != nil {
+		return s.own.commitTopicCause(err)
+	}
+	records, err := log.read(ctx, s.abandoned)
+	if err != nil {
+		return s.own.commitTopicCause(err)
+	}
+	return s.abortLeftOpen(ctx, s.abandoned, slices.Sorted(maps.Keys(records)))
+}
+
+// abortLeftOpen ends the transactions of this task's share of the lanes that have lost theirs,
+// as in a rescale. They would hold up readers until they time out.
+func (s *transactionalSink) abortLeftOpen(ctx context.Context, lineage string, tasks []int) error {
+	for _, task := range tasks {
+		gone := lane{s.commitTopic, lineage, task}
+		if gone == s.own || task%s.tasks != s.own.task {
 			continue
 		}
 		request := kmsg.NewPtrInitProducerIDRequest()
-		request.TransactionalID = new(lane{s.commitTopic, s.own.lineage, task}.transactionalID())
+		request.TransactionalID = new(gone.transactionalID())
 		request.TransactionTimeoutMillis = int32(setting[time.Duration](s.admin, kgo.TransactionTimeout).Milliseconds())
 		response, err := request.RequestWith(ctx, s.admin)
 		if err == nil && response.ErrorCode != kerr.ConcurrentTransactions.Code { // which says that the abort has begun

@@ -23,20 +23,21 @@ import (
 // A sinkHistory is a job whose exactly-once sinks a test calls by hand.
 type sinkHistory struct {
 	*outlet
-	lineage string
+	lineage   string
+	savepoint []connect.Batch[recordBatch] // if the job starts from one
 }
 
 func newSinkHistory(t *testing.T) sinkHistory {
 	t.Parallel()
 	o := newOutlet(t, 2).inTransactions()
-	return sinkHistory{o, kafkatest.Name(t)}
+	return sinkHistory{outlet: o, lineage: kafkatest.Name(t)}
 }
 
 // beside returns another job with the same commit topic.
 func (h sinkHistory) beside(t *testing.T) sinkHistory {
 	o := newOutlet(t, 2)
 	o.exactlyOnce, o.commitTopic = true, h.commitTopic
-	return sinkHistory{o, kafkatest.Name(t)}
+	return sinkHistory{outlet: o, lineage: kafkatest.Name(t)}
 }
 
 // batch has the orders from first to last, on both partitions.
@@ -61,7 +62,8 @@ func (h sinkHistory) open(epoch uint64, task, tasks int, opts ...kgo.Opt) handSi
 	to := &destination{name: "sink", log: h.logger(), topic: h.topic, commitTopic: h.commitTopic}
 	quick := []kgo.Opt{kgo.RetryBackoffFn(func(int) time.Duration { return 5 * time.Millisecond }), kgo.MetadataMinAge(10 * time.Millisecond)}
 	h.must(to.open(h.Context(), slices.Concat(h.client, quick, opts)))
-	s := handSink{transactionalSink: newTransactionalSink(to, connect.Start[recordBatch]{Checkpointing: true, Lineage: h.lineage, Epoch: epoch}, task, tasks), h: h}
+	start := connect.Start[recordBatch]{Checkpointing: true, Lineage: h.lineage, Epoch: epoch, FromSavepoint: h.savepoint != nil, Restored: h.savepoint}
+	s := handSink{transactionalSink: newTransactionalSink(to, start, task, tasks), h: h}
 	s.ctx, s.abort = context.WithTimeout(h.Context(), sinkHangLimit)
 	h.Cleanup(func() { h.must(s.Close()) })
 	return s
@@ -240,9 +242,18 @@ func TestAGoneTasksTransactionIsAborted(t *testing.T) {
 	h.holds(4)
 }
 
+func TestGoingBackToASavepointAbortsWhatWasLeftOpen(t *testing.T) {
+	h := newSinkHistory(t)
+	h.leaveOpen(h.batch(1, 2, 9, 100, 104), 3, 2*sinkHangLimit)
+	back := h
+	back.lineage, back.savepoint = h.lineage+"S", []connect.Batch[recordBatch]{h.batch(1, 0, 5, 50, 54)}
+	h.must(back.open(2, 0, 2).begin(back.batch(2, 0, 6, 1, 4)))
+	h.holds(4)
+}
+
 func TestAnotherJobsOpenTransactionHoldsUpNoCommit(t *testing.T) {
 	h := newSinkHistory(t)
-	other := sinkHistory{h.outlet, "other"}
+	other := sinkHistory{outlet: h.outlet, lineage: "other"}
 	wake := other.leaveOpen(other.batch(7, 0, 1, 5, 8), 1, 2*sinkHangLimit)
 	h.must(h.open(1, 0, 1).begin(h.batch(1, 0, 1, 1, 4)))
 	h.must(h.open(2, 0, 1).begin(h.batch(1, 0, 1, 1, 4)))

@@ -11,20 +11,20 @@ import (
 	"github.com/topoc-dev/topoc/runtime/connect"
 )
 
-// partsTopic is where each partitioned sink announces the lineage in its files' names.
+// partsTopic is where each partitioned sink announces the family of the lineages in its files' names.
 const partsTopic = "file parts"
 
 // ownOutput knows the files that the spout's job writes, which it would otherwise read and write
 // again without end. It knows all once the tasks have started, but not yet at the first listing.
 type ownOutput struct {
 	mu       sync.Mutex
-	lineages []string
+	families []string
 }
 
-func (o *ownOutput) add(lineage string) error {
+func (o *ownOutput) add(family string) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.lineages = append(o.lineages, lineage)
+	o.families = append(o.families, family)
 	return nil
 }
 
@@ -32,7 +32,7 @@ func (o *ownOutput) has(path string) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	name := filepath.Base(path)
-	return slices.ContainsFunc(o.lineages, func(lineage string) bool { return strings.Contains(name, lineage) })
+	return slices.ContainsFunc(o.families, func(family string) bool { return strings.Contains(name, family) })
 }
 
 // A skipper reads a file that turned out to be the job's own after it was listed.

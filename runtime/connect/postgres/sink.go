@@ -133,7 +133,7 @@ func newWriter[T any](t *topo.Task, pool *pgxpool.Pool, table string, opts []Sin
 			s := &tableSink[T]{name: table, session: newSession(pool, options.patience), tree: tree, onRefused: options.onRefused}
 			s.commits = commitTable{
 				lineage: start.Lineage, epoch: start.Epoch, temporary: !start.Checkpointing, log: t.Logger(),
-				isExpected: slices.ContainsFunc(start.Restored, func(b connect.Batch[batch]) bool { return len(b.Value.Rows) > 0 }),
+				isExpected: !start.FromSavepoint && slices.ContainsFunc(start.Restored, func(b connect.Batch[batch]) bool { return len(b.Value.Rows) > 0 }),
 			}
 			return s, s.session.transact(ctx, func(ctx context.Context, tx pgx.Tx) error { return s.open(ctx, tx, options) })
 		},

@@ -32,8 +32,8 @@ import (
 // come from one task, and a rescale, which moves the key, begins a new epoch.
 //
 // Going back to an older checkpoint begins a higher epoch too, so its new batches are above every
-// mark although their checkpoint ids were used before. A fresh start, another job and another sink
-// each have another lineage. A mark from a later epoch than a sink's own is an error: the sink is a
+// mark although their checkpoint ids were used before. A start afresh or from a savepoint, another job
+// and another sink each have another lineage. A mark from a later epoch than a sink's own is an error: the sink is a
 // predecessor, or would take its batches for stored because a clock went back.
 
 // closeTimeout bounds the tidying up that an abort waits for.

@@ -62,6 +62,9 @@ type source[T any] struct {
 
 func (s *source[T]) List(_ context.Context, state connect.State[position]) (connect.Listing[position], error) {
 	listing := connect.Listing[position]{Again: time.Hour} // after a last one, a task could end for good
+	if state.FromSavepoint {
+		s.task.Logger().Warn("the webhook cannot go back: requests that were accepted after the savepoint are lost, unless they are sent again")
+	}
 	var ids []string
 	for i := range s.task.Tasks(s.task.Component()) {
 		ids = append(ids, strconv.Itoa(i))

@@ -28,6 +28,8 @@ type HarnessStart struct {
 	Epoch              uint64
 	Lineage            string
 	MayHavePredecessor bool
+	// FromSavepoint has Restored stand for a savepoint, which begins Lineage.
+	FromSavepoint bool
 }
 
 // NewComponentHarness restores the tasks. It runs no user code.
@@ -50,8 +52,11 @@ func (g *Graph) NewComponentHarness(component string, options []Option, start Ha
 		h.tasks = append(h.tasks, &Harness{task: t})
 	}
 	if start.Restored != nil {
-		from := &checkpoint.Start{Epoch: start.Epoch}
-		from.Resume(new(*start.Restored))
+		c, from := *start.Restored, &checkpoint.Start{Epoch: start.Epoch}
+		if start.FromSavepoint {
+			c.Lineage, c.Savepoint.ID, c.IsSavepoint = start.Lineage, start.Lineage, true
+		}
+		from.Resume(&c)
 		if err := h.x.recovery.restoreFrom(h.x.life.ctx, from, p, h.x.tasks); err != nil {
 			return nil, errors.Join(err, h.Close())
 		}
@@ -126,7 +131,9 @@ func (h *ComponentHarness) Drain(task int) { h.tasks[task].task.drain() }
 // NewCheckpoint returns a checkpoint that has no task's snapshot yet.
 func (h *ComponentHarness) NewCheckpoint(id uint64) *checkpoint.Checkpoint {
 	r := h.x.recovery
-	return &checkpoint.Checkpoint{Manifest: checkpoint.Manifest{ID: id, Lineage: r.lineage, Epoch: r.epoch, Schema: h.x.plan.schema()}}
+	return &checkpoint.Checkpoint{Manifest: checkpoint.Manifest{
+		ID: id, Lineage: r.lineage, Epoch: r.epoch, Savepoint: r.restored.Savepoint, Schema: h.x.plan.schema(),
+	}}
 }
 
 // Snapshot adds a task's state to a checkpoint.

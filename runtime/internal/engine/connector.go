@@ -23,12 +23,14 @@ type Origin struct {
 	// FromSavepoint says that the restored checkpoint is a savepoint, and that the lineage has
 	// completed none of its own since. Every batch in it was committed, under an earlier lineage.
 	FromSavepoint bool
+	// WentBack says that the lineage began at a savepoint, in this run or an earlier one.
+	WentBack bool
 }
 
 // Origin returns the run's origin, which is the same for every task.
 func (t *Task) Origin() Origin {
 	r := t.recovery
-	return Origin{r.restored.ID, r.lineage, r.epoch, r.mayHavePredecessor, r.fromSavepoint}
+	return Origin{r.restored.ID, r.lineage, r.epoch, r.mayHavePredecessor, r.fromSavepoint, r.restored.Savepoint.ID != ""}
 }
 
 // RunContext returns a context that ends only when the run aborts or returns.

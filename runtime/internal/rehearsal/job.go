@@ -19,7 +19,6 @@ import (
 )
 
 const (
-	component = "connector"
 	// patience ends a step that is stuck. No step that passes waits for it.
 	patience = 30 * time.Second
 )
@@ -48,6 +47,10 @@ type job struct {
 	// inCluster says that a run may have a frozen predecessor.
 	inCluster, withoutCheckpoints bool
 
+	renames   int
+	savepoint *snapshot
+	branch    string // the lineage since the job last went back
+
 	runs   int
 	epoch  uint64
 	latest *snapshot // the last complete checkpoint, or nil
@@ -59,16 +62,18 @@ type job struct {
 // A snapshot is a checkpoint, with the records that it holds.
 type snapshot struct {
 	*checkpoint.Checkpoint
-	records []int
+	records   []int
+	component string // as it was called
 }
 
 // A run is the tasks of one epoch.
 type run struct {
 	*engine.ComponentHarness
-	tasks    int
-	number   int     // among the job's
-	restored []int   // the records of the checkpoint that it started from
-	handled  [][]int // the records since then, by task
+	component, was string
+	tasks          int
+	number         int     // among the job's
+	restored       []int   // the records of the checkpoint that it started from
+	handled        [][]int // the records since then, by task
 
 	isConstructed, isClosed bool
 	started                 int // tasks
@@ -89,14 +94,20 @@ func (r *run) eachTask(do func(task int)) {
 func (j *job) newRun(tasks int) error {
 	j.epoch = max(j.epoch+1, uint64(time.Now().UnixMilli())) // as real ones are numbered
 	j.runs++
-	r := &run{tasks: tasks, number: j.runs, handled: make([][]int, tasks)}
+	r := &run{component: "connector" + strings.Repeat("_renamed", j.renames), tasks: tasks, number: j.runs, handled: make([][]int, tasks)}
 	start := engine.HarnessStart{Checkpointing: !j.withoutCheckpoints, Epoch: j.epoch, Lineage: rand.Text(), MayHavePredecessor: j.inCluster}
 	if j.latest != nil {
 		start.Restored, r.restored, r.lastID = j.latest.Checkpoint, j.latest.records, j.latest.ID
+		if j.branch != "" && j.latest == j.savepoint {
+			start.FromSavepoint, start.Lineage = true, j.branch
+		}
+		if j.latest.component != r.component {
+			r.was = j.latest.component
+		}
 	}
-	harness, err := j.connector.graph(r).NewComponentHarness(component, []engine.Option{engine.NewOption(func(c *engine.Config) {
+	harness, err := j.connector.graph(r).NewComponentHarness(r.component, []engine.Option{engine.NewOption(func(c *engine.Config) {
 		// A source that follows is listed again at once, where that tells whether it is caught up.
-		c.Parallelism[component], c.Logger, c.UntilCaughtUp = tasks, j.log, true
+		c.Parallelism[r.component], c.Logger, c.UntilCaughtUp = tasks, j.log, true
 	})}, start)
 	if err == nil {
 		r.ComponentHarness, j.run = harness, r
@@ -120,7 +131,7 @@ func (r *run) start(tasks int) {
 
 func (r *run) beginCheckpoint() {
 	r.lastID++
-	r.taking = &snapshot{r.NewCheckpoint(r.lastID), slices.Clone(r.restored)}
+	r.taking = &snapshot{r.NewCheckpoint(r.lastID), slices.Clone(r.restored), r.component}
 }
 
 func (r *run) snapshot(task int) {

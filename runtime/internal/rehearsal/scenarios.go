@@ -74,6 +74,8 @@ func commonScenarios() []Scenario {
 			then(launch(2), construct, crash), then(launch(2), startFirst, crash), begin(2), then(crash), toTheEnd(2)),
 		scenario("checkpoints with no records", begin(2), then(snapshotAll, complete, commit), checkpointed,
 			then(snapshotAll, complete, crash), begin(2), then(snapshotAll, complete, crash), toTheEnd(2)),
+		scenario("renames", begin(2), checkpointed, uncommitted, then(commitFirst, crash, rename), begin(2), then(crash),
+			begin(3), uncommitted, then(commitFirst, crash, rename), begin(2), uncommitted, then(crash), toTheEnd(2)),
 		// Nothing closes, as after a power cut, so what a checkpoint holds must be safe by itself.
 		clusterScenario("freeze for good", begin(2), checkpointed, uncommitted, then(work, freeze), toTheEnd(2)),
 		clusterScenario("freeze during the restart", begin(2), uncommitted, then(crash, launch(2), construct, freeze),

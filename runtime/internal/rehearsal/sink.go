@@ -26,9 +26,17 @@ func SinkScenarios() []Scenario {
 	first := slices.Concat(begin(2), checkpointed, checkpointed, checkpointed)
 	second := then(discardCheckpoints, launch(2), startOrRefuse)
 	quietly := then(snapshotAll, complete, commit)
+	saved := slices.Concat(begin(2), checkpointed, then(takeSavepoint, noteUnpublished))
+	back := then(abandonFuture, goBack)
 	return append(commonScenarios(),
 		scenario("fresh start after a stop", first, stop, second, uncommitted, then(crash), toTheEnd(2)),
 		scenario("fresh start after a crash", first, then(work, snapshotAll, crash), second, checkpointed, stop),
+		// As many checkpoints follow as the future had, so that their ids are used again.
+		scenario("going back after a stop", saved, checkpointed, stop, back, begin(2), checkpointed, stop),
+		scenario("going back after a crash", saved, checkpointed, uncommitted, then(commitFirst, work, crash), back,
+			begin(2), then(work, snapshotAll, crash), begin(2), uncommitted, then(crash), toTheEnd(2)),
+		scenario("going back twice, with rescales", saved, then(crash), begin(3), checkpointed, then(crash), back,
+			begin(1), checkpointed, then(crash), back, begin(2), uncommitted, then(crash), begin(3), checkpointed, stop),
 		// Output that stays open must be carried through a checkpoint that adds nothing to it.
 		scenario("crashes after checkpoints with nothing new", begin(3), checkpointed, quietly, then(crash), begin(2), quietly, then(crash), toTheEnd(2)),
 		uncheckpointedScenario("two runs with no checkpoints", begin(2), then(work, idle, work, idle, work, drain, closeRun),
@@ -45,12 +53,22 @@ func (s Sink[T]) Play(scenario Scenario, log *slog.Logger) error {
 }
 
 // An anySink is a [*sink] of any record type.
-type anySink interface{ beginJob() }
+type anySink interface {
+	beginJob()
+	noteUnpublished(saved []int)
+	abandonFuture()
+}
 
 var (
 	discardCheckpoints = onJob("the job is given up, and another starts afresh on the same output", func(j *job) {
 		j.latest = nil
 		j.connector.(anySink).beginJob()
+	})
+	noteUnpublished = onJob("its records that are not published yet may come twice", func(j *job) {
+		j.connector.(anySink).noteUnpublished(j.savepoint.records)
+	})
+	abandonFuture = onJob("the records that are not published are given up", func(j *job) {
+		j.connector.(anySink).abandonFuture()
 	})
 	// A sink may refuse an output that holds data.
 	startOrRefuse = onJob(start.name, func(j *job) {
@@ -68,6 +86,8 @@ type sink[T comparable] struct {
 
 	first     int   // of this job's records
 	earlier   []int // what an earlier job has published
+	abandoned []int // what this job had published when it went back
+	mayRepeat []int
 	published []int // at the last check
 }
 
@@ -76,7 +96,7 @@ func (s *sink[T]) graph(r *run) *engine.Graph {
 	return engine.NewGraph("connecttest", []engine.Component{
 		{Name: "input", Outputs: []engine.Output{records}}, // never runs, but makes the other a bolt
 		{
-			Name: component, Inputs: []engine.Input{engine.Subscription[int]{Stream: records, From: []string{"input"}}},
+			Name: r.component, Was: r.was, Inputs: []engine.Input{engine.Subscription[int]{Stream: records, From: []string{"input"}}},
 			New: func(t *engine.Task) error {
 				write, err := s.New((*topo.Task)(t))
 				s.writers[r] = append(s.writers[r], write)
@@ -87,6 +107,11 @@ func (s *sink[T]) graph(r *run) *engine.Graph {
 }
 
 func (s *sink[T]) beginJob() { s.first, s.earlier = len(s.records), s.published }
+
+// noteUnpublished is for a Roller, which may not know whether a later checkpoint has published them.
+func (s *sink[T]) noteUnpublished(saved []int) { s.mayRepeat = without(saved, s.published) }
+
+func (s *sink[T]) abandonFuture() { s.first, s.abandoned = len(s.records), s.published }
 
 // unwritten returns the records that a run has yet to repeat.
 func (s *sink[T]) unwritten(r *run) []int { return without(s.all()[s.first:], r.records()) }
@@ -139,11 +164,12 @@ func (s *sink[T]) check(j *job) error {
 	}
 	var early []int
 	if !j.withoutCheckpoints {
-		if early = without(s.published, s.earlier); j.latest != nil {
+		if early = without(s.published, slices.Concat(s.earlier, s.abandoned)); j.latest != nil {
 			early = without(early, j.latest.records)
 		}
 	}
-	return errors.Join(takenBack, s.fault("repeated", repeats(s.published)), s.fault("published, though no complete checkpoint holds them", early))
+	return errors.Join(takenBack, s.fault("repeated", without(repeats(s.published), s.mayRepeat)),
+		s.fault("published, though no complete checkpoint holds them", early))
 }
 
 // checkEnd leaves out what only a predecessor has written, after the job had ended.

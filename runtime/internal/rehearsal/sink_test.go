@@ -22,6 +22,9 @@ const (
 	commitsOwnTask      fault = "a batch that only its own task can commit"
 	commitsAllStaged    fault = "a commit of all that is staged"
 	ignoresLineage      fault = "idempotence without the lineage"
+	commitsSavepoint    fault = "publishing what a savepoint's future has staged"
+	replacesOnGoingBack fault = "truncation at a start from a savepoint"
+	keysByComponent     fault = "idempotence by the component's name"
 	ignoresTask         fault = "idempotence without the task"
 	cleansUnfenced      fault = "cleanup at the start without a fence"
 	cleansAtClose       fault = "cleanup at Close without a fence"
@@ -74,7 +77,7 @@ func (o *output) newWriter(t *topo.Task) (func(context.Context, string) error, e
 			o.published = nil
 		}
 		o.open[start.Epoch]++
-		return &memorySink{output: o, task: t.Index(), start: start, own: map[connect.BatchID][]string{}}, nil
+		return &memorySink{output: o, component: t.Component(), task: t.Index(), start: start, own: map[connect.BatchID][]string{}}, nil
 	}
 	w, err := connect.NewWriter(t, config)
 	return w.Write, err
@@ -82,10 +85,11 @@ func (o *output) newWriter(t *topo.Task) (func(context.Context, string) error, e
 
 type memorySink struct {
 	*output
-	task  int
-	start connect.Start[struct{}]
-	rows  []string
-	own   map[connect.BatchID][]string // prepared, and not committed
+	component string
+	task      int
+	start     connect.Start[struct{}]
+	rows      []string
+	own       map[connect.BatchID][]string // prepared, and not committed
 }
 
 var errFenced = errors.New("a successor has taken over")
@@ -107,8 +111,14 @@ func (s *memorySink) Begin(context.Context) error {
 	if s.start.Checkpoint == 0 && (isFirst && s.replaces || s.task == 0 && s.fault == truncatesUnfenced) {
 		s.published = nil
 	}
+	if isFirst && s.start.FromSavepoint && s.fault == replacesOnGoingBack {
+		s.published = nil
+	}
 	if isFirst || s.task == 0 && s.fault == cleansUnfenced {
-		for id := range s.staged {
+		for id, rows := range s.staged {
+			if s.start.FromSavepoint && s.fault == commitsSavepoint && !s.committed[id] {
+				s.published = append(s.published, rows...)
+			}
 			if !slices.ContainsFunc(s.start.Restored, func(b connect.Batch[struct{}]) bool { return s.nameOf(b.BatchID) == id }) {
 				delete(s.staged, id)
 			}
@@ -160,6 +170,8 @@ func (s *memorySink) Commit(_ context.Context, batch connect.Batch[struct{}]) er
 	switch s.fault {
 	case ignoresLineage:
 		key.Lineage, key.Epoch = "", 0
+	case keysByComponent:
+		key.Lineage += s.component
 	case ignoresTask:
 		key.Task = 0
 	case commitsOwnTask:
@@ -230,6 +242,10 @@ func TestFaultySinksFail(t *testing.T) {
 		{commitsAllStaged, "no kill", "published, though no complete checkpoint holds them"},
 		{ignoresLineage, "fresh start after a stop", "lost: r9, r10, r11\n"},
 		{ignoresLineage, "two runs with no checkpoints", "lost: r9, r10, r11\n"},
+		{ignoresLineage, "going back after a stop", "lost: r6, r7, r8\n"},
+		{commitsSavepoint, "going back after a crash", "no complete checkpoint holds them: r6, r8\n"},
+		{replacesOnGoingBack, "going back after a stop", "published, and then taken back: r0, "},
+		{keysByComponent, "renames", "repeated: r4\n"},
 		{ignoresTask, "no kill", "lost: r0, r2, "},
 		{cleansUnfenced, "freeze after the constructors", "lost: r3, r4, r5\n"},
 		{cleansAtClose, "freeze after all commits", "lost: "},

@@ -45,6 +45,8 @@ func SourceScenarios() []Scenario {
 	}
 	return append(commonScenarios(),
 		scenario("crash after each record", everyRecord, toTheEnd(1)),
+		// What was acknowledged may be gone, so nothing is after the savepoint.
+		scenario("going back", begin(2), checkpointed, then(takeSavepoint), uncommitted, then(crash, goBack), toTheEnd(3)),
 		scenario("input grows between runs", begin(2), checkpointed, then(crash, grow), toTheEnd(3), then(grow), toTheEnd(2)),
 		scenario("input grows during a run", begin(2), then(rest, snapshotAll, complete, commit, grow, await, snapshotAll, complete, commit),
 			then(grow, await, crash), toTheEnd(3)),
@@ -82,9 +84,9 @@ type source[T comparable] struct {
 	turn int
 }
 
-func (s *source[T]) graph(*run) *engine.Graph {
+func (s *source[T]) graph(r *run) *engine.Graph {
 	return engine.NewGraph("connecttest", []engine.Component{{
-		Name: component, Outputs: []engine.Output{engine.Stream[T]{Name: stream}},
+		Name: r.component, Was: r.was, Outputs: []engine.Output{engine.Stream[T]{Name: stream}},
 		New: func(t *engine.Task) error {
 			spout, err := s.New((*topo.Task)(t), (*topo.Emitter[T])(engine.EmitterOf[T](t, stream)))
 			if err == nil {

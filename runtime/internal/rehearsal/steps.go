@@ -1,6 +1,7 @@
 package rehearsal
 
 import (
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"time"
@@ -64,6 +65,12 @@ var (
 
 	drain    = onRun("the tasks drain", func(r *run) { r.eachTask(r.Drain) })
 	closeRun = step{"the tasks close", func(j *job) error { return j.run.close() }}
+
+	rename        = onJob("the component is renamed, with `was` for as long as that is needed", func(j *job) { j.renames++ })
+	takeSavepoint = onJob("a savepoint is taken", func(j *job) { j.savepoint = j.latest })
+	goBack        = onJob("the job goes back to the savepoint", func(j *job) {
+		j.latest, j.branch = j.savepoint, rand.Text()
+	})
 
 	crash  = onRun("the run crashes", (*run).kill)
 	freeze = onJob("the run freezes", func(j *job) { j.frozen, j.run = j.run, nil })
