@@ -109,15 +109,12 @@ func (m *Migration) AllowDrop(connector StateID) (given string, ok bool) {
 	return m.drop.allow(connector.Component+"."+connector.State, connector.Component)
 }
 
-// DropUnreadable is for the state of a connector that cannot read it. It returns the cause and the way on,
-// unless the state may be dropped, and then the line for the log. Calls must come one at a time, before Accept.
-func (m *Migration) DropUnreadable(id StateID, cause error) (line string, err error) {
-	name := id.Component + "." + id.State
-	given, ok := m.drop.allow(name, id.Component)
-	if !ok {
-		return "", fmt.Errorf("restoring state %s: %w; make the connector as it was, or drop its state with %s", id.State, cause, dropFlag(name))
-	}
-	return fmt.Sprintf("state %s of %s: %v; it is dropped, as %s allows", id.State, id.Component, cause, dropFlag(given)), nil
+// MayDrop is AllowDrop for state that may yet be kept, and so uses no name. It also spells the flag that allows it.
+func (m *Migration) MayDrop(connector StateID) (flag string, ok bool) {
+	name := connector.Component + "." + connector.State
+	_, isNamed := m.drop[name]
+	_, isInNamed := m.drop[connector.Component]
+	return dropFlag(name), isNamed || isInNamed
 }
 
 // dropConnector returns a refusal that suggests the name, unless the state may be dropped.

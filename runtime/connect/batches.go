@@ -29,7 +29,7 @@ type batches[T, C any] struct {
 	pending []Batch[C]
 }
 
-func newBatches[T, C any](t *engine.Task, retrier *retrier, start Start[C]) *batches[T, C] {
+func openBatches[T, C any](t *engine.Task, retrier *retrier, config SinkConfig[T, C], start Start[C]) (*batches[T, C], error) {
 	b := &batches[T, C]{retrier: retrier, next: BatchID{Lineage: start.Lineage, Epoch: start.Epoch, Task: t.Index()}}
 	tasks := len(t.Tasks(t.Component()))
 	for _, batch := range start.Restored {
@@ -37,7 +37,11 @@ func newBatches[T, C any](t *engine.Task, retrier *retrier, start Start[C]) *bat
 			b.pending = append(b.pending, batch)
 		}
 	}
-	return b
+	ctx := t.InputContext()
+	return b, retrier.do(ctx, func() (err error) {
+		b.sink, err = config.Open(ctx, start)
+		return err
+	})
 }
 
 func decodeBatches[T, C any](config SinkConfig[T, C], start Start[C], stored map[int][]byte) (all []Batch[C], err error) {

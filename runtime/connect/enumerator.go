@@ -59,10 +59,7 @@ func newEnumerator[P any](t *engine.Task, source Source[P], retrier *retrier, st
 	e.isIncomplete, e.catalog.keepsSuccessors = isTimed, isTimed
 	splits, err := decodeSplits(source, stored)
 	if err != nil {
-		if err := t.DropUnreadable(e.name, err); err != nil {
-			return nil, err
-		}
-		e.fresh = true
+		return nil, unreadable(e.name, err)
 	}
 	e.catalog.restore(splits)
 	return e, nil

@@ -22,6 +22,20 @@ func Rejected(err error) error {
 	return rejectedError{err}
 }
 
+// CannotResume marks an error from a source's first List, or from the function that opens a
+// sink, as the fault of the restored state. The start is refused with the -drop-state flag added
+// to the error's advice. Given that flag, the call is made again with no state. It returns nil for nil.
+func CannotResume(err error) error {
+	if err == nil {
+		return nil
+	}
+	return resumeError{err}
+}
+
+type resumeError struct{ error }
+
+func (e resumeError) Unwrap() error { return e.error }
+
 type transientError struct{ error }
 
 func (e transientError) Unwrap() error { return e.error }
@@ -38,5 +52,10 @@ func IsTransient(err error) bool {
 
 func isRejected(err error) bool {
 	_, ok := errors.AsType[rejectedError](err)
+	return ok
+}
+
+func cannotResume(err error) bool {
+	_, ok := errors.AsType[resumeError](err)
 	return ok
 }

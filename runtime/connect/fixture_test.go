@@ -1,6 +1,7 @@
 package connect_test
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"strings"
@@ -9,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/logtest"
 	"github.com/topoc-dev/topoc/runtime/topo"
@@ -30,10 +31,12 @@ func texts() topoimpl.Stream[string] {
 
 // A job has a spout "read" and a bolt "write".
 type job struct {
-	spout  func(t *topo.Task, emit func(string)) (topo.Spout, error)
-	bolt   func(t *topo.Task) (handler, error)
-	fused  bool
-	policy topoimpl.Policy
+	spout func(t *topo.Task, emit func(string)) (topo.Spout, error)
+	bolt  func(t *topo.Task) (handler, error)
+	fused bool
+	// writer and was are the bolt's name, if that is not "write", and its former one.
+	writer, was string
+	policy      topoimpl.Policy
 }
 
 func (j job) topology() *topo.Topology {
@@ -47,7 +50,7 @@ func (j job) topology() *topo.Topology {
 			return j.spout(t, func(s string) { out.Emit(s) })
 		}},
 		topoimpl.Bolt[*handler]{
-			Name: "write", Parallelism: 1, Policy: j.policy,
+			Name: cmp.Or(j.writer, "write"), Was: j.was, Parallelism: 1, Policy: j.policy,
 			Inputs: []topoimpl.Input[*handler]{topoimpl.Subscription[*handler, string]{
 				Stream: texts(), From: []string{"read"}, By: by, Handler: func(h *handler) handler { return *h },
 			}},
@@ -163,7 +166,7 @@ func bubble(t *testing.T, name string, test func(*testing.T)) {
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := gocmp.Diff(want, got); diff != "" {
 		t.Fatalf("(-want +got):\n%s", diff)
 	}
 }

@@ -91,7 +91,7 @@ type Start[C any] struct {
 	// then in order, with at least the last of each. Before the first Write, each is
 	// committed by the task whose index is the batch's modulo the number of tasks,
 	// unless they are a savepoint's: those were committed before it was taken.
-	// It is empty if the job starts afresh, or the sink is new.
+	// It is empty if the job starts afresh, or the sink is new or has dropped its state.
 	Restored []Batch[C]
 	// Fail ends the run, from any goroutine. It is for a failure in the background.
 	Fail func(error)
@@ -138,7 +138,7 @@ type SinkConfig[T, C any] struct {
 	// Name files the batches in checkpoints, as in "table revenue". A task can have
 	// one connector of each name, and a start that lacks one is refused.
 	Name string
-	// Open makes the task's sink. Its error may be [Transient].
+	// Open makes the task's sink. Its error may be [Transient] or [CannotResume].
 	Open func(ctx context.Context, start Start[C]) (Sink[T, C], error)
 	// AtLeastOnce has the sink commit as in a run without checkpoints, and also
 	// before each checkpoint, which then holds nothing of it. That suits an output

@@ -55,7 +55,13 @@ func NewSpout[P any](t *topo.Task, source Source[P], config SourceConfig) (topo.
 		return nil
 	})
 	if t.Index() == 0 {
-		if err := s.startEnumerator(source, stored); err != nil {
+		err := s.startEnumerator(source, stored)
+		if cannotResume(err) {
+			if err = task.DropState(config.Name, err); err == nil {
+				err = s.startEnumerator(source, nil)
+			}
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

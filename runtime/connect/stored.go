@@ -3,6 +3,7 @@ package connect
 import (
 	"bytes"
 	"errors"
+	"fmt"
 )
 
 // A connector's state is a JSON array for each task: of its splits, or of its
@@ -19,6 +20,11 @@ func isFresh(stored map[int][]byte) bool {
 		}
 	}
 	return true
+}
+
+// unreadable is for stored state whose type the connector has changed.
+func unreadable(name string, err error) error {
+	return CannotResume(fmt.Errorf("restoring state %s: %w; make the connector as it was", name, err))
 }
 
 var errOwnFormat = errors.New("it was stored in a format of the connector's own, which the connector does not migrate")

@@ -82,18 +82,20 @@ func NewWriter[T, C any](t *topo.Task, config SinkConfig[T, C]) (*Writer[T], err
 			return nil, err
 		}
 		if start.Restored, err = decodeBatches(config, start, stored); err != nil {
-			if err := task.DropUnreadable(config.Name, err); err != nil {
+			if err := task.DropState(config.Name, unreadable(config.Name, err)); err != nil {
 				return nil, err
 			}
 		}
 	}
 	start.inheritLineage()
-	batches := newBatches[T](task, w.retrier, start)
-	ctx := task.InputContext()
-	if err := w.retrier.do(ctx, func() (err error) {
-		batches.sink, err = config.Open(ctx, start)
-		return err
-	}); err != nil {
+	batches, err := openBatches(task, w.retrier, config, start)
+	if cannotResume(err) {
+		if err = task.DropState(config.Name, err); err == nil {
+			start.Restored = nil // the lineage stays, since other tasks may go on in it
+			batches, err = openBatches(task, w.retrier, config, start)
+		}
+	}
+	if err != nil {
 		w.err = err
 		return nil, err
 	}

@@ -9,12 +9,11 @@ import (
 	"path"
 	"strconv"
 	"strings"
+
+	"github.com/topoc-dev/topoc/runtime/connect"
 )
 
-const (
-	startOver = "; to start over, remove the checkpoints and the output"
-	wentBack  = "a checkpoint later than %d has published files, whose rows would come again; start from the latest checkpoint" + startOver
-)
+const wentBack = "a checkpoint later than %d has published files, whose rows would come again; start from the latest checkpoint"
 
 // answersFor says whether this task commits a stage's restored batches, and removes it.
 func (s *partStore) answersFor(other stage) bool {
@@ -54,7 +53,7 @@ func (s *partStore) checkRestored() error {
 func (s *partStore) checkNotPast(from stage, files int) error {
 	published, err := from.published(s.disk)
 	if err == nil && published > files {
-		return fmt.Errorf(wentBack, s.start.Checkpoint)
+		return connect.CannotResume(fmt.Errorf(wentBack, s.start.Checkpoint))
 	}
 	return err
 }
@@ -80,8 +79,8 @@ func (s *partStore) checkStage(from stage, batches []partBatch) error {
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
 		if _, err := s.disk.stat(from.folder()); err != nil {
-			return fmt.Errorf("checkpoint %d needs a folder that was removed, or that a later checkpoint was done with: %w; put it back, or start from the latest checkpoint"+startOver,
-				s.start.Checkpoint, err)
+			return connect.CannotResume(fmt.Errorf("checkpoint %d needs a folder that was removed, or that a later checkpoint was done with: %w; put it back or start from the latest checkpoint",
+				s.start.Checkpoint, err))
 		}
 	case err != nil:
 		return err
@@ -98,8 +97,8 @@ func (s *partStore) checkStage(from stage, batches []partBatch) error {
 
 func (s *partStore) checkForm(form partForm) error {
 	if err := s.encoder.try(form); err != nil {
-		return fmt.Errorf("checkpoint %d has staged rows that this program cannot finish: %w; run the earlier program and stop it in order, which publishes them",
-			s.start.Checkpoint, err)
+		return connect.CannotResume(fmt.Errorf("checkpoint %d has staged rows that this program cannot finish: %w; run the earlier program and stop it in order, which publishes them",
+			s.start.Checkpoint, err))
 	}
 	return nil
 }
@@ -116,7 +115,7 @@ func (s *partStore) findMark(from stage, batches []partBatch) (published int, er
 }
 
 func (s *partStore) lost(p stagedPart, cause error) error {
-	return fmt.Errorf("checkpoint %d has staged rows for %s, which are lost: %w; put them back"+startOver, s.start.Checkpoint, p.Path, cause)
+	return connect.CannotResume(fmt.Errorf("checkpoint %d has staged rows for %s, which are lost: %w; put them back", s.start.Checkpoint, p.Path, cause))
 }
 
 // begin makes the task's stage, and rolls the files that were open in the restored checkpoint.

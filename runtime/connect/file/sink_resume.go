@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+
+	"github.com/topoc-dev/topoc/runtime/connect"
 )
 
 // resumeStaged opens a file that the restored checkpoint describes.
@@ -31,7 +33,7 @@ func (t sinkTarget) resumeStaged(state outputState) (*stagedFile, error) {
 }
 
 func cannotResumeOutput(err error) error {
-	return fmt.Errorf("%w; put back what the checkpointed run left, or remove the checkpoints to start over", err)
+	return connect.CannotResume(fmt.Errorf("%w; put back what the checkpointed run left", err))
 }
 
 // measure finds how much is published. The gate comes first, since what the output

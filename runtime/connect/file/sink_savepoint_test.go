@@ -90,3 +90,15 @@ func TestGoingBackWithoutCheckpoints(t *testing.T) {
 	l.must(r.each(r.Drain).Close())
 	l.holds(countTo(4) + "2\n")
 }
+
+func TestDroppingTheStateOfASinkWhoseFileIsGone(t *testing.T) {
+	onSinkSite(t, "removed", func(s sinkSite) {
+		s.refused(s.run(sinkJob{count: 8, atSpout: crashAt(5)}, s.checkpoints), "crashed")
+		s.must(os.Remove(s.path))
+		name := "report.a sink for " + filepath.ToSlash(s.path)
+		s.refused(s.run(sinkJob{count: 8}, s.checkpoints), "or drop its state with -drop-state '"+name+"'")
+		s.refused(s.run(sinkJob{count: 8, atSpout: crashAt(7)}, s.checkpoints, topo.DropState(name)), "crashed")
+		s.must(s.run(sinkJob{count: 8}, s.checkpoints, topo.DropState(name)))
+		s.holds("n\n4\n5\n6\n7\n")
+	})
+}

@@ -64,8 +64,8 @@ func (t sinkTarget) openStaged() (files stagedFiles, err error) {
 	case !resumed || t.start.FromSavepoint:
 		own, err = t.startStaged()
 	case state.Header != t.header:
-		err = fmt.Errorf("the checkpoint's output has the header %q, and the sink now has %q",
-			strings.TrimSpace(state.Header), strings.TrimSpace(t.header))
+		err = connect.CannotResume(fmt.Errorf("the checkpoint's output has the header %q, and the sink now has %q; undo that change",
+			strings.TrimSpace(state.Header), strings.TrimSpace(t.header)))
 	default:
 		own, err = t.resumeStaged(state)
 	}

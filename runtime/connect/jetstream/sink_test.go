@@ -3,6 +3,7 @@ package jetstream_test
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
@@ -35,6 +37,35 @@ func TestSubjectsAndIDsStayText(t *testing.T) {
 			t.Errorf("%q gave the subject %q and the id %q", town, message.Subject, id)
 		}
 	}
+}
+
+func TestGoingBackIsNotTakenForARepeat(t *testing.T) {
+	s := newSite(t)
+	copying := app{s.reading("IN"), s.publishing("out", byID)}
+	stores := func(want uint64, opts ...topo.Option) {
+		t.Helper()
+		s.must(s.run(copying, append(opts, s.checkpoints, topo.UntilCaughtUp())...))
+		if got := s.stream("OUT").CachedInfo().State.Msgs; got != want {
+			t.Fatalf("the stream has %d messages, want %d", got, want)
+		}
+	}
+	s.fill(1, 1)
+	stores(1)
+	folder, err := checkpoint.ReadFolder(s.folder)
+	s.must(err)
+	savepoint := filepath.Join(t.TempDir(), "savepoint")
+	_, err = checkpoint.TakeSavepoint(s.Context(), folder, savepoint)
+	s.must(err)
+	s.fill(2, 3)
+	stores(3)
+
+	stores(5, topo.FromSavepoint(savepoint), topo.DiscardCheckpoints())
+	s.fill(3, 4) // in a later run of that lineage, 3 is a repeat
+	stores(6)
+
+	s.must(s.stream("IN").Purge(s.Context(), natsjs.WithPurgeSequence(4)))
+	s.fails(s.reading("IN"), "messages 2 to 3 were removed before they were read",
+		topo.Checkpoints(t.TempDir(), hangLimit), topo.FromSavepoint(savepoint), topo.DropState("ship"))
 }
 
 func TestWhatCannotBeStoredEndsTheRun(t *testing.T) {

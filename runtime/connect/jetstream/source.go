@@ -126,7 +126,7 @@ func (s *source) start(ctx context.Context) (listing connect.Listing[position], 
 // resume lists the splits of a checkpoint, or new ones if the number of tasks has changed.
 func (s *source) resume(known []connect.Known[position]) (listing connect.Listing[position], err error) {
 	if s.untilEnd != (known[0].Position.End != nil) {
-		return listing, errors.New("UntilEnd was added or removed since the first start")
+		return listing, connect.CannotResume(errors.New("UntilEnd was added or removed since the first start; undo that change"))
 	}
 	saved, err := byShare(known)
 	if err != nil {

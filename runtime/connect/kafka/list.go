@@ -49,7 +49,7 @@ func (s *source) stillRead(splits []connect.Known[position]) (known map[partitio
 		case !s.untilEnd && split.Position.IsGone:
 			gone = append(gone, p)
 		case !split.Position.IsGone && s.untilEnd != (split.Position.End != nil):
-			return nil, nil, errors.New("kafka.UntilEnd was added or removed since the job's first start")
+			return nil, nil, connect.CannotResume(errors.New("kafka.UntilEnd was added or removed since the job's first start; undo that change"))
 		default:
 			known[p] = split.Position
 		}

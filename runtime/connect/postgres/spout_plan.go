@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/topoc-dev/topoc/runtime/connect"
 	"github.com/topoc-dev/topoc/runtime/connect/record"
 )
 
@@ -103,8 +104,8 @@ func (p *plan) checkPosition(at position) error {
 	case len(p.key) == 0 && at.Rows > 0:
 		return fmt.Errorf("the connection was lost after %d rows, and without postgres.Key a query cannot go on from there", at.Rows)
 	case len(at.Columns) > len(p.key) || !slices.Equal(at.Columns, p.keyNames[:len(at.Columns)]):
-		return fmt.Errorf("it has been read in the order of (%s), and cannot go on in that of (%s); change that back, or start without the checkpoints",
-			quoteAll(at.Columns), quoteAll(p.keyNames))
+		return connect.CannotResume(fmt.Errorf("it has been read in the order of (%s), and cannot go on in that of (%s); change that back",
+			quoteAll(at.Columns), quoteAll(p.keyNames)))
 	}
 	return nil
 }

@@ -63,6 +63,7 @@ type Coordinator struct {
 	ready     int
 	hasHooks  bool // for commits, on a worker that is ready
 	unclaimed map[StateName]bool
+	dropped   []StateName
 	notices   []Notice
 	stopAsked bool
 	caughtUp  int  // workers

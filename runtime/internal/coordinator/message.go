@@ -69,6 +69,7 @@ type Report struct {
 	Restored  uint64      `json:",omitempty"` // the checkpoint
 	Savepoint string      `json:",omitempty"` // the id of the one that its lineage starts from
 	Claimed   []StateName `json:",omitempty"` // what the worker's connectors took from it
+	Dropped   []StateName `json:",omitempty"` // what any of them then gave up
 	Notices   []Notice    `json:",omitempty"`
 
 	// For ReportInputEnded: some spout's input was stopped before its end.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
@@ -59,11 +60,13 @@ func (c *Coordinator) onReady(ctx context.Context, r Report) error {
 	for _, name := range r.Claimed {
 		delete(c.unclaimed, name)
 	}
+	c.dropped = append(c.dropped, r.Dropped...)
 	c.notices, c.hasHooks = append(c.notices, r.Notices...), c.hasHooks || r.CommitHooks
 	if c.ready++; c.ready != c.config.Workers {
 		return nil
 	}
-	if err := restored.Accept(func(name StateName) bool { return !c.unclaimed[name] }, c.config.Log); err != nil {
+	isKept := func(name StateName) bool { return !c.unclaimed[name] && !slices.Contains(c.dropped, name) }
+	if err := restored.Accept(isKept, c.config.Log); err != nil {
 		return fmt.Errorf("cannot start from %s: %w", restored.Name, err)
 	}
 	if c.config.Establish != nil {

@@ -120,16 +120,6 @@ func (t *Task) UntilCaughtUp() bool { return t.plan.config.UntilCaughtUp }
 // Guard runs a connector's code, and ends the run if that does not return.
 func (t *Task) Guard(body func()) { t.failures.guardGoroutine("", body) }
 
-// DropUnreadable is for a constructor that cannot decode what [Task.KeepState] has returned, which
-// must be so in every task that tries. It returns nil if -drop-state lets the connector start without.
-func (t *Task) DropUnreadable(name string, cause error) error {
-	line, err := t.recovery.restored.Migration.DropUnreadable(checkpoint.StateID{Component: t.stage.Name, State: name}, cause)
-	if err == nil && t.index == 0 {
-		t.plan.config.Logger.Warn(line)
-	}
-	return err
-}
-
 // KeepState is for a constructor. It puts the JSON that save returns in every
 // checkpoint. It returns what each task of the component had saved in the restored
 // checkpoint, by task index. The number of tasks may have been different then.
@@ -153,4 +143,19 @@ func (t *Task) KeepState(name string, save func(checkpoint uint64) ([]byte, erro
 		restored[section.Task] = section.Data
 	}
 	return restored, nil
+}
+
+// DropState follows [Task.KeepState], for a connector that cannot go on from what that has
+// returned. It returns nil if the run may lose the state, and otherwise cause with the way on.
+func (t *Task) DropState(name string, cause error) error {
+	r, id := t.recovery, coordinator.StateName{Component: t.stage.Name, State: name}
+	if !r.claimed[id] {
+		return cause
+	}
+	if flag, ok := r.restored.Migration.MayDrop(checkpoint.StateID(id)); !ok {
+		return fmt.Errorf("%w, or drop its state with %s", cause, flag)
+	}
+	r.dropped = append(r.dropped, id)
+	t.Logger().Warn("a connector cannot go on from its state, and starts afresh", "connector", name, "error", cause)
+	return nil
 }

@@ -52,7 +52,8 @@ func (c *controller) run() {
 		return
 	}
 	c.workers.report(coordinator.Report{
-		Kind: coordinator.ReportReady, Restored: c.recovery.restored.ID, Claimed: c.recovery.endClaims(), Notices: c.workers.board.all(),
+		Kind: coordinator.ReportReady, Restored: c.recovery.restored.ID, Claimed: c.recovery.endClaims(), Dropped: c.recovery.dropped,
+		Notices:   c.workers.board.all(),
 		Savepoint: c.recovery.restored.Savepoint.ID, CommitHooks: slices.ContainsFunc(c.tasks.local, (*Task).hasCommitHooks),
 	})
 	if c.workers.self == 0 {

@@ -34,6 +34,7 @@ type recovery struct {
 	// The state of connectors waits here until their constructors claim it.
 	connectors map[coordinator.StateName][]checkpoint.Section
 	claimed    map[coordinator.StateName]bool
+	dropped    []coordinator.StateName
 }
 
 func newRecovery(at Placement) *recovery {
@@ -130,6 +131,14 @@ func (r *recovery) restoreFrom(ctx context.Context, start *checkpoint.Start, p *
 			values[section.StateID()] = append(values[section.StateID()], section)
 		case s.count == tasksBefore[s.Name] && s.isSpout():
 			r.ended[tasks.of(s)[section.Task].id] = true
+		}
+	}
+	// A source that takes the place of a dropped one has all of its input to read.
+	for _, name := range r.restored.Connectors {
+		if _, ok := migration.MayDrop(checkpoint.StateID(name)); ok {
+			for _, t := range tasks.of(p.byName[name.Component]) {
+				delete(r.ended, t.id)
+			}
 		}
 	}
 	if err := restoreTime(c, migration, p, tasks); err != nil {
