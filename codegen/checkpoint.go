@@ -62,7 +62,7 @@ func (g *generator) storedStates(c *dsl.Component) []checkpoint.State {
 			if in.Grouping == dsl.GroupingFields {
 				grouping = spellGrouping(in)
 			}
-			states = append(states, checkpoint.HeldState(in.Name, in.Feed.String(), grouping))
+			states = append(states, checkpoint.HeldState(in.Name, in.String(), grouping))
 		}
 	}
 	for _, s := range c.States {
@@ -83,7 +83,7 @@ func (g *generator) storedStates(c *dsl.Component) []checkpoint.State {
 func queuedStates(c *dsl.Component) []checkpoint.State {
 	var feeds, groupings []string
 	for _, in := range c.Inputs {
-		feeds, groupings = append(feeds, in.Feed.String()), append(groupings, in.Grouping.String())
+		feeds, groupings = append(feeds, in.String()), append(groupings, in.Grouping.String())
 	}
 	return checkpoint.QueuedStates(feeds, groupings)
 }
@@ -91,7 +91,7 @@ func queuedStates(c *dsl.Component) []checkpoint.State {
 func (o *operator) windowState() checkpoint.State {
 	in := o.Inputs[0]
 	window := checkpoint.Window{
-		Feed: in.Feed.String(), Type: structOf(o.newAccumulator().stored).Spell("."), Shape: spellShape(o.Window.Shape),
+		Feed: in.String(), Type: structOf(o.newAccumulator().stored).Spell("."), Shape: spellShape(o.Window.Shape),
 		Aggregates: spellAggregates(o.Window.Aggregates), TimedBy: in.Stream.Time.String(),
 	}
 	if len(in.Keys) > 0 {
@@ -106,7 +106,7 @@ func joinedState(c *dsl.Component, side int) checkpoint.State {
 		shape = spellShape(*c.Join.Tumbling)
 	}
 	return checkpoint.JoinInput{
-		Name: c.Outputs[0].Fields[side].Name, Feed: in.Feed.String(), Grouping: spellGrouping(in),
+		Name: c.Outputs[0].Fields[side].Name, Feed: in.String(), Grouping: spellGrouping(in),
 		Shape: shape, TimedBy: in.Stream.Time.String(), Position: side + 1,
 	}.State()
 }

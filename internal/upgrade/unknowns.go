@@ -51,7 +51,7 @@ func unknowns(c *checkpoint.Checkpoint, m *checkpoint.Migration, carried []carri
 		if _, ok := m.AllowDrop(s.StateID()); ok {
 			otherwise = "-drop-state drops that state"
 		}
-		lines = append(lines, fmt.Sprintf("whether the Go code of %s still makes the connector that stored %q; if it does not, %s", s.Component, s.State, otherwise))
+		lines = append(lines, fmt.Sprintf("whether the Go code of %s still makes a connector that can read its %q; if it does not, %s", s.Component, s.State, otherwise))
 	}
 	customs := customTypes{}
 	for _, s := range carried {

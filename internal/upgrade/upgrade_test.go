@@ -99,7 +99,7 @@ func TestVerdicts(t *testing.T) {
 		flags        Flags
 		want, unwant string
 	}{
-		{want: `unknown: whether the Go code of rates still makes the connector that stored "file positions"`, unwant: "change:"},
+		{want: `unknown: whether the Go code of rates still makes a connector that can read its "file positions"`, unwant: "change:"},
 		{want: "unknown: whether the tuples of Job that worker holds are still timed", unwant: "sums holds"},
 		{want: "unknown: whether the shared files", unwant: "event time"},
 		{edits: []string{"total int8", "total long"}, want: "change: state total of sums, at total: int8 becomes int64"},
