@@ -26,7 +26,7 @@ func (j *Journal) startFlush(expectedBytes int) {
 		stream <- s
 	}
 	ctx, loose := j.to.Context, j.loose
-	w := newFileWriter(j.to.Store, j.checkpoint, j.share.Layout, j.share.span(), expectedBytes)
+	w := newFileWriter(j.to.Store, j.checkpoint, j.share.Layout, j.share.span(), expectedBytes, j.entries*j.entryBytes)
 	j.flushes, j.hasFiles, j.stream = append(j.flushes, f), true, stream
 	j.loose, j.repeated, j.fresh, j.freshBytes = nil, 0, nil, 0
 	j.to.Go(func() {

@@ -39,12 +39,13 @@ type Journal struct {
 	share Share
 	to    Destination
 
-	continues bool // there is something saved to build on
-	hasFiles  bool // some file may hold keys of the share
-	flushes   []*flush
-	loose     []Section
-	repeated  int // bytes
-	entries   int // or -1, after a restore
+	continues  bool // there is something saved to build on
+	hasFiles   bool // some file may hold keys of the share
+	flushes    []*flush
+	loose      []Section
+	repeated   int // bytes
+	entryBytes int // on average, in the latest section
+	entries    int // or -1, after a restore
 
 	// The Save under way.
 	checkpoint uint64
@@ -126,6 +127,7 @@ func (j *Journal) endSection(kind SectionKind) {
 		return
 	}
 	s.Kind, s.Component, s.State, s.Task = kind, j.share.Component, j.share.StateID.State, j.share.Task
+	j.entryBytes = len(s.Data) / s.Count
 	if j.balance >= 0 {
 		j.balance += s.gain()
 	}
@@ -135,7 +137,7 @@ func (j *Journal) endSection(kind SectionKind) {
 	}
 	j.fresh, j.freshBytes = append(j.fresh, s), j.freshBytes+len(s.Data)
 	if j.freshBytes >= cutBytes && j.to.Store != nil {
-		j.startFlush(max(j.freshBytes, len(s.Data)/s.Count*j.expected))
+		j.startFlush(max(j.freshBytes, j.entryBytes*j.expected))
 	}
 }
 

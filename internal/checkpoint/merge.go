@@ -12,11 +12,10 @@ import (
 // until the checkpoint after next, by when a second may have run: 4/3 + 1/4 + 1/4 is under 2.
 const (
 	dueWaste   = 1.0 / 4
-	quarters   = 4
 	mergeShare = 1.0 / 5 // after which a merge takes no further piece
 	// At overdueWaste, checkpoints wait for the merges.
 	overdueWaste = 2.0 / 5
-	// A task may have so many files, and one more for each bytesPerFile, however little they waste.
+	// A piece may have so many files, and one more for each bytesPerFile, however little they waste.
 	spareFiles, bytesPerFile = 128, 256 << 10
 )
 
@@ -42,8 +41,8 @@ type piece struct {
 	overtaken []Ranges
 }
 
-// weigh estimates a piece from its files. taskShare is how much of its task's range it has.
-func (p *piece) weigh(files []File, taskShare float64) {
+// weigh estimates a piece from its files.
+func (p *piece) weigh(files []File) {
 	var count, entries, live, added float64
 	for _, f := range files {
 		own := f.kept().within(Ranges{p.span}).width()
@@ -64,7 +63,7 @@ func (p *piece) weigh(files []File, taskShare float64) {
 	if p.bytes > looseBytes { // or else headers would count for too much
 		p.waste = max(p.waste, 1-added/p.bytes)
 	}
-	if count > spareFiles*taskShare+p.bytes/bytesPerFile {
+	if count > spareFiles+p.bytes/bytesPerFile {
 		p.waste = max(p.waste, dueWaste)
 	}
 }
@@ -81,13 +80,13 @@ func (c *Catalog) pieces(layouts map[StateID]Layout) (all []piece) {
 		}
 		for task, files := range byTask {
 			whole := piece{id: id, layout: layouts[id], span: TaskRange(task, len(byTask))}
-			if whole.weigh(files, 1); whole.bytes < cutBytes || !whole.layout.isHashed() {
+			if whole.weigh(files); whole.bytes < cutBytes || !whole.layout.isHashed() {
 				all = append(all, whole)
 				continue
 			}
 			for _, span := range cut(whole.span, quarters) {
 				p := piece{id: id, layout: whole.layout, span: span}
-				p.weigh(files, Ranges{span}.width()/Ranges{whole.span}.width())
+				p.weigh(files)
 				all = append(all, p)
 			}
 		}
@@ -130,7 +129,7 @@ func (m *Merge) Run(ctx context.Context) error {
 	for i := range m.pieces {
 		p := &m.pieces[i]
 		r := replay{store: m.store, checkpoint: m.from.ID, keys: newSplitter(p.layout), wanted: Ranges{p.span}, keepsNumbers: true}
-		w := newFileWriter(m.store, m.from.ID+1, p.layout, p.span, int(p.liveBytes()))
+		w := newFileWriter(m.store, m.from.ID+1, p.layout, p.span, int(p.liveBytes()), int(p.liveBytes()))
 		err := r.run(ctx, sourcesOf(p.old), func(s Section) error {
 			s.Kind = Added
 			return w.add(ctx, s)

@@ -8,10 +8,13 @@ import (
 )
 
 const (
-	// A run of cutBytes or more is cut where the upper cellBits of its hashes change. So a merge can
-	// take a piece of a task's state, and a worker finds its own after a change of parallelism.
-	cutBytes = 2 << 20
-	cellBits = 4
+	// A run of cutBytes or more is cut at each sixteenth of all hashes. So a merge can take
+	// a piece of a task's state, and a worker finds its own after a change of parallelism.
+	cutBytes   = 2 << 20
+	sixteenths = 16
+	// For the same reasons, a shorter run of changes to a share of largeBytes is cut at each quarter.
+	largeBytes = 16 << 20
+	quarters   = 4
 	// A file is all in memory while it is written or read.
 	minFileBytes, maxFileBytes = 512 << 10, 4 << 20
 )
@@ -22,6 +25,7 @@ type fileWriter struct {
 	checkpoint uint64
 	keys       *splitter
 	span       Range
+	pieces     int // of all hashes
 	cells      []cell
 	fileBytes  int
 	files      []File
@@ -36,20 +40,23 @@ type cell struct {
 	count, start int
 }
 
-// newFileWriter takes a guess at the bytes to come.
-func newFileWriter(s Store, checkpoint uint64, l Layout, span Range, expected int) *fileWriter {
-	w := &fileWriter{store: s, checkpoint: checkpoint, keys: newSplitter(l), span: span}
-	ranges := Ranges{span}
-	if expected >= cutBytes && l.isHashed() {
-		ranges = cut(span, 1<<cellBits)
+// newFileWriter takes guesses at the bytes to come, and at those of all live entries of the span.
+func newFileWriter(s Store, checkpoint uint64, l Layout, span Range, expected, whole int) *fileWriter {
+	w := &fileWriter{store: s, checkpoint: checkpoint, keys: newSplitter(l), span: span, pieces: 1}
+	switch {
+	case !l.isHashed():
+	case expected >= cutBytes:
+		w.pieces = sixteenths
+	case expected >= 2*repeatedBytes && whole >= largeBytes:
+		w.pieces = quarters
 	}
-	for _, r := range ranges {
+	for _, r := range cut(span, w.pieces) {
 		w.cells = append(w.cells, cell{File: File{Range: r}})
 	}
 	// All cells together hold about an eighth of the run.
 	w.fileBytes = min(max(expected/8/len(w.cells), minFileBytes), maxFileBytes)
 	if expected < cutBytes {
-		w.fileBytes = max(expected+expected/8, minFileBytes)
+		w.fileBytes = max(w.fileBytes, (expected+expected/8)/len(w.cells))
 	}
 	return w
 }
@@ -91,12 +98,12 @@ func (w *fileWriter) deal(s Section) error {
 		w.cells[0].add(s.Kind, s.Data, s.Count, w.fileBytes)
 		return nil
 	}
-	first := taskOf(w.span.First, 1<<cellBits)
+	first := taskOf(w.span.First, w.pieces)
 	for e := range w.keys.entries(s) {
 		if !w.span.has(e.hash) { // a restore could pass it over
 			return fmt.Errorf("it has the key %x, which is another task's", e.identity)
 		}
-		w.cells[min(taskOf(e.hash, 1<<cellBits)-first, len(w.cells)-1)].add(s.Kind, e.data, 1, w.fileBytes)
+		w.cells[taskOf(e.hash, w.pieces)-first].add(s.Kind, e.data, 1, w.fileBytes)
 	}
 	return w.keys.err()
 }
