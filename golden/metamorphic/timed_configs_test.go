@@ -2,7 +2,9 @@ package metamorphic
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
 	"github.com/topoc-dev/topoc/golden/metamorphic/workload"
@@ -40,6 +42,24 @@ func (s timedSubject) adaptConfigs(records int) {
 			single := c.oneIn(5)
 			for j := range config.Runs {
 				c.adapt(&config.Runs[j], component, single)
+			}
+		}
+		if i >= 3 { // TEMP
+			c.hurry(config.Runs, s.plan)
+		}
+	}
+}
+
+// hurriedConfig is the one whose checkpoints hold the tuples that are ahead of their barriers.
+const hurriedConfig = 4
+
+func (c configurer) hurry(runs []workload.Run, p *plan.Topology) {
+	for i := range runs {
+		runs[i].LateRound = pick(c, 20*time.Microsecond, 200*time.Microsecond)
+		for _, bolt := range p.Components {
+			// Its tasks divide such tuples by their indexes, and may each have got to another.
+			if slices.ContainsFunc(bolt.Inputs, func(in *plan.Input) bool { return in.Grouping == plan.All }) {
+				runs[i].Parallelism[bolt.Name] = runs[0].Parallelism[bolt.Name]
 			}
 		}
 	}

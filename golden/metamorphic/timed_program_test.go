@@ -21,6 +21,21 @@ type family struct {
 
 var timedFamily = family{Draw: "Draw", Streams: plan.Streams(), shared: dsl.Source{Path: "streams.topo", Data: []byte(plan.SharedSource())}}
 
+// impatientFile is laid over the runtime, whose internal options only a package there can set.
+const impatientFile = `package impatient
+
+import (
+	"time"
+
+	"github.com/topoc-dev/topoc/runtime/internal/engine"
+	"github.com/topoc-dev/topoc/runtime/topo"
+)
+
+func LateRound(d time.Duration) topo.Option {
+	return topo.Option(engine.NewOption(func(c *engine.Config) { c.LateRound = d }))
+}
+`
+
 // programFiles puts all topologies in one package with the same streams, so
 // that the engine's generic code is compiled once.
 func (f family) programFiles(t *testing.T, subjects []timedSubject) files {
@@ -28,7 +43,7 @@ func (f family) programFiles(t *testing.T, subjects []timedSubject) files {
 	pkg := codegen.Package{Name: "main"}
 	shared, err := codegen.GenerateShared(dsl.CheckFolder([]dsl.Source{f.shared})[0].Shared, pkg)
 	must(t, err)
-	code := files{"streams_topo.go": shared}
+	code := files{"streams_topo.go": shared, "../../../runtime/impatient/option.go": []byte(impatientFile)}
 	var plans []*plan.Topology
 	for _, s := range subjects {
 		code[fmt.Sprintf("seed%d_topo.go", s.seed)], err = codegen.Generate(s.model, pkg)
@@ -66,13 +81,14 @@ import (
 
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
+	"github.com/topoc-dev/topoc/runtime/impatient"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 type components struct{ factory *timed.Factory }
 
 func main() {
-	timed.Main(plan.{{.Draw}}, map[int]timed.Builder{
+	timed.Main(plan.{{.Draw}}, impatient.LateRound, map[int]timed.Builder{
 {{- range .Plans}}
 		{{.Seed}}: func(f *timed.Factory) *topo.Topology { return NewSeed{{.Seed}}(components{f}) },
 {{- end}}

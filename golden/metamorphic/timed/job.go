@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
 	"github.com/topoc-dev/topoc/golden/metamorphic/workload"
@@ -16,9 +17,9 @@ import (
 type Builder func(f *Factory) *topo.Topology
 
 // Main serves a request with the builders, which are filed by seed. Their plans are those of draw.
-func Main(draw func(seed, records int) *plan.Topology, builders map[int]Builder) {
+func Main(draw func(seed, records int) *plan.Topology, lateRound func(time.Duration) topo.Option, builders map[int]Builder) {
 	workload.Serve(func(request workload.Request) (Result, error) {
-		j := &job{Request: request, plan: draw(request.Seed, request.Config.Tuples)}
+		j := &job{Request: request, plan: draw(request.Seed, request.Config.Tuples), lateRound: lateRound}
 		return j.execute(builders[request.Seed])
 	})
 }
@@ -27,7 +28,8 @@ func Main(draw func(seed, records int) *plan.Topology, builders map[int]Builder)
 type job struct {
 	workload.Request
 	journal
-	plan *plan.Topology
+	plan      *plan.Topology
+	lateRound func(time.Duration) topo.Option
 }
 
 func (j *job) execute(build Builder) (Result, error) {
@@ -67,7 +69,7 @@ func (j *job) run(number int, build Builder) error {
 		go f.killWhenDue()
 	}
 	var monitor topo.Monitor
-	err = build(f).Run(ctx, append(f.Options(j.CheckpointDir), topo.Watch(&monitor))...)
+	err = build(f).Run(ctx, append(f.Options(j.CheckpointDir), topo.Watch(&monitor), j.lateRound(cmp.Or(f.LateRound, time.Second)))...)
 
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -26,6 +26,8 @@ type Run struct {
 	Workers      int            `json:",omitzero"`
 	// CheckpointInterval is 0 for no checkpoints.
 	CheckpointInterval time.Duration `json:",omitzero"`
+	// LateRound, for a timed topology, is how soon a stall counts as a bolt that has turned slow. 0 is the usual second.
+	LateRound time.Duration `json:",omitzero"`
 	// Async has the bolts that work in the background, and the limit of each.
 	Async map[string]int `json:",omitempty"`
 	// SpoutsBlock makes a spout wait in Next, where it would return ErrIdle.
