@@ -57,7 +57,7 @@ func (c configurer) hurry(runs []workload.Run, p *plan.Topology) {
 	for i := range runs {
 		runs[i].LateRound = pick(c, 20*time.Microsecond, 200*time.Microsecond)
 		for _, bolt := range p.Components {
-			// Its tasks divide such tuples by their indexes, and may each have got to another.
+			// Each of its tasks may have got to another of those tuples, and remembers its own.
 			if slices.ContainsFunc(bolt.Inputs, func(in *plan.Input) bool { return in.Grouping == plan.All }) {
 				runs[i].Parallelism[bolt.Name] = runs[0].Parallelism[bolt.Name]
 			}

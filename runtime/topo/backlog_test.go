@@ -248,8 +248,83 @@ func TestQueuedTuplesKeepTheirOrderAndTheirSender(t *testing.T) {
 		s.stopAfter(16*time.Second, top, topo.Parallelism("slow", 2))
 		s.fast = 0
 		s.stopAfter(16*time.Second, top, topo.Parallelism("slow", 3))
-		errorSays(t, topology(counting("src", 1)).Run(t.Context(), s.mesh.Option()), "input Item of slow has", "queued")
+		errorSays(t, topology(counting("src", 1)).Run(t.Context(), s.mesh.Option()), "input Item of slow has", "queued", "-drop-state")
 		s.finish(slowTotal, top)
+	})
+}
+
+func TestQueuedTuplesFollowAnUpgrade(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSlowdown(t, 1)
+		s.stopAfter(16*time.Second, topology(counting("src", 1), counting("other", 1), twoInputs(s.bolt("src", shuffle), "src", "other", nil)))
+
+		// The spout and the bolt get new names, and the inputs change places.
+		var fromSecond int64
+		src, slow := counting("numbers", 1), twoInputs(s.bolt("src", shuffle), "other", "numbers", &fromSecond)
+		src.Was, slow.Name, slow.Was = "src", "work", "slow"
+		before := s.handled.Load()
+		s.finish(2*slowSum, topology(src, counting("other", 1), slow))
+		if after := s.handled.Load() - before; fromSecond != 0 || after == 0 {
+			t.Errorf("of %d tuples, %d came to the second input from another sender than its own", after, fromSecond)
+		}
+	})
+}
+
+// twoInputs counts in strays the tuples of the second input that are not from its sender.
+func twoInputs(b topoimpl.Bolt[*testBolt], first, second string, strays *int64) topoimpl.Bolt[*testBolt] {
+	one := b.Inputs[0].(topoimpl.Subscription[*testBolt, item])
+	two, construct := one, b.New
+	one.From, two.From = []string{first}, []string{second}
+	var own *topo.Task
+	b.New = func(t *topo.Task) (*testBolt, error) { own = t; return construct(t) }
+	two.Handler = func(b *testBolt) handler {
+		return func(ctx context.Context, it item) error {
+			if own.ComponentOf(own.Source()) != second {
+				*strays++
+			}
+			return b.handle(ctx, it)
+		}
+	}
+	b.Inputs = []topoimpl.Input[*testBolt]{one, two}
+	return b
+}
+
+func TestQueuedTuplesCanBeDropped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSlowdown(t, 1)
+		s.fast = slowTotal - 800
+		s.stopAfter(16*time.Second, topology(counting("src", 1), s.bolt("src", shuffle)))
+		without := topology(counting("src", 1))
+		errorSays(t, without.Run(t.Context(), s.mesh.Option(), topo.DropState("slow.sum")), fmt.Sprintf("input Item of slow has %d tuples queued", slowTotal-s.handled.Load()))
+		logged, logger := newLog()
+		noError(t, without.Run(t.Context(), s.mesh.Option(), topo.DropState("slow"), logger))
+		errorSays(t, errors.New(logged.String()), "tuples queued", "dropped")
+	})
+}
+
+// Only the first task is slow, and it is the one that stores the state for all.
+func TestBroadcastStateIsExactBehindABacklog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSlowdown(t, 2)
+		b := inParallel(2, bolt("slow", "src", shuffle, func(t task) handler {
+			rules := topoimpl.Value[int64](t.Task, "rules")
+			s.watch(t, rules.Get)
+			return func(context.Context, item) error {
+				if t.ComponentOf(t.Source()) == "rules" {
+					rules.Set(rules.Get() + 1)
+				} else if t.Index() == 0 {
+					return s.dawdle()
+				}
+				return nil
+			}
+		}))
+		all := b.Inputs[0].(topoimpl.Subscription[*testBolt, item])
+		all.From, all.By = []string{"rules"}, topoimpl.All[item]()
+		b.Inputs = append(b.Inputs, all)
+		b.States = []topoimpl.State{topoimpl.ValueState[int64]{Name: "rules", Type: "int64", Codec: longCodec, Broadcast: true}}
+		top := topology(counting("src", 1), resumable("rules", 500, 1, time.Millisecond), b)
+		s.stopAfter(16*time.Second, top)
+		s.finish(3*500, top, topo.Parallelism("slow", 3))
 	})
 }
 

@@ -114,10 +114,7 @@ func (b *Bolt) onCheckpoint(_ context.Context, id uint64) error {
 	if b.rarity > 0 && b.OneIn(8) {
 		time.Sleep(time.Millisecond) // so that tuples and watermarks on other links overtake this barrier
 	}
-	staged := entry{Action: stage, Checkpoint: id, Bolt: b.plan.Name, Observed: b.user.Observed}
-	if b.Index() == 0 {
-		staged.Memory = &b.user.Memory
-	}
+	staged := entry{Action: stage, Checkpoint: id, Bolt: b.plan.Name, Task: b.Index(), Memory: b.user.Memory, Observed: b.user.Observed}
 	if err := b.run.record(staged); err != nil {
 		b.violate("%v", err)
 	}
@@ -130,7 +127,7 @@ func (b *Bolt) onCommit(_ context.Context, id uint64) error {
 		return workload.ErrCrash
 	}
 	if !b.remembers {
-		b.user.Memory, b.remembers = b.run.memories.load(memoryID{b.plan.Name, id}), true
+		b.user.Memory, b.remembers = b.run.memories.load(memoryID{b.plan.Name, b.Index(), id}), true
 	}
 	return b.run.record(entry{Action: commit, Checkpoint: id})
 }

@@ -29,7 +29,8 @@ type entry struct {
 	Action     action
 	Checkpoint uint64
 	Bolt       string
-	Memory     *plan.Memory // of a bolt's first task
+	Task       int
+	Memory     plan.Memory
 	Observed   plan.Observations
 	Trace      *Trace
 }
@@ -89,9 +90,7 @@ func (j *journal) apply(e entry) error {
 	case beginRun:
 		j.ledger.Open(len(j.traces) > 0)
 	case stage:
-		if e.Memory != nil {
-			j.memories.save(memoryID{e.Bolt, e.Checkpoint}, *e.Memory)
-		}
+		j.memories.save(memoryID{e.Bolt, e.Task, e.Checkpoint}, e.Memory)
 		return j.ledger.Stage(e.Checkpoint, e.Observed)
 	case commit:
 		j.ledger.Commit(e.Checkpoint)

@@ -33,7 +33,7 @@ const (
 //  5. A chain calls no Next, Tick or clock timer, and leaves its own backlog alone, while one
 //     downstream has a long backlog.
 //  6. In a checkpoint, all tasks of a window have one watermark, and all tasks of a bolt that
-//     [Component.sharesBroadcasts] have handled the same tuples of its `all` inputs.
+//     [stage.sharesBroadcasts] have handled the same tuples of its `all` inputs.
 //
 // Barriers are aligned as ever, so 1 holds. For 2, a chain with a backlog reads its links
 // only to queue their tuples, and a call to a fused bolt takes a detour through its queue.
@@ -93,6 +93,12 @@ func (b *backlog) span() time.Duration { return b.chain.head().plan.config.LateR
 
 // divert may be called from any goroutine, and holds until the next review.
 func (b *backlog) divert() { b.diverts.Store(true) }
+
+// interrupt has the chain review its backlog, even within a call that emits to a fused bolt. Any goroutine may call it.
+func (b *backlog) interrupt() {
+	b.divert()
+	b.chain.raise(signalBacklog)
+}
 
 // holdsSpout reports to any goroutine whether Next has to wait.
 func (b *backlog) holdsSpout() bool { return b.isHeld.Load() || b.isBehind.Load() }
@@ -186,7 +192,7 @@ func (b *backlog) wakeBy(at, now time.Duration) {
 		return
 	}
 	if b.wakeAt = at; b.timer == nil {
-		b.timer = time.AfterFunc(at-now, func() { b.chain.raise(signalBacklog) })
+		b.timer = time.AfterFunc(at-now, b.interrupt)
 	} else {
 		b.timer.Reset(at - now)
 	}
@@ -231,8 +237,9 @@ func (b *backlog) afterBarrier(passed coordinator.Barrier) {
 		b.judgeProgress()
 	}
 	for _, t := range b.chain.tasks {
-		for _, q := range t.queues {
-			if b.isSaved {
+		if b.isSaved && t.queued > 0 {
+			t.Logger().Info("the stop leaves queued tuples for the next start", "tuples", t.queued)
+			for _, q := range t.queues {
 				q.clear() // what the last commit emits need not wait
 			}
 		}

@@ -156,8 +156,7 @@ func (c *controller) obey(command coordinator.Command) {
 	case coordinator.CommandHurry:
 		c.rounds.late.Store(b.Round)
 		for _, chain := range c.tasks.chains {
-			chain.backlog.divert()
-			chain.raise(signalBacklog)
+			chain.backlog.interrupt()
 		}
 	case coordinator.CommandCommit:
 		c.rounds.acknowledgeCommit(b.Checkpoint, false)

@@ -68,9 +68,12 @@ func (s Subscription[T]) attachQueue(to *subscriber[T], input int) {
 
 // sharesBroadcasts reports whether what a task makes of its `all` inputs can be restored to
 // another task: as broadcast state, or in keyed state that follows a change of parallelism.
-func (c *Component) sharesBroadcasts() bool {
+func (s *stage) sharesBroadcasts() bool {
+	if s.count == 1 {
+		return false // it cannot be out of step
+	}
 	var hasKeys, hasValue bool
-	for _, state := range c.States {
+	for _, state := range s.States {
 		switch d := state.declaration(); {
 		case d.Broadcast:
 			return true

@@ -12,7 +12,8 @@ import (
 func (c *taskTime) save() ([]byte, error) {
 	stored := checkpoint.TaskTime{Watermark: checkpoint.Instant(c.watermark.Own()), Greatest: checkpoint.Instant(c.greatest)}
 	if c.isBehind() {
-		stored.Watermark = checkpoint.Instant(c.withinInput(c.progress))
+		// Idle splits may have taken the watermark that was sent past the greatest time.
+		stored.Watermark = checkpoint.Instant(max(c.withinInput(c.progress), min(eventtime.After(c.sent.Own(), c.lag), c.progress)))
 	}
 	if promised := checkpoint.Instant(max(c.promised, c.watermark.Own())); promised > stored.Watermark {
 		stored.Promised = &promised
