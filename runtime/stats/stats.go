@@ -62,7 +62,7 @@ type Task struct {
 	In  uint64 `json:"in"`
 	Out uint64 `json:"out"`
 
-	// Queued counts the tuples that wait in the task's worker.
+	// Queued counts the tuples that wait in the task's worker, with those that checkpoints hold as its backlog.
 	Queued int `json:"queued"`
 	// QueueFill, from 0 to 1, is that of the fullest link into the task.
 	QueueFill float64 `json:"queueFill"`
