@@ -44,7 +44,7 @@ func (s timedSubject) adaptConfigs(records int) {
 				c.adapt(&config.Runs[j], component, single)
 			}
 		}
-		if i >= 3 { // TEMP
+		if i == hurriedConfig {
 			c.hurry(config.Runs, s.plan)
 		}
 	}
