@@ -203,6 +203,9 @@ func TestCheckpointsAndStopsGetPastABoltThatTurnsSlow(t *testing.T) {
 		}},
 	} {
 		for _, workers := range []int{1, 3} {
+			if testing.Short() && workers > 1 && name != "in a diamond" {
+				continue
+			}
 			bubble(t, fmt.Sprintf("%s, %d workers", name, workers), func(t *testing.T) {
 				s := newSlowdown(t, workers)
 				top := topology(test.build(s)...)
@@ -255,6 +258,7 @@ func TestQueuedTuplesKeepTheirOrderAndTheirSender(t *testing.T) {
 
 func TestQueuedTuplesFollowAnUpgrade(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
+		captureLog(t)
 		s := newSlowdown(t, 1)
 		s.stopAfter(16*time.Second, topology(counting("src", 1), counting("other", 1), twoInputs(s.bolt("src", shuffle), "src", "other", nil)))
 
