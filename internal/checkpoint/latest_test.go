@@ -120,7 +120,7 @@ type unreadable struct {
 	prefix string
 }
 
-func (u unreadable) ReadFile(path string, buffer []byte) ([]byte, error) {
+func (u unreadable) ReadFile(path string, _ []byte) ([]byte, error) {
 	if strings.HasPrefix(path, u.prefix) {
 		return nil, fs.ErrPermission
 	}
