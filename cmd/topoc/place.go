@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/cluster/stored"
+	"github.com/topoc-dev/topoc/internal/nats/stored"
 )
 
 // natsFlags name the checkpoints of a job in NATS, in place of a folder.

@@ -24,14 +24,13 @@ func TestRuntimeDependsOnLittle(t *testing.T) {
 }
 
 func TestCompilerAndRuntimeAreApart(t *testing.T) {
-	// The command reads checkpoints from NATS, with nothing that runs a topology.
-	readers := []string{stored, bucket, embedded, natsconn, natserr, natsstore}
 	for dep := range dependencies(t, compilerFolders...) {
-		if inFolders(dep, "runtime") && !inFolders(dep, readers...) {
+		if inFolders(dep, "runtime") {
 			t.Errorf("the compiler depends on %s", dep)
 		}
 	}
-	for dep := range dependencies(t, "runtime") {
+	// What the product can import. Some of the engine's suites hold it to the compiler.
+	for dep := range dependencies(t, "runtime/cluster", "runtime/connect", "runtime/dashboard", "runtime/topoimpl", "runtime/topotest") {
 		if inFolders(dep, compilerFolders...) {
 			t.Errorf("the runtime depends on %s", dep)
 		}

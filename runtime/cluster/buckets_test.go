@@ -6,7 +6,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 )
 
 // plainName is a job's name that its buckets have as it is.

@@ -20,8 +20,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nkeys"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/cluster"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/cluster"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/tally"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/cluster/stored"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/internal/nats/stored"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 )
 
 func TestAClusterGoesBackToASavepoint(t *testing.T) {

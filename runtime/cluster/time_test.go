@@ -14,12 +14,12 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/internal/nats/bucket"
+	"github.com/topoc-dev/topoc/internal/nats/natsstore"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/cluster"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/desk"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 

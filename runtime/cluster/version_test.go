@@ -9,9 +9,9 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
+	"github.com/topoc-dev/topoc/internal/nats/natserr"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/cluster"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
-	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 

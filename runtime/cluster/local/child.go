@@ -12,8 +12,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/embedded"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsconn"
+	"github.com/topoc-dev/topoc/internal/nats/embedded"
+	"github.com/topoc-dev/topoc/internal/nats/natsconn"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/settings"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"

@@ -7,7 +7,7 @@ import (
 	"log/slog"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/embedded"
+	"github.com/topoc-dev/topoc/internal/nats/embedded"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/embedded"
+	"github.com/topoc-dev/topoc/internal/nats/embedded"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 

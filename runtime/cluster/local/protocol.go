@@ -4,7 +4,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/embedded"
+	"github.com/topoc-dev/topoc/internal/nats/embedded"
 )
 
 // What a parent puts into a child's environment.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/cluster/stored"
+	"github.com/topoc-dev/topoc/internal/nats/stored"
 )
 
 func takeSavepoint(t *testing.T, dir string) (out string, _ checkpoint.Taken) {

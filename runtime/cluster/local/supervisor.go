@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/embedded"
+	"github.com/topoc-dev/topoc/internal/nats/embedded"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/connect/connecttest"
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )

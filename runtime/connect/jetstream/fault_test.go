@@ -15,9 +15,9 @@ import (
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )

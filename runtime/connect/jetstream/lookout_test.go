@@ -7,8 +7,8 @@ import (
 
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/connect"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
 func TestTheBacklogGrowsWhileAPrefetchIsEmitted(t *testing.T) {

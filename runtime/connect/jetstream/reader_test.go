@@ -10,8 +10,8 @@ import (
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/connect"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
 func TestALostDeliveryIsFetchedAgain(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/internal/nats/natserr"
 	"github.com/topoc-dev/topoc/runtime/connect"
 	"github.com/topoc-dev/topoc/runtime/connect/record"
-	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 

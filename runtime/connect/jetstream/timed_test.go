@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/timedlines"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )

@@ -14,8 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/topoc-dev/topoc/internal/testservers/kafkatest"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/connect"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
 // A readerRig calls the readers of a topic by hand.

@@ -18,7 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"github.com/topoc-dev/topoc/internal/testservers/kafkatest"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )

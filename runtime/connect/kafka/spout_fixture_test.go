@@ -21,9 +21,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/topoc-dev/topoc/internal/testservers/kafkatest"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/connect/kafka"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/logtest"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/shipping"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )

@@ -12,9 +12,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/internal/testservers/postgrestest"
 	"github.com/topoc-dev/topoc/runtime/connect/postgres"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
 func (db database) throughRelay() (database, *natstest.Relay) {

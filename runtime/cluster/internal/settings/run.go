@@ -5,7 +5,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsconn"
+	"github.com/topoc-dev/topoc/internal/nats/natsconn"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsconn"
+	"github.com/topoc-dev/topoc/internal/nats/natsconn"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 	"github.com/topoc-dev/topoc/runtime/internal/flags"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
+	"github.com/topoc-dev/topoc/internal/nats/natsstore"
 )
 
 // farewellPatience is how long a worker tries to say how its run ended. It

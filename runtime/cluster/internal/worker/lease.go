@@ -8,7 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/topoc-dev/topoc/runtime/internal/natserr"
+	"github.com/topoc-dev/topoc/internal/nats/natserr"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
+	"github.com/topoc-dev/topoc/internal/nats/natsstore"
 	"github.com/topoc-dev/topoc/runtime/cluster/internal/transport"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )

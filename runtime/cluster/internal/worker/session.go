@@ -11,9 +11,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
-	"github.com/topoc-dev/topoc/runtime/internal/natserr"
+	"github.com/topoc-dev/topoc/internal/nats/bucket"
+	"github.com/topoc-dev/topoc/internal/nats/natserr"
+	"github.com/topoc-dev/topoc/internal/nats/natsstore"
 )
 
 const (

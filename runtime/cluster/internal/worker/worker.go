@@ -13,9 +13,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
+	"github.com/topoc-dev/topoc/internal/nats/natserr"
+	"github.com/topoc-dev/topoc/internal/nats/natsstore"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
-	"github.com/topoc-dev/topoc/runtime/internal/natserr"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/ledger"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
 const slots = 3

@@ -19,11 +19,11 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/cluster/local"
 	"github.com/topoc-dev/topoc/runtime/connect/file"
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/ledger"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 

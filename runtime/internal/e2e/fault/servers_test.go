@@ -12,8 +12,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
 const serverRole = "server"

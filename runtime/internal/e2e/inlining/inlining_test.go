@@ -26,7 +26,7 @@ var mayCall = map[string][]string{
 
 	"engine.(*subscriber).Consume": {fail},
 	"engine.WithKey.func2":         {},
-	"engine.(*Value).Set":          {"engine.(*spout).lockFor", "engine.(*copier).copy"},
+	"engine.(*Value).Set":          {"engine.(*spout).lockFor", "engine.(*copier).copy", "engine.(*Task).maySetBroadcast", fail},
 	"state.(*Keyed).Current":       {"state.(*Keyed).addCurrent", "state.(*Keyed).renew", "state.(*slabs).sweep", "state.(*changes).touchAnew"},
 	"state.(*nativeIndex).Find":    {"state.shortTag"},
 

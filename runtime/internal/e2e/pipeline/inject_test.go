@@ -6,8 +6,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
 // A fault befalls a job, one of whose workers has just been halted. It leaves every slot

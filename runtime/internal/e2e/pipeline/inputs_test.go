@@ -16,8 +16,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
 // A webhook is at least once, so it suffers no fault here.

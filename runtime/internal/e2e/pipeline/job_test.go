@@ -16,9 +16,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/topoc-dev/topoc/internal/testservers/kafkatest"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 	"github.com/topoc-dev/topoc/internal/testservers/postgrestest"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
 )
 
 // A setup is where a job runs.

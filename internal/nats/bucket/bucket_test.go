@@ -8,7 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 )
 
 type config = jetstream.StreamConfig

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 )
 
 func wantProgress(t *testing.T, s checkpoint.Store, want checkpoint.Progress) {

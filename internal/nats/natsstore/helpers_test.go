@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
+	"github.com/topoc-dev/topoc/internal/nats/bucket"
 )
 
 var (

@@ -15,7 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/topoc-dev/topoc/runtime/internal/natserr"
+	"github.com/topoc-dev/topoc/internal/nats/natserr"
 )
 
 // answer returns one of the server's own errors as the client reports it.

@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 )
 
 func wantFatal(t *testing.T, err error, text string) {

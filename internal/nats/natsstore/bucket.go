@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
+	"github.com/topoc-dev/topoc/internal/nats/bucket"
 )
 
 // pointerSize is what the pointer's bucket reserves in an account that demands a size.

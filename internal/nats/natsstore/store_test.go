@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 )
 
 func TestPartsAreOrdinaryObjects(t *testing.T) {

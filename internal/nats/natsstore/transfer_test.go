@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 )
 
 func inFolder(t *testing.T, dir string, use func(checkpoint.Store)) {

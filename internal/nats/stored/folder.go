@@ -11,8 +11,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/embedded"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
+	"github.com/topoc-dev/topoc/internal/nats/embedded"
+	"github.com/topoc-dev/topoc/internal/nats/natsstore"
 )
 
 // maxOpenings allows for a run with -workers that starts or ends just as its folder is opened.

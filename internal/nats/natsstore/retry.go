@@ -10,8 +10,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
-	"github.com/topoc-dev/topoc/runtime/internal/natserr"
+	"github.com/topoc-dev/topoc/internal/nats/bucket"
+	"github.com/topoc-dev/topoc/internal/nats/natserr"
 )
 
 var (

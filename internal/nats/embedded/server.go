@@ -17,9 +17,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsconn"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
+	"github.com/topoc-dev/topoc/internal/nats/bucket"
+	"github.com/topoc-dev/topoc/internal/nats/natsconn"
+	"github.com/topoc-dev/topoc/internal/nats/natsstore"
 )
 
 // JobName is the same in every run, so that -job cannot hide a folder's state.

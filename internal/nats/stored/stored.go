@@ -1,5 +1,4 @@
-// Package stored opens a job's checkpoints for reading, wherever they are. It is for
-// the topoc command: programs have no use for it, and its API may change at any time.
+// Package stored opens a job's checkpoints for reading, wherever they are.
 package stored
 
 import (
@@ -12,9 +11,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsconn"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/natsstore"
+	"github.com/topoc-dev/topoc/internal/nats/bucket"
+	"github.com/topoc-dev/topoc/internal/nats/natsconn"
+	"github.com/topoc-dev/topoc/internal/nats/natsstore"
 )
 
 // Checkpoints are a job's, which may be running. They are not to be written to.

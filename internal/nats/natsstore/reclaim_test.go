@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 )
 
 func reclaim(t *testing.T, b *Bucket, dir string) error {

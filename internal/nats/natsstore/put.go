@@ -10,7 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
+	"github.com/topoc-dev/topoc/internal/nats/bucket"
 )
 
 const (

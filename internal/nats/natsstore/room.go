@@ -8,7 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
+	"github.com/topoc-dev/topoc/internal/nats/bucket"
 )
 
 // What a server counts for a message beyond its data, and for an object's description, at most.

@@ -9,8 +9,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/cluster/internal/bucket"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/natstest"
+	"github.com/topoc-dev/topoc/internal/nats/bucket"
+	"github.com/topoc-dev/topoc/internal/testservers/natstest"
 )
 
 func edit(t *testing.T, b *Bucket, change func(*jetstream.StreamConfig)) {
@@ -86,7 +86,7 @@ func TestEditsUnderARunningJob(t *testing.T) {
 
 func TestTheFirstReleasesBucketMovesToASite(t *testing.T) {
 	node := natstest.Server(t, func(o *server.Options) {
-		check(t, os.CopyFS(o.StoreDir, os.DirFS("../../local/testdata/killed/topoc.workers")))
+		check(t, os.CopyFS(o.StoreDir, os.DirFS("../../../runtime/cluster/local/testdata/killed/topoc.workers")))
 	})
 	maker := bucket.Maker{JS: jetStream(t, node.Connect()), Log: quiet}
 	for i, site := range []string{"hub", "renamed"} {

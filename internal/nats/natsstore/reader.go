@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/internal/natserr"
+	"github.com/topoc-dev/topoc/internal/nats/natserr"
 )
 
 // ErrNoJob is wrapped by the error of [Read] for a job that has no buckets.
