@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"math"
 	"slices"
 	"time"
 )
@@ -120,6 +121,9 @@ func (s *Start) String() string {
 // It makes the lineage durable. A savepoint becomes the job's latest checkpoint in one commit, before
 // which the old ones count and after which they do not; Checkpoint then has the manifest of that copy.
 func (s *Start) Establish(ctx context.Context, commitHooks bool, log *slog.Logger) error {
+	if err := s.removeLostFiles(ctx); err != nil && ctx.Err() == nil {
+		log.Warn("the files of unfinished checkpoints could not be removed", "error", err)
+	}
 	switch {
 	case s.fromOutside:
 		if err := s.adopt(ctx, log); err != nil {
@@ -133,6 +137,18 @@ func (s *Start) Establish(ctx context.Context, commitHooks bool, log *slog.Logge
 		}
 	}
 	return nil
+}
+
+// removeLostFiles keeps a job that dies again and again before its first checkpoint from filling the store.
+func (s *Start) removeLostFiles(ctx context.Context) error {
+	if s.store == nil {
+		return nil
+	}
+	keep, err := FilesInUse(ctx, s.store)
+	if err != nil {
+		return err
+	}
+	return s.store.PruneFiles(ctx, math.MaxUint64, keep)
 }
 
 func (s *Start) adopt(ctx context.Context, log *slog.Logger) error {

@@ -39,6 +39,29 @@ func TestALineageOutlastsRestartsBeforeTheFirstCheckpoint(t *testing.T) {
 	wantLineage(t, f, SavepointRequest{}, "D", "D", 0)
 }
 
+func TestAStartRemovesTheFilesThatCrashesHaveLeft(t *testing.T) {
+	f := open(t, t.TempDir())
+	put := func(id uint64) string {
+		name, err := f.PutFile(t.Context(), id, nil)
+		must(t, err)
+		return name
+	}
+	var listed []string
+	for id := range uint64(3) {
+		if id > 0 {
+			listed = append(listed, put(id))
+			file := File{Part: Part{Name: listed[id-1]}, Range: AllHashes}
+			must(t, save(t.Context(), f, Manifest{ID: id, Lineage: "A", Files: []StateFiles{{"c", "k", 0, []File{file}}}}))
+		}
+		put(id + 1)
+		put(id + 5) // after some that were abandoned
+		wantLineage(t, f, SavepointRequest{}, "A", "A", id)
+		if left := slices.Sorted(maps.Keys(readTree(t, f.sharedPath("")))); !slices.Equal(left, listed) {
+			t.Errorf("a start from checkpoint %d leaves %v, want %v", id, left, listed)
+		}
+	}
+}
+
 func TestASavepointActsOnce(t *testing.T) {
 	f := folderWith(t, 3, false)
 	dir, _ := mustTake(t, f)
