@@ -5,6 +5,7 @@
 //
 //   - aggregates pins what the generated code of windows makes of values and keys.
 //   - crash kills a single process, and restarts it from its checkpoints.
+//   - depot kills a job that has large state, windows, a join and a slow bolt.
 //   - fault breaks the workers, servers and connections of a cluster.
 //   - format pins the bytes of tuples and the hashes of keys.
 //   - inlining reads the machine code of a tuple's path.

@@ -1,0 +1,107 @@
+//go:build unix
+
+package depot
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"syscall"
+	"testing"
+)
+
+var (
+	kills = flag.Int("kills", 10, "how many runs to kill")
+	seed  = flag.Uint64("seed", 1, "the seed of the plans")
+)
+
+const (
+	killsPerJob = 50
+	maxTasks    = 4
+	// At the usual pace, a merge is due every few checkpoints. In a burst, tasks write all their state anew.
+	usualPace, burstPace = 600, 6000
+)
+
+// A plan says how to run the job and when to signal it. The zero plan ends the input and lets it finish.
+type plan struct {
+	flags  []string
+	pace   int
+	signal os.Signal
+	// The signal comes in this step of the run: 0 is the restore, and each later one ends with a commit.
+	step int
+	// share is how far into the step, by how long such a one has taken before.
+	share float64
+	// losesWorker has a worker killed at that moment, and the signal come as many steps later.
+	losesWorker bool
+}
+
+func randomPlan(random *rand.Rand) plan {
+	oneIn := func(n int) bool { return random.IntN(n) == 0 }
+	p := plan{pace: usualPace, signal: os.Kill, step: random.IntN(8), share: random.Float64()}
+	if oneIn(8) {
+		p.signal, p.step = syscall.SIGTERM, max(p.step, 1)
+	}
+	if oneIn(12) {
+		p.pace = burstPace
+	}
+	if oneIn(3) {
+		p.flags = append(p.flags, "-slow", []string{"audit", "audit", "bins"}[random.IntN(3)], "-late-round", "20ms")
+	} else if oneIn(3) {
+		p.flags = append(p.flags, "-late-round", "2ms")
+	}
+	if oneIn(10) {
+		p.flags, p.losesWorker = append(p.flags, "-workers", fmt.Sprint(2+random.IntN(2))), p.step > 1 && oneIn(3)
+	}
+	for _, keyed := range []string{"bins", "audit", "traffic", "deliveries"} {
+		if oneIn(3) {
+			p.flags = append(p.flags, "-parallelism", fmt.Sprintf("%s=%d", keyed, 1+random.IntN(maxTasks)))
+		}
+	}
+	return p
+}
+
+// A tally shows what the runs have gone through.
+type tally struct {
+	jobs, rows, kills, stops   int
+	killsAtTheEnd              int // of the input
+	withWorkers, workersKilled int
+	rescaled, queued           int // runs that left a checkpoint with other task counts, or with queued tuples
+	cut, merged, pruned        int // runs after which shared files were seen to be so
+	unlisted                   int // kills that left shared files which no checkpoint lists
+	peakStateKiB               int64
+	peakFolderPercent          int64 // of the state
+}
+
+func (c *tally) hasSeenAll() bool {
+	return !slices.Contains([]int{c.stops, c.rescaled, c.queued, c.cut, c.merged, c.pruned, c.unlisted}, 0)
+}
+
+func TestKilledJobsEqualTheModel(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its work is done by other processes")
+	}
+	random := rand.New(rand.NewPCG(*seed, 0))
+	var count tally
+	// What a kill meets is a matter of chance, so a few may have to be added.
+	wantsMore := func() bool { return count.kills < *kills || !count.hasSeenAll() }
+	for wantsMore() {
+		if count.kills >= *kills+2*killsPerJob {
+			t.Fatalf("the runs keep missing something: %+v", count)
+		}
+		t.Run(fmt.Sprint("job ", count.jobs), func(t *testing.T) {
+			j := newJob(t, &count)
+			j.fill()
+			for end := count.kills + killsPerJob; count.kills < end && wantsMore(); {
+				j.run(randomPlan(random))
+			}
+			j.run(plan{signal: os.Kill, step: 1 + random.IntN(2), share: random.Float64()})
+			j.run(plan{})
+			j.checkResults()
+		})
+		if t.Logf("%+v", count); t.Failed() {
+			return
+		}
+	}
+}
