@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 )
@@ -17,11 +18,14 @@ type flush struct {
 	err   error
 }
 
+// The bounds of a stream's room, in sections. The guess at what is to come is far too high if a huge entry comes first.
+const minRoom, maxRoom = 4 << 20 / sectionBytes, 256 << 20 / sectionBytes
+
 // startFlush hands over the loose and the fresh sections, and opens the stream for any more.
 // That has room for an eighth of them, and a task that is further ahead of the store waits.
 func (j *Journal) startFlush(expectedBytes int) {
 	f := &flush{checkpoint: j.checkpoint, done: make(chan struct{})}
-	stream := make(chan Section, len(j.fresh)+max(expectedBytes/8, 4<<20)/sectionBytes)
+	stream := make(chan Section, len(j.fresh)+min(max(expectedBytes/8/sectionBytes, minRoom), maxRoom))
 	for _, s := range j.fresh {
 		stream <- s
 	}
@@ -32,7 +36,7 @@ func (j *Journal) startFlush(expectedBytes int) {
 	j.to.Go(func() {
 		defer close(f.done)
 		add := func(s Section) {
-			if f.err == nil {
+			if f.err == nil && s.Count > 0 {
 				f.err = w.add(ctx, s)
 			}
 		}
@@ -47,6 +51,29 @@ func (j *Journal) startFlush(expectedBytes int) {
 			f.files, f.err = w.finish(ctx)
 		}
 	})
+}
+
+// maxFileWrites is how many shared files the tasks of one worker store at once.
+const maxFileWrites = 8
+
+// InTurns returns a store for all journals of a worker, or nil for nil. Thousands of tasks
+// may flush at one barrier, which would take a thread each, or swamp a server.
+func InTurns(s Store) Store {
+	if s == nil {
+		return nil
+	}
+	return turnTaker{s, make(chan struct{}, maxFileWrites)}
+}
+
+type turnTaker struct {
+	Store
+	writing chan struct{}
+}
+
+func (s turnTaker) PutFile(ctx context.Context, id uint64, data []byte) (string, error) {
+	s.writing <- struct{}{} // the others return soon once ctx has ended
+	defer func() { <-s.writing }()
+	return s.Store.PutFile(ctx, id, data)
 }
 
 // Saved is a share as one checkpoint has it.
@@ -69,8 +96,9 @@ type Update struct {
 	Files    []File `json:",omitempty"`
 }
 
-// AwaitFiles returns once the shares' files are stored, with an update for each state.
-func AwaitFiles(shares []Saved) (updates []Update, err error) {
+// AwaitFiles returns once the shares' files are stored, with an update for each state. It is given
+// the latest complete checkpoint, of which a task may not have heard when the next barrier reached it.
+func AwaitFiles(shares []Saved, complete uint64) (updates []Update, err error) {
 	shares = slices.DeleteFunc(shares, func(s Saved) bool { return s.share.Key == nil })
 	slices.SortFunc(shares, func(a, b Saved) int {
 		return cmp.Or(a.share.compare(b.share.StateID), cmp.Compare(a.share.Task, b.share.Task))
@@ -82,6 +110,9 @@ func AwaitFiles(shares []Saved) (updates []Update, err error) {
 		u := &updates[len(updates)-1]
 		u.Entries += s.entries
 		for _, f := range s.flushes {
+			if f.checkpoint <= complete {
+				continue
+			}
 			if f.replaces {
 				u.Replaced = u.Replaced.With(s.share.span())
 			} else if <-f.done; f.err != nil {

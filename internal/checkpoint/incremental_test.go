@@ -51,7 +51,7 @@ func TestAnyHistoryRestoresItsLastCheckpoint(t *testing.T) {
 					j.set(key)
 				}
 			}
-			switch r.IntN(10) {
+			switch j.lag = r.Uint64N(2); r.IntN(10) {
 			case 0:
 				j = mustStart(t, s, []int{1, 2, 3, 20}[r.IntN(4)], padding, keys)
 			case 1:
@@ -120,6 +120,22 @@ func TestTheStoreShrinksWithTheState(t *testing.T) {
 	if churn(t, j, 30, 0); s.written > j.bytes() {
 		t.Errorf("30 checkpoints with no change wrote %d bytes", s.written)
 	}
+}
+
+func TestLargeValuesThatComeAndGoAreMergedAway(t *testing.T) {
+	const keys, large = 2000, 300 << 10
+	s := newMemoryStore()
+	j := mustStart(t, s, 1, 500, keys)
+	for key := uint64(keys); key < keys+40; key++ {
+		j.extra[key] = large
+		j.set(key)
+		j.delete(key - 1)
+		churn(t, j, 1, 0)
+	}
+	if state := j.bytes() + large; s.peak > 4*state {
+		t.Errorf("the store has held %d bytes for a state of %d", s.peak, state)
+	}
+	wantStored(t, s, 1, j.now)
 }
 
 func TestFilesStayFewWhileTheStateGrows(t *testing.T) {

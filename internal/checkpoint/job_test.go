@@ -123,6 +123,7 @@ var jobState = StateID{"c", "k"}
 type job struct {
 	store    Store
 	padding  int
+	extra    map[uint64]int // more padding for some keys
 	schema   Schema
 	journals []*Journal
 	catalog  *Catalog
@@ -131,6 +132,7 @@ type job struct {
 	now, saved       versions
 	touched          map[uint64]bool
 	nextID, complete uint64
+	lag              uint64 // by which the tasks' news of complete checkpoints is behind
 	merge            *Merge // started and not yet run
 }
 
@@ -141,7 +143,7 @@ func ownerOf(key uint64, tasks int) int {
 // startJob restores the latest checkpoint, if there is one.
 func startJob(ctx context.Context, s Store, tasks, padding int) (*job, error) {
 	state := State{Name: jobState.State, Type: "string", Key: []Field{{Name: "id", Type: "uint64"}}}
-	j := &job{store: s, padding: padding, now: versions{}, touched: map[uint64]bool{}}
+	j := &job{store: s, padding: padding, extra: map[uint64]int{}, now: versions{}, touched: map[uint64]bool{}}
 	j.schema = Schema{Components: []Component{{Name: jobState.Component, Tasks: tasks, States: []State{state}}}}
 	c, nextID, err := Latest(ctx, s, discardLog)
 	if j.nextID = nextID; err != nil {
@@ -198,8 +200,8 @@ func (j *job) delete(key uint64) { delete(j.now, key); j.touched[key] = true }
 func (j *job) bytes() int { return len(j.now) * len(j.appendEntry(nil, 0)) }
 
 func (j *job) appendEntry(b []byte, key uint64) []byte {
-	b = binary.AppendUvarint(binary.LittleEndian.AppendUint64(b, key), uint64(4+j.padding))
-	return append(binary.LittleEndian.AppendUint32(b, j.now[key]), make([]byte, j.padding)...)
+	b = binary.AppendUvarint(binary.LittleEndian.AppendUint64(b, key), uint64(4+j.padding+j.extra[key]))
+	return append(binary.LittleEndian.AppendUint32(b, j.now[key]), make([]byte, j.padding+j.extra[key])...)
 }
 
 // save is what the tasks do at a barrier.
@@ -224,7 +226,7 @@ func (j *job) save() (shares []Saved, err error) {
 	}
 	for task, journal := range j.journals {
 		own := byTask[task]
-		journal.Start(j.nextID, j.complete)
+		journal.Start(j.nextID, j.complete-min(j.lag, j.complete))
 		all := journal.Begin(len(own.all), outdated[task])
 		if all {
 			own = changes{written: slices.Sorted(slices.Values(own.all))}
@@ -261,7 +263,7 @@ func (j *job) commit(ctx context.Context, id uint64, shares []Saved) error {
 	for _, s := range shares {
 		sections = append(sections, s.Sections...)
 	}
-	updates, err := AwaitFiles(shares)
+	updates, err := AwaitFiles(shares, j.complete)
 	if err != nil {
 		return err
 	}

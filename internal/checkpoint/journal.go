@@ -73,7 +73,7 @@ func NewJournal(share Share, to Destination, continues bool) *Journal {
 // Rewrite has the next Save write all entries.
 func (j *Journal) Rewrite() { j.continues = false }
 
-// Start comes before a share's Save. It is given that checkpoint, and the latest complete one.
+// Start comes before a share's Save. It is given that checkpoint, and the latest that the task knows to be complete.
 func (j *Journal) Start(checkpoint, complete uint64) {
 	j.checkpoint = checkpoint
 	for len(j.flushes) > 0 && j.flushes[0].checkpoint <= complete {
@@ -132,6 +132,9 @@ func (j *Journal) endSection(kind SectionKind) {
 		j.balance += s.gain()
 	}
 	if j.stream != nil {
+		for range len(s.Data)/sectionBytes - 1 {
+			j.stream <- Section{} // a large entry takes the room of many
+		}
 		j.stream <- s
 		return
 	}

@@ -44,6 +44,7 @@ type piece struct {
 // weigh estimates a piece from its files.
 func (p *piece) weigh(files []File) {
 	var count, entries, live, added float64
+	var outdated, largest, addedSince float64 // since the first entry was outdated
 	for _, f := range files {
 		own := f.kept().within(Ranges{p.span}).width()
 		if own == 0 {
@@ -54,6 +55,9 @@ func (p *piece) weigh(files []File) {
 		p.old, count, p.bytes = append(p.old, f), count+share, p.bytes+share*float64(f.Size)
 		entries += share * float64(f.Added+f.Changed+f.Deleted)
 		live, added = live+keptShare*float64(f.Added-f.Deleted), added+keptShare*float64(f.AddedBytes)
+		if outdated += keptShare * float64(f.Changed+f.Deleted); outdated > 0 {
+			largest, addedSince = max(largest, float64(f.Largest)), addedSince+keptShare*float64(f.AddedBytes)
+		}
 	}
 	if len(p.old) == 0 {
 		return
@@ -63,7 +67,9 @@ func (p *piece) weigh(files []File) {
 	if p.bytes > looseBytes { // or else headers would count for too much
 		p.waste = max(p.waste, 1-added/p.bytes)
 	}
-	if count > spareFiles+p.bytes/bytesPerFile {
+	// Both miss large values that come and go among many small ones, and no file says which have gone.
+	// If they may have, the growth since the last merge pays for the next.
+	if count > spareFiles+p.bytes/bytesPerFile || min(outdated*largest, addedSince) >= dueWaste*p.bytes {
 		p.waste = max(p.waste, dueWaste)
 	}
 }

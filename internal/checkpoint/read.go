@@ -123,7 +123,14 @@ func (s *StoredState) read(ctx context.Context, wanted Ranges, give func(Section
 			return err
 		}
 	}
-	if wanted[0] == AllHashes && entries != s.entries {
+	if wanted[0] != AllHashes {
+		return nil
+	}
+	return s.checkCount(entries)
+}
+
+func (s *StoredState) checkCount(entries int) error {
+	if entries != s.entries {
 		return fmt.Errorf("it is %w: it has %d entries instead of %d", ErrDamaged, entries, s.entries)
 	}
 	return nil
@@ -190,14 +197,18 @@ func (c *Checkpoint) Whole(ctx context.Context) (*Checkpoint, error) {
 }
 
 func (s *StoredState) appendAll(ctx context.Context, sections []Section) ([]Section, error) {
-	for task := 0; s != nil && task < s.tasks; task++ {
+	if s == nil {
+		return sections, nil
+	}
+	entries := 0
+	for task := range s.tasks {
 		for section, err := range s.Read(ctx, TaskRange(task, s.tasks)) {
 			if err != nil {
 				return nil, err
 			}
 			section.Data = slices.Clone(section.Data)
-			sections = append(sections, section)
+			sections, entries = append(sections, section), entries+section.Count
 		}
 	}
-	return sections, nil
+	return sections, s.checkCount(entries)
 }

@@ -31,6 +31,8 @@ type File struct {
 	Changed    int   `json:"changed,omitempty"`
 	Deleted    int   `json:"deleted,omitempty"`
 	AddedBytes int64 `json:"addedBytes,omitempty"`
+	// Largest is the size of the largest entry that was added, or 0 if all are small.
+	Largest int64 `json:"largest,omitempty"`
 }
 
 func (f File) kept() Ranges {

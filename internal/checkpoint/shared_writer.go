@@ -17,6 +17,8 @@ const (
 	quarters   = 4
 	// A file is all in memory while it is written or read.
 	minFileBytes, maxFileBytes = 512 << 10, 4 << 20
+	// A manifest notes the size of an entry from largeEntryBytes.
+	largeEntryBytes = 1 << 10
 )
 
 // A fileWriter stores a run of sections, all of one state and one range, as shared files.
@@ -27,7 +29,8 @@ type fileWriter struct {
 	span       Range
 	pieces     int // of all hashes
 	cells      []cell
-	fileBytes  int
+	fileBytes  int // at which a file ends
+	roomBytes  int // with which it begins
 	files      []File
 }
 
@@ -58,6 +61,7 @@ func newFileWriter(s Store, checkpoint uint64, l Layout, span Range, expected, w
 	if expected < cutBytes {
 		w.fileBytes = max(w.fileBytes, (expected+expected/8)/len(w.cells))
 	}
+	w.roomBytes = min(w.fileBytes+2*sectionBytes, 2*expected/len(w.cells))
 	return w
 }
 
@@ -95,7 +99,7 @@ func (w *fileWriter) add(ctx context.Context, s Section) error {
 
 func (w *fileWriter) deal(s Section) error {
 	if !w.keys.isHashed() {
-		w.cells[0].add(s.Kind, s.Data, s.Count, w.fileBytes)
+		w.cells[0].add(s.Kind, s.Data, s.Count, w.roomBytes)
 		return nil
 	}
 	first := taskOf(w.span.First, w.pieces)
@@ -103,17 +107,17 @@ func (w *fileWriter) deal(s Section) error {
 		if !w.span.has(e.hash) { // a restore could pass it over
 			return fmt.Errorf("it has the key %x, which is another task's", e.identity)
 		}
-		w.cells[taskOf(e.hash, w.pieces)-first].add(s.Kind, e.data, 1, w.fileBytes)
+		w.cells[taskOf(e.hash, w.pieces)-first].add(s.Kind, e.data, 1, w.roomBytes)
 	}
 	return w.keys.err()
 }
 
 var unnamedHeader = sectionHeader(Section{})
 
-func (c *cell) add(kind SectionKind, entries []byte, count, fileBytes int) {
+func (c *cell) add(kind SectionKind, entries []byte, count, roomBytes int) {
 	if c.data == nil {
 		c.data = fileBuffers.Get().(*[]byte)
-		*c.data = append(slices.Grow((*c.data)[:0], fileBytes+2*sectionBytes), header(sharedMagic, formatVersion)...)
+		*c.data = append(slices.Grow((*c.data)[:0], roomBytes), header(sharedMagic, formatVersion)...)
 	}
 	if c.count == 0 || c.kind != kind {
 		c.endSection()
@@ -121,6 +125,10 @@ func (c *cell) add(kind SectionKind, entries []byte, count, fileBytes int) {
 		c.kind, c.start = kind, len(*c.data)
 	}
 	*c.data, c.count = append(*c.data, entries...), c.count+count
+	// Of many entries, all but the last have less than sectionBytes together.
+	if size := max(len(entries)/count, len(entries)-sectionBytes); kind == Added && size >= largeEntryBytes {
+		c.Largest = max(c.Largest, int64(size))
+	}
 }
 
 // endSection fills in the header of the open section.

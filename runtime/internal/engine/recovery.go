@@ -23,6 +23,8 @@ type recovery struct {
 	continued coordinator.Continued
 	ended     map[TaskID]bool // the spout tasks whose input had ended
 
+	journalStore checkpoint.Store // the store, as the tasks share it
+
 	lineage            string
 	epoch              uint64
 	mayHavePredecessor bool
@@ -60,6 +62,7 @@ func (r *recovery) endClaims() []coordinator.StateName {
 
 // restore fills the tasks' state from the latest checkpoint or a savepoint, if there is one.
 func (r *recovery) restore(ctx context.Context, p *plan, tasks *taskSet) error {
+	r.journalStore = checkpoint.InTurns(r.store)
 	request := checkpoint.StartRequest{Savepoint: p.config.Savepoint, Lineage: r.lineage, Epoch: r.epoch, Verifies: r.verifies}
 	start, err := checkpoint.ChooseStart(ctx, r.store, request, p.config.Logger)
 	if err != nil {

@@ -64,7 +64,7 @@ func (r *restorer) restore(ctx context.Context, tasks []*Task, index int) error 
 	if err := tasks[0].stage.States[index].restore(tasks, index, stored); err != nil {
 		return err
 	}
-	if keyed == nil || !isAsStored || keyed.Files() == nil || r.isOrphan(tasks[0], index) {
+	if keyed == nil || !isAsStored || keyed.Files() == nil {
 		return nil
 	}
 	r.continued[id] = keyed.Files()
@@ -77,15 +77,6 @@ func (r *restorer) restore(ctx context.Context, tasks []*Task, index int) error 
 		}
 	}
 	return nil
-}
-
-// isOrphan reports whether a state has the renewals of one that starts empty, and so has kept none of them.
-func (r *restorer) isOrphan(t *Task, index int) bool {
-	if shareOf(t, index).Layout.State.Role != checkpoint.RoleRenewals {
-		return false
-	}
-	_, isCarried := r.migration.Source(shareOf(t, index-1).StateID)
-	return !isCarried
 }
 
 func localRanges(tasks []*Task) (ranges checkpoint.Ranges) {

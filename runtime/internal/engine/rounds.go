@@ -63,7 +63,8 @@ func (r *rounds) acknowledge(b coordinator.Barrier, ack coordinator.Ack) {
 // save stores this worker's part of a checkpoint.
 func (r *rounds) save(b coordinator.Barrier, all coordinator.Ack) {
 	var part checkpoint.Part
-	updates, err := checkpoint.AwaitFiles(all.Shares)
+	// The controller has acknowledged this round too, and so has obeyed every commit before it.
+	updates, err := checkpoint.AwaitFiles(all.Shares, r.committed.Load())
 	if err == nil {
 		part, err = checkpoint.WritePart(r.life.ctx, r.recovery.store, b.Checkpoint, r.workers.self, all.Sections)
 	}

@@ -84,7 +84,7 @@ func shareOf(t *Task, index int) checkpoint.Share {
 }
 
 func destinationOf(t *Task) checkpoint.Destination {
-	return checkpoint.Destination{Store: t.recovery.store, Context: t.life.ctx, Go: t.life.goroutines.Go}
+	return checkpoint.Destination{Store: t.recovery.journalStore, Context: t.life.ctx, Go: t.life.goroutines.Go}
 }
 
 // saveShare serializes what has changed of one state, or else all of it.
