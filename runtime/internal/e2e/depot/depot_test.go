@@ -37,6 +37,8 @@ type plan struct {
 	losesWorker bool
 }
 
+func (p plan) hasWorkers() bool { return slices.Contains(p.flags, "-workers") }
+
 func randomPlan(random *rand.Rand) plan {
 	oneIn := func(n int) bool { return random.IntN(n) == 0 }
 	p := plan{pace: usualPace, signal: os.Kill, step: random.IntN(8), share: random.Float64()}

@@ -33,13 +33,14 @@ type folderWatch struct {
 	listed     map[string]bool // those of them that a checkpoint needs
 	stateBytes int64
 
-	// A burst may leave three times the state, until the checkpoints that list its files are gone.
-	hadBurst bool
-	calmFrom uint64
+	// A burst or a run with -workers leaves a second copy of the state, until the checkpoints that list it are gone.
+	wasCopied  bool
+	copyGoneAt uint64
 }
 
 func (w *folderWatch) look(p plan, killed bool) {
-	if w.hadBurst = w.hadBurst || p.pace == burstPace; checkpoint.HasWorkersDir(w.dir) {
+	w.wasCopied = w.wasCopied || p.pace == burstPace || p.hasWorkers()
+	if checkpoint.HasWorkersDir(w.dir) {
 		return // the newest state is in the files of a server
 	}
 	ctx := w.T.Context()
@@ -57,8 +58,8 @@ func (w *folderWatch) look(p plan, killed bool) {
 		w.study(c)
 	}
 	w.latest, w.stored, w.listed = c.Manifest, stored, listed
-	if w.hadBurst {
-		w.hadBurst, w.calmFrom = false, c.ID+3
+	if w.wasCopied {
+		w.wasCopied, w.copyGoneAt = false, c.ID+3
 	}
 	if p.pace > 0 { // the end of the input empties the state
 		w.checkSize()
@@ -135,7 +136,7 @@ func (w *folderWatch) checkSize() {
 		return err
 	}))
 	bound := 2*w.stateBytes + slackBytes
-	if w.latest.ID < w.calmFrom {
+	if w.latest.ID < w.copyGoneAt {
 		bound += w.stateBytes
 	}
 	w.Note("TEST finds checkpoint %d, with %d KiB of state in a folder of %d KiB", w.latest.ID, w.stateBytes>>10, size>>10)

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -134,9 +133,7 @@ func (j *job) judge(p plan, exit *os.ProcessState, stderr string) {
 	case p.pace > 0:
 		j.count.stops++
 	}
-	if slices.Contains(p.flags, "-workers") {
-		j.count.withWorkers++
-	}
+	countIf(&j.count.withWorkers, p.hasWorkers())
 	output, err := os.ReadFile(filepath.Join(j.Dir, outputFile))
 	if !errors.Is(err, fs.ErrNotExist) {
 		j.Must(err)
