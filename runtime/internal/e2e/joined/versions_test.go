@@ -109,12 +109,14 @@ func storedEntries(t *testing.T, dir string) (n int) {
 	return n
 }
 
-// fixtureDir was written once, by fill. Every version must go on from it, so
-// if its test fails, mend the code: never write it again.
-const fixtureDir = "testdata/format1"
-
-func TestFormat1Fixture(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "copy")
-	must(t, os.CopyFS(dir, os.DirFS(fixtureDir)))
-	synctest.Test(t, func(t *testing.T) { newJob(t, dir).wantGrownToGoOn() })
+// Each fixture was written once, by fill. Every version must go on from them, so
+// if this fails, mend the code: never write them again.
+func TestFixtures(t *testing.T) {
+	for _, format := range []string{"format1", "format2"} {
+		t.Run(format, func(t *testing.T) {
+			dir := filepath.Join(t.TempDir(), "copy")
+			must(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", format))))
+			synctest.Test(t, func(t *testing.T) { newJob(t, dir).wantGrownToGoOn() })
+		})
+	}
 }
