@@ -50,8 +50,8 @@ func (f natsFlags) openPlace(ctx context.Context, dir string) (stored.Checkpoint
 	return stored.InFolder(ctx, dir, log)
 }
 
-// maxMoves is how often a folder's run with -workers may end during one reading.
-const maxMoves = 3
+// maxMoves is how often a folder's run with -workers may end or change its files during one reading.
+const maxMoves = 5
 
 // readPlace calls read with a place that it has opened, and again if the checkpoints have moved meanwhile.
 func readPlace[T any](ctx context.Context, f natsFlags, dir string, read func(context.Context, checkpoint.Store) (T, error)) (result T, err error) {
@@ -61,7 +61,9 @@ func readPlace[T any](ctx context.Context, f natsFlags, dir string, read func(co
 			result, err = read(ctx, from.Store)
 			from.Close()
 		}
-		if dir == "" || !stored.HaveMoved(err) || moves == maxMoves {
+		// A server that is out of reach may be running, as one of the first release is, and tear the copy of its files.
+		isTorn := errors.Is(err, checkpoint.ErrDamaged) && checkpoint.HasWorkersDir(dir)
+		if dir == "" || !stored.HaveMoved(err) && !isTorn || moves == maxMoves {
 			return result, err
 		}
 	}

@@ -74,7 +74,7 @@ type Taken struct {
 }
 
 // TakeSavepoint copies the newest checkpoint whose commits are done to the new folder out, which
-// appears whole or not at all. It only reads the store, on which a job may be running.
+// appears whole or not at all. A job may be running on the store.
 func TakeSavepoint(ctx context.Context, from Store, out string) (Taken, error) {
 	return takeSavepoint(ctx, from, filepath.Clean(out), osFiles{})
 }
@@ -113,9 +113,9 @@ func (noLock) Close() error { return nil }
 // It keeps the shared files that both list, so each try is shorter than the one before.
 func (t *Taken) copy(ctx context.Context, from Store, to *Folder) error {
 	copied := map[string]string{}
-	for range maxOvertakes {
+	for overtakes := range maxOvertakes {
 		source := t.ID
-		held, release := hold(from, t.Manifest, copied)
+		held, release := hold(ctx, from, t.Manifest, copied, overtakes > 0)
 		c, err := Load(ctx, held, t.Manifest)
 		if err == nil {
 			t.Manifest, err = c.copyTo(ctx, to, source, copied)
@@ -184,6 +184,8 @@ func awaitCommitted(ctx context.Context, s Store) (m Manifest, newer uint64, err
 		case m.ID >= wanted.ID:
 			return m, 0, nil
 		case time.Since(wanted.Time) < commitPatience && time.Now().Before(deadline):
+		case latest.Lineage == "" && isPublished(ctx, s, latest):
+			return latest, 0, nil
 		case m.ID != 0:
 			return m, latest.ID, nil
 		default:

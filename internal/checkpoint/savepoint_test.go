@@ -3,6 +3,8 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"path/filepath"
@@ -65,9 +67,7 @@ func TestASavepointTakesTheNewestCommittedCheckpoint(t *testing.T) {
 		"killed during a commit": {[]Manifest{hooks, hooks}, Progress{Lineage: "A", Committed: 1}, 1, 2},
 		"never committed":        {manifests: []Manifest{hooks, hooks}, progress: Progress{Lineage: "A"}},
 		"of another lineage":     {manifests: []Manifest{hooks}, progress: Progress{Lineage: "B", Committed: 9}},
-		"the first release":      {manifests: []Manifest{release, release}, want: 1, newer: 2},
-		"its first checkpoint":   {manifests: []Manifest{release}},
-		"its commit repeated":    {[]Manifest{release}, Progress{Lineage: Manifest{ID: 1}.lineage(), Committed: 1}, 1, 0},
+		"the first release":      {manifests: []Manifest{release, release}, want: 2},
 		"just from a savepoint":  {manifests: []Manifest{hooks, adopted}, want: 2},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -86,6 +86,36 @@ func TestASavepointTakesTheNewestCommittedCheckpoint(t *testing.T) {
 			}
 			if !maps.Equal(before, readTree(t, f.dir)) {
 				t.Error("the job's folder has changed")
+			}
+		})
+	}
+}
+
+func TestTheOutputShowsTheCommitsOfTheFirstRelease(t *testing.T) {
+	const rows = "n\n0\n1\n"
+	state := fmt.Appendf(nil, `{"files":[{"part":0},{"part":1,"size":6,"crc32c":%d,"staged":[{"start":4,"end":6}]}]}`,
+		crc32.Checksum([]byte(rows), crc32.MakeTable(crc32.Castagnoli)))
+	for name, c := range map[string]struct {
+		output         string
+		repeated, want uint64
+	}{
+		"published":           {output: rows, want: 2},
+		"only staged":         {output: rows[:4], want: 1},
+		"a namesake":          {output: "n\n2\n3\n", want: 1},
+		"its commit repeated": {repeated: 2, want: 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir, ctx := t.TempDir(), t.Context()
+			f := open(t, filepath.Join(dir, "var", "state"))
+			must(t, save(ctx, f, Manifest{ID: 1, CommitHooks: true}))
+			part, err := WritePart(ctx, f, 2, 0, []Section{{Kind: Connector, Component: "c", State: "a sink for out.csv", Data: state}})
+			must(t, err)
+			m := Manifest{ID: 2, CommitHooks: true, Schema: smallSchema, Parts: []Part{part}}
+			must(t, Commit(ctx, f, m))
+			must(t, f.PutProgress(ctx, Progress{Lineage: m.lineage(), Committed: c.repeated}))
+			must(t, os.WriteFile(filepath.Join(dir, "out-1.csv"), []byte(c.output), 0o600))
+			if _, taken := mustTake(t, f); taken.ID != c.want {
+				t.Errorf("took checkpoint %d, want %d", taken.ID, c.want)
 			}
 		})
 	}
@@ -142,6 +172,32 @@ func TestASavepointDropsWhatANewerCheckpointLacks(t *testing.T) {
 		}
 	}})
 	wantSavepoint(t, dir, j.now)
+}
+
+// A holdingStore keeps its job still, in place of keeping the files.
+type holdingStore struct {
+	busyStore
+	isHeld *bool
+}
+
+func (s holdingStore) Hold(context.Context, uint64) func() {
+	*s.isHeld = true
+	return func() { *s.isHeld = false }
+}
+
+func TestASavepointThatIsOvertakenAsksForAHold(t *testing.T) {
+	f := open(t, t.TempDir())
+	j, isHeld, overtakes := largeJob(t, f), false, 0
+	dir, _ := mustTake(t, holdingStore{busyStore{f, map[string]int{}, func() {
+		if !isHeld {
+			overtakes++
+			j.rewrite(t)
+			j.rewrite(t)
+		}
+	}}, &isHeld})
+	if wantSavepoint(t, dir, j.now); overtakes != 1 || isHeld {
+		t.Errorf("it was overtaken %d times, and the hold stays: %t", overtakes, isHeld)
+	}
 }
 
 func TestASavepointOfAFolderOutlastsAnyPruning(t *testing.T) {

@@ -61,6 +61,12 @@ func (m Maker) Objects(ctx context.Context, name string, site Site) (o Objects, 
 	return o, nil
 }
 
+// FindObjects opens an object store that exists, and changes nothing.
+func FindObjects(ctx context.Context, js jetstream.JetStream, name string) (Objects, error) {
+	stream, err := js.Stream(ctx, "OBJ_"+name)
+	return Objects{stream, js, name}, err
+}
+
 func (o Objects) prefix() string { return "$O." + o.name + "." }
 
 func (o Objects) config(site string) jetstream.StreamConfig {

@@ -10,7 +10,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -35,7 +34,7 @@ func (b *Bucket) get(ctx context.Context, id uint64, name string, buffer []byte)
 	if !isDamage(err) {
 		return data, err
 	}
-	if err := b.barrier(ctx); err != nil {
+	if err := b.mark(ctx, b.chunkSubject(barrierName)); err != nil {
 		return nil, err
 	}
 	if data, err = b.getOnce(ctx, name, buffer); !isDamage(err) {
@@ -49,19 +48,6 @@ func (b *Bucket) get(ctx context.Context, id uint64, name string, buffer []byte)
 		return nil, fmt.Errorf("%w, and has removed checkpoint %d", ErrFenced, id)
 	}
 	return nil, err
-}
-
-func (b *Bucket) barrier(ctx context.Context) error {
-	return b.request(ctx, func(ctx context.Context) error {
-		in, err := b.objects.Intake(ctx)
-		if err != nil {
-			return err
-		}
-		m := nats.NewMsg(in.Subject(b.chunkSubject(barrierName)))
-		m.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
-		_, err = b.js.PublishMsg(ctx, m)
-		return err
-	})
 }
 
 // getOnce asks the leader for one chunk after another. The client's Get would read

@@ -21,7 +21,8 @@ var (
 	schema = checkpoint.Schema{Topology: "t", Components: []checkpoint.Component{
 		{Name: "c", Tasks: 1, States: []checkpoint.State{{Name: "s", Type: "bytes"}}},
 	}}
-	impatient = limits{timeout: 200 * time.Millisecond, patience: 200 * time.Millisecond}
+	noSavepoint checkpoint.SavepointRequest
+	impatient   = limits{timeout: 200 * time.Millisecond, patience: 200 * time.Millisecond}
 )
 
 func check(t *testing.T, err error) {
@@ -68,7 +69,7 @@ func begin(t *testing.T, b *Bucket, epoch uint64, dirs ...string) checkpoint.Sto
 	t.Helper()
 	check(t, b.Fence(t.Context(), epoch))
 	for _, dir := range dirs {
-		check(t, b.Import(t.Context(), epoch, dir))
+		check(t, b.Import(t.Context(), epoch, dir, noSavepoint))
 	}
 	s, err := b.Store(t.Context(), epoch)
 	check(t, err)

@@ -15,7 +15,7 @@ type owner struct{ id, epoch uint64 }
 
 const manifestKind, sharedKind = "manifest", "shared"
 
-var objectName = regexp.MustCompile(`^checkpoint-([0-9]+)-epoch-([0-9]+)-(?:manifest|shared|part-[0-9]+)-[0-9a-f]{16}$`)
+var objectName = regexp.MustCompile(`^checkpoint-([0-9]+)-epoch-([0-9]+)-(?:manifest|shared|hold|part-[0-9]+)-[0-9a-f]{16}$`)
 
 func (o owner) newName(kind string) string {
 	var unique [8]byte

@@ -11,19 +11,20 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/internal/nats/bucket"
 	"github.com/topoc-dev/topoc/internal/nats/natserr"
 )
 
 // ErrNoJob is wrapped by the error of [Read] for a job that has no buckets.
 var ErrNoJob = errors.New("no job of that name keeps checkpoints there")
 
-// Read opens a job's checkpoints for reading only, whichever epoch runs. It creates nothing and sends no write.
+// Read opens a job's checkpoints for reading only, whichever epoch runs. It writes nothing, but for a hold.
 func Read(ctx context.Context, js jetstream.JetStream, job string, log *slog.Logger) (checkpoint.Store, error) {
 	b := &Bucket{js: js, job: job, log: log, limits: defaultLimits}
 	// A name that is mistyped should not take as long to refuse as an election takes.
 	var absence error
 	err := b.request(ctx, func(ctx context.Context) (err error) {
-		if b.objects.Stream, err = js.Stream(ctx, b.objectStream()); err == nil {
+		if b.objects, err = bucket.FindObjects(ctx, js, b.objectBucket()); err == nil {
 			b.pointers, err = js.KeyValue(ctx, b.pointerBucket())
 		}
 		switch {

@@ -124,23 +124,24 @@ func (s *store) purgeGarbage(ctx context.Context, p pointer) error {
 	return s.purge(ctx, func(name string, o owner) bool { return !isSharedObject(name) && p.isGarbage(o) })
 }
 
-// purge purges subjects, which leaves no markers as deleting objects would.
+// purge purges subjects, which leaves no markers as deleting objects would. It spares what a reader holds.
 func (s *store) purge(ctx context.Context, isGarbage func(name string, o owner) bool) error {
 	subjects, err := s.subjects(ctx)
 	if err != nil {
 		return err
 	}
+	held, err := s.newestHeld(ctx, subjects)
 	for _, subject := range subjects {
 		name := s.nameIn(subject)
-		if o, ok := ownerOf(name); !ok || !isGarbage(name, o) {
-			continue
-		}
-		err := s.request(ctx, func(ctx context.Context) error { return s.objects.Purge(ctx, jetstream.WithPurgeSubject(subject)) })
-		if err != nil {
-			return err
+		if o, ok := ownerOf(name); err == nil && ok && o.id > held && isGarbage(name, o) {
+			err = s.purgeSubject(ctx, subject)
 		}
 	}
-	return nil
+	return err
+}
+
+func (b *Bucket) purgeSubject(ctx context.Context, subject string) error {
+	return b.request(ctx, func(ctx context.Context) error { return b.objects.Purge(ctx, jetstream.WithPurgeSubject(subject)) })
 }
 
 // isGarbage reports whether no later pointer can list the objects of o. So it

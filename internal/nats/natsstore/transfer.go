@@ -15,8 +15,8 @@ import (
 
 // Import copies the latest checkpoint of a folder in, if it is newer than the
 // bucket's. It comes after [Bucket.Fence] and before [Bucket.Store]. A folder that
-// does not exist is empty.
-func (b *Bucket) Import(ctx context.Context, epoch uint64, dir string) error {
+// does not exist is empty. A damaged one is only reserved, if the savepoint is to replace it.
+func (b *Bucket) Import(ctx context.Context, epoch uint64, dir string, savepoint checkpoint.SavepointRequest) error {
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -24,13 +24,20 @@ func (b *Bucket) Import(ctx context.Context, epoch uint64, dir string) error {
 	if err != nil {
 		return err
 	}
-	return b.ImportFrom(ctx, epoch, folder)
+	err = b.ImportFrom(ctx, epoch, folder)
+	if _, isDamaged := errors.AsType[*checkpoint.DamageError](err); !isDamaged {
+		return err
+	}
+	if replaces, refusal := savepoint.Applies(ctx, folder); !replaces {
+		return errors.Join(err, refusal)
+	}
+	return b.Reserve(ctx, epoch, folder)
 }
 
 // ImportFrom is [Bucket.Import] for a folder that is open already.
 func (b *Bucket) ImportFrom(ctx context.Context, epoch uint64, folder *checkpoint.Folder) error {
 	s := &store{b, epoch}
-	p, err := s.current(ctx)
+	p, err := s.withoutReservation(ctx)
 	if err != nil {
 		return err
 	}
@@ -48,7 +55,7 @@ func (b *Bucket) ImportFrom(ctx context.Context, epoch uint64, folder *checkpoin
 	return checkpoint.Commit(ctx, importer{s, stampOf(*m)}, *m)
 }
 
-// Reserve is [Bucket.ImportFrom] for an empty bucket, and a folder whose checkpoints are to be discarded
+// Reserve is [Bucket.ImportFrom] for a folder that is ahead of the bucket, and whose checkpoints are to be discarded
 // and may be damaged. It lists the latest without its contents, so that the next one follows from it.
 func (b *Bucket) Reserve(ctx context.Context, epoch uint64, folder *checkpoint.Folder) error {
 	ids, err := folder.Complete(ctx)
@@ -60,10 +67,34 @@ func (b *Bucket) Reserve(ctx context.Context, epoch uint64, folder *checkpoint.F
 		m = checkpoint.Manifest{ID: newest(ids), Time: time.Now().UTC()}
 	}
 	_, err = b.update(ctx, func(p *pointer) error {
-		p.Checkpoints, p.Shared = []entry{{ID: m.ID}}, stampOf(m)
+		if m.ID > newest(p.ids()) {
+			p.Checkpoints, p.Shared = append(p.Checkpoints, entry{ID: m.ID}), stampOf(m)
+		}
 		return p.allows(epoch)
 	})
 	return err
+}
+
+// withoutReservation undoes [Bucket.Reserve], if the start from the savepoint was then refused or cut short.
+func (s *store) withoutReservation(ctx context.Context) (pointer, error) {
+	p, err := s.current(ctx)
+	last := len(p.Checkpoints) - 1
+	if err != nil || last < 0 || p.Checkpoints[last].Manifest != "" {
+		return p, err
+	}
+	// The folder was ahead, so it had gone on from the bucket's latest.
+	kept, shared := p.Checkpoints[:last], stamp{}
+	if last > 0 {
+		m, err := checkpoint.LoadManifest(ctx, s, kept[last-1].ID)
+		if err != nil && !errors.Is(err, checkpoint.ErrDamaged) {
+			return p, err
+		}
+		shared = stampOf(m)
+	}
+	return s.update(ctx, func(p *pointer) error {
+		p.Checkpoints, p.Shared = kept, shared
+		return p.allows(s.epoch)
+	})
 }
 
 // An importer records in the commit itself that a folder has the checkpoint too.

@@ -53,14 +53,14 @@ func TestStateMovesBothWays(t *testing.T) {
 	})
 	check(t, b.Export(t.Context(), dir))
 	wantLatest(t, begin(t, b, 4, dir), 9, "alone again")
-	wantError(t, b.Import(t.Context(), 3, dir), ErrFenced)
+	wantError(t, b.Import(t.Context(), 3, dir, noSavepoint), ErrFenced)
 }
 
 func TestDivergedHistoriesAreRefused(t *testing.T) {
 	b, dir := openBucket(t, natstest.Server(t).Connect(), 1), folderWith(t, 3, "shared")
 	refused := func(dir string) {
 		t.Helper()
-		wantFatal(t, b.Import(t.Context(), 1, dir), "neither follows from the other")
+		wantFatal(t, b.Import(t.Context(), 1, dir, noSavepoint), "neither follows from the other")
 		wantFatal(t, b.Export(t.Context(), dir), "neither follows from the other")
 	}
 	s := begin(t, b, 1, dir)
@@ -86,7 +86,37 @@ func TestImportOfADamagedFolder(t *testing.T) {
 		removeFile(t, dir, m.Parts[0].Name)
 	})
 	check(t, b.Fence(t.Context(), 2))
-	wantFatal(t, b.Import(t.Context(), 2, dir), "commit hook")
+	wantFatal(t, b.Import(t.Context(), 2, dir, noSavepoint), "commit hook")
+}
+
+func TestASavepointReplacesADamagedFolder(t *testing.T) {
+	b, dir, ctx := openBucket(t, natstest.Server(t).Connect(), 1), folderWith(t, 1, "saved"), t.Context()
+	request := checkpoint.SavepointRequest{Dir: filepath.Join(t.TempDir(), "savepoint")}
+	begin(t, b, 1, dir)
+	inFolder(t, dir, func(f checkpoint.Store) {
+		_, err := checkpoint.TakeSavepoint(ctx, f, request.Dir)
+		check(t, err)
+		removeFile(t, dir, save(t, f, 5, "damaged").Parts[0].Name)
+		check(t, f.Prune(ctx, 5, 0))
+	})
+	wantFatal(t, b.Import(ctx, 1, dir, request), "add -discard-checkpoints")
+
+	// A start that gets no further than this discards nothing.
+	request.Discard = true
+	check(t, b.Import(ctx, 1, dir, request))
+	wantLatest(t, begin(t, b, 2, t.TempDir()), 1, "saved")
+	wantComplete(t, begin(t, b, 2), 1)
+
+	check(t, b.Import(ctx, 2, dir, request))
+	start, err := checkpoint.ChooseStart(ctx, begin(t, b, 2), checkpoint.StartRequest{Savepoint: request, Lineage: "L", Epoch: 2}, quiet)
+	check(t, err)
+	check(t, start.Establish(ctx, false, quiet))
+	wantLatest(t, begin(t, b, 3, dir), 6, "saved")
+	check(t, b.Export(ctx, dir))
+	inFolder(t, dir, func(f checkpoint.Store) {
+		wantComplete(t, f, 6)
+		wantLatest(t, f, 6, "saved")
+	})
 }
 
 func TestExportOfADamagedBucket(t *testing.T) {

@@ -116,3 +116,11 @@ type named struct {
 }
 
 func (n named) String() string { return n.name }
+
+// Hold implements [checkpoint.Holder].
+func (n named) Hold(ctx context.Context, id uint64) (release func()) {
+	if holder, ok := n.Store.(checkpoint.Holder); ok {
+		return holder.Hold(ctx, id)
+	}
+	return func() {}
+}

@@ -135,7 +135,7 @@ func (m *member) openStore() (checkpoint.Store, error) {
 			return m.openNotedStore()
 		}
 		if dir, ok := m.folder(); ok && !m.imported {
-			if err := m.checkpoints.Import(m.ctx, m.epoch, dir); err != nil {
+			if err := m.checkpoints.Import(m.ctx, m.epoch, dir, m.job.Config().Savepoint); err != nil {
 				return nil, err
 			}
 			m.imported = true
