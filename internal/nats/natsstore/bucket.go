@@ -34,6 +34,8 @@ type Bucket struct {
 
 	fenced atomic.Pointer[uint64] // the epoch that this process fenced last
 	seen   atomic.Uint64          // the newest revision of the pointer that it knows of
+
+	cannotHold atomic.Bool // a reader's hold has failed
 }
 
 // Open creates the job's buckets, unless they exist.

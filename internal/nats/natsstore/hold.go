@@ -25,8 +25,13 @@ var _ checkpoint.Holder = reader{}
 
 // Hold implements [checkpoint.Holder].
 func (r reader) Hold(ctx context.Context, id uint64) (release func()) {
+	// A denial shows only as a timeout, during which the job would replace every checkpoint that is tried.
+	if r.cannotHold.Load() {
+		return func() {}
+	}
 	subject := r.chunkSubject(owner{id: id}.newName(holdKind))
 	if err := r.mark(ctx, subject); err != nil {
+		r.cannotHold.Store(true)
 		r.log.Warn("the job could not be asked to keep the checkpoint that is being copied", "error", err)
 		return func() {}
 	}

@@ -2,6 +2,8 @@ package natsstore
 
 import (
 	"io/fs"
+	"log/slog"
+	"strings"
 	"testing"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -44,4 +46,19 @@ func TestAReaderHoldsACheckpoint(t *testing.T) {
 	defer r.(checkpoint.Holder).Hold(ctx, 4)()
 	replace(5)
 	wantFile(4, fs.ErrNotExist)
+}
+
+func TestAReaderAsksOnlyOnceForAHoldThatItCannotHave(t *testing.T) {
+	t.Parallel()
+	b := openBucket(t, natstest.Server(t).Connect(), 1)
+	var log strings.Builder
+	r, err := Read(t.Context(), b.js, "job", slog.New(slog.NewTextHandler(&log, nil)))
+	check(t, err)
+	edit(t, b, func(c *jetstream.StreamConfig) { c.MaxBytes = 1 })
+	for id := range uint64(2) {
+		r.(checkpoint.Holder).Hold(t.Context(), id+1)()
+	}
+	if strings.Count(log.String(), "could not be asked") != 1 {
+		t.Errorf("the log is %q, want one warning", &log)
+	}
 }
