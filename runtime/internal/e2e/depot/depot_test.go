@@ -64,9 +64,9 @@ func randomPlan(random *rand.Rand) plan {
 	return p
 }
 
-// A tally shows what the runs have gone through.
+// A tally shows what the runs of a job have gone through.
 type tally struct {
-	jobs, rows, kills, stops   int
+	rows, kills, stops         int
 	killsAtTheEnd              int // of the input
 	withWorkers, workersKilled int
 	rescaled, queued           int // runs that left a checkpoint with other task counts, or with queued tuples
@@ -84,26 +84,27 @@ func TestKilledJobsEqualTheModel(t *testing.T) {
 	if testing.Short() {
 		t.Skip("its work is done by other processes")
 	}
-	random := rand.New(rand.NewPCG(*seed, 0))
-	var count tally
-	// What a kill meets is a matter of chance, so a few may have to be added.
-	wantsMore := func() bool { return count.kills < *kills || !count.hasSeenAll() }
-	for wantsMore() {
-		if count.kills >= *kills+2*killsPerJob {
-			t.Fatalf("the runs keep missing something: %+v", count)
-		}
-		t.Run(fmt.Sprint("job ", count.jobs), func(t *testing.T) {
-			j := newJob(t, &count)
-			j.fill()
-			for end := count.kills + killsPerJob; count.kills < end && wantsMore(); {
-				j.run(randomPlan(random))
-			}
-			j.run(plan{signal: os.Kill, step: 1 + random.IntN(2), share: random.Float64()})
-			j.run(plan{})
-			j.checkResults()
+	for n := 0; n*killsPerJob < *kills; n++ {
+		t.Run(fmt.Sprint("job ", n), func(t *testing.T) {
+			t.Parallel()
+			killJob(t, rand.New(rand.NewPCG(*seed, uint64(n))), min(*kills-n*killsPerJob, killsPerJob))
 		})
-		if t.Logf("%+v", count); t.Failed() {
-			return
-		}
 	}
+}
+
+func killJob(t *testing.T, random *rand.Rand, times int) {
+	var count tally
+	defer func() { t.Logf("%+v", count) }()
+	j := newJob(t, &count)
+	j.fill()
+	// What a kill meets is a matter of chance, so a few may have to be added.
+	for count.kills < times || !count.hasSeenAll() {
+		if count.kills > times+2*killsPerJob {
+			t.Fatal("the runs keep missing something")
+		}
+		j.run(randomPlan(random))
+	}
+	j.run(plan{signal: os.Kill, step: 1 + random.IntN(2), share: random.Float64()})
+	j.run(plan{})
+	j.checkResults()
 }

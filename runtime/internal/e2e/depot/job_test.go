@@ -22,7 +22,7 @@ import (
 const checkpointDir = "checkpoints"
 
 // A job gets over these troubles, so its results would not show them.
-var hiddenTrouble = regexp.MustCompile(`damaged|could not be (merged|removed)`)
+var hiddenTrouble = regexp.MustCompile(`checkpoint.* is damaged|could not be (merged|removed)`)
 
 // A job is one pass over the input, by many runs.
 type job struct {
@@ -38,7 +38,6 @@ type job struct {
 
 func newJob(t *testing.T, count *tally) *job {
 	s := child.NewStage(t)
-	count.jobs++
 	return &job{Stage: s, count: count, folder: folderWatch{Stage: s, count: count, dir: filepath.Join(s.Dir, checkpointDir)}}
 }
 
@@ -148,5 +147,5 @@ func (j *job) judge(p plan, exit *os.ProcessState, stderr string) {
 func (j *job) checkResults() {
 	rows := ledger.Results(strings.Fields(string(j.published)))
 	j.Must(rows.Match(expected(j.positions)))
-	j.count.rows += len(rows)
+	j.count.rows = len(rows)
 }
