@@ -106,7 +106,13 @@ func FilesInUse(ctx context.Context, s Store) (map[string]bool, error) {
 	names := map[string]bool{}
 	for _, id := range ids {
 		m, err := LoadManifest(ctx, s, id)
-		if err != nil && !errors.Is(err, ErrDamaged) {
+		if errors.Is(err, ErrDamaged) {
+			var now []uint64
+			if now, err = s.Complete(ctx); err == nil && !slices.Contains(now, id) {
+				return FilesInUse(ctx, s) // a running job has pruned it, and its files may live on in a later one
+			}
+		}
+		if err != nil {
 			return nil, err
 		}
 		addNames(names, m.Files)

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 )
 
@@ -102,6 +104,38 @@ func TestCostsFollowTheChange(t *testing.T) {
 		}
 		wantStored(t, s, 1, j.now)
 	}
+}
+
+func TestWholeReadsAFileOnceForAllOfItsTasks(t *testing.T) {
+	s := newMemoryStore()
+	mustStart(t, s, 1, 200, 1000)
+	j := mustStart(t, s, maxSharers, 200, 0)
+	churn(t, j, 1, 10)
+	c, _, err := Latest(t.Context(), s, discardLog)
+	must(t, err)
+	s.read = 0
+	whole, err := c.Whole(t.Context())
+	if must(t, err); s.read == 0 || s.read > 2*j.bytes() {
+		t.Errorf("it read %d bytes for a state of %d", s.read, j.bytes())
+	}
+	for _, section := range whole.Sections {
+		if key := binary.LittleEndian.Uint64(section.Data); ownerOf(key, maxSharers) != section.Task {
+			t.Errorf("task %d has key %d", section.Task, key)
+		}
+	}
+	if got, err := readVersions(t.Context(), whole); err != nil || !maps.Equal(got, j.now) {
+		t.Errorf("it has %d keys, or other values than the %d saved: %v", len(got), len(j.now), err)
+	}
+}
+
+func TestVeryManyTasksDoNotBuildOnTheFilesOfOne(t *testing.T) {
+	s := newMemoryStore()
+	mustStart(t, s, 1, 200, 1000)
+	j := mustStart(t, s, 4*maxSharers, 200, 0)
+	if churn(t, j, 1, 10); len(j.catalog.files[jobState]) > 0 {
+		t.Errorf("they have the files %v", j.catalog.files)
+	}
+	wantStored(t, s, 1, j.now)
 }
 
 func TestTheStoreShrinksWithTheState(t *testing.T) {
@@ -306,6 +340,26 @@ func TestNumberedEntriesKeepTheirOrderThroughMerges(t *testing.T) {
 	}
 	if merges == 0 {
 		t.Error("nothing was merged")
+	}
+}
+
+// An overtakenStore has a job go on once, after it has listed its checkpoints.
+type overtakenStore struct {
+	Store
+	goOn func()
+}
+
+func (s overtakenStore) Manifest(ctx context.Context, id uint64) ([]byte, error) {
+	s.goOn()
+	return s.Store.Manifest(ctx, id)
+}
+
+func TestFilesStayInUseWhileCheckpointsArePruned(t *testing.T) {
+	s := newMemoryStore()
+	j := mustStart(t, s, 1, 1000, 200)
+	inUse, err := FilesInUse(t.Context(), overtakenStore{s, sync.OnceFunc(func() { churn(t, j, 2, 1) })})
+	if base := j.catalog.files[jobState][0].Name; err != nil || !inUse[base] {
+		t.Errorf("got %v, %v; want %s among them", inUse, err, base)
 	}
 }
 

@@ -161,8 +161,8 @@ func startJob(ctx context.Context, s Store, tasks, padding int) (*job, error) {
 	for task := range tasks {
 		share, to := Share{jobState, layouts[jobState], task, tasks}, Destination{s, ctx, j.flushes.Go}
 		journal := NewJournal(share, to, false)
-		if stored != nil && stored.Files() != nil {
-			continued[jobState] = stored.Files()
+		if stored != nil && stored.Files(tasks) != nil {
+			continued[jobState] = stored.Files(tasks)
 			if journal, err = stored.Continue(share, to); err != nil {
 				return nil, err
 			}

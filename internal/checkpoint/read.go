@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 )
 
@@ -89,8 +88,7 @@ func (s *StoredState) Read(ctx context.Context, wanted ...Range) iter.Seq2[Secti
 		if len(ranges) == 0 {
 			ranges = Ranges{AllHashes}
 		}
-		err := s.read(ctx, ranges, func(section Section) error {
-			section.Kind, section.Component, section.State = Keyed, s.id.Component, s.id.State
+		err := s.read(ctx, ranges, !s.layout.isHashed(), func(section Section) error {
 			if !yield(section, nil) {
 				return errStopped
 			}
@@ -102,9 +100,9 @@ func (s *StoredState) Read(ctx context.Context, wanted ...Range) iter.Seq2[Secti
 	}
 }
 
-func (s *StoredState) read(ctx context.Context, wanted Ranges, give func(Section) error) error {
+func (s *StoredState) read(ctx context.Context, wanted Ranges, isByTask bool, give func(Section) error) error {
 	passes := []Ranges{wanted}
-	if !s.layout.isHashed() {
+	if isByTask {
 		passes = nil
 		for task := range s.tasks {
 			if span := (Ranges{TaskRange(task, s.tasks)}); len(span.within(wanted)) > 0 {
@@ -116,6 +114,7 @@ func (s *StoredState) read(ctx context.Context, wanted Ranges, give func(Section
 	sources, entries := append(sourcesOf(s.files), s.loose...), 0
 	for _, r.wanted = range passes {
 		err := r.run(ctx, sources, func(section Section) error {
+			section.Kind, section.Component, section.State = Keyed, s.id.Component, s.id.State
 			section.Task, entries = taskOf(r.wanted[0].First, s.tasks), entries+section.Count
 			return give(section)
 		})
@@ -123,14 +122,7 @@ func (s *StoredState) read(ctx context.Context, wanted Ranges, give func(Section
 			return err
 		}
 	}
-	if wanted[0] != AllHashes {
-		return nil
-	}
-	return s.checkCount(entries)
-}
-
-func (s *StoredState) checkCount(entries int) error {
-	if entries != s.entries {
+	if wanted[0] == AllHashes && entries != s.entries {
 		return fmt.Errorf("it is %w: it has %d entries instead of %d", ErrDamaged, entries, s.entries)
 	}
 	return nil
@@ -147,9 +139,19 @@ func (s *StoredState) IsDealtByRange(tasks int, grouping string) bool {
 	return s.layout.isHashed() && !s.layout.Key.holdsCustom(map[*Type]bool{})
 }
 
-// Files returns what later checkpoints can build on, if the state is restored as it is. It is nil if they must write it all.
-func (s *StoredState) Files() []File {
+// maxSharers is how many tasks may share a file, on average. The merge for each of them reads all of it.
+const maxSharers = 32
+
+// Files returns what the checkpoints of some tasks can build on, if the state is restored as it is. It is nil if they must write it all.
+func (s *StoredState) Files(tasks int) []File {
 	if !s.layout.isHashed() || !s.IsDealtByRange(s.tasks, "") {
+		return nil
+	}
+	sharers := 0
+	for _, f := range s.files {
+		sharers += taskOf(f.Range.Last, tasks) - taskOf(f.Range.First, tasks)
+	}
+	if sharers > maxSharers*len(s.files) {
 		return nil
 	}
 	return s.files
@@ -176,39 +178,4 @@ func (s *StoredState) Continue(share Share, to Destination) (*Journal, error) {
 		}
 	}
 	return j, nil
-}
-
-// Whole returns the checkpoint with all of its state in memory, in the sections that format 1 had.
-func (c *Checkpoint) Whole(ctx context.Context) (*Checkpoint, error) {
-	states, err := c.KeyedStates()
-	if err != nil {
-		return nil, err
-	}
-	whole := &Checkpoint{Manifest: c.Manifest, Sections: slices.DeleteFunc(slices.Clone(c.Sections), func(s Section) bool { return s.Kind.IsKeyed() })}
-	whole.Files = nil
-	for _, component := range c.Schema.Components {
-		for _, state := range component.States {
-			if whole.Sections, err = states[StateID{component.Name, state.Name}].appendAll(ctx, whole.Sections); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return whole, nil
-}
-
-func (s *StoredState) appendAll(ctx context.Context, sections []Section) ([]Section, error) {
-	if s == nil {
-		return sections, nil
-	}
-	entries := 0
-	for task := range s.tasks {
-		for section, err := range s.Read(ctx, TaskRange(task, s.tasks)) {
-			if err != nil {
-				return nil, err
-			}
-			section.Data = slices.Clone(section.Data)
-			sections, entries = append(sections, section), entries+section.Count
-		}
-	}
-	return sections, s.checkCount(entries)
 }

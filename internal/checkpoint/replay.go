@@ -43,11 +43,13 @@ func sourcesOf(files []File) []source {
 var errStopped = errors.New("stopped")
 
 // run takes sources, oldest first. The data of what it gives is good until give returns.
-func (r *replay) run(ctx context.Context, sources []source, give func(Section) error) error {
-	sources = slices.DeleteFunc(slices.Clone(sources), func(s source) bool { return len(s.kept().within(r.wanted)) == 0 })
+func (r *replay) run(ctx context.Context, all []source, give func(Section) error) error {
+	var sources []source
 	hiding := 0
-	for _, s := range sources {
-		hiding += s.Changed + s.Deleted
+	for _, s := range all {
+		if len(s.kept().within(r.wanted)) > 0 {
+			sources, hiding = append(sources, s), hiding+s.Changed+s.Deleted
+		}
 	}
 	r.hidden = keySet{}
 	if hiding == 0 {

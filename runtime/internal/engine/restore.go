@@ -64,10 +64,10 @@ func (r *restorer) restore(ctx context.Context, tasks []*Task, index int) error 
 	if err := tasks[0].stage.States[index].restore(tasks, index, stored); err != nil {
 		return err
 	}
-	if keyed == nil || !isAsStored || keyed.Files() == nil {
+	if keyed == nil || !isAsStored || keyed.Files(len(tasks)) == nil {
 		return nil
 	}
-	r.continued[id] = keyed.Files()
+	r.continued[id] = keyed.Files(len(tasks))
 	for _, t := range tasks {
 		if t.isLocal() {
 			j, err := keyed.Continue(shareOf(t, index), destinationOf(t))
