@@ -15,14 +15,18 @@ type Catalog struct {
 	files  map[StateID][]File // oldest first
 
 	latest, previous Manifest // complete checkpoints
-	hasGarbage       bool     // some stored file may be listed by neither
+	// sweeps is how many of the next prunes may find a file that neither lists.
+	sweeps int
 
 	merge *Merge // under way
 }
 
+// keptCheckpoints is how many a store has after a prune.
+const keptCheckpoints = 2
+
 // NewCatalog takes the restored checkpoint, if any, and by today's names the files that journals continue.
 func NewCatalog(s Store, schema Schema, restored Manifest, files map[StateID][]File) *Catalog {
-	c := &Catalog{store: s, schema: schema, files: map[StateID][]File{}, latest: restored, hasGarbage: true}
+	c := &Catalog{store: s, schema: schema, files: map[StateID][]File{}, latest: restored, sweeps: keptCheckpoints}
 	maps.Copy(c.files, files)
 	return c
 }
@@ -33,10 +37,11 @@ func (c *Catalog) Commit(ctx context.Context, m Manifest, updates []Update) (Man
 	entries := map[StateID]int{}
 	for _, u := range updates {
 		entries[u.StateID] += u.Entries
-		c.files[u.StateID] = append(withoutRanges(c.files[u.StateID], u.Replaced), u.Files...)
-		c.merge.overtake(u)
-		// The files of an abandoned checkpoint may have been replaced before any manifest listed them.
-		c.hasGarbage = c.hasGarbage || len(u.Replaced) > 0
+		if len(u.Replaced) > 0 {
+			c.files[u.StateID], c.sweeps = withoutRanges(c.files[u.StateID], u.Replaced), keptCheckpoints
+			c.merge.overtake(u)
+		}
+		c.files[u.StateID] = append(c.files[u.StateID], u.Files...)
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(c.files), StateID.compare) {
 		if files := c.files[id]; len(files) > 0 {
@@ -46,9 +51,7 @@ func (c *Catalog) Commit(ctx context.Context, m Manifest, updates []Update) (Man
 	if err := Commit(ctx, c.store, m); err != nil {
 		return m, err
 	}
-	dropped := c.previous
 	c.previous, c.latest = c.latest, m
-	c.hasGarbage = c.hasGarbage || !isSubset(namesIn(dropped), namesIn(c.previous, m))
 	return m, nil
 }
 
@@ -60,18 +63,9 @@ func namesIn(manifests ...Manifest) map[string]bool {
 	return names
 }
 
-func isSubset(some, all map[string]bool) bool {
-	for name := range some {
-		if !all[name] {
-			return false
-		}
-	}
-	return true
-}
-
 // Prune follows Commit. It removes all checkpoints but the latest two, and then the files that neither lists.
 func (c *Catalog) Prune(ctx context.Context) error {
-	if err := c.store.Prune(ctx, c.latest.ID, c.previous.ID); err != nil || !c.hasGarbage {
+	if err := c.store.Prune(ctx, c.latest.ID, c.previous.ID); err != nil || c.sweeps == 0 {
 		return err
 	}
 	before, keep := c.latest.ID+1, namesIn(c.latest, c.previous)
@@ -81,7 +75,9 @@ func (c *Catalog) Prune(ctx context.Context) error {
 		addNames(keep, c.merge.from.Files)
 	}
 	err := c.store.PruneFiles(ctx, before, keep)
-	c.hasGarbage = err != nil || c.merge != nil
+	if err == nil {
+		c.sweeps--
+	}
 	return err
 }
 

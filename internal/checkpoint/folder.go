@@ -338,7 +338,7 @@ func (f *Folder) writeFile(ctx context.Context, path string, chunks ...[]byte) e
 
 // writeChunks gathers small chunks into fewer writes. Large ones bypass the buffer.
 func writeChunks(ctx context.Context, w io.Writer, chunks [][]byte) error {
-	buffered := bufio.NewWriterSize(w, 32<<10)
+	buffered := bufio.NewWriterSize(w, min(32<<10, 256*len(chunks)))
 	for _, chunk := range chunks {
 		if err := ctx.Err(); err != nil {
 			return err

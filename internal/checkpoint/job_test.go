@@ -82,7 +82,7 @@ func (s *memoryStore) PutFile(_ context.Context, id uint64, data []byte) (string
 }
 
 func (s *memoryStore) Commit(_ context.Context, id uint64, manifest []byte) error {
-	s.manifests[id], s.written = manifest, s.written+len(manifest)
+	s.manifests[id], s.written = slices.Clone(manifest), s.written+len(manifest)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,11 +14,14 @@ func Commit(ctx context.Context, s Store, m Manifest) error {
 	if _, err := m.Schema.Resolve(); err != nil {
 		return err
 	}
-	body, err := json.Marshal(m)
-	if err != nil {
+	buffer := fileBuffers.Get().(*[]byte) // the list of files can be long
+	defer fileBuffers.Put(buffer)
+	object := bytes.NewBuffer(append((*buffer)[:0], header(manifestMagic, formatVersion)...))
+	if err := json.NewEncoder(object).Encode(m); err != nil {
 		return err
 	}
-	return s.Commit(ctx, m.ID, seal(manifestMagic, body))
+	*buffer = appendChecksum(bytes.TrimSuffix(object.Bytes(), []byte("\n")))
+	return s.Commit(ctx, m.ID, *buffer)
 }
 
 func decodeManifest(id uint64, object []byte) (Manifest, error) {

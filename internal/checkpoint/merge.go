@@ -32,7 +32,6 @@ type piece struct {
 	id     StateID
 	layout Layout
 	span   Range
-	old    []File
 	// Estimates.
 	bytes, waste float64
 
@@ -42,24 +41,24 @@ type piece struct {
 }
 
 // weigh estimates a piece from its files.
-func (p *piece) weigh(files []File) {
+func (p *piece) weigh(files []*File) {
 	var count, entries, live, added float64
 	var outdated, largest, addedSince float64 // since the first entry was outdated
 	for _, f := range files {
-		own := f.kept().within(Ranges{p.span}).width()
+		own := f.kept().widthIn(p.span)
 		if own == 0 {
 			continue
 		}
 		// What a file no longer keeps is waste, which its kept ranges share.
-		share, keptShare := own/f.kept().width(), own/Ranges{f.Range}.width()
-		p.old, count, p.bytes = append(p.old, f), count+share, p.bytes+share*float64(f.Size)
+		share, keptShare := own/f.kept().widthIn(AllHashes), own/Ranges{f.Range}.widthIn(AllHashes)
+		count, p.bytes = count+share, p.bytes+share*float64(f.Size)
 		entries += share * float64(f.Added+f.Changed+f.Deleted)
 		live, added = live+keptShare*float64(f.Added-f.Deleted), added+keptShare*float64(f.AddedBytes)
 		if outdated += keptShare * float64(f.Changed+f.Deleted); outdated > 0 {
 			largest, addedSince = max(largest, float64(f.Largest)), addedSince+keptShare*float64(f.AddedBytes)
 		}
 	}
-	if len(p.old) == 0 {
+	if count == 0 {
 		return
 	}
 	// Counts miss one large value that keeps changing, and bytes miss deletions.
@@ -78,10 +77,10 @@ func (p *piece) weigh(files []File) {
 func (c *Catalog) pieces(layouts map[StateID]Layout) (all []piece) {
 	tasks := c.schema.taskCounts()
 	for _, state := range c.latest.Files {
-		id, byTask := state.id(), make([][]File, tasks[state.Component])
-		for _, f := range state.Files {
+		id, byTask := state.id(), make([][]*File, tasks[state.Component])
+		for i, f := range state.Files {
 			for task := taskOf(f.Range.First, len(byTask)); task <= taskOf(f.Range.Last, len(byTask)); task++ {
-				byTask[task] = append(byTask[task], f)
+				byTask[task] = append(byTask[task], &state.Files[i])
 			}
 		}
 		for task, files := range byTask {
@@ -136,7 +135,7 @@ func (m *Merge) Run(ctx context.Context) error {
 		p := &m.pieces[i]
 		r := replay{store: m.store, checkpoint: m.from.ID, keys: newSplitter(p.layout), wanted: Ranges{p.span}, keepsNumbers: true}
 		w := newFileWriter(m.store, m.from.ID+1, p.layout, p.span, int(p.liveBytes()), int(p.liveBytes()))
-		err := r.run(ctx, sourcesOf(p.old), func(s Section) error {
+		err := r.run(ctx, sourcesOf(m.from.filesOf(p.id).Files), func(s Section) error {
 			s.Kind = Added
 			return w.add(ctx, s)
 		})
@@ -152,7 +151,7 @@ func (m *Merge) Run(ctx context.Context) error {
 
 // overtake may run beside Run, which does not use what it changes.
 func (m *Merge) overtake(u Update) {
-	for i := 0; m != nil && len(u.Replaced) > 0 && i < len(m.pieces); i++ {
+	for i := 0; m != nil && i < len(m.pieces); i++ {
 		if p := &m.pieces[i]; p.id == u.StateID {
 			p.overtaken = append(p.overtaken, u.Replaced)
 		}
@@ -162,11 +161,12 @@ func (m *Merge) overtake(u Update) {
 // EndMerge has the next checkpoint list the new files, if the merge has succeeded.
 func (c *Catalog) EndMerge(succeeded bool) {
 	m := c.merge
-	if c.merge, c.hasGarbage = nil, true; !succeeded {
+	if c.merge, c.sweeps = nil, keptCheckpoints; !succeeded {
 		return
 	}
+	old := namesIn(m.from)
 	for _, p := range m.pieces {
-		old, files := namesIn(Manifest{Files: []StateFiles{{Files: p.old}}}), p.merged
+		files := p.merged
 		for _, replaced := range p.overtaken {
 			files = withoutRanges(files, replaced)
 		}

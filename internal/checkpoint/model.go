@@ -148,7 +148,7 @@ type Store interface {
 	// PutPart durably stores the chunks as one part, and returns a name for it
 	// that no other write has had.
 	PutPart(ctx context.Context, id uint64, worker int, chunks [][]byte) (name string, err error)
-	// Commit atomically and durably makes a checkpoint complete.
+	// Commit atomically and durably makes a checkpoint complete. It does not keep manifest.
 	Commit(ctx context.Context, id uint64, manifest []byte) error
 	// Manifest and Part return an error that wraps [fs.ErrNotExist] for one that is missing.
 	Manifest(ctx context.Context, id uint64) ([]byte, error)

@@ -91,9 +91,11 @@ func (s Ranges) without(other Ranges) Ranges {
 	return s.within(append(outside, Range{next, math.MaxUint64}))
 }
 
-func (s Ranges) width() (hashes float64) {
+func (s Ranges) widthIn(span Range) (hashes float64) {
 	for _, r := range s {
-		hashes += float64(r.Last-r.First) + 1
+		if r.overlaps(span) {
+			hashes += float64(min(r.Last, span.Last)-max(r.First, span.First)) + 1
+		}
 	}
 	return hashes
 }
