@@ -81,11 +81,14 @@ func (g *generator) storedStates(c *dsl.Component) []checkpoint.State {
 }
 
 func queuedStates(c *dsl.Component) []checkpoint.State {
-	var feeds, groupings []string
-	for _, in := range c.Inputs {
-		feeds, groupings = append(feeds, in.String()), append(groupings, in.Grouping.String())
+	inputs := make([]checkpoint.QueuedInput, len(c.Inputs))
+	for i, in := range c.Inputs {
+		inputs[i] = checkpoint.QueuedInput{Feed: in.String(), Grouping: in.Grouping.String()}
+		for _, sender := range in.From {
+			inputs[i].From = append(inputs[i].From, sender.Name)
+		}
 	}
-	return checkpoint.QueuedStates(feeds, groupings)
+	return checkpoint.QueuedStates(inputs)
 }
 
 func (o *operator) windowState() checkpoint.State {

@@ -40,16 +40,22 @@ func HeldState(input, feed, grouping string) State {
 	return s
 }
 
+// A QueuedInput describes one input of a bolt or a join, in the terms of a [State].
+type QueuedInput struct {
+	Feed, Grouping string
+	From           []string
+}
+
 // QueuedStates declares, for each input of a bolt or a join, the tuples that were ahead of a late
 // barrier. They are filed under the input's feed, with a number for a second input of the same.
-func QueuedStates(feeds, groupings []string) []State {
-	states, seen := make([]State, len(feeds)), map[string]int{}
-	for i, feed := range feeds {
-		s := tuplesAfter(Field{Name: "from", Type: "string"}, feed)
+func QueuedStates(inputs []QueuedInput) []State {
+	states, seen := make([]State, len(inputs)), map[string]int{}
+	for i, in := range inputs {
+		s := tuplesAfter(Field{Name: "from", Type: "string"}, in.Feed)
 		s.Key = slices.Insert(s.Key, 1, Field{Name: "index", Type: "uint16"})
-		s.Name, s.Role, s.Grouping = "queued "+feed, RoleQueued, groupings[i]
-		if seen[feed]++; seen[feed] > 1 {
-			s.Name += fmt.Sprint("#", seen[feed])
+		s.Name, s.Role, s.Grouping, s.From = "queued "+in.Feed, RoleQueued, in.Grouping, slices.Sorted(slices.Values(in.From))
+		if seen[in.Feed]++; seen[in.Feed] > 1 {
+			s.Name += fmt.Sprint("#", seen[in.Feed])
 		}
 		states[i] = s
 	}

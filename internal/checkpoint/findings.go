@@ -9,8 +9,8 @@ import (
 
 // A change is something that a migration does.
 type change struct {
-	text   string
-	isLoss bool
+	text      string
+	isWarning bool
 }
 
 // A problem keeps a state from being carried over.
@@ -50,6 +50,11 @@ func (f *findings) refuse(advice, format string, args ...any) {
 
 func (f *findings) note(format string, args ...any) {
 	f.changes = append(f.changes, change{text: f.subject + f.place() + ": " + fmt.Sprintf(format, args...)})
+}
+
+func (f *findings) warn(format string, args ...any) {
+	f.note(format, args...)
+	f.changes[len(f.changes)-1].isWarning = true
 }
 
 func (f *findings) place() string {
@@ -158,6 +163,6 @@ func (f *findings) refuseRemoval(v *conversion, what, name, advice string) {
 }
 
 func (f *findings) drop(flag, format string, args ...any) {
-	f.note("%s, as %s allows", fmt.Sprintf(format, args...), dropFlag(flag))
-	f.changes[len(f.changes)-1].isLoss, f.flags = true, append(f.flags, flag)
+	f.warn("%s, as %s allows", fmt.Sprintf(format, args...), dropFlag(flag))
+	f.flags = append(f.flags, flag)
 }

@@ -82,7 +82,7 @@ func (m *Migration) Accept(unclaimed []StateID, log *slog.Logger) error {
 		return err
 	}
 	for _, c := range m.changes {
-		if c.isLoss {
+		if c.isWarning {
 			log.Warn(c.text)
 		} else {
 			log.Info(c.text)
@@ -115,6 +115,19 @@ func (m *Migration) MayDrop(connector StateID) (flag string, ok bool) {
 	_, isNamed := m.drop[name]
 	_, isInNamed := m.drop[connector.Component]
 	return dropFlag(name), isNamed || isInNamed
+}
+
+// DropStale is for the stored tuples of one of today's inputs that its watermark has passed, which only a
+// restore can find. It returns a warning if they may be dropped, and else a refusal.
+func (m *Migration) DropStale(input StateID) (warning string, err error) {
+	const finding = "some of its tuples are behind its watermark, so their stream is now timed in another way"
+	declared := m.carried[m.sources[input]].now.declaredName()
+	name := input.Component + "." + declared
+	given, ok := m.drop.allow(name, input.Component+"."+input.State, input.Component)
+	if !ok {
+		return "", fmt.Errorf("%s; undo that change, or drop those with %s", finding, dropFlag(name))
+	}
+	return fmt.Sprintf("input %s of %s: %s; those are dropped, as %s allows", declared, input.Component, finding, dropFlag(given)), nil
 }
 
 // dropConnector returns a refusal that suggests the name, unless the state may be dropped.

@@ -64,6 +64,8 @@ type State struct {
 	// Grouping is that of an input whose tuples are held, such as "fields" or "all", which may
 	// change. That of a join's input has its key too, as in "fields(id)", which must stay.
 	Grouping string `json:"grouping,omitempty"`
+	// From has the senders of an input whose tuples are queued, by which it is known when its name changes.
+	From []string `json:"from,omitempty"`
 	// Shape is that of a window or a join, such as "tumbling 5m", and Aggregates are a window's.
 	Shape      string `json:"shape,omitempty"`
 	Aggregates string `json:"aggregates,omitempty"`

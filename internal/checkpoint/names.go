@@ -47,6 +47,17 @@ func match(stored []string, now []alias) matching {
 	return m
 }
 
+// pairInstead pairs a stored name with one of today's, and leaves any partners that they had without one.
+func (m matching) pairInstead(i, j int) {
+	if m.now[i] >= 0 {
+		m.stored[m.now[i]] = -1
+	}
+	if m.stored[j] >= 0 {
+		m.now[m.stored[j]] = -1
+	}
+	m.now[i], m.stored[j] = j, i
+}
+
 func matchFields(from, to *Type) matching {
 	return match(fieldNames(from), mapped(to.Fields, func(f TypedField) alias { return alias{f.Name, f.Was} }))
 }

@@ -15,7 +15,12 @@ type planner struct {
 	stored, wanted map[StateID]Layout
 	entries        map[StateID]int
 	// alike says of a stored value whether every task had the same.
-	alike    map[StateID]bool
+	alike map[StateID]bool
+	// The names of the types in each schema.
+	storedTypes, wantedTypes map[string]bool
+	// inputs has the streams that each of today's components takes.
+	inputs map[string][]*Type
+
 	problems []error
 }
 
@@ -29,6 +34,7 @@ func (c *Checkpoint) Migration(to Schema, drop []string) (_ *Migration, err erro
 	if p.wanted, err = to.Resolve(); err != nil {
 		return nil, err
 	}
+	p.storedTypes, p.wantedTypes, p.inputs = typeNames(from), typeNames(to), inputStreams(to, p.wanted)
 	p.Migration = &Migration{
 		components: map[string]string{}, renamed: map[string]string{},
 		carried: map[StateID]carriedState{}, sources: map[StateID]StateID{}, drop: dropList{},
@@ -94,6 +100,7 @@ func (p *planner) removedComponent(c Component, advice string) {
 func (p *planner) component(from, to Component) {
 	names := mapped(from.States, func(s State) string { return s.Name })
 	m := match(names, mapped(to.States, func(s State) alias { return alias{s.Name, s.Was} }))
+	p.matchQueues(m, from, to)
 	for i, state := range from.States {
 		id := StateID{from.Name, state.Name}
 		if state.Role == RoleRenewals || state.Role != "" && p.entries[id] == 0 {
@@ -167,7 +174,7 @@ func (p *planner) carry(f *findings, id, now StateID) {
 			return
 		}
 	}
-	c := carriedState{now: to.State, key: p.key(f, from, to)}
+	c := carriedState{now: to.State, key: compareKeys(f, from, to, p.inputs[now.Component], len(p.renamed) > 0)}
 	if from.State.Role == RoleWindows {
 		c.value = operator.accumulator(values)
 	} else {
@@ -182,38 +189,6 @@ func (p *planner) carry(f *findings, id, now StateID) {
 	if f.explain(step{text: to.State.declaredName()}, c.value); len(f.problems) == 0 {
 		p.carried[id], p.sources[now] = c, id
 	}
-}
-
-// key lets a path be renamed, but not take the place of another. It returns nil if there is no key to convert.
-func (p *planner) key(f *findings, from, to Layout) *conversion {
-	switch {
-	case from.Key == nil && to.Key == nil:
-		return nil
-	case from.Key == nil:
-		f.refuse("", "it was not keyed, and now is")
-		return nil
-	case to.Key == nil:
-		f.refuse("", "it was keyed, and no longer is")
-		return nil
-	}
-	before, now := fieldNames(from.Key), fieldNames(to.Key)
-	same := len(before) == len(now)
-	for i := 0; same && i < len(now) && from.State.Role != RoleWindows; i++ {
-		same = before[i] == now[i] || !slices.Contains(before, now[i])
-	}
-	if !same {
-		f.refuse("", "its key was (%s), and is now (%s)", strings.Join(before, ", "), strings.Join(now, ", "))
-		return nil
-	}
-	c, key := newComparison(true, len(p.renamed) > 0), &conversion{from: from.Key, to: to.Key}
-	if c.inOrder(key); from.State.Role == RoleHeld {
-		c.relabel(key, 0)
-	}
-	key.settle()
-	for i, path := range key.fields {
-		f.explain(step{text: "key " + now[i]}, path)
-	}
-	return key
 }
 
 // conclude acts on the findings on a state. If it has problems, it is dropped where one of

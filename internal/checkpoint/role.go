@@ -70,7 +70,7 @@ func (s State) removal() string {
 	case RoleHeld:
 		return "it was removed or renamed, or is no longer ordered"
 	case RoleQueued:
-		return "it was removed, or its stream has a new name"
+		return "it was removed, or its stream was renamed along with another change"
 	case RoleJoined:
 		return "it or the join was removed or renamed"
 	}

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,7 +28,7 @@ type ResumedTime struct {
 }
 
 // ResumeTime returns the event time in c of each of today's timed components, by name.
-// It refuses a bolt that could now emit behind a stored watermark.
+// It refuses a bolt that could now emit behind a stored watermark, unless that may be dropped.
 func ResumeTime(c *Checkpoint, m *Migration, to Schema, timed map[string]TimedComponent) (map[string]ResumedTime, error) {
 	flow, names := timeFlow{}, slices.Sorted(maps.Keys(timed))
 	for name, component := range timed {
@@ -42,19 +43,42 @@ func ResumeTime(c *Checkpoint, m *Migration, to Schema, timed map[string]TimedCo
 		return nil, err
 	}
 	flow.markHolders(c.Entries(), m, to)
+	for _, node := range flow {
+		flow.ahead(node) // before any is set back, so that what was late at a source stays so
+	}
 	resumed := map[string]ResumedTime{}
+	var problems []error
 	for _, name := range names {
 		node := flow[name]
-		resumed[name] = ResumedTime{node.stored, flow.floor(node), node.highest}
-		for _, receiver := range node.receivers {
-			if sent, stored := resumed[name].Floor, flow[receiver].highest; sent < stored {
-				return nil, fmt.Errorf("bolt %s could now emit tuples behind the watermark that is stored for %s (%v), since its own would be less (%v); "+
-					"give it back the `watermark lag` and the subscriptions that it had, or rename %[2]s without `was`, and drop any state that it has with %[5]s",
-					name, receiver, stored, sent, dropFlag(receiver))
-			}
+		floor := flow.floor(node)
+		resumed[name] = ResumedTime{node.stored, floor, node.highest}
+		if node.setBack != nil {
+			problems = append(problems, m.dropWatermark(name, *node.setBack))
 		}
 	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
 	return resumed, nil
+}
+
+// A setBack is the fall of a stored watermark to the least time that a sender could now emit.
+type setBack struct {
+	sender   string
+	from, to Instant
+}
+
+// dropWatermark returns a refusal, unless the watermark may be set back.
+func (m *Migration) dropWatermark(component string, s setBack) error {
+	name := component + ".watermark"
+	given, ok := m.drop.allow(name, component)
+	if !ok {
+		return fmt.Errorf("bolt %s could now emit tuples behind the watermark that is stored for %s (%v), since its own would be less (%v); "+
+			"give it back the `watermark lag` and the subscriptions that it had, or let %[2]s go back to times that it has closed with %[5]s",
+			s.sender, component, s.from, s.to, dropFlag(name))
+	}
+	m.changes = append(m.changes, change{fmt.Sprintf("the watermark of %s goes back from %v to %v, as %s allows", component, s.from, s.to, dropFlag(given)), true})
+	return nil
 }
 
 // A timeFlow has the timed components by name.
@@ -68,6 +92,7 @@ type timeNode struct {
 	isLoaded  bool
 	// holdsEvents says that it has stored tuples, windows or timers that wait for its watermark.
 	holdsEvents bool
+	setBack     *setBack // nil if its watermark stands
 	// Each is nil until it has been worked out.
 	floor, ahead *Instant
 }
@@ -114,18 +139,21 @@ func (f timeFlow) markHolders(entries map[StateID]int, m *Migration, to Schema) 
 	}
 }
 
-// floor returns the least time that a component could emit.
+// floor returns the least time that a component could emit. It sets the component's watermark
+// back to the floors of its senders, so that all that follows from a change is found at once.
 func (f timeFlow) floor(node *timeNode) Instant {
-	switch {
-	case node.floor != nil:
-	case len(node.Senders) == 0:
-		node.floor = new(f.ahead(node))
-	case node.holdsEvents:
-		node.floor = new(node.stored.Watermark.before(node.Lag))
-	default:
-		least := endOfTime
-		for _, sender := range node.Senders {
-			least = min(least, f.floor(f[sender]))
+	if len(node.Senders) == 0 {
+		return f.ahead(node)
+	}
+	if node.floor == nil {
+		sender := slices.MinFunc(node.Senders, func(a, b string) int { return cmp.Compare(f.floor(f[a]), f.floor(f[b])) })
+		least := f.floor(f[sender])
+		if least < node.highest {
+			node.setBack = &setBack{sender, node.highest, least}
+			node.highest, node.stored.Watermark = least, min(node.stored.Watermark, least)
+		}
+		if node.holdsEvents {
+			least = node.stored.Watermark
 		}
 		node.floor = new(least.before(node.Lag))
 	}

@@ -57,7 +57,11 @@ func unknowns(c *checkpoint.Checkpoint, m *checkpoint.Migration, carried []carri
 	for _, s := range carried {
 		lines = append(append(lines, customs.add(s.Key)...), customs.add(s.Value)...)
 		if s.hasUnknownTiming(timed) {
-			lines = append(lines, fmt.Sprintf("whether the tuples of %s that %s holds are still timed as they were", s.Value, s.component))
+			line := fmt.Sprintf("whether the tuples of %s that %s holds are still timed as they were", s.Value, s.component)
+			if _, err := m.DropStale(checkpoint.StateID{Component: s.component, State: s.State.Name}); err == nil {
+				line += "; -drop-state drops those that are now behind its watermark"
+			}
+			lines = append(lines, line)
 		}
 	}
 	if slices.ContainsFunc(carried, func(s carriedState) bool { return s.isShared }) {

@@ -114,6 +114,8 @@ func TestVerdicts(t *testing.T) {
 
 		{edits: []string{"out Copy", "out Copy; watermark lag 1m"}, want: "refusal: bolt relay could now emit tuples behind the watermark that is stored for sums"},
 		{edits: []string{"out Copy", "out Copy; watermark lag 1m", "bolt sums", "bolt totals was sums"}, want: "stored for totals"},
+		{edits: []string{"out Copy", "out Copy; watermark lag 1m"}, flags: Flags{DropState: []string{"sums.watermark"}}, want: "change: the watermark of sums goes back", unwant: "no effect"},
+		{flags: Flags{DropState: []string{"worker.Job"}}, want: "-drop-state drops those that are now behind", unwant: "no effect"},
 		{edits: []string{"lag 1s", "lag 1h"}, want: "unknown:"},
 
 		{flags: tasks("sums", 5), want: "unknown:"},

@@ -2,15 +2,11 @@ package engine
 
 import (
 	"encoding/binary"
-	"errors"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/wire"
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 )
-
-var errRetimed = errors.New("it holds a tuple that could no longer pair, so the stream is now timed in another way; " +
-	"undo that change, or start without the checkpoint")
 
 // joinedState is the tuples of one input of a join, as a [State].
 type joinedState[T any] struct {
@@ -53,9 +49,10 @@ func (s joinedState[T]) restore(tasks []*Task, index int, stored storedState) er
 			t := tasks[ownerOf(key)]
 			in := t.state.declared[index].(*joinedInput[T])
 			if at := field.At(&tuple); at == eventtime.Beginning || in.tuples.Deadline(at) < max(t.time.watermark.Own(), eventtime.Earliest) {
-				return errRetimed
-			}
-			if t.isLocal() {
+				if err := stored.dropStale(); err != nil {
+					return err
+				}
+			} else if t.isLocal() {
 				in.tuples.Restore(&tuple, isMatched)
 				in.show()
 			}

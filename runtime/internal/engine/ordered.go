@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,7 +52,7 @@ func (s heldState[T]) restore(tasks []*Task, index int, stored storedState) erro
 		}
 		err = eventtime.RestoreHeld(section, s.Stream.Decode, func(tuple T, origin string) error {
 			if eventtime.Of(s.Stream.timeOf(tuple)) < max(tasks[0].time.watermark.Own(), eventtime.Earliest) {
-				return errors.New("it holds a tuple that is behind its watermark, so the stream is now timed by another field; undo that change")
+				return stored.dropStale()
 			}
 			return dealer.deal(&s.Subscription, section.Task, tuple, func(t *Task, tuple T) {
 				one[0] = tuple

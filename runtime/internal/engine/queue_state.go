@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/binary"
-	"errors"
 	"slices"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
@@ -14,11 +13,11 @@ import (
 // addQueues adds the state of each input's [queue], after all others. A graph that
 // does not describe its streams gets none, so its barriers always wait for their tuples.
 func (c *Component) addQueues(types []checkpoint.NamedType) {
-	var feeds, groupings []string
+	var inputs []checkpoint.QueuedInput
 	for _, input := range c.Inputs {
-		feeds, groupings = append(feeds, input.stream()), append(groupings, groupingNames[input.grouping()])
+		inputs = append(inputs, checkpoint.QueuedInput{Feed: input.stream(), Grouping: groupingNames[input.grouping()], From: input.senders()})
 	}
-	declared := checkpoint.QueuedStates(feeds, groupings)
+	declared := checkpoint.QueuedStates(inputs)
 	isUnknown := func(d checkpoint.State) bool {
 		return !slices.ContainsFunc(types, func(t checkpoint.NamedType) bool { return t.Name == d.Type[1:] })
 	}
@@ -70,8 +69,10 @@ func (s queuedState[T]) restore(tasks []*Task, _ int, stored storedState) error 
 				break
 			}
 			if s.isTimed() && eventtime.Of(s.Stream.timeOf(tuple)) < max(tasks[0].time.watermark.Own(), eventtime.Earliest) {
-				return errors.New("it has queued a tuple that is behind its watermark, so the stream is now timed in another way; " +
-					"undo that change until the job has worked its queues off")
+				if err := stored.dropStale(); err != nil {
+					return err
+				}
+				continue
 			}
 			at, sender := s.inputFrom(tasks[0], from)
 			err := dealer.deal(&tasks[0].queues[at].(*queue[T]).input, section.Task, tuple, func(t *Task, tuple T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
@@ -52,7 +53,17 @@ func (r *restorer) restore(ctx context.Context, tasks []*Task, index int) error 
 	id := shareOf(tasks[0], index).StateID
 	source, _ := r.migration.Source(id)
 	declared := r.layouts[source].State
-	stored := storedState{valuesOf(r.values[id]), r.entries[source], r.tasks[source.Component], declared.Grouping, declared.Broadcast, r.migration.Component}
+	stored := storedState{
+		sections: valuesOf(r.values[id]), entries: r.entries[source], tasks: r.tasks[source.Component],
+		grouping: declared.Grouping, isBroadcast: declared.Broadcast, renamed: r.migration.Component,
+		dropStale: sync.OnceValue(func() error {
+			warning, err := r.migration.DropStale(id)
+			if err == nil {
+				tasks[0].plan.config.Logger.Warn(warning) // here, since no other worker may read them
+			}
+			return err
+		}),
+	}
 	keyed, isAsStored := r.keyed[source], !r.migration.Rewrites(id)
 	if keyed != nil && slices.ContainsFunc(tasks, (*Task).isLocal) {
 		wanted := checkpoint.Ranges{checkpoint.AllHashes}

@@ -30,6 +30,8 @@ type storedState struct {
 	isBroadcast bool
 	// renamed returns today's name of a component.
 	renamed func(stored string) string
+	// dropStale is for a tuple that the watermark has passed. It returns nil if that may be left out.
+	dropStale func() error
 }
 
 // A stateShare is one task's share of a [State].

@@ -8,6 +8,7 @@ import (
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/timed/versions/first"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/timed/versions/grown"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/timed/versions/lagged"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/timed/versions/retimed"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -18,10 +19,11 @@ type versions struct {
 	topic *topic
 }
 
-func (v versions) first() *topo.Topology  { return first.NewJob(firstApp{v}) }
-func (v versions) grown() *topo.Topology  { return grown.NewJob(grownApp{v}) }
-func (v versions) lagged() *topo.Topology { return lagged.NewJob(laggedApp{v}) }
-func (v versions) bare() *topo.Topology   { return bare.NewJob(bareApp{v}) }
+func (v versions) first() *topo.Topology   { return first.NewJob(firstApp{v}) }
+func (v versions) grown() *topo.Topology   { return grown.NewJob(grownApp{v}) }
+func (v versions) lagged() *topo.Topology  { return lagged.NewJob(laggedApp{v}) }
+func (v versions) bare() *topo.Topology    { return bare.NewJob(bareApp{v}) }
+func (v versions) retimed() *topo.Topology { return retimed.NewJob(retimedApp{v}) }
 
 // A counter is the bolt count, for a version's type of Copy.
 type counter[C any] struct {
@@ -116,4 +118,14 @@ func (bareApp) NewRelay(t *bare.RelayTask) (bare.RelayBolt, error) {
 
 func (a bareApp) NewCount(t *bare.CountTask) (bare.CountBolt, error) {
 	return counter[bare.Copy]{a.job, t.State.Seen, nil, func(c bare.Copy) Event { return Event(c) }}, nil
+}
+
+type retimedApp struct{ versions }
+
+func (a retimedApp) NewEvents(t *retimed.EventsTask) (topo.Spout, error) {
+	return a.topic.read(t.Task, func(e Event) { t.Out.Copy.Emit(retimed.Copy{Key: e.Key, Sent: e.At}) })
+}
+
+func (a retimedApp) NewCount(t *retimed.CountTask) (retimed.CountBolt, error) {
+	return counter[retimed.Copy]{a.job, t.State.Seen, t.Timers.Due, func(c retimed.Copy) Event { return Event{Key: c.Key, At: c.Sent} }}, nil
 }

@@ -142,6 +142,37 @@ func TestARaisedLagOnABoltIsRefusedByName(t *testing.T) {
 	})
 }
 
+func TestAWatermarkCanBeSetBackOnce(t *testing.T) {
+	upgrade(t, func(_ *testing.T, v versions) {
+		v.deploy(v.first(), event("a", 90), event("a", 100))
+		v.handled.want("a@90 #1")
+		v.launch(v.lagged())
+		v.wantFailure("-drop-state count.watermark")
+
+		v.start(v.lagged(), topo.DropState("count.watermark"))
+		v.topic.send("p0", event("b", 94))
+		v.wantWatermark("count", at(35))
+		v.stop()
+		v.deploy(v.lagged(), event("a", 200))
+		v.handled.want("a@100 #2")
+	})
+}
+
+func TestHeldTuplesThatHaveLostTheirTimeCanBeDroppedOnce(t *testing.T) {
+	upgrade(t, func(_ *testing.T, v versions) {
+		v.deploy(v.first(), event("a", 90), event("a", 100))
+		v.handled.want("a@90 #1")
+		v.launch(v.retimed())
+		v.wantFailure("behind its watermark", "-drop-state count.Copy")
+		for _, e := range []Event{event("a", 101), event("a", 200)} {
+			v.topic.send("p0", e)
+			v.start(v.retimed(), topo.DropState("count.Copy"))
+			v.stop()
+		}
+		v.handled.want("a@101 #2")
+	})
+}
+
 func TestALagOnABoltCanBeKeptOrLowered(t *testing.T) {
 	upgrade(t, func(_ *testing.T, v versions) {
 		v.deploy(v.lagged(), event("a", 90), event("a", 100))
