@@ -363,7 +363,7 @@ func TestFilesStayInUseWhileCheckpointsArePruned(t *testing.T) {
 	}
 }
 
-func TestACopyStandsAlone(t *testing.T) {
+func TestACopyStandsAloneAndSharesWhatIsThere(t *testing.T) {
 	from, to := newMemoryStore(), open(t, t.TempDir())
 	j := mustStart(t, from, 2, 1000, 600)
 	churn(t, j, 5, 50)
@@ -372,6 +372,19 @@ func TestACopyStandsAlone(t *testing.T) {
 	m, err := Copy(t.Context(), c, to, 40)
 	must(t, errors.Join(err, Commit(t.Context(), to, m)))
 	wantStored(t, to, 3, j.now)
+
+	// It comes back with few changes, to a store that has lost one of the files.
+	j = mustStart(t, to, 2, 1000, 0)
+	churn(t, j, 1, 1)
+	delete(from.files, c.Files[0].Files[0].Name)
+	c, _, err = Latest(t.Context(), to, discardLog)
+	must(t, err)
+	from.written = 0
+	m, err = Copy(t.Context(), c, from, 50)
+	must(t, errors.Join(err, Commit(t.Context(), from, m)))
+	if wantStored(t, from, 1, j.now); from.written > j.bytes()*3/4 {
+		t.Errorf("the way back took %d bytes, for a state of %d", from.written, j.bytes())
+	}
 }
 
 func TestTaskRangesTileTheHashes(t *testing.T) {
