@@ -154,6 +154,13 @@ func (p *planner) checkTasks(f *findings, id StateID, now State, tasks int, to C
 		f.refuse("", "it is now broadcast, but its %d tasks had different values", tasks)
 	case now.Broadcast:
 		f.note("it is now broadcast")
+	case now.Role == RoleQueued && stored.Grouping == "all" && now.Grouping == "all" && tasks > 1:
+		const reason = "its %d tasks may each have got to another tuple of that `all` input, so "
+		if tasks != to.Tasks {
+			f.refuse("keep the parallelism until they are worked off", reason+"the parallelism of %s cannot become %d", tasks, to.Name, to.Tasks)
+		} else if slices.ContainsFunc(to.States, func(s State) bool { return s.Broadcast }) {
+			f.refuse("let the former program work them off first", reason+"they would not agree on broadcast state", tasks)
+		}
 	case tasks == to.Tasks:
 	case len(stored.Key) == 0:
 		f.refuse("", "it is not keyed, so the parallelism of %s must stay %d, and is now %d", to.Name, tasks, to.Tasks)

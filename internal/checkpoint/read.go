@@ -133,7 +133,8 @@ func (s *StoredState) read(ctx context.Context, wanted Ranges, isByTask bool, gi
 // Tuples stay with the task that saved them only while the tasks and the [State.Grouping] stay.
 func (s *StoredState) IsDealtByRange(tasks int, grouping string) bool {
 	if stored := s.layout.State; stored.Role == RoleJoined || stored.Role == RoleHeld {
-		mayRehash := strings.HasPrefix(grouping, "fields") && s.layout.Value.holdsCustom(map[*Type]bool{})
+		// The key of partial_key is not stored, so it may have changed.
+		mayRehash := grouping == "partial_key" || strings.HasPrefix(grouping, "fields") && s.layout.Value.holdsCustom(map[*Type]bool{})
 		return tasks == s.tasks && grouping == stored.Grouping && !mayRehash
 	}
 	return s.layout.isHashed() && !s.layout.Key.holdsCustom(map[*Type]bool{})

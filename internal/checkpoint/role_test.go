@@ -142,6 +142,7 @@ func TestHeldTuplesAreReadByRangeOnlyIfNoneCanMove(t *testing.T) {
 		{"fields", "fields(id)", 2, &Type{Kind: String}, false},
 		{"fields(id)", "fields(id)", 2, &Type{Kind: Custom}, false},
 		{"shuffle", "shuffle", 2, &Type{Kind: Custom}, true},
+		{"partial_key", "partial_key", 2, &Type{Kind: String}, false},
 		{"global", "all", 2, &Type{Kind: String}, false},
 	} {
 		s := StoredState{tasks: 2, layout: Layout{State: HeldState("Price", "Price", c.stored), Value: c.value}}

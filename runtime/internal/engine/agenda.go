@@ -142,7 +142,7 @@ func (a *agenda) interlude() (goOn bool) {
 
 // pause returns false if a restore could not go on from here. The tasks of a window must all be at one watermark.
 func (a *agenda) pause() bool {
-	if t := a.clock.task; !t.stage.isWindow() && !a.maySetSpentTimer() {
+	if t := a.clock.task; !t.stage.isWindow() && !t.chain.backlog.isDraining && !a.maySetSpentTimer() {
 		a.isPaused = true
 		t.chain.backlog.review()
 	}

@@ -68,6 +68,7 @@ type backlog struct {
 	postponed                     link.Signal
 	isWorking                     bool
 	owesBroadcasts                bool // before the barrier that has arrived
+	isDraining                    bool // so an agenda has no later turn
 	isSaved                       bool // in the run's last checkpoint
 	turn                          int  // among a task's queues
 
@@ -90,6 +91,28 @@ const (
 // span is how long a chain rushes before it suspects that the barrier is stuck elsewhere. It is also
 // the age at which a backlog is long. A short one is not worth a gap in the work of the chains upstream.
 func (b *backlog) span() time.Duration { return b.chain.head().plan.config.LateRound }
+
+// announceRestored comes before any chain runs. A restored backlog is long
+// at once, or each restart would give the spouts time to add to it.
+func (b *backlog) announceRestored() {
+	if slices.ContainsFunc(b.chain.tasks, func(t *Task) bool { return t.queued > 0 }) {
+		b.isBehind.Store(true)
+		b.behindSince = -b.span()
+		b.reviewAge(true, 0)
+	}
+}
+
+// workOffBypassed handles the restored tuples of inputs that no longer queue any. Neither a newer tuple nor a barrier may pass them.
+func (b *backlog) workOffBypassed() {
+	for _, t := range b.chain.tasks {
+		for _, q := range t.queues {
+			for q.isBypassed() && !q.isEmpty() && !t.life.isAborted() {
+				q.work()
+			}
+		}
+	}
+	b.review()
+}
 
 // divert may be called from any goroutine, and holds until the next review.
 func (b *backlog) divert() { b.diverts.Store(true) }

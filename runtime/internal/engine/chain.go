@@ -70,6 +70,7 @@ func (c *chain) run() {
 		c.answer(signalCommit) // a commit is repeated after a restore
 		asChain(func() {
 			c.startTime()
+			c.backlog.workOffBypassed()
 			c.loop()
 		})
 	})
@@ -112,6 +113,7 @@ func (c *chain) answer(signals link.Signal) {
 }
 
 func (c *chain) onBarrier(b coordinator.Barrier) {
+	c.backlog.isDraining = b.Has(coordinator.Drain)
 	for _, t := range c.tasks {
 		if ack, ok := t.onBarrier(b); ok {
 			c.rounds.acknowledge(b, ack)

@@ -51,6 +51,9 @@ func (c *controller) run() {
 	if c.life.isAborted() || !c.construct() {
 		return
 	}
+	for _, chain := range c.tasks.chains {
+		chain.backlog.announceRestored()
+	}
 	c.workers.report(coordinator.Report{
 		Kind: coordinator.ReportReady, Restored: c.recovery.restored.ID, Claimed: c.recovery.endClaims(), Dropped: c.recovery.dropped,
 		Notices:   c.workers.board.all(),

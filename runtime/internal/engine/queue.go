@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// queueBytes bounds a queue. It is what the links of a subscription can hold on both workers, twice.
+	// queueBytes bounds what a run adds to a queue. It is what the links of a subscription can hold on both workers, twice.
 	queueBytes = 64 << 20
 	// runTuples bounds the pieces in which a queue gives its memory back.
 	runTuples = 1024
@@ -19,6 +19,8 @@ const (
 type anyQueue interface {
 	isEmpty() bool
 	isFull() bool
+	// isBypassed reports whether the input's new tuples go straight to the task.
+	isBypassed() bool
 	// work handles some of the first tuples.
 	work()
 	clear()
@@ -34,7 +36,8 @@ type queue[T any] struct {
 	// consumer is that of no link in particular.
 	consumer link.Consumer[T]
 	runs     []queuedRun[T]
-	bytes    int
+	// The restored part of bytes may be from many tasks, and holds no barrier up.
+	bytes, restoredBytes int
 	// Tuples are numbered from the start of the run. Each span is from its first to past its last.
 	first, end           uint64
 	savedFirst, savedEnd uint64
@@ -109,7 +112,9 @@ func (q *queue[T]) hasDueBroadcast(before int64) (has bool) {
 }
 
 func (q *queue[T]) isEmpty() bool { return len(q.runs) == 0 }
-func (q *queue[T]) isFull() bool  { return q.bytes >= queueBytes }
+func (q *queue[T]) isFull() bool  { return q.bytes-q.restoredBytes >= queueBytes }
+
+func (q *queue[T]) isBypassed() bool { return q.to.queue == nil }
 
 func (q *queue[T]) add(tuple T, from link.SenderID) {
 	size := int(unsafe.Sizeof(tuple))
@@ -141,7 +146,7 @@ func (q *queue[T]) work() {
 			q.runs = nil
 		}
 	}
-	q.bytes, q.first = q.bytes-freed, q.first+uint64(n)
+	q.bytes, q.restoredBytes, q.first = q.bytes-freed, max(q.restoredBytes-freed, 0), q.first+uint64(n)
 	t.chain.backlog.handled += n
 	if q.count(-n); t.time != nil && t.time.source == nil {
 		t.time.advance(t.time.deferred)
@@ -151,7 +156,7 @@ func (q *queue[T]) work() {
 // clear leaves the figures as they are, since the tuples have not been handled.
 func (q *queue[T]) clear() {
 	q.task.queued -= int(q.end - q.first)
-	q.runs, q.bytes, q.first = nil, 0, q.end
+	q.runs, q.bytes, q.restoredBytes, q.first = nil, 0, 0, q.end
 }
 
 // before returns the consumer of a link, with the queue before it if there is one.

@@ -79,7 +79,9 @@ func (s queuedState[T]) restore(tasks []*Task, _ int, stored storedState) error 
 				if sender == t.stage.sender {
 					index = t.index
 				}
-				t.queues[at].(*queue[T]).add(tuple, link.SenderID(sender.first+TaskID(index%sender.count)))
+				q := t.queues[at].(*queue[T])
+				q.add(tuple, link.SenderID(sender.first+TaskID(index%sender.count)))
+				q.restoredBytes = q.bytes
 				t.meter.restored.Set(uint64(t.queued))
 			})
 			if err != nil {

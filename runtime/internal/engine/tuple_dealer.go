@@ -24,9 +24,11 @@ func (d *tupleDealer[T]) deal(input *Subscription[T], index int, tuple T, give f
 		to = tasks
 	case kind == Global:
 		to = tasks[:1]
-	case kind == Fields, kind == PartialKey && d.stored.tasks != len(tasks):
+	case kind == Fields, kind == PartialKey:
 		d.key, err = input.By.Key.Append(d.key[:0], tuple)
-		to = tasks[TaskIndex(xxh3.Hash(d.key), len(tasks)):][:1]
+		if first, second := twoTaskIndexes(xxh3.Hash(d.key), len(tasks)); kind == Fields || to[0].index != second {
+			to = tasks[first:][:1]
+		}
 	}
 	for _, t := range to {
 		if own := tuple; t.isLocal() {
