@@ -191,6 +191,9 @@ func (b *Bucket) copyParts(ctx context.Context, from, to checkpoint.Store, after
 			// The ids of damaged checkpoints are taken, and later state must be able to go back.
 			id, c.Time = nextID, time.Now().UTC()
 		}
+		if len(c.Files) > 0 { // which may take a while
+			b.log.Info("copying a checkpoint", "checkpoint", c.ID, "bytes", c.Size(), "from", from.String(), "to", to.String())
+		}
 		m, err := checkpoint.Copy(ctx, c, to, id)
 		if errors.Is(err, checkpoint.ErrDamaged) {
 			if damage := c.Verify(ctx); damage != nil { // or else it is the copy that is damaged
