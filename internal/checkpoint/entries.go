@@ -49,8 +49,12 @@ type entry struct {
 type splitter struct {
 	Layout
 	runtime, hashed Type
-	d               wire.Decoder
-	entry           entry
+	// Short cuts for the usual types: the size of a key that is stored as its encoding, and of a flat value. Each is 0 for others.
+	wordsBytes, valueBytes int
+	isText                 bool // the key is one string
+	encoding               []byte
+	d                      wire.Decoder
+	entry                  entry
 }
 
 func newSplitter(l Layout) *splitter {
@@ -61,7 +65,21 @@ func newSplitter(l Layout) *splitter {
 			t.Size = 1 // it matters only whether that is 0
 		}
 	}
+	isWord := func(t *Type) bool { return t.Size == 8 && (t.Kind == Int || t.Kind == Uint || t.Kind == Duration) }
+	if fields := s.hashed.Fields; len(s.runtime.Fields) == 0 {
+		if !slices.ContainsFunc(fields, func(f TypedField) bool { return !isWord(f.Type) }) {
+			s.wordsBytes = 8 * len(fields)
+		}
+		s.isText = len(fields) == 1 && fields[0].Type.Kind == String
+	}
+	if isFlat(l.Value) || l.Value.Kind == Struct && !slices.ContainsFunc(l.Value.Fields, func(f TypedField) bool { return !isFlat(f.Type) }) {
+		s.valueBytes = l.Value.Size
+	}
 	return s
+}
+
+func isFlat(t *Type) bool {
+	return t.Kind == Int || t.Kind == Uint || t.Kind == Float || t.Kind == Duration || t.Kind == Enum || t.Kind == Bool
 }
 
 // entries stops at the first that does not decode, which err then reports.
@@ -71,7 +89,7 @@ func (s *splitter) entries(section Section) iter.Seq[*entry] {
 		s.d.Reset(section.Data)
 		for range section.Count {
 			rest := section.Data[len(section.Data)-s.d.Len():]
-			e.number, e.identity = 0, e.identity[:0]
+			e.number = 0
 			if isNumbered && section.Kind != Keyed {
 				s.readNumber(rest)
 			}
@@ -80,7 +98,9 @@ func (s *splitter) entries(section Section) iter.Seq[*entry] {
 			} else if section.Kind != Deleted {
 				s.runtime.Skip(&s.d)
 			}
-			if section.Kind != Deleted {
+			if section.Kind != Deleted && s.valueBytes > 0 {
+				s.d.Next(s.valueBytes)
+			} else if section.Kind != Deleted {
 				s.Value.Skip(&s.d)
 			}
 			if e.data = rest[:len(rest)-s.d.Len()]; s.d.Err() != nil || !yield(e) {
@@ -95,14 +115,22 @@ func (s *splitter) readNumber(rest []byte) {
 		s.d.Fail(wire.ErrVarint)
 		return
 	}
-	s.entry.identity = append(s.entry.identity, s.d.Next(s.entry.number)...)
+	s.entry.identity = s.d.Next(s.entry.number)
 }
 
 func (s *splitter) readKey() {
-	e := &s.entry
-	e.identity = s.runtime.appendKey(e.identity, &s.d, false)
-	start := len(e.identity)
-	e.identity = s.hashed.appendKey(e.identity, &s.d, true)
+	e, start := &s.entry, 0
+	switch {
+	case s.wordsBytes > 0:
+		e.identity = s.d.Next(s.wordsBytes)
+	case s.isText:
+		e.identity, _ = s.hashed.Fields[0].Type.ReadBytes(&s.d)
+	default:
+		s.encoding = s.runtime.appendKey(s.encoding[:0], &s.d, false)
+		start = len(s.encoding)
+		s.encoding = s.hashed.appendKey(s.encoding, &s.d, true)
+		e.identity = s.encoding
+	}
 	e.hash = xxh3.Hash(e.identity[start:])
 }
 

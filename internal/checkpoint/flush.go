@@ -22,10 +22,10 @@ type flush struct {
 const minRoom, maxRoom = 4 << 20 / sectionBytes, 256 << 20 / sectionBytes
 
 // startFlush hands over the loose and the fresh sections, and opens the stream for any more.
-// That has room for an eighth of them, and a task that is further ahead of the store waits.
+// That has room for a quarter of them, and a task that is further ahead of the store waits.
 func (j *Journal) startFlush(expectedBytes int) {
 	f := &flush{checkpoint: j.checkpoint, done: make(chan struct{})}
-	stream := make(chan Section, len(j.fresh)+min(max(expectedBytes/8/sectionBytes, minRoom), maxRoom))
+	stream := make(chan Section, len(j.fresh)+min(max(expectedBytes/4/sectionBytes, minRoom), maxRoom))
 	for _, s := range j.fresh {
 		stream <- s
 	}
