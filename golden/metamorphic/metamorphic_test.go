@@ -20,6 +20,14 @@ var (
 	topologies = flag.Int("topologies", 0, "the number of topologies, in place of each test's own")
 )
 
+// topologyCount halves a test's own number in short mode, where compiling for the race detector is slow.
+func topologyCount(own int) int {
+	if testing.Short() {
+		own /= 2
+	}
+	return cmp.Or(*topologies, own)
+}
+
 // A subject is all that one seed gives.
 type subject struct {
 	seed   int
@@ -47,7 +55,7 @@ func newSubject(t *testing.T, seed int, text string, shared ...dsl.Source) *subj
 
 func TestOneResult(t *testing.T) {
 	var subjects []*subject
-	for i := range cmp.Or(*topologies, defaultTopologies) {
+	for i := range topologyCount(defaultTopologies) {
 		subjects = append(subjects, drawSubject(t, *firstSeed+i))
 	}
 	program := build(t, programFiles(t, subjects))

@@ -31,7 +31,7 @@ func drawTimedSubject(t *testing.T, seed int) timedSubject {
 
 func TestEventTimeEqualsModel(t *testing.T) {
 	var subjects []timedSubject
-	for i := range cmp.Or(*topologies, defaultTimedTopologies) {
+	for i := range topologyCount(defaultTimedTopologies) {
 		subjects = append(subjects, drawTimedSubject(t, *firstSeed+i))
 	}
 	program := build(t, timedFamily.programFiles(t, subjects))

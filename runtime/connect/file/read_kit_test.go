@@ -33,6 +33,9 @@ func TestSpoutsPassTheConnectorTests(t *testing.T) {
 	} {
 		for mode, opts := range map[string][]file.Option{"to the end": nil, "followed": {file.Follow()}} {
 			t.Run(name+" "+mode, func(t *testing.T) {
+				if testing.Short() && name != "CSV" {
+					t.Skip("short mode has one format")
+				}
 				t.Parallel() // following is mostly waiting
 				connecttest.TestSource(t, func(t *testing.T) connecttest.Source[person] {
 					folder := t.TempDir()

@@ -23,6 +23,9 @@ func TestSinksPassTheConnectorTests(t *testing.T) {
 		"JSON Lines, overwriting": {NewJSONLinesSink[numbered], Overwrite(), "", "{\"n\":%d}\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && name != "CSV" {
+				t.Skip("short mode has one format")
+			}
 			connecttest.TestSink(t, func(t *testing.T) connecttest.Sink[numbered] {
 				path := filepath.Join(t.TempDir(), "out")
 				return connecttest.Sink[numbered]{

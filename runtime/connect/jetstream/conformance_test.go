@@ -19,6 +19,9 @@ func TestTheSpoutPassesConnecttest(t *testing.T) {
 	t.Parallel()
 	for name, opts := range map[string][]jetstream.Option{"following": nil, "until the end": {jetstream.UntilEnd()}} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && opts != nil {
+				t.Skip("short mode only follows")
+			}
 			t.Parallel()
 			connecttest.TestSource(t, func(t *testing.T) connecttest.Source[shipping.Order] {
 				s := siteAt(t, natstest.Server(t))
