@@ -55,13 +55,8 @@ func (t *Type) appendKeyBytes(b []byte, d *wire.Decoder, isLast bool) []byte {
 }
 
 func (t *Type) keyWord(d *wire.Decoder) uint64 {
-	var raw [8]byte
-	copy(raw[:], d.Next(t.Size))
-	word, spare := binary.LittleEndian.Uint64(raw[:]), 64-8*t.Size
-	switch t.Kind {
-	case Int, Enum:
-		return uint64(int64(word<<spare) >> spare)
-	case Float:
+	word := t.readWord(d)
+	if t.Kind == Float {
 		f := math.Float64frombits(word)
 		if t.Size == 4 {
 			f = float64(math.Float32frombits(uint32(word)))

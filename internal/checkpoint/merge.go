@@ -135,7 +135,7 @@ func (m *Merge) Run(ctx context.Context) error {
 		p := &m.pieces[i]
 		r := replay{store: m.store, checkpoint: m.from.ID, keys: newSplitter(p.layout), wanted: Ranges{p.span}, keepsNumbers: true}
 		w := newFileWriter(m.store, m.from.ID+1, p.layout, p.span, int(p.liveBytes()), int(p.liveBytes()))
-		err := r.run(ctx, sourcesOf(m.from.filesOf(p.id).Files), func(s Section) error {
+		err := r.run(ctx, sourcesOf(m.from.filesOf(p.id)), func(s Section) error {
 			s.Kind = Added
 			return w.add(ctx, s)
 		})

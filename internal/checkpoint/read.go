@@ -51,7 +51,7 @@ func (c *Checkpoint) KeyedStates() (map[StateID]*StoredState, error) {
 	}
 	states, tasks := map[StateID]*StoredState{}, c.Schema.taskCounts()
 	for id, entries := range c.Entries() {
-		states[id] = &StoredState{c: c, id: id, layout: layouts[id], tasks: tasks[id.Component], files: c.filesOf(id).Files, entries: entries}
+		states[id] = &StoredState{c: c, id: id, layout: layouts[id], tasks: tasks[id.Component], files: c.filesOf(id), entries: entries}
 	}
 	for i, s := range c.Sections {
 		if state := states[s.StateID()]; s.Kind.IsKeyed() {

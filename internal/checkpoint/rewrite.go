@@ -65,12 +65,7 @@ func (r *rewriter) convert(c *conversion) (kept bool) {
 }
 
 func (r *rewriter) widen(from, to *Type) {
-	var word [8]byte
-	copy(word[:], r.d.Next(from.Size))
-	bits := binary.LittleEndian.Uint64(word[:])
-	if unused := 64 - 8*from.Size; from.Kind == Int {
-		bits = uint64(int64(bits<<unused) >> unused)
-	}
+	bits := from.readWord(&r.d)
 	switch {
 	case from.Kind == Float:
 		bits = math.Float64bits(float64(math.Float32frombits(uint32(bits))))
@@ -79,6 +74,7 @@ func (r *rewriter) widen(from, to *Type) {
 	case to.Kind == Float:
 		bits = math.Float64bits(float64(int64(bits)))
 	}
+	var word [8]byte
 	binary.LittleEndian.PutUint64(word[:], bits)
 	r.dst = append(r.dst, word[:to.Size]...)
 }

@@ -59,12 +59,12 @@ func withoutRanges(files []File, replaced Ranges) (left []File) {
 	return left
 }
 
-// filesOf returns what the manifest lists for a state.
-func (m Manifest) filesOf(id StateID) StateFiles {
+// filesOf returns those that the manifest lists for a state.
+func (m Manifest) filesOf(id StateID) []File {
 	if i := slices.IndexFunc(m.Files, func(s StateFiles) bool { return s.id() == id }); i >= 0 {
-		return m.Files[i]
+		return m.Files[i].Files
 	}
-	return StateFiles{}
+	return nil
 }
 
 // Size returns the bytes of the checkpoint's parts and shared files.
@@ -91,7 +91,7 @@ func addNames(names map[string]bool, states []StateFiles) {
 
 // FindFiles checks that the shared files of a state are there and have their sizes. It reads none.
 func (c *Checkpoint) FindFiles(ctx context.Context, id StateID) error {
-	for _, f := range c.filesOf(id).Files {
+	for _, f := range c.filesOf(id) {
 		what := fmt.Sprintf("its shared file %q", f.Name)
 		switch size, err := c.store.FileSize(ctx, f.Name); {
 		case err != nil:

@@ -1,6 +1,10 @@
 package checkpoint
 
-import "github.com/topoc-dev/topoc/internal/wire"
+import (
+	"encoding/binary"
+
+	"github.com/topoc-dev/topoc/internal/wire"
+)
 
 // Skip reads past one value.
 func (t *Type) Skip(d *wire.Decoder) {
@@ -24,6 +28,17 @@ func (t *Type) Skip(d *wire.Decoder) {
 	default:
 		d.Next(t.Size)
 	}
+}
+
+// readWord reads a value of at most 8 bytes, and extends its sign if it has one. A float keeps its bits.
+func (t *Type) readWord(d *wire.Decoder) uint64 {
+	var raw [8]byte
+	copy(raw[:], d.Next(t.Size))
+	word := binary.LittleEndian.Uint64(raw[:])
+	if spare := 64 - 8*t.Size; t.Kind == Int || t.Kind == Enum {
+		return uint64(int64(word<<spare) >> spare)
+	}
+	return word
 }
 
 // SkipToElem reads past the key or padding that comes with an element of t.

@@ -20,7 +20,7 @@ type recovery struct {
 	store     checkpoint.Store // nil without checkpoints
 	start     *checkpoint.Start
 	restored  coordinator.Restored
-	continued coordinator.Continued
+	continued map[checkpoint.StateID][]checkpoint.File
 	ended     map[TaskID]bool // the spout tasks whose input had ended
 
 	journalStore checkpoint.Store // the store, as the tasks share it
@@ -87,11 +87,10 @@ func (r *recovery) establish(ctx context.Context, commitHooks bool, log *slog.Lo
 	if err := start.Establish(ctx, commitHooks, log); err != nil || start.Checkpoint == nil {
 		return coordinator.Continued{}, err
 	}
-	for id, files := range r.continued.Files {
-		r.continued.Files[id] = start.InStore(files)
+	for id, files := range r.continued {
+		r.continued[id] = start.InStore(files)
 	}
-	r.continued.Manifest = start.Checkpoint.Manifest
-	return r.continued, nil
+	return coordinator.Continued{Manifest: start.Checkpoint.Manifest, Files: r.continued}, nil
 }
 
 func (r *recovery) restoreFrom(ctx context.Context, start *checkpoint.Start, p *plan, tasks *taskSet) error {

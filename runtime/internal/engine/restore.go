@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
-	"github.com/topoc-dev/topoc/runtime/internal/coordinator"
 )
 
 // A restorer streams the declared states of a checkpoint into one worker's tasks.
@@ -18,17 +17,16 @@ type restorer struct {
 	// By stored names.
 	keyed   map[checkpoint.StateID]*checkpoint.StoredState
 	layouts map[checkpoint.StateID]checkpoint.Layout
-	entries map[checkpoint.StateID]int
 	tasks   map[string]int
 
 	continued map[checkpoint.StateID][]checkpoint.File
 }
 
-// restoreStates returns what the next checkpoint builds on, which every worker finds alike.
+// restoreStates returns the files that the next checkpoint builds on, which every worker finds alike.
 func restoreStates(
 	ctx context.Context, c *checkpoint.Checkpoint, migration *checkpoint.Migration, values map[checkpoint.StateID][]checkpoint.Section, p *plan, tasks *taskSet,
-) (_ coordinator.Continued, err error) {
-	r := restorer{migration: migration, values: values, entries: c.Entries(), tasks: map[string]int{}, continued: map[checkpoint.StateID][]checkpoint.File{}}
+) (_ map[checkpoint.StateID][]checkpoint.File, err error) {
+	r := restorer{migration: migration, values: values, tasks: map[string]int{}, continued: map[checkpoint.StateID][]checkpoint.File{}}
 	for _, component := range c.Schema.Components {
 		r.tasks[component.Name] = component.Tasks
 	}
@@ -36,25 +34,26 @@ func restoreStates(
 		r.keyed, err = c.KeyedStates()
 	}
 	if err != nil {
-		return coordinator.Continued{}, err
+		return nil, err
 	}
 	for _, s := range p.stages {
 		for i, state := range s.States {
 			if err := Protect(func() error { return r.restore(ctx, tasks.of(s), i) }); err != nil {
-				return coordinator.Continued{}, fmt.Errorf("state %s of %s: %w", state.declaration().Name, s.Name, err)
+				return nil, fmt.Errorf("state %s of %s: %w", state.declaration().Name, s.Name, err)
 			}
 		}
 	}
-	return coordinator.Continued{Manifest: c.Manifest, Files: r.continued}, nil
+	return r.continued, nil
 }
 
 // restore fills the state at an index of a component's tasks.
 func (r *restorer) restore(ctx context.Context, tasks []*Task, index int) error {
-	id := shareOf(tasks[0], index).StateID
+	share := shareOf(tasks[0], index)
+	id := share.StateID
 	source, _ := r.migration.Source(id)
 	declared := r.layouts[source].State
 	stored := storedState{
-		sections: valuesOf(r.values[id]), entries: r.entries[source], tasks: r.tasks[source.Component],
+		sections: valuesOf(r.values[id]), tasks: r.tasks[source.Component],
 		grouping: declared.Grouping, isBroadcast: declared.Broadcast, renamed: r.migration.Component,
 		dropStale: sync.OnceValue(func() error {
 			warning, err := r.migration.DropStale(id)
@@ -67,7 +66,7 @@ func (r *restorer) restore(ctx context.Context, tasks []*Task, index int) error 
 	keyed, isAsStored := r.keyed[source], !r.migration.Rewrites(id)
 	if keyed != nil && slices.ContainsFunc(tasks, (*Task).isLocal) {
 		wanted := checkpoint.Ranges{checkpoint.AllHashes}
-		if isAsStored && keyed.IsDealtByRange(len(tasks), shareOf(tasks[0], index).Layout.State.Grouping) { // a conversion may change hashes
+		if isAsStored && keyed.IsDealtByRange(len(tasks), share.Layout.State.Grouping) { // a conversion may change hashes
 			wanted = localRanges(tasks)
 		}
 		stored.sections = r.converted(keyed.Read(ctx, wanted...))
@@ -75,10 +74,14 @@ func (r *restorer) restore(ctx context.Context, tasks []*Task, index int) error 
 	if err := tasks[0].stage.States[index].restore(tasks, index, stored); err != nil {
 		return err
 	}
-	if keyed == nil || !isAsStored || keyed.Files(len(tasks)) == nil {
+	if keyed == nil || !isAsStored {
 		return nil
 	}
-	r.continued[id] = keyed.Files(len(tasks))
+	files := keyed.Files(len(tasks))
+	if files == nil {
+		return nil
+	}
+	r.continued[id] = files
 	for _, t := range tasks {
 		if t.isLocal() {
 			j, err := keyed.Continue(shareOf(t, index), destinationOf(t))

@@ -23,7 +23,6 @@ type State interface {
 type storedState struct {
 	// sections has at least the entries of this worker's tasks. The data of one is good until the next.
 	sections iter.Seq2[checkpoint.Section, error]
-	entries  int // of all tasks, if the state is keyed
 	// As they were when it was stored.
 	tasks       int
 	grouping    string
