@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"go/types"
 	"strings"
 	"time"
 )
@@ -40,16 +41,28 @@ type Named struct {
 	Was string
 }
 
-// A Custom is a Go type of the user's.
+// A Custom is a Go type of the user's that topoc does not look into. One that a Go struct
+// holds need not be declared, and is then named as in Go, such as uuid.UUID.
 type Custom struct {
 	Named
 	Type GoType
 	// Serializer is nil when Type marshals itself.
 	Serializer *GoType
-	// Appends says that Type has AppendBinary, which is preferred to
-	// MarshalBinary. It is set when the Go packages are loaded.
+	// Immutable is as declared.
+	Immutable bool
+
+	// The rest is known once the Go packages are loaded.
+
+	// Appends says that Type has AppendBinary, which is preferred to MarshalBinary.
 	Appends bool
+	// Protobuf says that Type is a protobuf message with no marshalling of its own.
+	Protobuf bool
+	// Flat says that Type has no pointer in it but strings, and no Serializer.
+	Flat bool
 }
+
+// IsAssignable reports whether an assignment will do as a copy.
+func (c *Custom) IsAssignable() bool { return c.Flat || c.Immutable }
 
 // A GoType names a Go type, or a pointer to one.
 type GoType struct {
@@ -76,9 +89,16 @@ type Struct struct {
 	// ResultOf is the window or join that declares the stream, and whose rules give its time.
 	ResultOf *Component
 	Fields   []*Field
+
+	// Go is the user's Go type, or nil if topoc generates the struct. One that
+	// is nested in another need not be declared, and is then named as in Go.
+	Go types.Type
+	// Partial says that Go, or a struct embedded in it, has a field that does not travel.
+	Partial bool
 }
 
-// A Field belongs to a [Struct].
+// A Field belongs to a [Struct]. If it is promoted from an embedded Go struct, its
+// GoName is the whole selector, such as Audit.CreatedAt.
 type Field struct {
 	Named
 	Type *Type
@@ -120,6 +140,15 @@ type Type struct {
 	Enum   *Enum   // for KindEnum
 	Struct *Struct // for KindStruct
 	Custom *Custom // for KindCustom
+
+	// Go is set for a type that comes from the user's Go code. It may differ from the one
+	// that Kind stands for, as an int, an array or a named type does.
+	Go types.Type
+	// Array says that a list, or bytes, has exactly Len elements.
+	Array bool
+	Len   int
+	// Immutable says that a list, or bytes, is of a type that is declared so.
+	Immutable bool
 }
 
 // Present is the type of a value that is not nil: t without the optionals around it.

@@ -1,5 +1,7 @@
 package dsl
 
+import "strconv"
+
 // kindNames spells each built-in type in one way.
 var kindNames = map[Kind]string{
 	KindBool: "bool",
@@ -15,6 +17,13 @@ func (t *Type) String() string { return t.Spell("") }
 // Spell is String with a mark before each declared name, since one may be that
 // of a built-in type.
 func (t *Type) Spell(mark string) string {
+	if t.Array {
+		elem := kindNames[KindUint8]
+		if t.Kind == KindList {
+			elem = t.Elem.Spell(mark)
+		}
+		return "[" + strconv.Itoa(t.Len) + "]" + elem
+	}
 	switch t.Kind {
 	case KindList:
 		return "[]" + t.Elem.Spell(mark)

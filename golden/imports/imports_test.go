@@ -54,6 +54,7 @@ var mayImport = map[string][]string{
 	// The stored formats, which the command and the runtime share.
 	wire:                          {},
 	"internal/filelock":           {},
+	"internal/gofield":            {},
 	checkpoint:                    {wire, "internal/filelock", xxh3},
 	"internal/checkpoint/inspect": {wire, checkpoint},
 
