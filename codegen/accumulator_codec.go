@@ -31,7 +31,7 @@ func (g *generator) floatSumType() *dsl.Type {
 
 // placedType is the topoimpl.Placed of a stream.
 func (g *generator) placedType(s *dsl.Struct) *dsl.Type {
-	return g.libraryStruct("placed("+s.Name+")", func() *jen.Statement { return g.impl("Placed").Types(jen.Id(s.GoName)) },
+	return g.libraryStruct("placed("+s.Name+")", func() *jen.Statement { return g.impl("Placed").Types(g.structGoType(s)) },
 		newField("at", "At", int64Type), newField("number", "Number", wordType), newField("origin", "Origin", stringType), newField("tuple", "Tuple", structOf(s)))
 }
 

@@ -190,7 +190,7 @@ func (a *accumulator) fold(i int, x *dsl.Aggregate) {
 	a.setResult(x.Field, own.code())
 	named := a.goType(x.Field.Type)
 	a.declare(comment("This fails to compile unless the type has the methods that the aggregate %s of the window %s calls.", x.Field.Name, a.Name).
-		Var().Id("_").Add(a.impl("Fold")).Types(jen.Id(a.stream.GoName), named).Op("=").Parens(jen.Op("*").Add(named)).Call(jen.Nil()))
+		Var().Id("_").Add(a.impl("Fold")).Types(a.structGoType(a.stream), named).Op("=").Parens(jen.Op("*").Add(named)).Call(jen.Nil()))
 }
 
 // foldedTuple returns the tuple for aggregate i, a fold. That may change or keep
@@ -202,5 +202,5 @@ func (a *accumulator) foldedTuple(i int) jen.Code {
 	if !isNeeded || !a.structShape(a.stream).shares {
 		return a.tuple.code()
 	}
-	return a.impl("OwnCopy").Call(a.tuple.code(), jen.Id(a.stream.GoName).Dot(a.helper(a.stream, verbCopy)))
+	return a.impl("OwnCopy").Call(a.tuple.code(), a.helperFunc(a.stream, verbCopy))
 }

@@ -11,15 +11,15 @@ import (
 // orderMethod is compareMethod for tuples that a window keeps. Only those that encode alike are equal.
 func (g *generator) orderMethod(s *dsl.Struct, name string) jen.Code {
 	t, u := g.local("t"), g.local("u")
-	return g.pointerMethod(s, name).Params(u.code().Op("*").Id(s.GoName)).Int().Block(g.firstDifference(
-		t.dot(g.helper(s, verbCompare)).code().Call(u.code()),
-		g.impl("CompareEncodings").Call(t.code(), u.code(), jen.Id(s.GoName).Dot("AppendBinary")),
+	return g.pointerMethod(s, name, u.code().Op("*").Add(g.structGoType(s))).Int().Block(g.firstDifference(
+		g.callHelper(s, verbCompare, t.deref(), u.code()),
+		g.impl("CompareEncodings").Call(t.code(), u.code(), g.helperFunc(s, verbAppend)),
 	)...)
 }
 
 // tupleOrder returns orderMethod as a function.
 func (a *accumulator) tupleOrder() jen.Code {
-	return jen.Parens(jen.Op("*").Id(a.stream.GoName)).Dot(a.helper(a.stream, verbOrder))
+	return a.helperFunc(a.stream, verbOrder)
 }
 
 // placed returns the tuple that is being added, with its place.
@@ -98,10 +98,10 @@ func (a *accumulator) rankFunc(i int, x *dsl.Aggregate) jen.Code {
 	}
 	name := a.privateName("Rank" + strconv.Itoa(i+1))
 	a.declare(comment("%s orders tuples for the aggregate %s of the window %s, the best first.", name, x.Field.Name, a.Name).
-		Func().Id(name).Params(t.code(), u.code().Op("*").Id(a.stream.GoName)).Int().Block(a.firstDifference(
+		Func().Id(name).Params(t.code(), u.code().Op("*").Add(a.structGoType(a.stream))).Int().Block(a.firstDifference(
 		byValue,
 		a.qual("cmp", "Compare").Call(a.instant(a.stream, t), a.instant(a.stream, u)),
-		t.dot(a.helper(a.stream, verbOrder)).code().Call(u.code()),
+		a.callHelper(a.stream, verbOrder, t.deref(), u.code()),
 	)...))
 	return jen.Id(name)
 }

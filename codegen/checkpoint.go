@@ -12,8 +12,7 @@ import (
 // Schema returns what the generated program of t declares to its checkpoints.
 // The parallelism of the chain heads that are named replaces that of the source.
 func Schema(t *dsl.Topology, parallelism map[string]int) checkpoint.Schema {
-	g := newGenerator(&t.Declarations, Package{})
-	g.topology = t
+	g := newGenerator(t, Package{})
 	schema := checkpoint.Schema{Topology: t.Name}
 	for _, c := range t.Components {
 		head := c.ChainHead()

@@ -15,7 +15,7 @@ func (g *generator) compareMethod(s *dsl.Struct, name string) jen.Code {
 	for i, field := range left {
 		orders = append(orders, g.compare(field.typ, field.at, right[i].at))
 	}
-	return g.pointerMethod(s, name).Params(u.code().Op("*").Id(s.GoName)).Int().Block(g.firstDifference(orders...)...)
+	return g.pointerMethod(s, name, u.code().Op("*").Add(g.structGoType(s))).Int().Block(g.firstDifference(orders...)...)
 }
 
 // firstDifference returns the first of some comparisons that is not 0, and makes no later one.
@@ -50,7 +50,7 @@ func (g *generator) compare(t *dsl.Type, a, b place) jen.Code {
 	case dsl.KindOptional:
 		return g.impl("CompareOptionals").Call(a.code(), b.code(), g.pointerComparer(t.Elem))
 	case dsl.KindStruct:
-		return a.dot(g.helper(t.Struct, verbCompare)).code().Call(b.address())
+		return g.callHelper(t.Struct, verbCompare, a, b.address())
 	default:
 		return g.compareCustom(t.Custom, a, b)
 	}
@@ -106,7 +106,7 @@ func (g *generator) pointerComparer(t *dsl.Type) jen.Code {
 	case g.isEmpty(t):
 		return allEqual(pointer)
 	case t.Kind == dsl.KindStruct:
-		return jen.Parens(pointer).Dot(g.helper(t.Struct, verbCompare))
+		return g.helperFunc(t.Struct, verbCompare)
 	}
 	return g.comparer(pointer, func(a, b place) jen.Code { return g.compare(t, a.deref(), b.deref()) })
 }

@@ -50,7 +50,7 @@ func (g *generator) taskType(c *dsl.Component) jen.Code {
 	if len(c.Outputs) > 0 {
 		var emitters []jen.Code
 		for _, s := range c.Outputs {
-			emitters = append(emitters, jen.Id(s.GoName).Op("*").Add(g.topo(emitterName(s))).Types(jen.Id(s.GoName)))
+			emitters = append(emitters, jen.Id(s.GoName).Op("*").Add(g.topo(emitterName(s))).Types(g.structGoType(s)))
 		}
 		fields = append(fields, comment("Out has an emitter for each output stream.").Id("Out").Struct(emitters...))
 	}

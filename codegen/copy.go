@@ -13,7 +13,7 @@ func (g *generator) copyMethod(s *dsl.Struct, name string) jen.Code {
 		list = append(list, f.copy(v.typ, v.at)...)
 	}
 	copier := g.param("c", f.usesCopier).Op("*").Add(g.impl("Copier"))
-	return g.method(s, name).Params(copier).Id(s.GoName).Block(append(list, jen.Return(g.id("t")))...)
+	return g.method(s, name, copier).Add(g.structGoType(s)).Block(append(list, jen.Return(g.id("t")))...)
 }
 
 // copy turns the shallow copy at v into a deep one.
@@ -32,7 +32,7 @@ func (f *body) copy(t *dsl.Type, v place) stmts {
 	case dsl.KindOptional:
 		return append(stmts{v.set(f.impl("ClonePointer").Call(v.code()))}, when(v.notNil(), f.copy(t.Elem, v.deref()))...)
 	case dsl.KindStruct:
-		return stmts{v.set(v.dot(f.helper(t.Struct, verbCopy)).code().Call(f.copier()))}
+		return stmts{v.set(f.callHelper(t.Struct, verbCopy, v, f.copier()))}
 	default:
 		return f.copyCustom(t.Custom, v)
 	}

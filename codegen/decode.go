@@ -16,7 +16,7 @@ func (g *generator) decodeMethod(s *dsl.Struct, name string) jen.Code {
 			list = append(list, f.decodeRun(run))
 		}
 	}
-	return g.pointerMethod(s, name).Params(g.param("d", len(list) > 0).Op("*").Add(g.impl("Decoder"))).Block(list...)
+	return g.pointerMethod(s, name, g.param("d", len(list) > 0).Op("*").Add(g.impl("Decoder"))).Block(list...)
 }
 
 // param names a parameter, unless it is unused.
@@ -71,7 +71,7 @@ func (f *body) decode(t *dsl.Type, v place) stmts {
 		if f.library[t.Struct] != nil {
 			return f.inline(t.Struct, v, f.decode)
 		}
-		return stmts{v.dot(f.helper(t.Struct, verbDecode)).code().Call(f.id("d"))}
+		return stmts{f.callHelper(t.Struct, verbDecode, v, f.id("d"))}
 	case dsl.KindCustom:
 		return stmts{v.set(f.impl("ReadCustom").Call(f.id("d"), jen.Lit(t.Custom.Name), f.deserializer(t.Custom)))}
 	default:

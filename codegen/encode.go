@@ -23,7 +23,7 @@ func (g *generator) appendMethod(s *dsl.Struct, name string) jen.Code {
 		list = append(list, f.encodeRun(run, assign)...)
 		assign = "="
 	}
-	return g.method(s, name).Params(g.id("b").Add(byteSlice())).Add(f.appender(list, s.Stream || g.structShape(s).fallible))
+	return g.method(s, name, g.id("b").Add(byteSlice())).Add(f.appender(list, s.Stream || g.structShape(s).fallible))
 }
 
 // reserve grows b once, by as much as is known without a loop.
@@ -146,18 +146,16 @@ func (f *body) encodeStruct(t *dsl.Type, v place) stmts {
 		return nil
 	case f.library[t.Struct] != nil:
 		return f.inline(t.Struct, v, f.encode)
-	case t.Struct.Stream:
-		return stmts{f.tryPush(v.dot("AppendBinary").code())}
 	default:
-		return f.pushStruct(t.Struct, verbAppend, v, f.shape(t).fallible)
+		return f.pushStruct(t.Struct, verbAppend, v, t.Struct.Stream || f.shape(t).fallible)
 	}
 }
 
 // pushStruct calls a helper of the struct at v that appends to b.
 func (f *body) pushStruct(s *dsl.Struct, does verb, v place, fallible bool) stmts {
-	method := v.dot(f.helper(s, does)).code()
+	call := f.callHelper(s, does, v, f.id("b"))
 	if fallible {
-		return stmts{f.tryPush(method)}
+		return stmts{f.tryAssign(call)}
 	}
-	return stmts{f.push(method)}
+	return stmts{f.local("b").set(call)}
 }

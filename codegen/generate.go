@@ -33,8 +33,7 @@ type Package struct {
 
 // Generate returns the formatted Go source for t. Equal arguments give equal bytes.
 func Generate(t *dsl.Topology, pkg Package) ([]byte, error) {
-	g := newGenerator(&t.Declarations, pkg)
-	g.topology = t
+	g := newGenerator(t, pkg)
 	return g.render(t.Path, pkg, g.declarations())
 }
 
@@ -60,8 +59,11 @@ type generator struct {
 	*names
 	topology *dsl.Topology // nil for a shared file
 	shapes   map[*dsl.Struct]shape
-	helpers  map[helper]jen.Code
-	// borrowed lists the shared structs that have a helper in this file.
+	// suffix ends the names of functions. No other generated file of the package has it.
+	suffix      string
+	helpers     map[helper]jen.Code
+	helperNames map[helper]string
+	// borrowed lists the shared structs and the Go structs that have a helper in this file.
 	borrowed []*dsl.Struct
 	// library has the Go types of the structs that package topoimpl declares.
 	library   map[*dsl.Struct]func() *jen.Statement
@@ -70,9 +72,15 @@ type generator struct {
 	usesUpgrades bool
 }
 
-func newGenerator(d *dsl.Declarations, pkg Package) *generator {
+func newGenerator(t *dsl.Topology, pkg Package) *generator {
+	g := newFileGenerator(newNames(&t.Declarations, t.Components, pkg), "For"+t.GoName)
+	g.topology = t
+	return g
+}
+
+func newFileGenerator(n *names, suffix string) *generator {
 	return &generator{
-		names: newNames(d, pkg), shapes: map[*dsl.Struct]shape{}, helpers: map[helper]jen.Code{},
+		names: n, suffix: suffix, shapes: map[*dsl.Struct]shape{}, helpers: map[helper]jen.Code{}, helperNames: map[helper]string{},
 		library: map[*dsl.Struct]func() *jen.Statement{}, operators: map[*dsl.Component]*operator{},
 	}
 }
@@ -88,7 +96,7 @@ func (g *generator) declarations() []jen.Code {
 		}
 	}
 	decls = append(decls, g.componentsInterface(), constructor)
-	for _, s := range slices.Concat(t.Structs, g.borrowed) {
+	for _, s := range slices.Concat(generated(t.Structs), g.borrowed) {
 		decls = append(decls, g.helpersOf(s)...)
 	}
 	for _, c := range t.Components {
@@ -101,13 +109,18 @@ func (g *generator) declarations() []jen.Code {
 	return decls
 }
 
+// generated leaves out the user's Go structs.
+func generated(structs []*dsl.Struct) []*dsl.Struct {
+	return slices.DeleteFunc(slices.Clone(structs), func(s *dsl.Struct) bool { return s.Go != nil })
+}
+
 // types declares the enums and structs, with their exported methods.
 func (g *generator) types(d *dsl.Declarations) []jen.Code {
 	var decls []jen.Code
 	for _, e := range d.Enums {
 		decls = append(decls, g.enum(e)...)
 	}
-	for _, s := range d.Structs {
+	for _, s := range generated(d.Structs) {
 		if decls = append(decls, g.structType(s)); s.Stream {
 			decls = append(decls, g.binaryMethods(s)...)
 		}

@@ -1,15 +1,17 @@
 package codegen
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 
 	"github.com/topoc-dev/topoc/dsl"
 )
 
-// A verb ends the name of an unexported method, and says what it does.
+// A verb is part of the name of a helper, and says what it does.
 type verb string
 
 const (
@@ -35,26 +37,78 @@ var verbs = slices.Concat(sharedVerbs, []verb{verbCompare, verbOrder, verbInstan
 // need the others, and each writes its own.
 var sharedVerbs = []verb{verbStream, verbAppend, verbDecode, verbSize, verbCopy, verbKey, verbKeyTail}
 
-// A helper is an unexported method of a struct.
+// takesPointer reports whether the helper is given a pointer to its struct.
+func (v verb) takesPointer() bool {
+	return slices.Contains([]verb{verbDecode, verbCompare, verbOrder, verbReadKey, verbReadKeyTail}, v)
+}
+
+// A helper is an unexported method of a generated struct. For one of the user's
+// Go structs it is a function, whose first parameter stands for the receiver.
 type helper struct {
 	receiver *dsl.Struct
 	verb     verb
 }
 
-// helper returns the name of a method of s, and sees to it that the method is
+// helper returns the name of a helper of s, and sees to it that the helper is
 // written. So the output has no helper that nothing calls.
 func (g *generator) helper(s *dsl.Struct, v verb) string {
-	if s.Shared && slices.Contains(sharedVerbs, v) {
+	switch {
+	case s.Go == nil && s.Stream && v == verbAppend:
+		return "AppendBinary"
+	case s.Go == nil && s.Shared && slices.Contains(sharedVerbs, v):
 		return "topoc" + string(v)
 	}
-	name := "topoc" + g.topology.GoName + string(v)
-	if h := (helper{s, v}); g.helpers[h] == nil {
-		if s.Shared && !slices.Contains(g.borrowed, s) {
+	h := helper{s, v}
+	if g.helperNames[h] == "" {
+		if (s.Shared || s.Go != nil) && !slices.Contains(g.borrowed, s) {
 			g.borrowed = append(g.borrowed, s)
 		}
-		g.helpers[h] = g.writeHelper(h, name)
+		g.helperNames[h] = g.nameHelper(h)
+		g.helpers[h] = g.writeHelper(h, g.helperNames[h])
 	}
-	return name
+	return g.helperNames[h]
+}
+
+var (
+	notInIdentifier = regexp.MustCompile(`[^\pL\p{Nd}]`)
+	// separator matches the words that start a file's suffix, or part the name of an operator's declaration.
+	separator = regexp.MustCompile(`(For|With|Of)([^a-z]|$)`)
+)
+
+// nameHelper gives a function a name that is unique in the package, such as
+// topocAppendOrderForShop: it is unique in the file up to its first separator,
+// and the rest is the file's own.
+func (g *generator) nameHelper(h helper) string {
+	if h.receiver.Go == nil {
+		return "topoc" + g.topology.GoName + string(h.verb)
+	}
+	subject := dsl.GoName(notInIdentifier.ReplaceAllString(h.receiver.Name, "_"))
+	return g.claim("topoc"+string(h.verb)+separator.ReplaceAllStringFunc(subject, strings.ToLower), nil) + g.suffix
+}
+
+// callHelper calls a helper of the struct at v.
+func (g *generator) callHelper(s *dsl.Struct, does verb, v place, args ...jen.Code) *jen.Statement {
+	name := g.helper(s, does)
+	if s.Go == nil {
+		return v.dot(name).code().Call(args...)
+	}
+	receiver := v.code()
+	if does.takesPointer() {
+		receiver = v.address()
+	}
+	return jen.Id(name).Call(append([]jen.Code{receiver}, args...)...)
+}
+
+// helperFunc returns a helper as a function that takes the struct, or a pointer to it, first.
+func (g *generator) helperFunc(s *dsl.Struct, does verb) *jen.Statement {
+	switch name := g.helper(s, does); {
+	case s.Go != nil:
+		return jen.Id(name)
+	case does.takesPointer():
+		return jen.Parens(jen.Op("*").Id(s.GoName)).Dot(name)
+	default:
+		return jen.Id(s.GoName).Dot(name)
+	}
 }
 
 func (g *generator) writeHelper(h helper, name string) jen.Code {
@@ -92,14 +146,21 @@ func (g *generator) helpersOf(s *dsl.Struct) []jen.Code {
 	return methods
 }
 
-// method starts a method of s, whose receiver is the local t.
-func (g *generator) method(s *dsl.Struct, name string) *jen.Statement {
-	return jen.Func().Params(g.id("t").Id(s.GoName)).Id(name)
+// method starts a method or helper of s, up to its results. The receiver is the local t.
+func (g *generator) method(s *dsl.Struct, name string, params ...jen.Code) *jen.Statement {
+	return startFunc(s, g.id("t").Add(g.structGoType(s)), name, params)
 }
 
 // pointerMethod is method with a pointer receiver.
-func (g *generator) pointerMethod(s *dsl.Struct, name string) *jen.Statement {
-	return jen.Func().Params(g.id("t").Op("*").Id(s.GoName)).Id(name)
+func (g *generator) pointerMethod(s *dsl.Struct, name string, params ...jen.Code) *jen.Statement {
+	return startFunc(s, g.id("t").Op("*").Add(g.structGoType(s)), name, params)
+}
+
+func startFunc(s *dsl.Struct, receiver jen.Code, name string, params []jen.Code) *jen.Statement {
+	if s.Go != nil {
+		return jen.Func().Id(name).Params(append([]jen.Code{receiver}, params...)...)
+	}
+	return jen.Func().Params(receiver).Id(name).Params(params...)
 }
 
 // A body builds the statements of one function. Its methods encode, decode,

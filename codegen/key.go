@@ -31,7 +31,7 @@ func (g *generator) keyLiteral(in *dsl.Input) jen.Code {
 	if hash := g.directHash(values); hash != nil {
 		elements = append(elements, keyed("Hash", jen.Func().Params(tuple).Uint64().Block(jen.Return(hash))))
 		if s := g.structShape(in.Stream); in.Grouping == dsl.GroupingFields && !in.SetAside() && s.holdsMemory && !s.shares {
-			size := g.local("t").dot(g.helper(in.Stream, verbSize)).code().Call()
+			size := g.callHelper(in.Stream, verbSize, g.local("t"))
 			results := jen.Params(jen.Uint64(), jen.Int())
 			elements = append(elements, keyed("Measure", jen.Func().Params(tuple).Add(results).Block(jen.Return(hash, size))))
 		}
@@ -108,7 +108,7 @@ func (g *generator) keyWords(t *dsl.Type, v place) []jen.Code {
 func (g *generator) keyMethod(s *dsl.Struct, name string, last bool) jen.Code {
 	f := g.newBody()
 	list := f.keyAll(g.fieldsOf(s, g.local("t")), last)
-	return g.method(s, name).Params(g.id("b").Add(byteSlice())).Add(f.appender(list, g.structShape(s).hasCustom))
+	return g.method(s, name, g.id("b").Add(byteSlice())).Add(f.appender(list, g.structShape(s).hasCustom))
 }
 
 // keyAll is key for a sequence of values, none of them empty.

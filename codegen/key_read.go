@@ -14,7 +14,7 @@ func (g *generator) readKeyMethod(s *dsl.Struct, name string, last bool) jen.Cod
 	for i, v := range fields {
 		list = append(list, f.readKey(v.typ, v.at, last && i == len(fields)-1)...)
 	}
-	return g.pointerMethod(s, name).Params(g.keyReaderParam()).Block(list...)
+	return g.pointerMethod(s, name, g.keyReaderParam()).Block(list...)
 }
 
 // readKey undoes key: it reads from r into v, which is zero.
@@ -45,7 +45,7 @@ func (f *body) readKey(t *dsl.Type, v place, last bool) stmts {
 		if last && f.shape(t).openEnded {
 			does = verbReadKeyTail
 		}
-		return stmts{v.dot(f.helper(t.Struct, does)).code().Call(r.code())}
+		return stmts{f.callHelper(t.Struct, does, v, r.code())}
 	case dsl.KindCustom:
 		reader := "KeyCustom"
 		if t.Custom.Type.Pointer {

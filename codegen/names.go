@@ -47,7 +47,7 @@ type names struct {
 	needsZones bool
 }
 
-func newNames(d *dsl.Declarations, pkg Package) *names {
+func newNames(d *dsl.Declarations, components []*dsl.Component, pkg Package) *names {
 	n := &names{
 		self:     pkg.Path,
 		taken:    map[string]bool{"init": true, "main": true},
@@ -67,6 +67,10 @@ func newNames(d *dsl.Declarations, pkg Package) *names {
 				paths = append(paths, goType.ImportPath)
 			}
 		}
+	}
+	seen := map[*dsl.Struct]bool{}
+	for _, t := range rootTypes(d, components) {
+		n.reserveTypes(t, seen)
 	}
 	for _, name := range pkg.Declared {
 		n.declared[name] = true

@@ -82,7 +82,7 @@ func (g *generator) windowShape(s dsl.Shape) jen.Code {
 // instant returns the event time of the tuple at v, in nanoseconds.
 func (g *generator) instant(s *dsl.Struct, v place) jen.Code {
 	if s.ResultOf != nil {
-		return v.dot(g.helper(s, verbInstant)).code().Call()
+		return g.callHelper(s, verbInstant, v)
 	}
 	return g.impl("Instant").Call(v.along(s.Time).code())
 }
@@ -91,14 +91,14 @@ func (g *generator) instant(s *dsl.Struct, v place) jen.Code {
 func (g *generator) instantMethod(s *dsl.Struct, name string) jen.Code {
 	o := g.operator(s.ResultOf)
 	if o.Join != nil {
-		return g.method(s, name).Params().Int64().Block(o.pairInstant()...)
+		return g.method(s, name).Int64().Block(o.pairInstant()...)
 	}
 	rule := "WindowInstant"
 	if o.Window.Shape.Kind == dsl.ShapeSession {
 		rule = "SessionInstant"
 	}
 	_, end := o.bounds()
-	return g.method(s, name).Params().Int64().Block(jen.Return(g.impl(rule).Call(g.local("t").dot(end.GoName).code())))
+	return g.method(s, name).Int64().Block(jen.Return(g.impl(rule).Call(g.local("t").dot(end.GoName).code())))
 }
 
 // timedLink is link, with the path of the input's time if that has one.

@@ -9,10 +9,13 @@ import (
 // GenerateShared is [Generate] for a shared file. The result does not depend on
 // the topologies that use it.
 func GenerateShared(d *dsl.Declarations, pkg Package) ([]byte, error) {
-	g := newGenerator(d, pkg)
+	g := newFileGenerator(newNames(d, nil, pkg), "")
+	if len(d.Structs) > 0 {
+		g.suffix = "With" + d.Structs[0].GoName
+	}
 	decls := append([]jen.Code{g.versionGuard(d)}, g.types(d)...)
 	var uses []jen.Code
-	for _, s := range d.Structs {
+	for _, s := range generated(d.Structs) {
 		for _, v := range sharedVerbs {
 			if !g.mayNeed(s, v) {
 				continue
@@ -21,6 +24,9 @@ func GenerateShared(d *dsl.Declarations, pkg Package) ([]byte, error) {
 			decls = append(decls, g.writeHelper(helper{s, v}, name))
 			uses = append(uses, jen.Id("_").Op("=").Parens(jen.Op("*").Id(s.GoName)).Dot(name))
 		}
+	}
+	for _, s := range g.borrowed {
+		decls = append(decls, g.helpersOf(s)...)
 	}
 	if len(uses) > 0 {
 		decls = append(decls, comment("These are for any topology of the package, so none counts as unused.").Var().Defs(uses...))

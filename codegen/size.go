@@ -7,7 +7,7 @@ import (
 )
 
 func (g *generator) sizeMethod(s *dsl.Struct, name string) jen.Code {
-	return g.method(s, name).Params().Int().Block(g.totalSize(g.fieldsOf(s, g.local("t")))...)
+	return g.method(s, name).Int().Block(g.totalSize(g.fieldsOf(s, g.local("t")))...)
 }
 
 // totalSize returns the memory that values hold outside themselves. One of them must hold some.
@@ -37,7 +37,7 @@ func (f *body) measure(t *dsl.Type, v place) (term jen.Code, rest stmts) {
 			terms, more := f.measureAll(f.fieldsOf(t.Struct, v))
 			return sum(terms), more
 		}
-		return v.dot(f.helper(t.Struct, verbSize)).code().Call(), nil
+		return f.callHelper(t.Struct, verbSize, v), nil
 	default:
 		return v.length(), nil
 	}

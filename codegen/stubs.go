@@ -53,7 +53,7 @@ type MissingMethods struct {
 // Stubs returns a Go file with skeletons for what is missing, or nil if nothing
 // is. A skeleton ends the run when it is called.
 func Stubs(t *dsl.Topology, pkg Package, missing Missing) ([]byte, error) {
-	g := &generator{topology: t, names: newNames(&t.Declarations, pkg)}
+	g := newGenerator(t, pkg)
 	for _, name := range pkg.Declared {
 		g.taken[name] = true
 	}
@@ -144,7 +144,7 @@ func (g *generator) foldStubs(f MissingFold) []jen.Code {
 	}
 	if f.Add {
 		decls = append(decls, f.Type.method("Add", "takes in one tuple of the window "+f.Window.Name+". Tuples come in no fixed order.").
-			Params(g.id("tuple").Id(f.Window.Inputs[0].Stream.GoName)).Block(unwritten("Add")))
+			Params(g.id("tuple").Add(g.structGoType(f.Window.Inputs[0].Stream))).Block(unwritten("Add")))
 	}
 	if f.Merge {
 		decls = append(decls, f.Type.method("Merge", "takes in all that other holds, and must not change or keep any part of it.").

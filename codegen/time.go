@@ -18,7 +18,7 @@ func keepsTime(c *dsl.Component) bool {
 // eventTime returns the function that finds the time of a tuple of s.
 func (g *generator) eventTime(s *dsl.Struct) jen.Code {
 	t := g.local("t")
-	return jen.Func().Params(t.code().Op("*").Id(s.GoName)).Op("*").Add(g.qual("time", "Time")).Block(jen.Return(jen.Op("&").Add(t.along(s.Time).code())))
+	return jen.Func().Params(t.code().Op("*").Add(g.structGoType(s))).Op("*").Add(g.qual("time", "Time")).Block(jen.Return(jen.Op("&").Add(t.along(s.Time).code())))
 }
 
 func (g *generator) watermark(w dsl.Watermark) jen.Code {

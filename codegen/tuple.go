@@ -6,45 +6,15 @@ import (
 	"github.com/topoc-dev/topoc/dsl"
 )
 
-func (g *generator) goType(t *dsl.Type) *jen.Statement {
-	switch t.Kind {
-	case dsl.KindString:
-		return jen.String()
-	case dsl.KindBytes:
-		return byteSlice()
-	case dsl.KindTime:
-		return g.qual("time", "Time")
-	case dsl.KindDuration:
-		return g.qual("time", "Duration")
-	case dsl.KindList:
-		return jen.Index().Add(g.goType(t.Elem))
-	case dsl.KindMap:
-		return jen.Map(g.goType(t.Key)).Add(g.goType(t.Elem))
-	case dsl.KindOptional:
-		return jen.Op("*").Add(g.goType(t.Elem))
-	case dsl.KindEnum:
-		return jen.Id(t.Enum.GoName)
-	case dsl.KindStruct:
-		if goType := g.library[t.Struct]; goType != nil {
-			return goType()
-		}
-		return jen.Id(t.Struct.GoName)
-	case dsl.KindCustom:
-		return g.customType(t.Custom)
-	default:
-		return jen.Id(scalars[t.Kind].goType)
-	}
-}
-
 // tupleType returns the type of what a subscription to the feed receives.
 func (g *generator) tupleType(feed dsl.Feed) *jen.Statement {
 	switch {
 	case feed.Failed:
-		return g.topo("Failed").Types(jen.Id(feed.Stream.GoName))
+		return g.topo("Failed").Types(g.structGoType(feed.Stream))
 	case feed.Late:
-		return g.topo("Late").Types(jen.Id(feed.Stream.GoName))
+		return g.topo("Late").Types(g.structGoType(feed.Stream))
 	}
-	return jen.Id(feed.Stream.GoName)
+	return g.structGoType(feed.Stream)
 }
 
 func (g *generator) structType(s *dsl.Struct) jen.Code {
@@ -75,16 +45,16 @@ func (g *generator) binaryMethods(s *dsl.Struct) []jen.Code {
 		comment("AppendBinary appends the encoding of %s to %s.", t, b).Add(g.appendMethod(s, "AppendBinary")),
 
 		comment("MarshalBinary returns the encoding of %s.", t).
-			Add(g.method(s, "MarshalBinary")).Params().Add(bytesAndError()).Block(
+			Add(g.method(s, "MarshalBinary")).Add(bytesAndError()).Block(
 			jen.Return(t.dot("AppendBinary").code().Call(jen.Nil())),
 		),
 
 		comment("UnmarshalBinary sets %s to the tuple that %s encodes, or fails and leaves it as it was.", t, b).
-			Add(g.pointerMethod(s, "UnmarshalBinary")).Params(b.code().Add(byteSlice())).Error().Block(
+			Add(g.pointerMethod(s, "UnmarshalBinary", b.code().Add(byteSlice()))).Error().Block(
 			jen.Var().Add(d.code(), g.impl("Decoder")),
 			d.dot("Reset").code().Call(b.code()),
 			jen.Var().Add(v.code()).Id(s.GoName),
-			v.dot(g.helper(s, verbDecode)).code().Call(jen.Op("&").Add(d.code())),
+			g.callHelper(s, verbDecode, v, d.address()),
 			jen.If(err.code().Op(":=").Add(d.dot("Finish").code()).Call(), err.notNil()).Block(
 				jen.Return(g.qual("fmt", "Errorf").Call(jen.Lit("decoding "+s.Name+": %w"), err.code())),
 			),
@@ -98,23 +68,27 @@ func (g *generator) binaryMethods(s *dsl.Struct) []jen.Code {
 func (g *generator) streamMethod(s *dsl.Struct, name string) jen.Code {
 	elements := []jen.Code{
 		keyed("Name", jen.Lit(s.Name)),
-		keyed("Append", jen.Id(s.GoName).Dot("AppendBinary")),
-		keyed("Decode", jen.Parens(jen.Op("*").Id(s.GoName)).Dot(g.helper(s, verbDecode))),
+		keyed("Append", g.helperFunc(s, verbAppend)),
+		keyed("Decode", g.helperFunc(s, verbDecode)),
 	}
 	if g.structShape(s).holdsMemory {
-		elements = append(elements, keyed("Size", jen.Id(s.GoName).Dot(g.helper(s, verbSize))))
+		elements = append(elements, keyed("Size", g.helperFunc(s, verbSize)))
 	}
 	if g.structShape(s).shares {
-		elements = append(elements, keyed("Copy", jen.Id(s.GoName).Dot(g.helper(s, verbCopy))))
+		elements = append(elements, keyed("Copy", g.helperFunc(s, verbCopy)))
 	}
 	switch {
 	case s.ResultOf != nil:
-		elements = append(elements, keyed("TimeOf", jen.Id(s.GoName).Dot(g.helper(s, verbInstant))))
+		elements = append(elements, keyed("TimeOf", g.helperFunc(s, verbInstant)))
 	case s.IsTimed():
 		elements = append(elements, keyed("Time", g.eventTime(s)))
 	}
-	stream := g.impl("Stream").Types(jen.Id(s.GoName))
-	return jen.Func().Params(jen.Id(s.GoName)).Id(name).Params().Add(stream).Block(
+	stream := g.impl("Stream").Types(g.structGoType(s))
+	start := jen.Func()
+	if s.Go == nil {
+		start.Params(jen.Id(s.GoName))
+	}
+	return start.Id(name).Params().Add(stream).Block(
 		jen.Return(jen.Add(stream, literal(elements...))),
 	)
 }

@@ -98,7 +98,11 @@ func (g *generator) outputs(c *dsl.Component) jen.Code {
 }
 
 func (g *generator) streamOf(feed dsl.Feed) jen.Code {
-	stream := jen.Id(feed.Stream.GoName).Values().Dot(g.helper(feed.Stream, verbStream)).Call()
+	stream := jen.Null()
+	if feed.Stream.Go == nil {
+		stream = jen.Id(feed.Stream.GoName).Values().Op(".")
+	}
+	stream.Id(g.helper(feed.Stream, verbStream)).Call()
 	switch {
 	case feed.Failed:
 		return g.impl("Failed").Call(stream)
@@ -131,7 +135,7 @@ func (g *generator) taskConstructor(c *dsl.Component) jen.Code {
 	t, task := g.local("t"), g.local("task")
 	list := stmts{t.code().Op(":=").Op("&").Id(taskName(c)).Values(keyed("Task", task.code()))}
 	for _, s := range c.Outputs {
-		emitter := g.impl(emitterName(s)).Types(jen.Id(s.GoName)).Call(task.code(), jen.Lit(s.Name))
+		emitter := g.impl(emitterName(s)).Types(g.structGoType(s)).Call(task.code(), jen.Lit(s.Name))
 		list = append(list, t.dot("Out").dot(s.GoName).set(emitter))
 	}
 	for _, s := range c.States {
