@@ -10,7 +10,7 @@ import (
 // checkpoint or on its way to another worker. Each comes after those that it holds.
 func (g *generator) storedTypes() []*dsl.Type {
 	var list []*dsl.Type
-	seen := map[dsl.Type]bool{}
+	seen := map[string]bool{}
 	var visit func(*dsl.Type)
 	visitFields := func(s *dsl.Struct) {
 		for _, f := range s.Fields {
@@ -18,16 +18,15 @@ func (g *generator) storedTypes() []*dsl.Type {
 		}
 	}
 	visit = func(t *dsl.Type) {
-		if t == nil || seen[*t] {
-			return
-		}
-		seen[*t] = true
-		visit(t.Key)
-		visit(t.Elem)
-		if t.Struct != nil {
-			visitFields(t.Struct)
-		}
-		if t.Struct != nil || t.Enum != nil || t.Custom != nil {
+		switch {
+		case t == nil:
+		case t.Struct == nil && t.Enum == nil && t.Custom == nil:
+			visit(t.Key)
+			visit(t.Elem)
+		case !seen[t.String()]:
+			if seen[t.String()] = true; t.Struct != nil {
+				visitFields(t.Struct)
+			}
 			list = append(list, t)
 		}
 	}
@@ -85,10 +84,13 @@ func storedName(t *dsl.Type) jen.Code { return jen.Lit(t.Spell(".")) }
 
 // spellCustom names the Go code that a custom type's stored bytes depend on.
 func spellCustom(c *dsl.Custom) string {
-	if c.Serializer == nil {
-		return qualifiedName(c.Type)
+	switch {
+	case c.Serializer != nil:
+		return qualifiedName(c.Type) + " with " + qualifiedName(*c.Serializer)
+	case c.Protobuf:
+		return qualifiedName(c.Type) + " as protobuf"
 	}
-	return qualifiedName(c.Type) + " with " + qualifiedName(*c.Serializer)
+	return qualifiedName(c.Type)
 }
 
 // qualifiedName names a Go type by its import path, as in *math/big.Int.

@@ -53,12 +53,16 @@ type comparison struct {
 	isKey bool
 	// relabels says that some component has a new name.
 	relabels bool
+	// isRigid allows no field or member to be dropped, which could make two keys one.
+	isRigid bool
+	// mapKeys is the rigid comparison for the structs and arrays that are keys of maps.
+	mapKeys *comparison
 	// done keeps the work linear when many fields share a type.
 	done map[[2]*Type]*conversion
 }
 
 func newComparison(isKey, relabels bool) *comparison {
-	return &comparison{isKey: isKey, relabels: relabels, done: map[[2]*Type]*conversion{}}
+	return &comparison{isKey: isKey, isRigid: isKey, relabels: relabels, done: map[[2]*Type]*conversion{}}
 }
 
 func (v *conversion) refuse(format string, args ...any) {
@@ -69,7 +73,7 @@ func (c *comparison) types(from, to *Type) *conversion {
 	if earlier, ok := c.done[[2]*Type{from, to}]; ok {
 		return earlier
 	}
-	v := &conversion{from: from, to: to, isRigid: c.isKey}
+	v := &conversion{from: from, to: to, isRigid: c.isRigid}
 	switch {
 	case widens(from, to) && (!c.isKey || to.Kind != Float):
 		v.method = byWidening
@@ -83,6 +87,8 @@ func (c *comparison) types(from, to *Type) *conversion {
 		v.refuse("%s, but a key may only widen its integers", retyped(from, to))
 	case from.Kind != to.Kind || from.Kind != Struct && from.Size != to.Size:
 		v.refuse("%s", retyped(from, to))
+	case to.isArray && (!from.isArray || from.length != to.length):
+		v.refuse("%s, which needs exactly %d elements", retyped(from, to), to.length)
 	case from.Kind == Struct:
 		c.done[[2]*Type{from, to}] = v
 		c.structs(v)
@@ -94,10 +100,21 @@ func (c *comparison) types(from, to *Type) *conversion {
 		v.refuse("the Go type of %s was %s, and is now %s", from, from.goType, to.goType)
 	case from.Elem != nil:
 		if v.method, v.elem = byElements, c.types(from.Elem, to.Elem); from.Kind == Map {
-			v.key = c.types(from.Key, to.Key)
+			v.key = c.mapKey(from.Key, to.Key)
 		}
 	}
 	return v
+}
+
+func (c *comparison) mapKey(from, to *Type) *conversion {
+	if from.Kind == Enum { // a member that is dropped takes its entry along
+		return c.types(from, to)
+	}
+	if c.mapKeys == nil {
+		c.mapKeys = newComparison(false, false)
+		c.mapKeys.isRigid = true
+	}
+	return c.mapKeys.types(from, to)
 }
 
 // widens reports whether to is a larger type of number that has every value of from.
@@ -112,7 +129,11 @@ func retyped(from, to *Type) string {
 	if before == now {
 		before, now = string(from.Kind)+" "+before, string(to.Kind)+" "+now
 	}
-	return fmt.Sprintf("the type was %s, and is now %s", before, now)
+	text := fmt.Sprintf("the type was %s, and is now %s", before, now)
+	if (from.Kind == Custom) != (to.Kind == Custom) && from.Kind != Optional && to.Kind != Optional {
+		text += ", but a type has other bytes once it gains or loses its own marshalling or a `with`"
+	}
+	return text
 }
 
 func (c *comparison) structs(v *conversion) {
@@ -222,7 +243,7 @@ func (v *conversion) settle() {
 	}
 	v.isSettled, v.fails = true, len(v.refusals) > 0
 	v.rewrites = slices.Contains([]method{byWidening, byWrapping, byRounding, byRelabeling}, v.method)
-	v.differs = v.fails || v.rewrites || len(v.fresh) > 0
+	v.differs = v.fails || v.rewrites || len(v.fresh) > 0 || v.becomesSlice()
 	v.absorb(v.key)
 	v.absorb(v.elem)
 	for i, j := range v.now {
@@ -244,6 +265,10 @@ func (v *conversion) settle() {
 		// Structs of empty structs can hold any number of them in no bytes.
 		v.rewrites = (v.rewrites || grows) && v.from.Size+v.to.Size > 0
 	}
+}
+
+func (v *conversion) becomesSlice() bool {
+	return v.from.isArray && !v.to.isArray && v.from.Kind == v.to.Kind
 }
 
 func (v *conversion) absorb(inner *conversion) {

@@ -94,6 +94,9 @@ func (f *findings) explain(s step, v *conversion) {
 	for _, reason := range v.refusals {
 		f.refuse("", "%s", reason)
 	}
+	if v.becomesSlice() {
+		f.note("the array becomes a slice")
+	}
 	switch v.method {
 	case byWidening:
 		f.note("%s becomes %s", v.from, v.to)
@@ -123,7 +126,7 @@ func (f *findings) explainFields(v *conversion) {
 		case v.loses(i) && flag != "":
 			f.drop(flag, "field %s of %s is dropped, and starts again as zero", name, v.to)
 		case v.now[i] < 0:
-			f.refuseRemoval(v, "field", name, renameAdvice(name, v.fresh))
+			f.refuseRemoval(v, "field", name, v.renameAdvice(name))
 		default:
 			if name != field.Name {
 				f.note("field %s of %s is renamed to %s", field.Name, v.from, name)

@@ -12,6 +12,7 @@ import (
 // schemaOf gives component c one state, s. The text is its type, after its key's
 // fields and "=>" if it is keyed. Each further part, after ";", declares a type:
 // "struct A x int8 y bool", "enum E a b" or "custom C pkg.T". A field "x<w" is x, which was w.
+// A struct with a dot in its name is one of Go's.
 func schemaOf(text string) Schema {
 	fields := func(words []string) (list []Field) {
 		for i := 0; i < len(words); i += 2 {
@@ -31,7 +32,7 @@ func schemaOf(text string) Schema {
 		t := NamedType{Kind: TypeKind(words[0]), Name: words[1]}
 		switch t.Kind {
 		case Struct:
-			t.Fields = fields(words[2:])
+			t.Fields, t.IsGo = fields(words[2:]), strings.Contains(t.Name, ".")
 		case Enum:
 			t.Members = words[2:]
 		default:
@@ -102,6 +103,18 @@ func TestAllowedChanges(t *testing.T) {
 		"map order":       {"map[.E]int8; enum E a b", "map[.E]int8; enum E b a", "\x04\xff\xff\xff\xffx\x00\x00\x00\x00a\x01\x00\x00\x00b", "\x04\xff\xff\xff\xffx\x00\x00\x00\x00b\x01\x00\x00\x00a"},
 		"no member":       {"[].E; enum E a", "[].E; enum E z a", "\x04\x00\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00", "\x04\x01\x00\x00\x00\x01\x00\x00\x80\x02\x00\x00\x00"},
 		"empty in a map":  {"map[int8].N; struct N", "map[int8].N; struct N x int8", "\x0312", "\x031\x002\x00"},
+
+		"to a Go struct":    {".A" + a, ".m.A; struct m.A x int8", "1", "1"},
+		"moved Go struct":   {"[].m.A; struct m.A a.b] int8", "[].n.B[[]int,m.C]; struct n.B[[]int,m.C] n bool a.b] int8", "\x021", "\x02\x001"},
+		"declared custom":   {".uuid.UUID; custom uuid.UUID g/uuid.UUID", ".ID; custom ID g/uuid.UUID", "\x021", "\x021"},
+		"array to slice":    {"k [2]uint8 => [1]int8", "k bytes => []int8", "\x03ab\x021\x03cd\x022", "\x03ab\x021\x03cd\x022"},
+		"wider array":       {"[2]int8", "[2]int16", "\x0312", "\x031\x002\x00"},
+		"new arrays":        {".N; struct N", ".A; struct A b [2]uint8 l [2].B e [1].N z [0]bool; struct B x [1]int16; struct N", "", "\x03\x00\x00\x03\x02\x00\x00\x02\x00\x00\x02\x00\x01"},
+		"custom map key":    {"map[.C]int8; custom C p.T", "map[.C]int16; custom C p.T", "\x03\x02a1\x02b2", "\x03\x02a1\x00\x02b2\x00"},
+		"reordered map key": {"map[.m.P[int]]int8; struct m.P[int] x int8 y int8", "map[.A]int8; struct A y int8 x int8", "\x0319a28b", "\x0382b91a"},
+		"array map key":     {"map[[1]int16]int8", "map[[1]float32]int8", "\x03\x02\x01\x00a\x02\x02\x00b", "\x03\x02\x00\x00\x00\x40b\x02\x00\x00\x80\x3fa"},
+		"float map key":     {"map[int8]int8", "map[float32]int8", "\x03\x01a\x02b", "\x03\x00\x00\x00\x40b\x00\x00\x80\x3fa"},
+		"wider map key":     {"map[int8]int8", "map[int16]int8", "\x03\xffa\x01b", "\x03\xff\xffa\x01\x00b"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stored := holding(schemaOf(c.from), c.before)
@@ -135,6 +148,7 @@ func TestRefusedChanges(t *testing.T) {
 		xy    = ".A; struct A x int8 y int8"
 		all   = "; undo that change, or drop all of it with -drop-state c.s"
 		order = ", but the hash of a key depends on the order, so new "
+		bytes = ", but a type has other bytes once it gains or loses its own marshalling or a `with`"
 	)
 	for _, c := range []struct{ from, to, want string }{
 		{"int64", "int32", ", at s: the type was int64, and is now int32" + all},
@@ -145,6 +159,13 @@ func TestRefusedChanges(t *testing.T) {
 		{"map[int8]bool", "map[uint16]bool", ", at s[key]: the type was int8, and is now uint16" + all},
 		{".A; struct A", ".A; enum A", ", at s: the type was struct A, and is now enum A" + all},
 		{".C; custom C p.T", "*.C; custom C p.U", ", at s: the Go type of C was p.T, and is now p.U" + all},
+		{"int64", ".C; custom C p.T", ", at s: the type was int64, and is now C" + bytes + all},
+		{".C; custom C p.T", "bytes", ", at s: the type was C, and is now bytes" + bytes + all},
+		{".p.T; struct p.T", ".p.T; custom p.T p.T", ", at s: the type was struct p.T, and is now custom p.T" + bytes + all},
+		{"[2]int8", "[3]int8", ", at s: the type was [2]int8, and is now [3]int8, which needs exactly 3 elements" + all},
+		{"bytes", "[16]uint8", ", at s: the type was bytes, and is now [16]uint8, which needs exactly 16 elements" + all},
+		{"map[.A]bool; struct A x int8 y int8", "map[.A]bool; struct A x int8", ", at s[key]: field y of A was removed or renamed; put it back, or drop all of it with -drop-state c.s"},
+		{xy, ".m.A; struct m.A x int8 z int8", ", at s: field y of A was removed or renamed; if it is now z, give that the tag `json:\"y\"`, or drop just that with -drop-state c.s.y"},
 		{"int8", "k int8 => int8", ": it was not keyed, and now is" + all},
 		{"k int8 => int8", "int8", ": it was keyed, and no longer is" + all},
 
@@ -211,6 +232,16 @@ func TestTheNarrowestNameDecidesWhatIsDropped(t *testing.T) {
 	wantError(t, holding(from, "12345").migrate(to, "c.s.a.x", "c.s.", "c.", "c.s.c.xy"), "-drop-state c.s.c.x")
 }
 
+func TestADropNeitherShortensAnArrayNorMergesKeys(t *testing.T) {
+	c := holding(schemaOf("[2].E; enum E a b c"), "\x03\x01\x00\x00\x00\x02\x00\x00\x00")
+	must(t, c.migrate(schemaOf("[2].E; enum E a c"), "c.s.b"))
+	if got := string(c.Sections[0].Data); got != "\x03\x00\x00\x00\x00\x01\x00\x00\x00" {
+		t.Errorf("got %q", got)
+	}
+	const both = ".O; struct O a .A m map[.A]bool; struct A x int8"
+	wantError(t, holding(schemaOf(both+" y int8"), "12\x00").migrate(schemaOf(both), "c.s.a.y", "c.s.m.y"), "at s.m[key]", "-drop-state c.s.m")
+}
+
 func TestSharedTypesAreVisitedOnce(t *testing.T) {
 	// Unfolded, this holds 2²⁰⁰ structs.
 	tower := ".A; struct A t .T0 l [].U0 x int8"
@@ -243,6 +274,10 @@ func TestBadSchemas(t *testing.T) {
 		"int":                                  "unknown type",
 		".A":                                   "unknown type",
 		"map[bool":                             "unknown type",
+		"[-1]bool":                             "unknown type",
+		"[2147483648]bool":                     "unknown type",
+		"map[[2]bool":                          "unknown type",
+		"map[bytes]bool":                       "cannot be the key",
 		"map[time]bool":                        "cannot be the key",
 		".A; struct A a []*.A":                 "contains itself",
 		".A; struct A; enum A":                 "twice",

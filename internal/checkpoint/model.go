@@ -20,6 +20,8 @@ type NamedType struct {
 	Fields  []Field  `json:"fields,omitempty"`  // of a struct
 	Members []string `json:"members,omitempty"` // of an enum
 	GoType  string   `json:"goType,omitempty"`  // of a custom type
+	// IsGo says that a struct takes its fields from the user's Go code, where they can have no `was`.
+	IsGo bool `json:"-"`
 }
 
 // TypeKind says what a [NamedType] or a [Type] is.
@@ -35,8 +37,8 @@ const (
 // A Field is a member of a struct or of a key.
 //
 // A type is written as bool, int8 to int64, uint8 to uint64, float32, float64,
-// string, bytes, time, duration, []T, map[K]V, *T, or the name of a [NamedType]
-// after a dot, since a declared name may be that of a built-in type.
+// string, bytes, time, duration, []T, [N]T, map[K]V, *T, or the name of a [NamedType]
+// after a dot, since a declared name may be that of a built-in type. The brackets in a name must pair up.
 type Field struct {
 	Name string `json:"name"`
 	Type string `json:"type"`

@@ -85,6 +85,17 @@ func renameAdvice(stored string, candidates []string) string {
 	return fmt.Sprintf("if it has a new name, give that `was %s`", stored)
 }
 
+// renameAdvice is that for a stored field that is gone.
+func (v *conversion) renameAdvice(stored string) string {
+	switch {
+	case !v.to.isGo || len(v.fresh) == 0:
+		return renameAdvice(stored, v.fresh)
+	case len(v.fresh) == 1:
+		return fmt.Sprintf("if it is now %s, give that the tag `json:%q`", v.fresh[0], stored)
+	}
+	return fmt.Sprintf("if it has a new name, give that the tag `json:%q`", stored)
+}
+
 // A dropList has the names that -drop-state has given, each with whether it has allowed a loss.
 // They are never parsed, since that of a connector's state may hold anything.
 type dropList map[string]bool

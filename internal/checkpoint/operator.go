@@ -107,7 +107,7 @@ func (o operator) translate(paths []string) (now []string, ok bool) {
 func (o operator) advice(paths []string) string {
 	for _, path := range paths {
 		if t := o.follow(path); t.lost != nil {
-			return fmt.Sprintf("field %s of %s is gone, so %s", t.lostName, t.lost.from, renameAdvice(t.lostName, t.lost.fresh))
+			return fmt.Sprintf("field %s of %s is gone, so %s", t.lostName, t.lost.from, t.lost.renameAdvice(t.lostName))
 		}
 	}
 	return ""

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"math"
@@ -120,10 +121,31 @@ func (r *rewriter) fields(c *conversion) {
 		case c.fills[j] != nil:
 			r.dst = append(r.dst, c.fills[j]...)
 		default:
-			r.dst = append(r.dst, make([]byte, c.to.Fields[j].Type.Size)...)
+			r.zero(c.to.Fields[j].Type)
 		}
 	}
 	r.dst, r.spans = slices.Delete(r.dst, start, end), r.spans[:first]
+}
+
+// zero writes an array in full, as generated code does, since a key's hash depends on its elements.
+func (r *rewriter) zero(t *Type) {
+	switch {
+	case t.isArray:
+		r.dst = binary.AppendUvarint(r.dst, uint64(t.length)+1)
+		for range t.length {
+			if t.Kind == Bytes || t.padded() {
+				r.dst = append(r.dst, 0)
+			} else {
+				r.zero(t.Elem)
+			}
+		}
+	case t.Kind == Struct && t.Size > 0:
+		for _, f := range t.Fields {
+			r.zero(f.Type)
+		}
+	default:
+		r.dst = append(r.dst, make([]byte, t.Size)...)
+	}
 }
 
 func (r *rewriter) repeat(s span) { r.dst = append(r.dst, r.dst[s.start:s.end]...) }
@@ -138,25 +160,26 @@ func (r *rewriter) optional(c *conversion) {
 	r.dst = append(r.dst[:start], 0)
 }
 
-// elements converts a list or a map. It leaves out an element or a key that is dropped.
+// elements converts a list or a map. It leaves out an element or a key that is dropped, except from an array.
 func (r *rewriter) elements(c *conversion) {
 	n, ok := c.from.ReadLen(&r.d)
 	if !ok {
 		r.dst = append(r.dst, 0)
 		return
 	}
-	sorts := c.key != nil && c.key.method == byMembers && c.key.rewrites
+	// Wider integers keep their order.
+	sorts := c.key != nil && c.key.rewrites && c.to.Key.Kind != Int && c.to.Key.Kind != Uint
 	start, first, count := len(r.dst), len(r.spans), uint64(1)
 	for ; n > 0 && r.d.Err() == nil; n-- {
 		at := len(r.dst)
-		if !r.element(c) {
+		if !r.element(c) && !c.to.isArray {
 			r.dst = r.dst[:at]
 		} else if count++; sorts {
 			r.spans = append(r.spans, span{at, len(r.dst)})
 		}
 	}
 	if sorts && r.d.Err() == nil {
-		r.sortByMember(start, r.spans[first:])
+		r.sortByKey(c.to.Key, start, r.spans[first:])
 	}
 	var prefix [binary.MaxVarintLen64]byte
 	r.dst, r.spans = slices.Insert(r.dst, start, binary.AppendUvarint(prefix[:0], count)...), r.spans[:first]
@@ -175,10 +198,16 @@ func (r *rewriter) element(c *conversion) (kept bool) {
 	return r.convert(c.elem)
 }
 
-// sortByMember puts the entries of a map, which fill dst from start on, in the order of their keys.
-func (r *rewriter) sortByMember(start int, entries []span) {
-	key := func(s span) int32 { return int32(binary.LittleEndian.Uint32(r.dst[s.start:])) }
-	slices.SortFunc(entries, func(a, b span) int { return cmp.Compare(key(a), key(b)) })
+// sortByKey puts the entries of a map, which fill dst from start on, in the order of their keys.
+func (r *rewriter) sortByKey(key *Type, start int, entries []span) {
+	member := func(s span) int32 { return int32(binary.LittleEndian.Uint32(r.dst[s.start:])) }
+	slices.SortFunc(entries, func(a, b span) int {
+		if key.Kind == Enum {
+			return cmp.Compare(member(a), member(b))
+		}
+		// No key's bytes are the start of another's, so the values after them change no order.
+		return bytes.Compare(r.dst[a.start:a.end], r.dst[b.start:b.end])
+	})
 	end := len(r.dst)
 	for _, entry := range entries {
 		r.repeat(entry)

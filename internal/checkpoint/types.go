@@ -2,6 +2,8 @@ package checkpoint
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -40,6 +42,10 @@ type Type struct {
 	Members []string
 	name    string // of a built-in or declared type
 	goType  string
+	isGo    bool // see [NamedType.IsGo]
+	// isArray says that a list, or bytes, has exactly length elements.
+	isArray bool
+	length  int
 	depth   int
 }
 
@@ -176,20 +182,56 @@ func (r *resolver) parse(text string) (*Type, error) {
 	if elem, ok := strings.CutPrefix(text, "*"); ok {
 		return r.container(Optional, nil, elem)
 	}
-	rest, isMap := strings.CutPrefix(text, "map[")
-	keyText, elem, closed := strings.Cut(rest, "]")
-	if !isMap || !closed {
-		return nil, fmt.Errorf("unknown type %q", text)
+	if keyText, elem, ok := cutBrackets(text, "map["); ok {
+		return r.mapOf(keyText, elem)
 	}
+	digits, elem, ok := cutBrackets(text, "[")
+	if length, err := strconv.ParseUint(digits, 10, 31); ok && err == nil {
+		return r.array(int(length), elem)
+	}
+	return nil, fmt.Errorf("unknown type %q", text)
+}
+
+// cutBrackets splits what follows an opening at the bracket that closes it. An array, and the name
+// of a generic type's instance, have brackets of their own.
+func cutBrackets(text, opening string) (inside, after string, ok bool) {
+	rest, ok := strings.CutPrefix(text, opening)
+	for i, depth := 0, 1; ok && i < len(rest); i++ {
+		switch rest[i] {
+		case '[':
+			depth++
+		case ']':
+			if depth--; depth == 0 {
+				return rest[:i], rest[i+1:], true
+			}
+		}
+	}
+	return "", "", false
+}
+
+func (r *resolver) mapOf(keyText, elemText string) (*Type, error) {
 	key, err := r.resolve(keyText)
 	if err != nil {
 		return nil, err
 	}
-	switch key.Kind {
-	case Bool, Int, Uint, String, Enum:
-		return r.container(Map, key, elem)
+	if !key.isArray && slices.Contains([]TypeKind{Bytes, Time, List, Map, Optional}, key.Kind) {
+		return nil, fmt.Errorf("%q cannot be the key of a map", keyText)
 	}
-	return nil, fmt.Errorf("%q cannot be the key of a map", keyText)
+	t, err := r.container(Map, key, elemText)
+	if err == nil {
+		t.depth = max(t.depth, key.depth+1)
+	}
+	return t, err
+}
+
+func (r *resolver) array(length int, elemText string) (t *Type, err error) {
+	if elemText == "uint8" {
+		t = &Type{Kind: Bytes, Size: 1}
+	} else if t, err = r.container(List, nil, elemText); err != nil {
+		return nil, err
+	}
+	t.isArray, t.length = true, length
+	return t, nil
 }
 
 func (r *resolver) container(kind TypeKind, key *Type, elemText string) (*Type, error) {
@@ -202,7 +244,7 @@ func (r *resolver) container(kind TypeKind, key *Type, elemText string) (*Type, 
 
 func (r *resolver) named(name string) (*Type, error) {
 	declared := r.declared[name]
-	t := &Type{Kind: declared.Kind, name: name}
+	t := &Type{Kind: declared.Kind, name: name, isGo: declared.IsGo}
 	switch declared.Kind {
 	case Enum:
 		t.Size, t.Members = 4, declared.Members
@@ -231,12 +273,16 @@ func (r *resolver) addFields(t *Type, fields []Field) error {
 
 // String spells the type for messages.
 func (t *Type) String() string {
-	switch t.Kind {
-	case List:
+	switch {
+	case t.isArray && t.Kind == Bytes:
+		return fmt.Sprintf("[%d]uint8", t.length)
+	case t.isArray:
+		return fmt.Sprintf("[%d]%s", t.length, t.Elem)
+	case t.Kind == List:
 		return "[]" + t.Elem.String()
-	case Optional:
+	case t.Kind == Optional:
 		return "*" + t.Elem.String()
-	case Map:
+	case t.Kind == Map:
 		return "map[" + t.Key.String() + "]" + t.Elem.String()
 	}
 	return t.name

@@ -85,5 +85,5 @@ func (seen customTypes) add(t *checkpoint.Type) (lines []string) {
 	for _, f := range t.Fields {
 		lines = append(lines, seen.add(f.Type)...)
 	}
-	return append(lines, seen.add(t.Elem)...)
+	return slices.Concat(lines, seen.add(t.Key), seen.add(t.Elem))
 }

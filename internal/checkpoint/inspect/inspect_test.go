@@ -41,6 +41,33 @@ func TestFormat1Fixture(t *testing.T) {
 	}
 }
 
+func TestArraysAndTheKeysOfMaps(t *testing.T) {
+	folder, err := checkpoint.OpenFolder(t.TempDir())
+	must(t, err)
+	defer folder.Close()
+	schema := checkpoint.Schema{
+		Components: []checkpoint.Component{{Name: "c", Tasks: 1, States: []checkpoint.State{{Name: "s", Type: ".model.Order"}}}},
+		Types: []checkpoint.NamedType{
+			{Name: "uuid.UUID", Kind: checkpoint.Custom},
+			{Name: "model.Cell[int8]", Kind: checkpoint.Struct, Fields: []checkpoint.Field{{Name: "x", Type: "int8"}}},
+			{Name: "model.Order", Kind: checkpoint.Struct, Fields: []checkpoint.Field{
+				{Name: "top 2", Type: "[2]int8"}, {Name: "ids", Type: "map[.uuid.UUID][1]uint8"},
+				{Name: "rates", Type: "map[float32]bool"}, {Name: "cells", Type: "map[.model.Cell[int8]]map[[1]bool]bool"},
+			}},
+		},
+	}
+	data := "\x03\x01\x02" + "\x02\x02a\x02b" + "\x02\x00\x00\xc0\x3f\x01" + "\x02\x07\x02\x02\x01\x00"
+	part, err := checkpoint.WritePart(t.Context(), folder, 1, 0, []checkpoint.Section{{Kind: checkpoint.Value, Component: "c", State: "s", Data: []byte(data)}})
+	must(t, err)
+	must(t, checkpoint.Commit(t.Context(), folder, checkpoint.Manifest{ID: 1, Schema: schema, Parts: []checkpoint.Part{part}}))
+	var got strings.Builder
+	must(t, Print(t.Context(), &got, folder, 0))
+	const want = `{"top 2": [1, 2], "ids": {"YQ==": "Yg=="}, "rates": {"1.5": true}, "cells": [{"key": {"x": 7}, "value": [{"key": [true], "value": false}]}]}`
+	if !strings.Contains(got.String(), want) {
+		t.Errorf("no %s in\n%s", want, &got)
+	}
+}
+
 func TestWriteErrorIsReturned(t *testing.T) {
 	r, w := io.Pipe()
 	must(t, r.Close())

@@ -60,6 +60,15 @@ func (p *printer) container(t *checkpoint.Type) {
 			p.value(t.Elem)
 		}
 		p.write("]")
+	case t.Key.Kind == checkpoint.Struct || t.Key.Kind == checkpoint.List:
+		// Such a key cannot be that of a JSON object.
+		entry := structOf(checkpoint.TypedField{Name: "key", Type: t.Key}, checkpoint.TypedField{Name: "value", Type: t.Elem})
+		p.write("[")
+		for i := range n {
+			p.separate(i)
+			p.value(entry)
+		}
+		p.write("]")
 	default:
 		p.write("{")
 		for i := range n {
@@ -131,6 +140,9 @@ func readScalar(t *checkpoint.Type, d *wire.Decoder) (text string, quoted bool) 
 		return formatTime(d.Time()), true
 	}
 	data, _ := t.ReadBytes(d)
+	if t.Kind != checkpoint.String {
+		return base64.StdEncoding.EncodeToString(data), true
+	}
 	return string(data), true
 }
 

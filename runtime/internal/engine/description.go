@@ -63,10 +63,13 @@ func (j *Job) Description() []string {
 	return lines
 }
 
+// unmarked takes the dot from before each declared name in a type, and leaves the one in model.Customer.
+var unmarked = strings.NewReplacer(" .", " ", "[.", "[", "].", "]", "*.", "*")
+
 func describeFields(fields []checkpoint.Field) string {
 	described := make([]string, len(fields))
 	for i, f := range fields {
-		described[i] = f.Name + " " + strings.ReplaceAll(f.Type, ".", "")
+		described[i] = f.Name + unmarked.Replace(" "+f.Type)
 	}
 	return strings.Join(described, ", ")
 }
