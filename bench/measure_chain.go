@@ -13,6 +13,6 @@ func chainSpeed(e *env) (table, error) {
 			"Flink chains the operators and reuses objects, so nobody serializes. The loop makes one call a tuple.",
 		unit:       "M tuples/s",
 		contenders: []contender{e.speed(byLoop, 1, loopJob), e.speed(byTopoc, 1, chainJob), e.flinkSumming("chain")},
-		ratios:     []ratio{{byTopoc, byFlink, atLeast(2)}},
+		ratios:     []ratio{{byTopoc, byFlink, atLeast(2).thenAimFor(4)}},
 	}, nil
 }

@@ -41,13 +41,16 @@ func pipeSpeed(e *env) (table, error) {
 		contenders: []contender{
 			e.speed(byLoop, 1, loopJob),
 			e.speed(byChannels, 1, summing(func(n int64) (tally.Sum, error) { return pipe.Channels(n), nil })),
+			e.speed(byBatches, 1, summing(func(n int64) (tally.Sum, error) { return pipe.Batches(n), nil })),
 			e.speed(byTopoc, 1, pipeJob()),
 			e.speed(byWatched, 1, watchedPipe),
 			e.speed(bySerializing, 1, pipeJob(topo.SerializeAll())),
 			e.flinkSumming("pipe"),
 		},
 		ratios: []ratio{
-			{byTopoc, byChannels, atLeast(7)},
+			{byTopoc, byChannels, atLeast(10).thenAimFor(15)},
+			{byTopoc, byBatches, atLeast(0.6).thenAimFor(0.9)},
+			{bySerializing, byTopoc, atLeast(0.5)},
 			{byWatched, byTopoc, atLeast(0.97)},
 			{over: byTopoc, under: byFlink},
 			{over: bySerializing, under: byFlink},

@@ -29,13 +29,15 @@ func wordcountSpeed(e *env) (table, error) {
 		contenders: []contender{
 			counting(byLoop, func(n int64) ([]wordcount.Counts, error) { return wordcount.Loop(t.lines, n), nil }),
 			counting(byChannels, func(n int64) ([]wordcount.Counts, error) { return wordcount.Channels(t.lines, n), nil }),
+			counting(byBatches, func(n int64) ([]wordcount.Counts, error) { return wordcount.Batches(t.lines, n), nil }),
 			counting(byTopoc, func(n int64) ([]wordcount.Counts, error) { return wordcount.Topoc(t.lines, n) }),
 			counting(bySerializing, func(n int64) ([]wordcount.Counts, error) { return wordcount.Topoc(t.lines, n, topo.SerializeAll()) }),
 			e.flinkSpeed("wordcount", t.path, t.reference.Words, t.checkFlink),
 		},
 		ratios: []ratio{
-			{byTopoc, byLoop, atLeast(1.3)},
-			{byTopoc, byChannels, atLeast(3)},
+			{byTopoc, byLoop, atLeast(1.4).thenAimFor(1.8)},
+			{byTopoc, byChannels, atLeast(4).thenAimFor(5)},
+			{over: byTopoc, under: byBatches},
 			{byTopoc, byFlink, atLeast(3)},
 			{over: bySerializing, under: byFlink},
 		},

@@ -10,6 +10,7 @@ import (
 const (
 	byLoop        = "single loop"
 	byChannels    = "channels"
+	byBatches     = "hand-written batches"
 	byTopoc       = "topoc"
 	bySerializing = "topoc, SerializeAll"
 	byFlink       = "Flink"

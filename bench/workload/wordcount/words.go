@@ -1,4 +1,4 @@
-// Package wordcount counts the words of a repeated text in three ways, which
+// Package wordcount counts the words of a repeated text in several ways, which
 // share their splitting and counting code.
 package wordcount
 
@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// words splits at every single space, as the Flink job does.
+// words splits at every single space, as the JVM jobs do.
 func words(line string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for rest, more := line, true; more; {
