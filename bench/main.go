@@ -67,6 +67,7 @@ var measures = []measure{
 	{"cluster-wordcount", clusterWordcount},
 	{"cluster-link", clusterLink},
 	{"cluster-recovery", clusterRecovery},
+	{"local-recovery", localRecovery},
 	{"generate", generateTime},
 	{"check-keyed", checkKeyedTime},
 	{"check-chain", checkChainTime},

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -54,7 +53,7 @@ func clusterWordcount(e *env) (table, error) {
 		about:      "The word count over " + t.name + ", without checkpoints." + sharesCores,
 		unit:       "M words/s",
 		contenders: []contender{counting(byOne, countAlone), counting(byTwo, countHalf, countHalf)},
-		ratios:     []ratio{{byTwo, byOne, atLeast(0.4)}},
+		ratios:     []ratio{{byTwo, byOne, atLeast(0.6)}},
 	}, nil
 }
 
@@ -98,64 +97,4 @@ func clusterLink(e *env) (table, error) {
 		contenders: []contender{sending(byNATS, barePublisher, bareSubscriber), sending(byTopoc, linkEnd, linkEnd)},
 		ratios:     []ratio{{byTopoc, byNATS, atLeast(0.7)}},
 	}, nil
-}
-
-var follower = newWorkerJob("follow", func(nc *nats.Conn, args childArgs) error {
-	tell := func(p link.Progress) { message{Progress: p}.tell() }
-	return link.Count(tell, oneOfTwo(nc, args), topo.Checkpoints(args.Dir, args.Pause))
-})
-
-func clusterRecovery(e *env) (table, error) {
-	b, err := e.startBroker()
-	if err != nil {
-		return table{}, err
-	}
-	killing := func(name string, victim int) contender {
-		return contender{name: name, reach: atMost(10), run: func() (float64, error) {
-			dir, err := os.MkdirTemp(e.scratch, "checkpoints-")
-			if err != nil {
-				return 0, err
-			}
-			c := b.newCrew(childArgs{Dir: dir, Pause: e.checkpointInterval()})
-			defer c.dismiss()
-			took, err := c.timeRecovery(victim)
-			return took.Seconds(), err
-		}}
-	}
-	return table{
-		about: "One of two workers is killed after a checkpoint, and a new process is started at once. " +
-			"The time runs until a bolt on each worker has rolled back and received the tuple that was due.",
-		unit:       "s",
-		slow:       true,
-		contenders: []contender{killing("worker 0, which coordinates", 0), killing("worker 1", 1)},
-	}, nil
-}
-
-func (c *crew) timeRecovery(victim int) (time.Duration, error) {
-	if err := c.start(follower, follower); err != nil {
-		return 0, err
-	}
-	// awaitBoth returns the processes by worker.
-	awaitBoth := func(killed *os.Process, resumed bool) (map[int]*os.Process, error) {
-		workers := map[int]*os.Process{}
-		return workers, c.await(killed, func(m message) bool {
-			if m.Progress.Resumed == resumed {
-				workers[m.Progress.Worker] = m.from
-			}
-			return len(workers) == 2
-		})
-	}
-	workers, err := awaitBoth(nil, false)
-	if err != nil {
-		return 0, err
-	}
-	start := time.Now()
-	if err := workers[victim].Kill(); err != nil {
-		return 0, err
-	}
-	if err := c.start(follower); err != nil {
-		return 0, err
-	}
-	_, err = awaitBoth(workers[victim], true)
-	return time.Since(start), err
 }

@@ -142,7 +142,7 @@ func loadedByAWorker(e *env, args childArgs) (contender, error) {
 		}
 		var heard, accounts int
 		var most uint64
-		err := c.await(nil, func(m message) bool {
+		err := c.await(0, func(m message) bool {
 			heard, accounts, most = heard+1, accounts+m.Restored, max(most, m.Received)
 			return heard == restoringWorkers
 		})

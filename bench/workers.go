@@ -46,10 +46,7 @@ func (m message) tell() {
 // newWorkerJob is [newChildJob] for a process that connects to NATS, and reports in messages.
 func newWorkerJob(name childJob, do func(*nats.Conn, childArgs) error) childJob {
 	return newChildJob(name, func(args childArgs) (float64, error) {
-		go func() {
-			_, _ = io.Copy(io.Discard, os.Stdin) // ends with the parent
-			os.Exit(1)
-		}()
+		go exitWithParent()
 		nc, err := nats.Connect(args.URL)
 		if err != nil {
 			return 0, err
@@ -57,6 +54,11 @@ func newWorkerJob(name childJob, do func(*nats.Conn, childArgs) error) childJob 
 		defer nc.Close()
 		return 0, do(nc, args)
 	})
+}
+
+func exitWithParent() {
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	os.Exit(1)
 }
 
 func oneOfTwo(nc *nats.Conn, args childArgs) topo.Option {
@@ -136,11 +138,11 @@ func (c *crew) pass(m message) {
 }
 
 // await hands messages to take until that returns true. It ignores those of a killed process.
-func (c *crew) await(killed *os.Process, take func(message) bool) error {
+func (c *crew) await(killedPID int, take func(message) bool) error {
 	for timeout := time.After(workerPatience); ; {
 		select {
 		case m := <-c.messages:
-			if m.from != killed && (m.err != nil || take(m)) {
+			if m.from.Pid != killedPID && (m.err != nil || take(m)) {
 				return m.err
 			}
 		case <-timeout:
@@ -166,7 +168,7 @@ func (b *broker) run(args childArgs, jobs ...childJob) (took time.Duration, coun
 	}
 	var span tally.Span
 	heard := 0
-	err = c.await(nil, func(m message) bool {
+	err = c.await(0, func(m message) bool {
 		span, counts, heard = span.Join(m.Span), append(counts, m.Counts...), heard+1
 		return heard == len(jobs)
 	})

@@ -3,6 +3,7 @@ package link
 import (
 	"context"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/topoc-dev/topoc/bench/workload/tally"
@@ -11,7 +12,7 @@ import (
 
 // Progress is what a bolt of [Count] tells of itself.
 type Progress struct {
-	Worker int
+	Worker, PID int
 	// Resumed says that the first tuple after a restore was the one due. Otherwise
 	// the news is that a checkpoint with some tuples in it is complete.
 	Resumed bool
@@ -44,7 +45,7 @@ func (r relay) NewFollow(t *FollowTask) (FollowBolt, error) {
 	})
 	t.OnCommit(func(context.Context, uint64) error {
 		if saved {
-			r.tell(Progress{Worker: t.Worker()})
+			r.tell(Progress{Worker: t.Worker(), PID: os.Getpid()})
 		}
 		return nil
 	})
@@ -53,7 +54,7 @@ func (r relay) NewFollow(t *FollowTask) (FollowBolt, error) {
 			return fmt.Errorf("got %d, want %d", n.Value, want)
 		}
 		if t.State.Next.Set(n.Value + 1); restored > 0 && n.Value == restored {
-			r.tell(Progress{Worker: t.Worker(), Resumed: true})
+			r.tell(Progress{Worker: t.Worker(), PID: os.Getpid(), Resumed: true})
 		}
 		return nil
 	}), nil

@@ -10,11 +10,15 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"os/signal"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
 	"github.com/topoc-dev/topoc/runtime/cluster/local"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/child"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/tally"
@@ -35,19 +39,46 @@ func TestMain(m *testing.M) {
 	flag.Int64Var(&a.until, "until", 1000, "the end of the numbers")
 	flag.BoolVar(&a.finish, "finish", false, "end the input there, rather than wait")
 	flag.StringVar(&a.quirk, "quirk", "", "something unusual to do")
+	flag.StringVar(&a.dieAt, "die-at", "", "where worker 0 and worker 1 are each killed once")
 	options := []topo.Option{topo.Parallelism("add", 3)} // a task for each child of -workers 3
 	if program != "plain" {
 		options = append(options, local.Flags(flag.CommandLine))
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
 	slog.SetDefault(log.With(strayLog, true))
-	topo.Main(tally.NewTally(&a), append(options, topo.Logger(log))...)
+	options = append(options, topo.Logger(log))
+	if program == "long leases" {
+		runWithLongLeases(&a, options)
+	}
+	topo.Main(tally.NewTally(&a), options...)
+}
+
+// runWithLongLeases lets no lease expire, so that only the parent can free a dead child's slot.
+func runWithLongLeases(a *app, options []topo.Option) {
+	options = append(options, topo.Flags(flag.CommandLine))
+	flag.Parse()
+	ctx, _ := signal.NotifyContext(worker.WithLeaseTTL(context.Background(), time.Hour), syscall.SIGTERM)
+	if err := tally.NewTally(a).Run(ctx, options...); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
 }
 
 type app struct {
 	until  int64
 	finish bool
 	quirk  string
+	dieAt  string
+}
+
+// pass kills this process at the place of -die-at, unless a worker with its number has died there.
+func (a *app) pass(place string, t *topo.Task) {
+	if place != a.dieAt || t.Worker() > 1 || os.Mkdir(filepath.Join(os.TempDir(), fmt.Sprint("died-", t.Worker())), 0o700) != nil {
+		return
+	}
+	_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+	select {}
 }
 
 func (a *app) NewNumbers(t *tally.NumbersTask) (topo.Spout, error) {
@@ -109,6 +140,11 @@ func announceSaved(t *topo.Task, atEnd *atomic.Bool) {
 
 func (a *app) NewAdd(t *tally.AddTask) (tally.AddBolt, error) {
 	fmt.Println("task", os.Getpid(), os.Getenv("TOPOC_CHILD_INDEX"))
+	a.pass("start", t.Task)
+	if a.dieAt != "" {
+		t.OnCheckpoint(func(context.Context, uint64) error { a.pass("checkpoint", t.Task); return nil })
+		t.OnCommit(func(context.Context, uint64) error { a.pass("commit", t.Task); return nil })
+	}
 	t.OnDrain(func(context.Context) error {
 		for key, sum := range t.State.Sum.All() {
 			t.Out.Sum.Emit(tally.Sum{Key: key, Value: *sum})
@@ -116,6 +152,7 @@ func (a *app) NewAdd(t *tally.AddTask) (tally.AddBolt, error) {
 		return nil
 	})
 	return tally.AddFunc(func(_ context.Context, n tally.Number) error {
+		a.pass("tuple", t.Task)
 		switch {
 		case n.Value == 500 && a.quirk == "fail":
 			return errors.New("five hundred is too many")

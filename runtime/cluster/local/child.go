@@ -86,11 +86,26 @@ func (c *child) work(ctx context.Context, stop func(), job *engine.Job, workers 
 	}
 	defer func() { _ = orders.Unsubscribe() }() // it fails only once the parent is gone
 
-	parent := &worker.Parent{Abort: abort, NoteCommit: c.noteCommit}
+	news := make(chan struct{}, 1)
+	listener, err := c.lifeline.Subscribe(newsSubject, func(*nats.Msg) {
+		select {
+		case news <- struct{}{}:
+		default: // one look serves for all
+		}
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Unsubscribe() }()
+
+	parent := &worker.Parent{
+		Abort: abort, NoteCommit: c.noteCommit,
+		Child: childName(c.index), Announce: func() { announce(c.lifeline) }, News: news,
+	}
 	return settings.Settings{
 		URL:     c.server,
 		Login:   natsconn.Login{Token: c.token},
-		Options: worker.Options{Job: embedded.JobName, Workers: workers, Replicas: 1, Parent: parent},
+		Options: jobOptions(workers, parent),
 	}.Run(ctx, job)
 }
 

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"syscall"
+	"time"
 )
 
 // An exit is the end of a child process.
@@ -14,6 +15,7 @@ type exit struct {
 	index int
 	state *os.ProcessState // nil if it could not be started
 	err   error
+	lived time.Duration
 }
 
 // runProcess runs this program again, and kills it if ctx ends.
@@ -25,8 +27,9 @@ func runProcess(ctx context.Context, program string, args []string, i invitation
 	cmd.Args, cmd.Dir, cmd.Env = args, launch.dir, append(os.Environ(), i.environment()...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.SysProcAttr = childAttributes()
+	start := time.Now()
 	err := cmd.Run()
-	return exit{i.index, cmd.ProcessState, err}
+	return exit{i.index, cmd.ProcessState, err, time.Since(start)}
 }
 
 // launch is how this process was started, whatever main has changed since.

@@ -4,7 +4,10 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/topoc-dev/topoc/internal/nats/embedded"
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
 )
 
 // What a parent puts into a child's environment.
@@ -19,7 +22,19 @@ const (
 	orderSubject   = "parent.order" // empty for a stop, or the reason for an abort
 	outcomeSubject = "parent.outcome"
 	commitSubject  = "parent.commit" // a checkpoint's id, answered once that is noted
+	newsSubject    = "parent.news"   // empty; see [worker.Parent]
 )
+
+// childName is the same for a child and its successors.
+func childName(index int) string { return strconv.Itoa(index) }
+
+// jobOptions are those of every job that a parent runs.
+func jobOptions(workers int, parent *worker.Parent) worker.Options {
+	return worker.Options{Job: embedded.JobName, Workers: workers, Replicas: 1, Parent: parent}
+}
+
+// announce ignores failure, since the children poll as well.
+func announce(nc *nats.Conn) { _ = nc.Publish(newsSubject, nil) }
 
 // An invitation lets a child reach its parent.
 type invitation struct {

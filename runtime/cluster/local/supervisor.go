@@ -13,12 +13,16 @@ import (
 
 	"github.com/topoc-dev/topoc/internal/checkpoint"
 	"github.com/topoc-dev/topoc/internal/nats/embedded"
+	"github.com/topoc-dev/topoc/runtime/cluster/internal/worker"
 	"github.com/topoc-dev/topoc/runtime/internal/engine"
 )
 
 const (
 	// maxDeaths is how often one child may die with no checkpoint in between.
 	maxDeaths = 5
+	// restartInterval is the least time from a child's start to that of its successor.
+	// It doubles with each further death that has no checkpoint before it.
+	restartInterval = 250 * time.Millisecond
 	// orderPeriod is how often an order is repeated, for children that are still starting.
 	orderPeriod = 50 * time.Millisecond
 	// exitGrace is how long children have to exit once their work is over.
@@ -77,7 +81,7 @@ func supervise(ctx context.Context, config *engine.Config, server *embedded.Serv
 		alive: alive, exits: make(chan exit), children: make([]childRecord, children.count),
 	}
 	for index := range children.count {
-		s.start(index)
+		s.start(index, func() {})
 	}
 
 	var repeat <-chan time.Time
@@ -110,10 +114,31 @@ func supervise(ctx context.Context, config *engine.Config, server *embedded.Serv
 	return s.failure
 }
 
-func (s *supervisor) start(index int) {
+// start runs a child once prepare has returned.
+func (s *supervisor) start(index int, prepare func()) {
 	s.running++
 	s.children[index].reported = false
-	go func() { s.exits <- runProcess(s.alive, s.program, s.args, invite(s.server, index)) }()
+	go func() {
+		prepare()
+		s.exits <- runProcess(s.alive, s.program, s.args, invite(s.server, index))
+	}()
+}
+
+// replace frees a dead child's slot, so that the job need not wait for its lease, and starts another.
+func (s *supervisor) replace(ctx context.Context, e exit) {
+	pause := s.children[e.index].pause(e.lived)
+	s.config.Logger.Warn("a worker process died; starting another", "pid", e.state.Pid(), "status", e.state.String(), "pause", pause)
+	s.start(e.index, func() {
+		paused := time.After(pause)
+		if err := worker.Evict(s.alive, s.server.Conn, jobOptions(len(s.children), nil), childName(e.index), s.config.Logger); err != nil {
+			s.config.Logger.Warn("the dead worker's lease is left to expire", "error", err)
+		}
+		announce(s.server.Conn)
+		select {
+		case <-paused:
+		case <-ctx.Done():
+		}
+	})
 }
 
 func (s *supervisor) end(within time.Duration) {
@@ -184,7 +209,7 @@ func (s *supervisor) bury(ctx context.Context, e exit) {
 	death := fmt.Sprintf("worker process %d died (%v)", e.state.Pid(), e.state)
 	switch {
 	case record.reported && !ending:
-		s.start(e.index)
+		s.start(e.index, func() {})
 	case record.reported && e.err != nil && s.failure == nil:
 		s.failure = fmt.Errorf("worker process %d failed after its run (%v)", e.state.Pid(), e.state)
 	case record.reported, ending && e.interrupted(), s.finished:
@@ -195,8 +220,7 @@ func (s *supervisor) bury(ctx context.Context, e exit) {
 	case record.countDeath(s.server.NewestCheckpoint(ctx)) == maxDeaths:
 		s.fail(fmt.Errorf("%s; giving up, since it has died %d times with no checkpoint in between", death, maxDeaths))
 	default:
-		s.config.Logger.Warn("a worker process died; starting another", "pid", e.state.Pid(), "status", e.state.String())
-		s.start(e.index)
+		s.replace(ctx, e)
 	}
 }
 
@@ -207,4 +231,9 @@ func (r *childRecord) countDeath(checkpoint uint64) int {
 	}
 	r.deaths++
 	return r.deaths
+}
+
+// pause returns how long the successor of a child that lived so long has to wait.
+func (r *childRecord) pause(lived time.Duration) time.Duration {
+	return max(restartInterval<<(r.deaths-1)-lived, 0).Round(time.Millisecond)
 }

@@ -13,7 +13,7 @@ import (
 
 const (
 	// defaultLeaseTTL is how long the server keeps a lease, and so how long a job
-	// waits for a killed worker.
+	// waits for a killed worker that has no parent to [Evict] it.
 	defaultLeaseTTL = 5 * time.Second
 	// leaseMargin is how much sooner its holder stops relying on it, counted from
 	// when it sent the renewal.
@@ -77,6 +77,7 @@ type lease struct {
 	// Only the goroutine uses these, until it is done.
 	slot     int // that may be ours: the answer to a write can get lost
 	revision uint64
+	written  claim
 
 	mu      sync.Mutex
 	claim   claim
@@ -88,7 +89,7 @@ func keepLease(g *registry, process string, run uint64, workers int) *lease {
 	ctx, cancel := context.WithCancel(context.Background())
 	l := &lease{
 		registry: g, workers: workers, changed: make(chan struct{}, 1), cancel: cancel, done: make(chan struct{}),
-		slot: noSlot, claim: claim{Process: process, Run: run},
+		slot: noSlot, claim: claim{Process: process, Run: run, Child: g.parent.child()},
 	}
 	go func() {
 		defer close(l.done)
@@ -150,7 +151,11 @@ func (l *lease) renew(ctx context.Context) error {
 	if l.held.holds() {
 		l.held.extend(deadline)
 	} else {
-		l.held = newLeaseTerm(l.slot, deadline)
+		l.held, l.written = newLeaseTerm(l.slot, deadline), claim{}
+	}
+	if c != l.written {
+		l.written = c
+		l.registry.parent.announce()
 	}
 	return nil
 }

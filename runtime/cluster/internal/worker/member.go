@@ -172,6 +172,8 @@ func (m *member) watch() {
 			return
 		case <-stopAsked:
 			stopAsked, err = nil, m.withdraw()
+		case <-m.Parent.news():
+			err = m.check()
 		case <-time.After(workingPoll):
 			err = m.check()
 		}

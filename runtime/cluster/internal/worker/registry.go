@@ -33,8 +33,9 @@ const (
 type registry struct {
 	*session
 	js              jetstream.JetStream
-	name            string // the job's, as one token of a subject
-	domain          string // that JetStream says it is in
+	parent          *Parent // nil without
+	name            string  // the job's, as one token of a subject
+	domain          string  // that JetStream says it is in
 	replicas        int
 	leaseTTL        time.Duration
 	records, leases jetstream.KeyValue
@@ -45,7 +46,7 @@ func openRegistry(ctx context.Context, nc *nats.Conn, o Options, leaseTTL time.D
 	if err != nil {
 		return nil, err
 	}
-	g := &registry{session: newSession(nc, log), js: js, name: bucket.Token(o.Job), replicas: o.Replicas, leaseTTL: leaseTTL}
+	g := &registry{session: newSession(nc, log), js: js, parent: o.Parent, name: bucket.Token(o.Job), replicas: o.Replicas, leaseTTL: leaseTTL}
 	err = g.persist(ctx, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 		defer cancel()
@@ -145,7 +146,9 @@ func (g *registry) read(ctx context.Context) (*record, error) {
 
 // write fails with a conflict if the record has changed since it was read.
 func (g *registry) write(ctx context.Context, r *record) (err error) {
-	r.revision, err = put(ctx, g.records, recordKey, r, r.revision)
+	if r.revision, err = put(ctx, g.records, recordKey, r, r.revision); err == nil {
+		g.parent.announce()
+	}
 	return err
 }
 
@@ -169,6 +172,7 @@ func (g *registry) update(ctx context.Context, change func(*record) bool) (r *re
 type claim struct {
 	Process string `json:"process"`
 	Run     uint64 `json:"run"`
+	Child   string `json:"child,omitempty"` // see [Parent]
 	// Ready says that the holder can begin the epoch that follows the one with the id After.
 	Ready bool   `json:"ready"`
 	After uint64 `json:"after"`

@@ -19,7 +19,8 @@ type memberWait struct {
 	*process
 	since    time.Time
 	reportAt time.Time
-	backoff  time.Duration
+	// backoff holds the same members back. A new one is paced by whatever starts it, and by its lease.
+	backoff time.Duration
 	// announced says that the log knows this process for a standby.
 	announced bool
 }
@@ -52,7 +53,7 @@ func (w *memberWait) step(r *record, lease *lease, t *leaseTerm) error {
 	if w.closed == nil && (!r.Epoch.active() || !slices.Contains(r.Epoch.Members, w.id)) {
 		lease.offer(r.Epoch.ID)
 	}
-	if t != nil && t.slot == 0 && time.Since(w.since) >= w.backoff {
+	if t != nil && t.slot == 0 {
 		if begun, err := w.convene(r); begun || err != nil {
 			return err
 		}
@@ -60,7 +61,14 @@ func (w *memberWait) step(r *record, lease *lease, t *leaseTerm) error {
 	if time.Now().After(w.reportAt) {
 		w.report(r, t)
 	}
-	return sleep(w.waiting, waitingPoll)
+	select {
+	case <-time.After(waitingPoll):
+	case <-w.Parent.news():
+	case <-w.closed:
+	case <-w.waiting.Done():
+		return errInterrupted
+	}
+	return nil
 }
 
 func lossOf(slot int) string { return fmt.Sprintf("worker %d is lost", slot) }
@@ -80,6 +88,9 @@ func (w *memberWait) convene(r *record) (begun bool, err error) {
 	})
 	if err != nil || len(members) < w.Workers || members[0] != w.id {
 		return false, err
+	}
+	if slices.Equal(members, r.Epoch.Members) && time.Since(w.since) < w.backoff {
+		return false, nil
 	}
 	_, err = w.update(w.waiting, func(now *record) bool {
 		if now.revision != r.revision {
