@@ -1,6 +1,9 @@
 package codegen
 
 import (
+	"go/types"
+	"strings"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/topoc-dev/topoc/dsl"
@@ -16,6 +19,9 @@ func (g *generator) customType(c *dsl.Custom) *jen.Statement {
 	return g.namedType(c.Type)
 }
 
+// isMessage reports whether c is a pointer to a protobuf message, which package proto can clone and measure.
+func isMessage(c *dsl.Custom) bool { return c.Protobuf && c.Type.Pointer }
+
 // serializerMethod returns a method of a zero serializer. Going through a
 // pointer finds it whichever receiver it has.
 func (g *generator) serializerMethod(c *dsl.Custom, name string) jen.Code {
@@ -28,6 +34,13 @@ func (g *generator) serializer(c *dsl.Custom, v place) jen.Code {
 	switch {
 	case c.Serializer != nil:
 		return g.impl("Serialized").Call(v.code(), g.serializerMethod(c, "Append"))
+	case c.Protobuf:
+		message := v.code()
+		if !c.Type.Pointer {
+			message = v.address()
+		}
+		options := g.proto("MarshalOptions").Values(keyed("AllowPartial", jen.True()), keyed("Deterministic", jen.True()))
+		return jen.Func().Params(g.id("b").Add(byteSlice())).Add(bytesAndError()).Block(jen.Return(options.Dot("MarshalAppend").Call(g.id("b"), message)))
 	case c.Appends:
 		return (v.operand() + ".AppendBinary").code()
 	default:
@@ -35,18 +48,59 @@ func (g *generator) serializer(c *dsl.Custom, v place) jen.Code {
 	}
 }
 
-// deserializer returns a function from bytes to a new value of c and an error.
-func (g *generator) deserializer(c *dsl.Custom) jen.Code {
+// marshalsInPlace reports whether generated code calls MarshalBinary itself, and
+// not through a function value. Once that call is inlined, a UUID's bytes stay on the stack.
+func marshalsInPlace(c *dsl.Custom) bool { return c.Flat && !c.Appends && !c.Protobuf }
+
+// marshal sets a new variable to the bytes of the custom value at v.
+func (f *body) marshal(c *dsl.Custom, v place) (raw place, steps stmts) {
+	raw, err := f.fresh("raw"), f.local("err")
+	message := "serializing " + strings.ReplaceAll(c.Name, "%", "%%") + ": %w"
+	return raw, stmts{
+		jen.List(raw.code(), err.code()).Op(":=").Add((v.operand() + ".MarshalBinary").code()).Call(),
+		jen.If(err.notNil()).Block(jen.Return(jen.Nil(), f.qual("fmt", "Errorf").Call(jen.Lit(message), err.code()))),
+	}
+}
+
+// deserializer returns a function from bytes to a new value of the custom type t
+// and an error. like is some value of that type.
+func (g *generator) deserializer(t *dsl.Type, like place) jen.Code {
+	c := t.Custom
 	if c.Serializer != nil {
 		return g.serializerMethod(c, "Decode")
 	}
+	unmarshalMessage := func() *jen.Statement {
+		return g.proto("UnmarshalOptions").Values(keyed("AllowPartial", jen.True())).Dot("Unmarshal")
+	}
+	switch {
+	case g.canSpell(t.Go):
+	case isMessage(c):
+		return g.impl("PointerUnmarshaler").Call(like.code(), unmarshalMessage())
+	case c.Type.Pointer:
+		return g.impl("PointerUnmarshaler").Call(like.code(), g.impl("UnmarshalBinary"))
+	default:
+		return g.impl("Unmarshaler").Call(like.address())
+	}
 	x, err := g.local("x"), g.local("err")
 	var list stmts
+	target := x.address()
 	if c.Type.Pointer {
-		list = stmts{x.set(jen.New(g.namedType(c.Type)))}
+		list, target = stmts{x.set(jen.New(g.customPointee(t)))}, x.code()
 	}
-	list = append(list, err.set(x.dot("UnmarshalBinary").code().Call(g.id("src"))), jen.Return(x.code(), err.code()))
-	return jen.Func().Params(g.id("src").Add(byteSlice())).Params(x.code().Add(g.customType(c)), err.code().Error()).Block(list...)
+	call := x.dot("UnmarshalBinary").code().Call(g.id("src"))
+	if c.Protobuf {
+		call = unmarshalMessage().Call(g.id("src"), target)
+	}
+	list = append(list, err.set(call), jen.Return(x.code(), err.code()))
+	return jen.Func().Params(g.id("src").Add(byteSlice())).Params(x.code().Add(g.goType(t)), err.code().Error()).Block(list...)
+}
+
+// customPointee returns what a custom type that is a pointer points to.
+func (g *generator) customPointee(t *dsl.Type) jen.Code {
+	if t.Go == nil {
+		return g.namedType(t.Custom.Type)
+	}
+	return g.spell(t.Go.Underlying().(*types.Pointer).Elem())
 }
 
 // orIfNil returns present, an if statement that calls the user's code, with

@@ -9,6 +9,9 @@ import (
 func (g *generator) decodeMethod(s *dsl.Struct, name string) jen.Code {
 	f := g.newBody()
 	var list stmts
+	if s.Partial && !g.isEmpty(structOf(s)) {
+		list = stmts{g.local("t").deref().set(g.structGoType(s).Values())}
+	}
 	for _, run := range runs(g.fieldsOf(s, g.local("t"))) {
 		if len(run) == 1 {
 			list = append(list, f.decode(run[0].typ, run[0].at)...)
@@ -36,7 +39,7 @@ func (f *body) decodeRun(run []value) jen.Code {
 		if width(v.typ) > 1 {
 			bits = f.littleEndian("", v.typ).Call(window(p, offset))
 		}
-		gets = append(gets, v.at.set(f.fromBits(v.typ, bits)))
+		gets = append(gets, f.setBasic(v.typ, v.at, f.fromBits(v.typ, bits)))
 		offset += width(v.typ)
 	}
 	next := p.code().Op(":=").Add(f.read("Next", jen.Lit(offset)))
@@ -52,42 +55,77 @@ func (f *body) read(method string, args ...jen.Code) jen.Code {
 func (f *body) decode(t *dsl.Type, v place) stmts {
 	switch t.Kind {
 	case dsl.KindString:
-		return stmts{v.set(f.read("Text"))}
+		return stmts{f.setBasic(t, v, f.typed(t, f.read("Text")))}
 	case dsl.KindBytes:
-		return stmts{v.set(f.read("Bytes"))}
+		if t.Array {
+			return stmts{f.impl("ReadByteArray").Call(f.id("d"), f.plain(t, v))}
+		}
+		return stmts{f.setBytes(t, v, f.read("Bytes"))}
 	case dsl.KindTime:
 		return stmts{v.set(f.read("Time"))}
 	case dsl.KindList:
 		return f.decodeList(t, v)
 	case dsl.KindMap:
+		if sortsByBytes(t) || !f.canSpell(t.Key.Go) || !f.canSpell(t.Elem.Go) {
+			return f.decodeEntries(t, v)
+		}
 		return stmts{v.set(f.readMap(t))}
 	case dsl.KindOptional:
-		present := append(stmts{v.set(jen.New(f.goType(t.Elem)))}, f.decode(t.Elem, v.deref())...)
+		present := append(stmts{f.allocate(t, v)}, f.decode(t.Elem, pointee(t, v))...)
 		return stmts{jen.If(f.read("Present", jen.Lit(f.shape(t.Elem).minSize))).Block(present...).Else().Block(v.set(jen.Nil()))}
 	case dsl.KindStruct:
 		if f.isEmpty(t) {
 			return nil
 		}
-		if f.library[t.Struct] != nil {
+		if f.isInline(t.Struct) {
 			return f.inline(t.Struct, v, f.decode)
 		}
 		return stmts{f.callHelper(t.Struct, verbDecode, v, f.id("d"))}
 	case dsl.KindCustom:
-		return stmts{v.set(f.impl("ReadCustom").Call(f.id("d"), jen.Lit(t.Custom.Name), f.deserializer(t.Custom)))}
+		return stmts{v.set(f.impl("ReadCustom").Call(f.id("d"), jen.Lit(t.Custom.Name), f.deserializer(t, v)))}
 	default:
-		return stmts{v.set(f.fromBits(t, f.read("Uint"+bitSize(t))))}
+		return stmts{f.setBasic(t, v, f.fromBits(t, f.read("Uint"+bitSize(t))))}
 	}
 }
 
 func (f *body) decodeList(t *dsl.Type, v place) stmts {
-	if f.shape(t.Elem).inlineCustom {
+	switch size := jen.Lit(f.elementSize(t)); {
+	case t.Array:
+		return stmts{jen.If(f.impl("ReadArray").Call(f.id("d"), sliceOf(t, v))).Block(f.decodeElements(t, v)...)}
+	case !f.canSpell(t.Elem.Go):
+		defer f.enter()()
+		elements := f.impl("ReadElements").Call(f.id("d"), size, v.address())
+		if f.isEmpty(t.Elem) {
+			return stmts{jen.For(jen.Range().Add(elements)).Block(f.read("Padding"))}
+		}
+		return forEach(f.variable("v").code(), elements, f.decode(t.Elem, f.variable("v").deref()))
+	case f.shape(t.Elem).outgrows:
 		return stmts{v.set(f.readList(t))}
+	default:
+		return append(stmts{v.set(f.impl("MakeList").Types(f.goType(t.Elem)).Call(f.id("d"), size))}, f.decodeElements(t, v)...)
 	}
-	list := stmts{v.set(f.impl("MakeList").Types(f.goType(t.Elem)).Call(f.id("d"), jen.Lit(f.elementSize(t))))}
+}
+
+func (f *body) decodeElements(t *dsl.Type, v place) stmts {
 	if f.isEmpty(t.Elem) {
-		return append(list, jen.For(jen.Range().Add(v.code())).Block(f.read("Padding")))
+		return stmts{jen.For(jen.Range().Add(v.code())).Block(f.read("Padding"))}
 	}
-	return append(list, f.eachElement(v, func(elem place) stmts { return f.decode(t.Elem, elem) })...)
+	return f.eachElement(v, func(elem place) stmts { return f.decode(t.Elem, elem) })
+}
+
+// decodeEntries reads a map without naming its types.
+func (f *body) decodeEntries(t *dsl.Type, m place) stmts {
+	defer f.enter()()
+	e, reader := f.variable("e"), "ReadOrderedEntries"
+	list := f.decode(t.Key, e.dot("Key"))
+	if sortsByBytes(t) || t.Key.Kind == dsl.KindBool {
+		reader, list = "ReadEntries", append(list, e.dot("EndKey").code().Call(f.id("d")))
+	}
+	list = append(list, f.decode(t.Elem, e.dot("Value"))...)
+	if f.isEmpty(t.Key) && f.isEmpty(t.Elem) {
+		list = append(list, f.read("Padding"))
+	}
+	return forEach(e.code(), f.newImpl(reader).Call(f.id("d"), jen.Lit(f.elementSize(t)), m.address()), list)
 }
 
 // readList reads a list that is not safe to allocate from its count alone.

@@ -28,8 +28,11 @@ func (g *generator) appendMethod(s *dsl.Struct, name string) jen.Code {
 
 // reserve grows b once, by as much as is known without a loop.
 func (f *body) reserve(s *dsl.Struct, fields []value) stmts {
-	terms := []jen.Code{jen.Lit(f.structShape(s).minSize)}
+	terms := []jen.Code{jen.Lit(f.structShape(s).fullSize)}
 	for _, v := range fields {
+		if v.typ.Array {
+			continue
+		}
 		switch v.typ.Kind {
 		case dsl.KindString, dsl.KindBytes:
 			terms = append(terms, v.at.length())
@@ -77,20 +80,31 @@ func (f *body) encodeRun(run []value, assign string) stmts {
 func (f *body) encode(t *dsl.Type, v place) stmts {
 	switch t.Kind {
 	case dsl.KindString:
-		return stmts{f.push(f.impl("AppendString"), v.code())}
+		return stmts{f.push(f.impl("AppendString"), f.plain(t, v))}
 	case dsl.KindBytes:
-		return stmts{f.push(f.impl("AppendBytes"), v.code())}
+		return stmts{f.push(f.impl("AppendBytes"), f.plain(t, v))}
 	case dsl.KindTime:
 		return stmts{f.push(f.impl("AppendTime"), v.code())}
 	case dsl.KindList:
+		if t.Array {
+			return append(stmts{f.push(f.impl("AppendCount"), v.length(), jen.False())}, f.encodeElements(t, v)...)
+		}
 		return append(stmts{f.encodeCount(v)}, f.encodeElements(t, v)...)
 	case dsl.KindMap:
+		if sortsByBytes(t) {
+			return append(stmts{f.encodeCount(v)}, f.encodeAndSortEntries(t, v)...)
+		}
 		return stmts{f.encodeCount(v), f.encodeEntries(t, v)}
 	case dsl.KindOptional:
-		return f.optional(v, f.encode(t.Elem, v.deref()))
+		return f.optional(v, f.encode(t.Elem, pointee(t, v)))
 	case dsl.KindStruct:
 		return f.encodeStruct(t, v)
 	case dsl.KindCustom:
+		if marshalsInPlace(t.Custom) {
+			raw, steps := f.marshal(t.Custom, v)
+			counted := f.impl("AppendCount").Call(f.id("b"), raw.length(), jen.False())
+			return append(steps, f.local("b").set(jen.Append(counted, raw.code().Op("..."))))
+		}
 		present := f.tryPush(f.impl("AppendCustom"), jen.Lit(t.Custom.Name), f.serializer(t.Custom, v))
 		return orIfNil(t.Custom, v, present, f.pushByte(jen.Lit(0)))
 	}
@@ -140,11 +154,28 @@ func (f *body) encodeEntries(t *dsl.Type, m place) jen.Code {
 	return forEach(jen.List(jen.Id("_"), k.code()), f.impl(sorted).Call(m.code()), list)[0]
 }
 
+// encodeAndSortEntries looks no key up, since a NaN would not be found.
+func (f *body) encodeAndSortEntries(t *dsl.Type, m place) stmts {
+	defer f.enter()()
+	k, v, sorter := f.variable("k"), f.variable("v"), f.fresh("sorter")
+	list := append(f.encode(t.Key, k), sorter.dot("EndKey").code().Call(f.id("b")))
+	list = append(list, f.encode(t.Elem, v)...)
+	if f.isEmpty(t.Key) && f.isEmpty(t.Elem) {
+		list = append(list, f.pushByte(jen.Lit(0)))
+	}
+	list = append(list, sorter.dot("EndValue").code().Call(f.id("b")))
+	return stmts{
+		sorter.code().Op(":=").Add(f.newImpl("SortEntries")).Call(f.id("b"), m.length()),
+		jen.For(rangeOver(m, k, v, !f.isEmpty(t.Key), !f.isEmpty(t.Elem))).Block(list...),
+		f.tryPush(sorter.dot("Sort").code()),
+	}
+}
+
 func (f *body) encodeStruct(t *dsl.Type, v place) stmts {
 	switch {
 	case f.isEmpty(t):
 		return nil
-	case f.library[t.Struct] != nil:
+	case f.isInline(t.Struct):
 		return f.inline(t.Struct, v, f.encode)
 	default:
 		return f.pushStruct(t.Struct, verbAppend, v, t.Struct.Stream || f.shape(t).fallible)

@@ -20,6 +20,7 @@ const (
 	firstVersion     = 1
 	eventTimeVersion = 2
 	upgradeVersion   = 3 // for `was` and `broadcast`
+	goTypesVersion   = 4 // for Go structs, named types and arrays
 )
 
 // A Package is the Go package that a generated file belongs to.
@@ -70,6 +71,8 @@ type generator struct {
 	operators map[*dsl.Component]*operator
 	// usesUpgrades says that what has been written needs upgradeVersion.
 	usesUpgrades bool
+	// usesGoTypes says the same of goTypesVersion.
+	usesGoTypes bool
 }
 
 func newGenerator(t *dsl.Topology, pkg Package) *generator {
@@ -89,7 +92,7 @@ func (g *generator) declarations() []jen.Code {
 	t := g.topology
 	// A helper is written when something first calls it, so its callers come first.
 	constructor := g.constructor()
-	decls := append([]jen.Code{g.versionGuard(&t.Declarations)}, g.types(&t.Declarations)...)
+	decls := g.types(&t.Declarations)
 	for _, c := range t.Components {
 		if !c.IsOperator() {
 			decls = append(decls, g.component(c)...)
@@ -106,7 +109,7 @@ func (g *generator) declarations() []jen.Code {
 			decls = append(decls, g.helpersOf(c.Key)...)
 		}
 	}
-	return decls
+	return append([]jen.Code{g.versionGuard(&t.Declarations)}, decls...)
 }
 
 // generated leaves out the user's Go structs.
@@ -128,6 +131,13 @@ func (g *generator) types(d *dsl.Declarations) []jen.Code {
 	return decls
 }
 
+// newImpl is impl for a name that came with goTypesVersion.
+func (g *generator) newImpl(name string) *jen.Statement {
+	g.usesGoTypes = true
+	return g.impl(name)
+}
+
+// versionGuard must wait until the rest of the file is written.
 func (g *generator) versionGuard(d *dsl.Declarations) jen.Code {
 	version := firstVersion
 	if slices.ContainsFunc(d.Structs, (*dsl.Struct).IsTimed) || g.topology != nil && slices.ContainsFunc(g.topology.Components, keepsTime) {
@@ -135,6 +145,9 @@ func (g *generator) versionGuard(d *dsl.Declarations) jen.Code {
 	}
 	if g.usesUpgrades {
 		version = upgradeVersion
+	}
+	if g.usesGoTypes {
+		version = goTypesVersion
 	}
 	return comment("These fail to compile if this file and the topoc runtime do not fit each other.").Const().Defs(
 		jen.Id("_").Add(g.impl("RuntimeIsTooOldUpgradeTheTopocModule")).Op("=").Add(g.impl("MaxVersion")).Op("-").Lit(version),

@@ -148,12 +148,22 @@ func (g *generator) helpersOf(s *dsl.Struct) []jen.Code {
 
 // method starts a method or helper of s, up to its results. The receiver is the local t.
 func (g *generator) method(s *dsl.Struct, name string, params ...jen.Code) *jen.Statement {
-	return startFunc(s, g.id("t").Add(g.structGoType(s)), name, params)
+	return startFunc(s, g.receiver(s).Add(g.structGoType(s)), name, params)
 }
 
 // pointerMethod is method with a pointer receiver.
 func (g *generator) pointerMethod(s *dsl.Struct, name string, params ...jen.Code) *jen.Statement {
-	return startFunc(s, g.id("t").Op("*").Add(g.structGoType(s)), name, params)
+	return startFunc(s, g.receiver(s).Op("*").Add(g.structGoType(s)), name, params)
+}
+
+func (g *generator) receiver(s *dsl.Struct) *jen.Statement {
+	return g.param("t", s.Go == nil || !g.isEmpty(structOf(s)))
+}
+
+// isInline reports whether s has no helpers, so that its fields are dealt with
+// where it is used. A function could not name its type, or only by repeating it.
+func (g *generator) isInline(s *dsl.Struct) bool {
+	return g.library[s] != nil || s.Go != nil && (!isNamed(s.Go) || !g.canSpell(s.Go))
 }
 
 func startFunc(s *dsl.Struct, receiver jen.Code, name string, params []jen.Code) *jen.Statement {
@@ -170,9 +180,11 @@ type body struct {
 	depth      int  // of loops and closures, each of which has its own variables
 	usesErr    bool // the function must declare err
 	usesCopier bool // the function must name its copier
+	// declared counts the fresh variables of each name.
+	declared map[string]int
 }
 
-func (g *generator) newBody() *body { return &body{generator: g} }
+func (g *generator) newBody() *body { return &body{generator: g, declared: map[string]int{}} }
 
 // enter starts a loop or closure, and returns the function that ends it.
 func (f *body) enter() (leave func()) {
@@ -184,6 +196,14 @@ func (f *body) enter() (leave func()) {
 func (f *body) variable(name string) place {
 	if f.depth > 1 {
 		name += strconv.Itoa(f.depth)
+	}
+	return f.local(name)
+}
+
+// fresh returns a variable that the function has not had yet.
+func (f *body) fresh(name string) place {
+	if f.declared[name]++; f.declared[name] > 1 {
+		name += strconv.Itoa(f.declared[name])
 	}
 	return f.local(name)
 }

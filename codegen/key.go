@@ -61,9 +61,9 @@ func (g *generator) directHash(values []value) jen.Code {
 	if len(values) == 1 {
 		switch v := values[0]; v.typ.Kind {
 		case dsl.KindString:
-			return g.impl("HashString").Call(v.at.code())
+			return g.impl("HashString").Call(g.plain(v.typ, v.at))
 		case dsl.KindBytes:
-			return g.impl("HashBytes").Call(v.at.code())
+			return g.impl("HashBytes").Call(g.plain(v.typ, v.at))
 		}
 	}
 	var words []jen.Code
@@ -95,9 +95,9 @@ func (g *generator) keyWords(t *dsl.Type, v place) []jen.Code {
 	case dsl.KindFloat32:
 		return []jen.Code{g.impl("FloatWord").Call(jen.Float64().Call(v.code()))}
 	case dsl.KindFloat64:
-		return []jen.Code{g.impl("FloatWord").Call(v.code())}
+		return []jen.Code{g.impl("FloatWord").Call(g.plain(t, v))}
 	case dsl.KindUint64:
-		return []jen.Code{v.code()}
+		return []jen.Code{g.plain(t, v)}
 	}
 	if width(t) == 0 {
 		return nil
@@ -125,14 +125,14 @@ func (f *body) keyAll(values []value, last bool) stmts {
 func (f *body) key(t *dsl.Type, v place, last bool) stmts {
 	switch t.Kind {
 	case dsl.KindString:
-		return stmts{f.keyBytes("AppendString", v.code(), last)}
+		return stmts{f.keyBytes("AppendString", f.plain(t, v), last)}
 	case dsl.KindBytes:
-		return stmts{f.keyBytes("AppendKeyBytes", v.code(), last)}
+		return stmts{f.keyBytes("AppendKeyBytes", f.plain(t, v), last)}
 	case dsl.KindList:
 		elements := f.eachElement(v, func(elem place) stmts { return f.key(t.Elem, elem, false) })
 		return append(stmts{f.push(f.impl("AppendKeyLen"), v.length())}, elements...)
 	case dsl.KindOptional:
-		return f.optional(v, f.key(t.Elem, v.deref(), false))
+		return f.optional(v, f.key(t.Elem, pointee(t, v), false))
 	case dsl.KindStruct:
 		return f.keyStruct(t, v, last)
 	case dsl.KindCustom:
@@ -156,6 +156,8 @@ func (f *body) keyStruct(t *dsl.Type, v place, last bool) stmts {
 	switch s := f.shape(t); {
 	case f.isEmpty(t):
 		return nil
+	case f.isInline(t.Struct):
+		return f.keyAll(f.fieldsOf(t.Struct, v), last)
 	case last && s.openEnded:
 		return f.pushStruct(t.Struct, verbKeyTail, v, s.hasCustom)
 	default:
@@ -164,6 +166,10 @@ func (f *body) keyStruct(t *dsl.Type, v place, last bool) stmts {
 }
 
 func (f *body) keyCustom(c *dsl.Custom, v place, last bool) stmts {
+	if marshalsInPlace(c) {
+		raw, steps := f.marshal(c, v)
+		return append(steps, f.keyBytes("AppendKeyBytes", raw.code(), last))
+	}
 	appender := "AppendKeyCustom"
 	if last {
 		appender = "AppendKeyTail"

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	topoPath = "github.com/topoc-dev/topoc/runtime/topo"
-	implPath = "github.com/topoc-dev/topoc/runtime/topoimpl"
+	topoPath  = "github.com/topoc-dev/topoc/runtime/topo"
+	implPath  = "github.com/topoc-dev/topoc/runtime/topoimpl"
+	protoPath = "google.golang.org/protobuf/proto"
 )
 
 // ownImports are the packages that generated code may need for itself.
@@ -130,8 +131,9 @@ func (n *names) qual(importPath, name string) *jen.Statement {
 	return jen.Id(n.importName(importPath) + "." + name)
 }
 
-func (n *names) topo(name string) *jen.Statement { return n.qual(topoPath, name) }
-func (n *names) impl(name string) *jen.Statement { return n.qual(implPath, name) }
+func (n *names) proto(name string) *jen.Statement { return n.qual(protoPath, name) }
+func (n *names) topo(name string) *jen.Statement  { return n.qual(topoPath, name) }
+func (n *names) impl(name string) *jen.Statement  { return n.qual(implPath, name) }
 
 // imports declares the packages used so far, the standard library's first.
 func (n *names) imports() jen.Code {

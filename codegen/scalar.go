@@ -46,11 +46,11 @@ func (g *generator) littleEndian(verb string, t *dsl.Type) *jen.Statement {
 func (g *generator) toBits(t *dsl.Type, v place) jen.Code {
 	switch {
 	case scalars[t.Kind].unsigned:
-		return v.code()
+		return g.plain(t, v)
 	case t.Kind == dsl.KindBool:
-		return g.impl("BoolByte").Call(v.code())
+		return g.impl("BoolByte").Call(g.plain(t, v))
 	case t.Kind == dsl.KindFloat32, t.Kind == dsl.KindFloat64:
-		return g.qual("math", "Float"+bitSize(t)+"bits").Call(v.code())
+		return g.qual("math", "Float"+bitSize(t)+"bits").Call(g.plain(t, v))
 	default:
 		return jen.Id("uint" + bitSize(t)).Call(v.code())
 	}
@@ -59,12 +59,14 @@ func (g *generator) toBits(t *dsl.Type, v place) jen.Code {
 // fromBits undoes toBits, inside a function that has a decoder.
 func (g *generator) fromBits(t *dsl.Type, bits jen.Code) jen.Code {
 	switch {
+	case isWordSized(t):
+		return g.impl("Fit").Types(g.goType(t)).Call(g.id("d"), bits)
 	case scalars[t.Kind].unsigned:
-		return bits
+		return g.typed(t, bits)
 	case t.Kind == dsl.KindBool:
-		return g.id("d").Dot("Bool").Call(bits)
+		return g.typed(t, g.id("d").Dot("Bool").Call(bits))
 	case t.Kind == dsl.KindFloat32, t.Kind == dsl.KindFloat64:
-		return g.qual("math", "Float"+bitSize(t)+"frombits").Call(bits)
+		return g.typed(t, g.qual("math", "Float"+bitSize(t)+"frombits").Call(bits))
 	default:
 		return g.goType(t).Call(bits)
 	}

@@ -13,7 +13,7 @@ func GenerateShared(d *dsl.Declarations, pkg Package) ([]byte, error) {
 	if len(d.Structs) > 0 {
 		g.suffix = "With" + d.Structs[0].GoName
 	}
-	decls := append([]jen.Code{g.versionGuard(d)}, g.types(d)...)
+	decls := g.types(d)
 	var uses []jen.Code
 	for _, s := range generated(d.Structs) {
 		for _, v := range sharedVerbs {
@@ -31,7 +31,7 @@ func GenerateShared(d *dsl.Declarations, pkg Package) ([]byte, error) {
 	if len(uses) > 0 {
 		decls = append(decls, comment("These are for any topology of the package, so none counts as unused.").Var().Defs(uses...))
 	}
-	return g.render(d.Path, pkg, decls)
+	return g.render(d.Path, pkg, append([]jen.Code{g.versionGuard(d)}, decls...))
 }
 
 // mayNeed reports whether some topology could call a helper.

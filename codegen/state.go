@@ -122,13 +122,16 @@ func (g *generator) appendKeyFunc(t *dsl.Type) jen.Code {
 
 // keyBinding returns what finds the key of c's state in a tuple of a fields input.
 func (g *generator) keyBinding(c *dsl.Component, in *dsl.Input) jen.Code {
-	t, key := keyType(c), g.follow(in, in.Keys[0]).code()
-	if hasKeyStruct(c) {
-		var elements []jen.Code
-		for i, path := range in.Keys {
-			elements = append(elements, keyed(c.Key.Fields[i].GoName, g.follow(in, path).code()))
+	var parts []jen.Code
+	for i, v := range g.keyValues(in) {
+		field := c.Key.Fields[i]
+		if parts = append(parts, g.convert(v, field.Type)); hasKeyStruct(c) {
+			parts[i] = keyed(field.GoName, parts[i])
 		}
-		key = g.goType(t).Values(elements...)
+	}
+	t, key := keyType(c), parts[0]
+	if hasKeyStruct(c) {
+		key = g.goType(t).Values(parts...)
 	}
 	var clone jen.Code = jen.Nil()
 	if g.shape(t).shares {

@@ -19,6 +19,9 @@ func (p place) address() *jen.Statement {
 	if pointer, ok := strings.CutPrefix(string(p), "*"); ok {
 		return jen.Id(pointer)
 	}
+	if strings.HasPrefix(string(p), "(*") && strings.HasSuffix(string(p), ")") {
+		return p[2 : len(p)-1].code()
+	}
 	return jen.Op("&").Add(p.code())
 }
 
@@ -54,6 +57,19 @@ func forEach(vars, x jen.Code, body stmts) stmts {
 		return nil
 	}
 	return stmts{jen.For(jen.Add(vars).Op(":=").Range().Add(x)).Block(body...)}
+}
+
+// rangeOver returns the clause of a loop over a map, with the variables that are used.
+func rangeOver(m, k, v place, usesKey, usesValue bool) jen.Code {
+	switch {
+	case usesKey && usesValue:
+		return jen.List(k.code(), v.code()).Op(":=").Range().Add(m.code())
+	case usesValue:
+		return jen.List(jen.Id("_"), v.code()).Op(":=").Range().Add(m.code())
+	case usesKey:
+		return k.code().Op(":=").Range().Add(m.code())
+	}
+	return jen.Range().Add(m.code())
 }
 
 // when returns an if statement, or nothing if body is empty.

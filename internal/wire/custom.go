@@ -11,9 +11,9 @@ import (
 // An AppendFunc appends the serialized form of one custom value.
 type AppendFunc = func(dst []byte) ([]byte, error)
 
-// An absent custom value takes one byte of input however large its Go type is,
-// so the memory for them all is limited to absentBase and absentPerByte for
-// each byte of input.
+// An absent custom value or array takes one byte of input however large its Go
+// type is, so the memory for them all is limited to absentBase and
+// absentPerByte for each byte of input.
 const (
 	absentBase    = 1 << 20
 	absentPerByte = 64
@@ -50,10 +50,7 @@ func ReadCustom[T any](d *Decoder, name string, decode func([]byte) (T, error)) 
 	var zero T
 	p := d.Bytes()
 	if p == nil {
-		d.absent += uint64(unsafe.Sizeof(zero))
-		if d.absent > absentBase+absentPerByte*uint64(len(d.src)) {
-			d.Fail(ErrTooLarge)
-		}
+		chargeAbsent(d, uint64(unsafe.Sizeof(zero)))
 		return zero
 	}
 	v, err := deserialize(name, p, decode)
@@ -62,6 +59,12 @@ func ReadCustom[T any](d *Decoder, name string, decode func([]byte) (T, error)) 
 		return zero
 	}
 	return v
+}
+
+func chargeAbsent(d *Decoder, size uint64) {
+	if d.absent += size; d.absent > absentBase+absentPerByte*uint64(len(d.src)) {
+		d.Fail(ErrTooLarge)
+	}
 }
 
 // deserialize calls the user's decoder, which may not be ready for damaged bytes.

@@ -17,7 +17,7 @@ var (
 	ErrPadding  = errors.New("an empty list element is not a zero byte")
 	ErrTime     = errors.New("a time is out of range")
 	ErrKeyOrder = errors.New("map keys are repeated or out of order")
-	ErrTooLarge = errors.New("absent custom values would take too much memory")
+	ErrTooLarge = errors.New("absent custom values or arrays would take too much memory")
 )
 
 // pooledWindows is how often a Decoder copies before it is worth a chunk of its own.

@@ -2,6 +2,7 @@ package topoimpl
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"time"
 
@@ -36,6 +37,38 @@ func BoolByte(v bool) byte {
 		return 1
 	}
 	return 0
+}
+
+// Fit returns the 64 bits of an integer as a T, and fails on a machine where that is too narrow for them.
+func Fit[T integer](d *Decoder, bits uint64) T {
+	if uint64(T(bits)) != bits {
+		failToFit(d, bits, ^T(0) < 0)
+		return 0
+	}
+	return T(bits)
+}
+
+func failToFit(d *Decoder, bits uint64, signed bool) {
+	if signed {
+		d.Fail(fmt.Errorf("%d does not fit in this machine's int", int64(bits)))
+	} else {
+		d.Fail(fmt.Errorf("%d does not fit in this machine's uint", bits))
+	}
+}
+
+// Recode converts a value to another Go type that has the same encoding. It
+// panics with a serializer's error.
+func Recode[T any](encode AppendFunc, decode func(*T, *Decoder)) (v T) {
+	s := borrowScratch()
+	defer s.release()
+	s.fill(encode(s.bytes))
+	var d Decoder
+	d.Reset(s.bytes)
+	decode(&v, &d)
+	if err := d.Finish(); err != nil {
+		panic(err)
+	}
+	return v
 }
 
 // AppendString appends s after its length.

@@ -51,8 +51,7 @@ func readMap[K comparable, V any](d *Decoder, size int, less func(K, K) bool, re
 	if !ok {
 		return nil
 	}
-	const trusted = 1024 // entries to allocate before any has been read
-	m := make(map[K]V, min(n, trusted))
+	m := make(map[K]V, entriesToTrust[K, V](n))
 	var last K
 	for i := range n {
 		k, v := read()
@@ -65,6 +64,12 @@ func readMap[K comparable, V any](d *Decoder, size int, less func(K, K) bool, re
 		m[k], last = v, k
 	}
 	return m
+}
+
+// entriesToTrust returns how many of a map's n entries to allocate before any has been read.
+func entriesToTrust[K, V any](n int) int {
+	const trustedEntries, trustedBytes = 1024, 256 << 10
+	return min(n, trustedEntries, trustedBytes/max(1, sizeOf[K]()+sizeOf[V]()))
 }
 
 // SortedKeys returns m's keys in ascending order.

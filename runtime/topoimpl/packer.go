@@ -93,6 +93,9 @@ func (r *KeyReader) length() int {
 	return int(n)
 }
 
+// SkipLength passes over the length of an array.
+func (r *KeyReader) SkipLength() { r.length() }
+
 // Text reads a length, and then so many bytes.
 func (r *KeyReader) Text() string { return r.next(r.length()) }
 

@@ -5,7 +5,7 @@ package topoimpl
 // MinVersion when something that older output needs is removed.
 const (
 	MinVersion = 1
-	MaxVersion = 3
+	MaxVersion = 4
 )
 
 // Generated code declares a constant of each of these types, which is negative
