@@ -2,28 +2,10 @@ package dsl
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/topoc-dev/topoc/internal/words"
 	"github.com/topoc-dev/topoc/parser"
 )
-
-// soundCustoms returns the custom types that no error points at.
-func (c *checker) soundCustoms() []*Custom {
-	faulty := map[place]bool{}
-	for _, d := range c.diags {
-		if d.Warning {
-			continue
-		}
-		faulty[d.Span.place()] = true
-		for _, other := range d.Related {
-			faulty[other.Span.place()] = true
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(c.top.Customs), func(t *Custom) bool {
-		return faulty[t.Span.place()] || faulty[t.Type.Span.place()] || t.Serializer != nil && faulty[t.Serializer.Span.place()]
-	})
-}
 
 // A checker checks one file.
 type checker struct {
@@ -49,6 +31,9 @@ type checker struct {
 	// circular holds errors in results that depend on themselves. The cause is
 	// mostly a cycle of components, so they count only if nothing else is wrong.
 	circular Diagnostics
+
+	// mapKeys holds the keys of the maps that the file writes, or has from Go structs.
+	mapKeys []keyPlace
 
 	// redeclared holds the places of types that have a shared name.
 	redeclared map[place]bool
@@ -95,7 +80,7 @@ func (c *checker) checkTopology(common commons) {
 	p := planTopology(c.top)
 	c.checkSources(p)
 	c.checkBroadcasts()
-	if !c.failed() && !common.failed {
+	if !c.failed() && !common.failed && !c.lacksGoCode {
 		c.warn(p)
 	}
 }
@@ -105,6 +90,7 @@ func (c *checker) checkModel(common commons) {
 	c.join(common.clone())
 	c.top.SharedCustoms = common.customs
 	c.declare()
+	bindGoTypes(c)
 	c.checkTypes()
 	c.checkResults()
 	c.checkTimedStreams()
@@ -128,7 +114,8 @@ func (c *checker) declare() {
 		case *parser.Import:
 			c.declareImport(decl)
 		case *parser.Custom:
-			c.declareType(decl, &decl.Head, "type", &Type{Kind: KindCustom, Custom: &Custom{Named: c.named(decl.Name, decl.Doc)}})
+			custom := &Custom{Named: c.named(decl.Name, decl.Doc), Immutable: decl.Immutable}
+			c.declareType(decl, &decl.Head, "type", &Type{Kind: KindCustom, Custom: custom})
 		case *parser.Enum:
 			c.declareType(decl, &decl.Head, "enum", &Type{Kind: KindEnum, Enum: &Enum{Named: c.named(decl.Name, decl.Doc)}})
 		case *parser.Struct:

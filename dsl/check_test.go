@@ -126,10 +126,9 @@ func TestCustomsOfABrokenSource(t *testing.T) {
 		type Addr = netip.Addr; stream S { a lnog
 		type Lost = nowhere.T
 		type Half = netip.
-		type Clash = SrcTask
 		type Money
 		spout src { out S }
-		type Own with Codec`)})[0].Customs {
+		type Own with Codec`)})[0].Declared.Customs {
 		names = append(names, custom.Name)
 	}
 	equal(t, "names", names, []string{"Addr", "Money", "Own"})

@@ -11,12 +11,13 @@ const MaxSourceSize = parser.MaxSourceSize
 
 // A Checked is what was found in one source of a folder.
 type Checked struct {
-	// Topology or Shared is set, unless this source or a shared one has errors.
+	// Topology or Shared is set, unless this source or a shared one has errors, or
+	// names a Go struct and is checked without the Go code.
 	Topology *Topology
 	Shared   *Declarations
-	// Customs has the source's well-formed custom types even then, so that
-	// mistakes on the Go side show in the same run.
-	Customs []*Custom
+	// Declared has the source's types even then, which say what Go code to load.
+	// A faulty field is missing, or has a type of no kind.
+	Declared *Declarations
 	// Results has the streams that its windows and joins declare even then, for
 	// an editor. A faulty field is missing, or has a type of no kind.
 	Results []*Struct
@@ -28,9 +29,13 @@ type Checked struct {
 // of its folder, be they right or wrong.
 func IsShared(src Source) bool { return parser.IsShared(src.Data) }
 
-// CheckFolder checks the sources of one folder, and gives a result for each.
+// CheckFolder is [CheckFolderWith] no Go code. It takes every `type` to marshal itself
+// unless it has a serializer, and reports nothing that depends on a Go struct's fields.
+func CheckFolder(sources []Source) []Checked { return CheckFolderWith(sources, nil) }
+
+// CheckFolderWith checks the sources of one folder, and gives a result for each.
 // Clashes between two topologies are left to [CheckPackage].
-func CheckFolder(sources []Source) []Checked {
+func CheckFolderWith(sources []Source, code GoCode) []Checked {
 	var all, shared, topologies []*checker
 	for _, src := range sources {
 		c := newChecker(src)
@@ -42,23 +47,24 @@ func CheckFolder(sources []Source) []Checked {
 	}
 	// What the rest of a truncated file declares is anyone's guess.
 	if !slices.ContainsFunc(shared, func(c *checker) bool { return c.file.Truncated }) {
-		common := checkShared(shared)
+		common := checkShared(shared, code)
 		for _, c := range topologies {
 			c.checkTopology(common)
 		}
 	}
-	if len(topologies) > 0 && !slices.ContainsFunc(all, (*checker).failed) {
+	if len(topologies) > 0 && !slices.ContainsFunc(all, (*checker).isUnfinished) {
 		for _, c := range shared {
 			c.warnUnused()
+			c.warnLooseMapKeys()
 		}
 	}
 
 	sharedFailed := slices.ContainsFunc(shared, (*checker).failed)
 	results := make([]Checked, len(all))
 	for i, c := range all {
-		results[i] = Checked{Customs: c.soundCustoms(), Results: c.results(), Diagnostics: c.diags.Sorted()}
+		results[i] = Checked{Declared: &c.top.Declarations, Results: c.results(), Diagnostics: c.diags.Sorted()}
 		switch {
-		case sharedFailed, c.failed():
+		case sharedFailed, c.isUnfinished():
 		case c.shared:
 			results[i].Shared = &c.top.Declarations
 		default:
@@ -68,16 +74,23 @@ func CheckFolder(sources []Source) []Checked {
 	return results
 }
 
-// Check checks one topology, given the shared sources of its folder. It returns
+func (c *checker) isUnfinished() bool { return c.failed() || c.typeSpace != nil && c.lacksGoCode }
+
+// Check checks one topology without Go code, given the shared sources of its folder. It returns
 // the errors of them all and no topology, or the topology and its warnings.
 // Diagnostics are in source order.
 func Check(src Source, shared ...Source) (*Topology, Diagnostics) {
-	results := CheckFolder(append(slices.Clip(shared), src))
+	return CheckWith(nil, src, shared...)
+}
+
+// CheckWith is [Check] with the Go code.
+func CheckWith(code GoCode, src Source, shared ...Source) (*Topology, Diagnostics) {
+	results := CheckFolderWith(append(slices.Clip(shared), src), code)
 	own := results[len(shared)]
-	diags := own.Diagnostics
+	diags, start := own.Diagnostics, Span{Path: src.Path, Line: 1, Column: 1}
 	if own.Shared != nil {
 		diags = Diagnostics{{
-			Span:    Span{Path: src.Path, Line: 1, Column: 1},
+			Span:    start,
 			Message: "this file holds shared declarations, and no topology",
 			Hint:    `name a file that starts with a "topology" line`,
 		}}
@@ -86,6 +99,9 @@ func Check(src Source, shared ...Source) (*Topology, Diagnostics) {
 		if other.Diagnostics.HasErrors() {
 			diags = append(diags, other.Diagnostics...)
 		}
+	}
+	if own.Topology == nil && !diags.HasErrors() {
+		diags = Diagnostics{{Span: start, Message: "this topology has a Go struct, so it cannot be checked without the Go code"}}
 	}
 	return own.Topology, diags.Sorted()
 }

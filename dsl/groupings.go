@@ -192,7 +192,7 @@ func (c *checker) resolvePath(owner *typeDecl, names parser.Path, must *required
 			unread := owner.incomplete || owner.head.Broken && len(owner.fields.names) == 0
 			if !unread && !owner.lostFields[name.Text] && parser.ValidName(name.Text) {
 				c.errorf(name, "%s %s has no field %s", owner.sort, quoted(owner.Struct.Name), quoted(name.Text)).
-					hint(c.suggest(name.Text, "fields", owner.fields.names))
+					hint(cmp.Or(goNameHint(owner.Struct, name.Text), c.suggest(name.Text, "fields", owner.fields.names)))
 			}
 			return nil
 		}

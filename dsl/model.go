@@ -23,7 +23,7 @@ type Declarations struct {
 	Path string
 
 	// Each list is in source order.
-	Customs []*Custom
+	Customs []*Custom // every `type`, even one that turns out to be no KindCustom
 	Enums   []*Enum
 	Structs []*Struct // streams included
 
@@ -90,6 +90,8 @@ type Struct struct {
 	ResultOf *Component
 	Fields   []*Field
 
+	// GoType is what follows "=" in the declaration, if anything. A faulty one has no name.
+	GoType *GoType
 	// Go is the user's Go type, or nil if topoc generates the struct. One that
 	// is nested in another need not be declared, and is then named as in Go.
 	Go types.Type
@@ -98,7 +100,8 @@ type Struct struct {
 }
 
 // A Field belongs to a [Struct]. If it is promoted from an embedded Go struct, its
-// GoName is the whole selector, such as Audit.CreatedAt.
+// GoName is the whole selector, such as Audit.CreatedAt, less the steps that another
+// package does not export. The Span of a Go struct's field is in a Go file.
 type Field struct {
 	Named
 	Type *Type
@@ -142,13 +145,16 @@ type Type struct {
 	Custom *Custom // for KindCustom
 
 	// Go is set for a type that comes from the user's Go code. It may differ from the one
-	// that Kind stands for, as an int, an array or a named type does.
+	// that Kind stands for, as an int, an array or a named type does. The elements of
+	// bytes may be of a named type too.
 	Go types.Type
 	// Array says that a list, or bytes, has exactly Len elements.
 	Array bool
 	Len   int
 	// Immutable says that a list, or bytes, is of a type that is declared so.
 	Immutable bool
+	// Keyable says that Go can be the key of a map.
+	Keyable bool
 }
 
 // Present is the type of a value that is not nil: t without the optionals around it.

@@ -68,7 +68,7 @@ func CheckPackage(tops []*Topology) Diagnostics {
 	for _, top := range tops {
 		claims = append(claims, goNames(top)...)
 	}
-	return clashes(claims)
+	return clashes(slices.DeleteFunc(claims, func(c claim) bool { return c.amongStructs }))
 }
 
 // A claim is one thing's need of a Go name.
@@ -88,6 +88,9 @@ type claim struct {
 	parent *Span
 	// users says that the user declares the name, so many may refer to it.
 	users bool
+	// amongStructs says that the name must differ only from those of the other structs and
+	// streams that a topology sees, since the names of outputs and helpers are made from it.
+	amongStructs bool
 }
 
 func (c claim) String() string { return fmt.Sprintf("%s%s %s", c.role, c.sort, quoted(c.name)) }
@@ -104,11 +107,9 @@ func goNames(top *Topology) []claim {
 		add(top.Named, "topology", "the constructor of ", "New"+top.GoName)
 		add(top.Named, "topology", "the components interface of ", top.GoName+"Components")
 	}
-	for _, custom := range top.Customs {
-		for _, t := range []*GoType{&custom.Type, custom.Serializer} {
-			if t != nil && t.ImportPath == "" {
-				add(Named{Name: t.Name, Span: t.Span}, "Go type", "your ", t.Name).users = true
-			}
+	for _, t := range top.GoTypes() {
+		if t.ImportPath == "" {
+			add(Named{Name: t.Name, Span: t.Span}, "Go type", "your ", t.Name).users = true
 		}
 	}
 	for _, enum := range top.Enums {
@@ -118,7 +119,10 @@ func goNames(top *Topology) []claim {
 		}
 	}
 	for _, s := range top.Structs {
-		add(s.Named, s.sort(), "", s.GoName)
+		if s.GoType == nil {
+			add(s.Named, s.sort(), "", s.GoName)
+		}
+		add(s.Named, s.sort(), "", s.GoName).amongStructs = true
 	}
 	for _, comp := range top.Components {
 		if comp.IsOperator() {
@@ -149,6 +153,7 @@ func goNames(top *Topology) []claim {
 func clashes(claims []claim) Diagnostics {
 	type scopedName struct {
 		within, componentOf *Topology
+		amongStructs        bool
 		goName              string
 	}
 	var diags Diagnostics
@@ -156,7 +161,7 @@ func clashes(claims []claim) Diagnostics {
 	reported := map[place]bool{}
 	for i := range claims {
 		later := &claims[i]
-		name := scopedName{later.within, later.componentOf, later.goName}
+		name := scopedName{later.within, later.componentOf, later.amongStructs, later.goName}
 		first := owners[name]
 		switch {
 		case first == nil:

@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
@@ -15,7 +16,9 @@ type shape struct {
 	// faulty says that the depth means nothing, because of a reported error.
 	faulty bool
 	hasMap bool
-	key    signature
+	// looseEquality is a custom type in it whose equal values may differ in their bytes.
+	looseEquality *Type
+	key           signature
 }
 
 // checkNesting refuses types that contain themselves or nest too deeply.
@@ -61,8 +64,12 @@ func (c *checker) measure(decl *typeDecl) {
 	}
 	whole := shape{depth: 1, key: emptySignature}
 	for _, field := range decl.Struct.Fields {
-		part := c.checkDepth("field", field.Named, field.Type)
-		whole = shape{max(whole.depth, part.depth+1), whole.faulty || part.faulty, whole.hasMap || part.hasMap, whole.key.then(part.key)}
+		named := field.Named
+		if decl.Struct.Go != nil {
+			named.Span = decl.span()
+		}
+		part := c.checkDepth("field", named, field.Type)
+		whole = shape{max(whole.depth, part.depth+1), whole.faulty || part.faulty, whole.hasMap || part.hasMap, cmp.Or(whole.looseEquality, part.looseEquality), whole.key.then(part.key)}
 	}
 	decl.shape = whole
 }
@@ -90,6 +97,8 @@ func (c *checker) shapeOf(t *Type) shape {
 		s.hasMap = s.hasMap || t.Kind == KindMap
 		s.key = signatureOf(t.Kind).then(s.key)
 		return s
+	case t.equalityMethod() != "":
+		return shape{looseEquality: t, key: signatureOf(t.Kind)}
 	}
 	return shape{key: signatureOf(t.Kind)}
 }

@@ -9,7 +9,7 @@ import (
 func unplanned(t *testing.T, bolts string) *checker {
 	t.Helper()
 	c := newChecker(source("topology t; stream S {}; spout s { out S }; spout other { out S }; " + bolts))
-	c.checkModel(checkShared(nil))
+	c.checkModel(checkShared(nil, nil))
 	if c.failed() {
 		t.Fatalf("refused:\n%v", c.diags)
 	}

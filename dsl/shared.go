@@ -15,36 +15,44 @@ type commons struct {
 }
 
 // checkShared checks the files as one, since each may use the others' types.
-func checkShared(files []*checker) commons {
-	common := commons{typeSpace: newTypeSpace()}
+func checkShared(files []*checker, code GoCode) commons {
+	common := commons{typeSpace: newTypeSpace(code)}
 	for _, c := range files {
 		c.join(common.typeSpace)
 	}
 	for _, c := range files {
 		c.declare()
 	}
+	bindGoTypes(files...)
 	var decls []*typeDecl
-	byPath := map[string]*checker{}
 	for _, c := range files {
 		c.checkTypes()
 		decls = append(decls, c.allTypes...)
 		common.customs = append(common.customs, c.top.Customs...)
 		common.claims = append(common.claims, goNames(c.top)...)
-		byPath[c.top.Path] = c
 	}
 	for _, c := range files {
 		c.checkTimedStreams()
 	}
 	checkNesting(decls)
-	for _, d := range clashes(common.claims) {
-		c := byPath[d.Span.Path]
-		c.diags = append(c.diags, d)
-	}
+	distribute(clashes(common.claims), files)
 	for _, c := range files {
 		c.top.SharedCustoms = common.customs
 		common.failed = common.failed || c.failed()
 	}
 	return common
+}
+
+// distribute gives each diagnostic to the file that it is in.
+func distribute(diags Diagnostics, files []*checker) {
+	byPath := map[string]*checker{}
+	for _, c := range files {
+		byPath[c.top.Path] = c
+	}
+	for _, d := range diags {
+		c := byPath[d.Span.Path]
+		c.diags = append(c.diags, d)
+	}
 }
 
 // A typeSpace holds the types that a file can name. Shared files have one
@@ -59,10 +67,14 @@ type typeSpace struct {
 	// nameless counts, by keyword, the declarations that lack a name and have
 	// not been matched with an unknown one.
 	nameless map[string]int
+
+	goCode GoCode // nil if it is not loaded
+	// lacksGoCode says that the fields of some Go struct are unknown for that reason.
+	lacksGoCode bool
 }
 
-func newTypeSpace() *typeSpace {
-	return &typeSpace{structs: map[*Struct]*typeDecl{}, skipped: map[string]bool{}, nameless: map[string]int{}}
+func newTypeSpace(code GoCode) *typeSpace {
+	return &typeSpace{goCode: code, structs: map[*Struct]*typeDecl{}, skipped: map[string]bool{}, nameless: map[string]int{}}
 }
 
 // clone copies the declarations too, since who emits and takes a stream is a
@@ -74,6 +86,8 @@ func (s *typeSpace) clone() *typeSpace {
 		streamNames: slices.Clone(s.streamNames),
 		skipped:     maps.Clone(s.skipped),
 		nameless:    maps.Clone(s.nameless),
+		goCode:      s.goCode,
+		lacksGoCode: s.lacksGoCode,
 	}
 	for name, decl := range s.types.values {
 		clone.types.values[name] = new(*decl)

@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"cmp"
+	"go/types"
 	"slices"
 
 	"github.com/topoc-dev/topoc/parser"
@@ -140,7 +141,7 @@ func (c *checker) keyOf(comp *component, in *parser.In, paths []Path) *Struct {
 		}
 		field := &Field{Named: Named{Name: path.String(), Span: c.pathSpan(in, i)}, Type: path.Type()}
 		for _, step := range path {
-			field.GoName += step.GoName
+			field.GoName += step.ownGoName()
 		}
 		key.Fields = append(key.Fields, field)
 	}
@@ -179,6 +180,8 @@ func sameType(a, b *Type) bool {
 		return false
 	case a.Elem != nil:
 		return sameType(a.Elem, b.Elem)
+	case a.Kind == KindCustom && a.Go != nil && a.Custom.Serializer == nil && b.Custom.Serializer == nil:
+		return types.Identical(a.Go, b.Go)
 	}
-	return *a == *b
+	return a.Enum == b.Enum && a.Struct == b.Struct && a.Custom == b.Custom
 }

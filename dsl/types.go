@@ -3,6 +3,7 @@ package dsl
 import (
 	"cmp"
 	"go/token"
+	"go/types"
 	"maps"
 	"slices"
 	"strings"
@@ -64,7 +65,7 @@ type typeDecl struct {
 	// The rest is for a struct or stream.
 	fields         scope[*Field]
 	lostFields     map[string]bool // names that a faulty field may have meant
-	incomplete     bool            // a result that a reported error may have cost any field
+	incomplete     bool            // a result or Go struct that may lack any field, for a known reason
 	resultOf       *component      // the window or join that declares it
 	likeFoldMethod *Field          // one whose Go name a fold would need for a method
 	uses           []typeUse
@@ -122,10 +123,6 @@ func (c *checker) declareType(syntax parser.Decl, head *parser.Head, sort string
 func (c *checker) checkTypes() {
 	for _, decl := range c.allTypes {
 		switch syntax := decl.syntax.(type) {
-		case *parser.Custom:
-			if c.checkCustom(decl.Custom, syntax) && decl.unique {
-				c.top.Customs = append(c.top.Customs, decl.Custom)
-			}
 		case *parser.Enum:
 			if c.checkEnum(decl.Enum, syntax); decl.unique {
 				c.top.Enums = append(c.top.Enums, decl.Enum)
@@ -242,15 +239,36 @@ func (c *checker) fieldType(owner *typeDecl, field *Field, t *parser.Type) *Type
 	case t.Kind == parser.Optional:
 		return &Type{Kind: KindOptional, Elem: elem}
 	case t.Kind == parser.List && elem.Kind == KindUint8:
-		return &Type{Kind: KindBytes}
+		return bytesOf(elem)
 	case t.Kind == parser.List:
 		return &Type{Kind: KindList, Elem: elem}
 	}
 	key := c.fieldType(&typeDecl{}, field, t.Key) // a struct here is an error, and no part of a cycle
-	if key.Kind != 0 && !key.Kind.isInteger() && key.Kind != KindString && key.Kind != KindBool && key.Kind != KindEnum {
-		c.errorf(t.Key.Word, "%s cannot be the key of a map", quoted(t.Key.Text)).hint("a map's key is a string, an integer, a boolean or an enum")
+	if hint := mapKeyProblem(key); hint != "" {
+		c.errorf(t.Key.Word, "%s cannot be the key of a map", quoted(t.Key.Text)).hint(hint)
 	}
+	c.mapKeys = append(c.mapKeys, keyPlace{at: c.span(t.Key.Word), key: key})
 	return &Type{Kind: KindMap, Key: key, Elem: elem}
+}
+
+// bytesOf keeps the Go type of a named element.
+func bytesOf(elem *Type) *Type {
+	if elem.Go == nil {
+		return &Type{Kind: KindBytes}
+	}
+	return &Type{Kind: KindBytes, Go: types.NewSlice(elem.Go)}
+}
+
+// mapKeyProblem says why a type cannot be the key of a map, or is empty.
+func mapKeyProblem(key *Type) string {
+	switch {
+	case key.Keyable, key.Kind == 0, key.isUnloaded():
+	case key.Go != nil:
+		return MapKeyRule
+	case !key.Kind.isInteger() && key.Kind != KindString && key.Kind != KindBool && key.Kind != KindEnum:
+		return "a map's key is a string, an integer, a boolean, an enum, or a Go type with no pointer in it"
+	}
+	return ""
 }
 
 func (k Kind) isInteger() bool { return KindInt8 <= k && k <= KindUint64 }

@@ -9,10 +9,12 @@ import (
 // warn looks over a topology that is checked and planned, and changes neither.
 func (c *checker) warn(p plan) {
 	c.warnUnused()
+	c.warnLooseMapKeys()
 	for _, bolt := range c.allComponents {
 		c.warnUnfused(bolt, p)
 		c.warnIdleTasks(bolt)
 		c.warnUnequalKeys(bolt)
+		c.warnLooseKeys(bolt)
 	}
 }
 

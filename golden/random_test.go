@@ -73,7 +73,7 @@ func TestRandomTopologiesTypeCheck(t *testing.T) {
 		}
 		results := checkFolder(t, texts)
 		for _, r := range results {
-			for _, custom := range r.Customs {
+			for _, custom := range r.Declared.Customs {
 				custom.Appends = custom.Type.ImportPath != "" && rapid.Bool().Draw(t, "appends")
 			}
 		}

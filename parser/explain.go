@@ -64,7 +64,7 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 	found, next := pc.at(miss.index), pc.at(miss.index+1)
 	complete := miss.expected == ""
 	keyword, isClause := LookupKeyword(sort, InComponent)
-	if hint := cmp.Or(formerHint(sort, pc, miss), operatorHint(sort, pc, miss)); hint != "" {
+	if hint := cmp.Or(formerHint(sort, pc, miss), operatorHint(sort, pc, miss), goTypeHint(sort, pc, miss)); hint != "" {
 		return hint
 	}
 	switch {
@@ -115,6 +115,28 @@ func habitHint(sort string, pc piece, miss *mismatch) string {
 		return `give each stream an "in" of its own`
 	case sort == "in" && (found.Text == "from" && complete || found.Text == "as" && !complete):
 		return "the order is: in Word from split by shuffle as left"
+	}
+	return ""
+}
+
+// goTypeHint is for a declaration that names a Go type.
+func goTypeHint(sort string, pc piece, miss *mismatch) string {
+	found, last := pc.at(miss.index), pc.at(max(miss.index-1, 0))
+	hasEquals := slices.ContainsFunc(pc.tokens[:miss.index], func(t Token) bool { return t.Text == "=" })
+	switch isStruct := bodyOf(sort) == fieldBody; {
+	case sort == "type" && last.Text == "immutable" && (found.Text == "=" || found.Text == "with"):
+		return `"immutable" comes last, as in: type Money = decimal.Decimal immutable`
+	case isStruct && found.Text == "=" && pc.end.Text == "{":
+		return `give the fields between braces with no "=", or name a Go struct with no braces, as in: ` + sort + " Order = model.Order"
+	case !hasEquals:
+	case found.Text == "[" && (isStruct || sort == "type"):
+		return "only the name of a Go type can stand here; declare one in Go, such as: type Orders = Page[Order]"
+	case sort == "stream" && (found.Text == "timed" || found.Text == "direct"):
+		return words.Quote(found.Text) + ` comes before "=", as in: stream Job direct timed(at) = model.Job`
+	case isStruct && (found.Text == "with" || found.Text == "immutable"):
+		return `only a "type" takes ` + words.Quote(found.Text) + "; a " + sort + " is encoded and copied field by field"
+	case isStruct && found.Text != "timed" && found.Text != "direct":
+		return "for example: " + sort + " Order = model.Order"
 	}
 	return ""
 }

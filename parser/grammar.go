@@ -33,6 +33,7 @@ type headRule struct {
 	Name   need[aName]   `parser:"@@"`
 	Direct maybe[direct] `parser:"@@?"`
 	Timed  *timedRule    `parser:"@@?"`
+	Type   *goTypeRule   `parser:"('=' @@)?"`
 }
 
 type componentRule struct {
@@ -53,9 +54,10 @@ type importRule struct {
 }
 
 type customRule struct {
-	Name       need[aName] `parser:"@@"`
-	Type       *goTypeRule `parser:"('=' @@)?"`
-	Serializer *goTypeRule `parser:"('with' @@)?"`
+	Name       need[aName]      `parser:"@@"`
+	Type       *goTypeRule      `parser:"('=' @@)?"`
+	Serializer *goTypeRule      `parser:"('with' @@)?"`
+	Immutable  maybe[immutable] `parser:"@@?"`
 }
 
 type goTypeRule struct {

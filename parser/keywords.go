@@ -24,7 +24,7 @@ var keywords = []Keyword{
 	},
 	{
 		Text: "type", Places: TopLevel,
-		Modifiers: []string{"with"},
+		Modifiers: []string{"with", "immutable"},
 		examples:  []string{"type Addr = netip.Addr", "type Big = *big.Int with BigSerializer"},
 	},
 	{

@@ -71,7 +71,7 @@ func (p *parser) declarations() {
 
 // guessKeyword returns the keyword that a declaration was meant to start with, or "".
 func (p *parser) guessKeyword(pc piece) string {
-	mayBeLong := pc.at(2).Text == "=" || pc.at(2).Text == "was" || pc.at(2).Text == "timed" || pc.at(3).Text == "timed"
+	mayBeLong := pc.at(2).Text == "=" || pc.at(3).Text == "=" || pc.at(2).Text == "was" || pc.at(2).Text == "timed" || pc.at(3).Text == "timed"
 	if len(pc.tokens) < 2 || len(pc.tokens) > 3 && !mayBeLong || pc.at(0).Kind != Name {
 		return ""
 	}
@@ -197,7 +197,7 @@ func (p *parser) custom(head Head, pc piece) *Custom {
 	if head.Broken = p.explainLine("type", pc, miss); head.Broken {
 		return &Custom{Head: head}
 	}
-	return &Custom{Head: head, Type: p.goType(rule.Type), Serializer: p.goType(rule.Serializer)}
+	return &Custom{Head: head, Type: p.goType(rule.Type), Serializer: p.goType(rule.Serializer), Immutable: rule.Immutable.Present()}
 }
 
 // explainLine is explain for a declaration that takes no braces, and skips any.
@@ -224,11 +224,20 @@ func (p *parser) goType(rule *goTypeRule) *GoType {
 func (p *parser) typeDecl(keyword string, head Head, pc piece) Decl {
 	rule, miss := headGrammar.match(pc.tokens)
 	head.Name = p.name(rule.Name.Word)
-	if rule.Name.Present() && len(pc.tokens) > 1 && keyword != "stream" {
+	equals := slices.IndexFunc(pc.tokens, func(t Token) bool { return t.Text == "=" })
+	isGoStruct := equals >= 0 && bodyOf(keyword) == fieldBody && pc.end.Text != "{"
+	switch {
+	case rule.Name.Present() && len(pc.tokens) > 1 && keyword != "stream" && (!isGoStruct || equals > 1):
 		miss = &mismatch{index: 1}
+	case equals >= 0 && !isGoStruct && (miss == nil || miss.index > equals):
+		miss = &mismatch{index: equals}
 	}
-	head.Broken = p.explainHead(keyword, pc, miss)
-	if keyword == "stream" && len(pc.tokens) == 2 && pc.at(0).Text == "direct" && head.Broken {
+	if isGoStruct {
+		head.Broken = p.explain(keyword, pc, miss)
+	} else {
+		head.Broken = p.explainHead(keyword, pc, miss)
+	}
+	if keyword == "stream" && (len(pc.tokens) == 2 || equals == 2) && pc.at(0).Text == "direct" && head.Broken && pc.at(1).Kind == Name {
 		head.Name = pc.at(1).Word
 	}
 
@@ -241,7 +250,12 @@ func (p *parser) typeDecl(keyword string, head Head, pc piece) Decl {
 	if rule.Timed != nil && !head.Broken {
 		decl.Time = names(p, rule.Timed.Names)
 	}
-	p.block(&head, &decl.Block, true, func() { p.field(decl) })
+	switch {
+	case !isGoStruct:
+		p.block(&head, &decl.Block, true, func() { p.field(decl) })
+	case !head.Broken:
+		decl.Type = p.goType(rule.Type)
+	}
 	return decl
 }
 

@@ -135,8 +135,8 @@ func (p *parser) startsClause(ahead int) bool {
 		(next.Kind == Number || next.Text == ":" || next.Text == "=" || next.Kind == Name && next.Text != "by")
 }
 
-// startsBlock reports whether a declaration with braces starts there. No member
-// looks like that, although no word is reserved.
+// startsBlock reports whether a declaration with braces, or with a Go struct in their
+// stead, starts there. No member looks like that, although no word is reserved.
 func (p *parser) startsBlock(ahead int) bool {
 	brace := ahead + 2
 	switch p.peek(brace).Text {
@@ -146,7 +146,8 @@ func (p *parser) startsBlock(ahead int) bool {
 		brace += 2
 	}
 	opens := p.peek(brace).Text == "{" || p.peek(brace).Text == "timed" && p.peek(brace+1).Text == "("
-	return isKeyword(p.peek(ahead).Text, TopLevel) && p.peek(ahead+1).Kind == Name && opens
+	isGoStruct := p.peek(brace).Text == "=" && p.peek(brace+1).Kind == Name && bodyOf(p.peek(ahead).Text) == fieldBody
+	return isKeyword(p.peek(ahead).Text, TopLevel) && p.peek(ahead+1).Kind == Name && (opens || isGoStruct)
 }
 
 // mayStartDecl is startsDecl among the members of a component, where a keyword
@@ -161,7 +162,7 @@ func (p *parser) startsDecl() bool {
 	case "import":
 		return p.peek(1).Kind == String || p.peek(2).Kind == String
 	case "type":
-		return p.peek(1).Kind == Name && (p.peek(2).Text == "=" || p.peek(2).Text == "with")
+		return p.peek(1).Kind == Name && (p.peek(2).Text == "=" || p.peek(2).Text == "with" || p.peek(2).Text == "immutable")
 	}
 	return p.startsBlock(0)
 }

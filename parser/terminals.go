@@ -53,6 +53,7 @@ type (
 	clock        struct{}
 	by           struct{}
 	direct       struct{}
+	immutable    struct{}
 	star         struct{}
 	colon        struct{}
 	openBracket  struct{}
@@ -94,6 +95,7 @@ func (keyed) want() want        { return want{Name, "keyed", `"keyed"`} }
 func (broadcast) want() want    { return want{Name, "broadcast", `"broadcast"`} }
 func (by) want() want           { return want{Name, "by", `"by" and a grouping`} }
 func (direct) want() want       { return want{Name, "direct", `"direct"`} }
+func (immutable) want() want    { return want{Name, "immutable", `"immutable"`} }
 func (star) want() want         { return want{Symbol, "*", `"*"`} }
 func (colon) want() want        { return want{Symbol, ":", `":"`} }
 func (openBracket) want() want  { return want{Symbol, "[", `"["`} }

@@ -112,6 +112,7 @@ type Import struct {
 type Custom struct {
 	Head
 	Type, Serializer *GoType // nil if not written
+	Immutable        bool
 }
 
 // A GoType is a name in Go, such as *big.Int.
@@ -143,6 +144,8 @@ type Struct struct {
 	// Time is the path in "timed(…)". It is nil in a broken head.
 	Time   Path
 	Fields []*Field
+	// Type is the Go struct after "=", which stands in for the braces. It is nil in a broken head.
+	Type *GoType
 }
 
 // A Field belongs to a [Struct].

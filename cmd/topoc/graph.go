@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 
 	"github.com/topoc-dev/topoc/codegen"
@@ -16,7 +17,7 @@ func (c *graphCmd) Run() error {
 	if _, err := stat(c.File); err != nil {
 		return err
 	}
-	topology, diags, err := compile.Topology(c.File)
+	topology, diags, err := compile.Topology(context.Background(), c.File)
 	if err != nil {
 		return err
 	}

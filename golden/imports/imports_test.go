@@ -63,7 +63,7 @@ var mayImport = map[string][]string{
 	"parser":           {"internal/words", "github.com/alecthomas/participle/v2"},
 	"dsl":              {"parser", "internal/words", xMod, xText},
 	"codegen":          {"dsl", checkpoint, "github.com/dave/jennifer"},
-	"internal/gotypes": {"dsl", xMod, "golang.org/x/tools"},
+	"internal/gotypes": {"dsl", "internal/gofield", "internal/words", xMod, "golang.org/x/tools"},
 	"internal/compile": {"dsl", "codegen", "internal/gotypes", xMod},
 	"internal/upgrade": {"dsl", "codegen", checkpoint},
 	"internal/lsp":     {"parser", "dsl", "internal/compile", udiff, "go.lsp.dev"},

@@ -68,30 +68,16 @@ func Folder(ctx context.Context, req Request) (*Result, error) {
 	}
 	// Any topology may be the one that uses a shared declaration.
 	withSiblings := !req.DiagnoseOnly || slices.ContainsFunc(c.units, func(u *unit) bool { return u.named && u.shared })
-	if c.check(withSiblings); !withSiblings && len(c.customs) > 0 && len(c.siblings) > 0 {
-		c.check(true) // the user's Go types may mention theirs
-	}
+	c.check(ctx, withSiblings)
 	c.checkTopologyClashes(req.DiagnoseOnly)
 	// Generating is the slow part, so it is done only for what needs the code.
 	users := c.pkg.userNames()
-	if !req.DiagnoseOnly || len(users) > 0 || len(c.customs) > 0 {
+	if !req.DiagnoseOnly || len(users) > 0 {
 		if err := c.generate(c.units); err != nil {
 			return nil, err
 		}
 		c.checkGoClashes(users)
 		c.checkFolds(users)
-	}
-	if len(c.customs) > 0 {
-		if err := c.generate(c.siblings); err != nil {
-			return nil, err
-		}
-		c.checkCustoms(ctx)
-	}
-	if len(c.customs) > 0 && !req.DiagnoseOnly {
-		// Only now is it known how each custom type marshals itself.
-		if err := c.generate(c.units); err != nil {
-			return nil, err
-		}
 	}
 	result := c.result(req.DiagnoseOnly)
 	if req.Stubs && !c.diags.HasErrors() {
@@ -107,7 +93,6 @@ type compilation struct {
 	pkg      goPackage
 	units    []*unit
 	siblings []*unit // the folder's other topologies
-	customs  []*dsl.Custom
 	diags    dsl.Diagnostics
 }
 

@@ -28,13 +28,8 @@ func (c *compilation) checkFolds(users map[string]userName) {
 }
 
 func (c *compilation) checkFold(field *dsl.Field, users map[string]userName) {
-	var typeName string
-	switch t := field.Type; {
-	case t.Struct != nil:
-		typeName = t.Struct.GoName
-	case t.Custom.Type.ImportPath == "":
-		typeName = t.Custom.Type.Name
-	default:
+	typeName := c.localName(field.Type)
+	if typeName == "" {
 		return
 	}
 	for _, name := range []string{"Add", "Merge"} {

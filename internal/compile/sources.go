@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 
@@ -44,32 +45,38 @@ func (c *compilation) read(named []string) error {
 }
 
 // check ignores the faults of siblings, which are reported when they are compiled.
-func (c *compilation) check(withSiblings bool) {
+func (c *compilation) check(ctx context.Context, withSiblings bool) {
 	units := c.units
 	if withSiblings {
 		units = slices.Concat(c.units, c.siblings)
 	}
-	sources := make([]dsl.Source, len(units))
-	for i, u := range units {
-		sources[i] = u.source
+	if checkUnits(units, nil); slices.ContainsFunc(units, (*unit).namesGoTypes) {
+		checkUnits(units, c.loadGoCode(ctx, units))
 	}
-	for i, checked := range dsl.CheckFolder(sources) {
-		if units[i].Checked = checked; nameProblem(units[i].name) != "" {
-			units[i].Topology = nil
-		}
-	}
-	c.diags, c.customs = nil, nil
 	for _, u := range c.units {
 		if u.named || u.Diagnostics.HasErrors() {
 			c.diags = append(c.diags, u.Diagnostics...)
 		}
-		c.customs = append(c.customs, u.Customs...)
 		if message, hint := c.dir.outputProblem(u.name); message != "" {
 			c.diags = append(c.diags, dsl.Diagnostic{Span: u.start(), Message: message, Hint: hint})
 			u.Topology, u.Shared = nil, nil
 		}
 	}
 }
+
+func checkUnits(units []*unit, code dsl.GoCode) {
+	sources := make([]dsl.Source, len(units))
+	for i, u := range units {
+		sources[i] = u.source
+	}
+	for i, checked := range dsl.CheckFolderWith(sources, code) {
+		if units[i].Checked = checked; nameProblem(units[i].name) != "" {
+			units[i].Topology = nil
+		}
+	}
+}
+
+func (u *unit) namesGoTypes() bool { return len(u.Declared.GoTypes()) > 0 }
 
 // span is where to report what concerns a unit's output as a whole.
 func (u *unit) span() dsl.Span {
@@ -89,24 +96,31 @@ func (u *unit) sort() string {
 // start is where to report what concerns a source as a whole.
 func (u *unit) start() dsl.Span { return dsl.Span{Path: u.source.Path, Line: 1, Column: 1} }
 
-// Topology checks one source with the shared ones beside it, and looks at no Go
-// code. Its results are those of [dsl.Check].
-func Topology(path string) (*dsl.Topology, dsl.Diagnostics, error) {
-	source, err := ReadSource(path)
+// Topology checks one source with the shared ones beside it. Its results are those of
+// [dsl.Check]. What is wrong in Go code counts only if the topology cannot be checked without it.
+func Topology(ctx context.Context, path string) (*dsl.Topology, dsl.Diagnostics, error) {
+	dir, err := readFolder(filepath.Dir(path))
 	if err != nil {
 		return nil, nil, err
 	}
-	dir := filepath.Dir(path)
-	names, err := Sources(dir)
-	if err != nil {
+	c := &compilation{dir: dir, pkg: dir.goPackage("")}
+	if err := c.read([]string{filepath.Base(path)}); err != nil {
 		return nil, nil, err
 	}
+	var source dsl.Source
 	var shared []dsl.Source
-	for _, name := range names {
-		if other, err := ReadSource(filepath.Join(dir, name)); err == nil && name != filepath.Base(path) && dsl.IsShared(other) {
-			shared = append(shared, other)
+	for _, u := range c.units {
+		if u.named {
+			source = u.source
+		} else {
+			shared = append(shared, u.source)
 		}
 	}
 	topology, diags := dsl.Check(source, shared...)
+	if checkUnits(c.units, nil); slices.ContainsFunc(c.units, (*unit).namesGoTypes) {
+		if loaded, more := dsl.CheckWith(c.loadGoCode(ctx, c.units), source, shared...); loaded != nil || topology == nil {
+			return loaded, more, nil
+		}
+	}
 	return topology, diags, nil
 }

@@ -29,7 +29,7 @@ func (c *compilation) stubs(ctx context.Context) ([]File, error) {
 	if err := c.generate(c.siblings); err != nil {
 		return nil, err
 	}
-	s := &stubber{compilation: c, survey: gotypes.NewSurvey(ctx, c.futurePackage()), taken: map[string]bool{}, planned: map[string]bool{}}
+	s := &stubber{compilation: c, survey: gotypes.NewSurvey(ctx, c.futurePackage(ctx)), taken: map[string]bool{}, planned: map[string]bool{}}
 	s.topologies = slices.DeleteFunc(slices.Clone(c.units), func(u *unit) bool { return u.shared })
 	s.findUses()
 	declared := c.pkg.declaredNames()
@@ -175,14 +175,10 @@ func (s *stubber) missingFolds(c *dsl.Component) []codegen.MissingFold {
 	}
 	var all []codegen.MissingFold
 	for _, a := range c.Window.Aggregates {
-		var name string
-		switch t := a.Field.Type; {
-		case a.Function != dsl.FunctionFold:
-		case t.Struct != nil:
-			name = t.Struct.GoName
-		case t.Custom.Type.ImportPath == "":
-			name = t.Custom.Type.Name
+		if a.Function != dsl.FunctionFold {
+			continue
 		}
+		name := s.localName(a.Field.Type)
 		if use, ok := s.survey.Type(name); ok {
 			f := codegen.MissingFold{Window: c, Type: codegen.Receiver{Name: name, Pointer: true}}
 			f.Add = !use.Has("Add") && s.plan(f.Type, "Add")

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/token"
 	"go/types"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,41 +16,45 @@ import (
 	"github.com/topoc-dev/topoc/dsl"
 )
 
-// A scope holds the Go packages that custom types may name.
+// A scope holds the Go packages that sources may name.
 type scope struct {
 	pkg      Package
 	local    *types.Package
 	imported map[string]*packages.Package
+	err      error               // why nothing is loaded
+	outline  *token.File         // stands in for the generated code
+	lines    map[string][]string // of the Go files that a span has been made in
+	flat     map[types.Type]bool
 }
 
-func load(ctx context.Context, pkg Package, customs []*dsl.Custom) (*scope, error) {
-	s := &scope{pkg: pkg}
+func (s *scope) load(ctx context.Context, sources, siblings []*dsl.Declarations) error {
+	pkg := s.pkg
 	var paths []string
 	needsLocal := false
-	for _, custom := range customs {
-		for _, ref := range []*dsl.GoType{&custom.Type, custom.Serializer} {
-			switch {
-			case ref == nil:
-			case s.isLocal(*ref):
+	for _, source := range sources {
+		for _, ref := range source.GoTypes() {
+			if s.isLocal(ref) {
 				needsLocal = true
-			default:
+			} else {
 				paths = append(paths, ref.ImportPath)
 			}
 		}
 	}
 	if needsLocal {
+		file := s.writeOutline(slices.Concat(sources, siblings))
+		s.outline, pkg.Files = pkg.Fset.File(file.Pos()), append(slices.Clip(pkg.Files), file)
 		paths = append(paths, pkg.imports()...)
 	}
 	var err error
-	if s.imported, err = loadImports(ctx, pkg.Dir, paths); err != nil {
-		return nil, err
+	if s.imported, err = loadImports(ctx, pkg, paths); err != nil {
+		return err
 	}
 	if needsLocal {
 		config := types.Config{Importer: s, IgnoreFuncBodies: true, FakeImportC: true, Error: func(error) {}}
 		// Whatever is wrong elsewhere in the package is for the Go compiler to say.
 		s.local, _ = config.Check(pkg.Path, pkg.Fset, pkg.Files, nil)
 	}
-	return s, nil
+	return nil
 }
 
 func (s *scope) isLocal(ref dsl.GoType) bool {
@@ -82,20 +86,17 @@ func (p Package) imports() []string {
 }
 
 // loadImports loads every path at once, so that their types are comparable.
-func loadImports(ctx context.Context, dir string, paths []string) (map[string]*packages.Package, error) {
+func loadImports(ctx context.Context, pkg Package, paths []string) (map[string]*packages.Package, error) {
 	slices.Sort(paths)
 	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !namesOnePackage(path) })
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	flags, err := readOnlyFlags(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
 	roots, err := packages.Load(&packages.Config{
 		Context:    ctx,
-		Dir:        dir,
-		BuildFlags: flags,
+		Dir:        pkg.Dir,
+		Fset:       pkg.Fset,
+		BuildFlags: pkg.Flags.readOnly(),
 		// NeedExportFile takes types from the build cache instead of from source.
 		Mode: packages.NeedName | packages.NeedTypes | packages.NeedImports | packages.NeedDeps | packages.NeedExportFile,
 	}, paths...)
@@ -113,24 +114,6 @@ func loadImports(ctx context.Context, dir string, paths []string) (map[string]*p
 func namesOnePackage(path string) bool {
 	return module.CheckImportPath(path) == nil && !strings.Contains(path, "...") &&
 		!slices.Contains([]string{"C", "all", "cmd", "std", "tool", "work"}, path)
-}
-
-// readOnlyFlags overrides a GOFLAGS that lets the go command edit go.mod. It
-// overrides nothing else, since -mod=readonly would bypass a vendor folder.
-func readOnlyFlags(ctx context.Context, dir string) ([]string, error) {
-	cmd := exec.CommandContext(ctx, "go", "env", "GOFLAGS")
-	cmd.Dir = dir
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		return nil, errors.New(string(exit.Stderr))
-	}
-	if err != nil {
-		return nil, err
-	}
-	if strings.Contains(string(out), "-mod=mod") {
-		return []string{"-mod=readonly"}, nil
-	}
-	return nil, nil
 }
 
 // withoutWrapping keeps only the go command's own words.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/topoc-dev/topoc/dsl"
@@ -64,13 +65,59 @@ func (t goType) nilKind() string {
 	return ""
 }
 
-func (s *scope) checkMarshaler(custom *dsl.Custom, t goType) dsl.Diagnostics {
-	name := s.spell(t.base)
-	useSerializer := fmt.Sprintf("add `with S`, where S is a topo.Serializer[%s]", s.spell(t.full()))
-	if kind := t.nilKind(); kind != "" {
-		return problem(t.Span, "name the concrete type, as T or *T, or "+useSerializer,
-			"%s is %s, so there is no value to decode into", name, kind)
+func (t goType) marshals() bool {
+	return (t.has(appendBinary) || t.has(marshalBinary)) && t.has(unmarshalBinary)
+}
+
+// appends reports whether to use AppendBinary. One that is promoted from an embedded field,
+// such as a time.Time, would bypass the type's own MarshalBinary and drop its other fields.
+func (t goType) appends() bool {
+	return t.has(appendBinary) && (!t.has(marshalBinary) || t.depth(appendBinary) <= t.depth(marshalBinary))
+}
+
+// triesToMarshal reports whether t has a method of binary marshalling, right or wrong, for all of its value.
+func (t goType) triesToMarshal() bool {
+	return slices.ContainsFunc([]method{appendBinary, marshalBinary, unmarshalBinary}, t.isCoveredBy)
+}
+
+// isCoveredBy reports whether t has a method of m's name that is its own, or else is
+// promoted from the only field that it has.
+func (t goType) isCoveredBy(m method) bool {
+	if t.named(m) == nil {
+		return false
 	}
+	holder := t.base
+	for _, index := range t.named(m).Index()[:t.depth(m)] {
+		s := holder.Underlying().(*types.Struct)
+		for i := range s.NumFields() {
+			if i != index && s.Field(i).Name() != "_" {
+				return false
+			}
+		}
+		if holder = s.Field(index).Type(); (goType{base: holder}).nilKind() != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// isProtobuf reports whether t is a protobuf message, and does not just embed one.
+func (t goType) isProtobuf() bool {
+	m := method{name: "ProtoReflect"}
+	found := t.named(m)
+	return found != nil && t.depth(m) == 0 &&
+		types.Unalias(firstResult(found)).String() == "google.golang.org/protobuf/reflect/protoreflect.Message"
+}
+
+func firstResult(method *types.Selection) types.Type {
+	for result := range method.Type().(*types.Signature).Results().Variables() {
+		return result.Type()
+	}
+	return types.Typ[types.Invalid]
+}
+
+// lacksToMarshal says what t has in place of binary marshalling, and what it needs.
+func (s *scope) lacksToMarshal(t goType) (has, needs string) {
 	var lacks, wants []string
 	if !t.has(appendBinary) && !t.has(marshalBinary) {
 		lacks = append(lacks, s.lack(t, marshalBinary, appendBinary))
@@ -80,14 +127,7 @@ func (s *scope) checkMarshaler(custom *dsl.Custom, t goType) dsl.Diagnostics {
 		lacks = append(lacks, s.lack(t, unmarshalBinary))
 		wants = append(wants, s.spellMethod(unmarshalBinary))
 	}
-	if lacks != nil {
-		return problem(t.Span, fmt.Sprintf("it needs %s; or %s", strings.Join(wants, " and "), useSerializer),
-			"%s cannot be serialized: it has %s", name, strings.Join(lacks, " and "))
-	}
-	// An AppendBinary promoted from an embedded field, such as a time.Time,
-	// would bypass the type's own MarshalBinary and drop its other fields.
-	custom.Appends = t.has(appendBinary) && (!t.has(marshalBinary) || t.depth(appendBinary) <= t.depth(marshalBinary))
-	return nil
+	return strings.Join(lacks, " and "), strings.Join(wants, " and ")
 }
 
 func (s *scope) checkSerializer(custom *dsl.Custom, value, serializer goType) dsl.Diagnostics {

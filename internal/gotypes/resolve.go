@@ -25,6 +25,9 @@ func (t goType) full() types.Type {
 }
 
 func (s *scope) resolve(ref dsl.GoType) (goType, dsl.Diagnostics) {
+	if s.err != nil {
+		return goType{}, problem(ref.Span, "", "cannot load the Go packages to check type %s: %s", ref.Name, oneLine(s.err.Error()))
+	}
 	lookup := s.lookupImported
 	if s.isLocal(ref) {
 		lookup = s.lookupLocal

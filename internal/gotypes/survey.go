@@ -24,7 +24,7 @@ type Use struct {
 func NewSurvey(ctx context.Context, pkg Package) *Survey {
 	// Without its imports, as outside a module, the package's own types are
 	// still known; only the methods of imported ones are not.
-	imported, _ := loadImports(ctx, pkg.Dir, pkg.imports())
+	imported, _ := loadImports(ctx, pkg, pkg.imports())
 	s := &Survey{files: pkg.Files, info: &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{},
 		Defs:  map[*ast.Ident]types.Object{},

@@ -104,7 +104,7 @@ func TestClashBetweenFiles(t *testing.T) {
 
 func TestCustomTypesAreCheckedOnOpenAndSave(t *testing.T) {
 	const text = "topology t\ntype «Money»\nstream Sale { price Money }\nspout s { out Sale }\n"
-	const plain = "package p\n\ntype Money int\n"
+	const plain = "package p\n\ntype Money struct{}\n"
 	dir := t.TempDir()
 	write(t, dir, "go.mod", "module example.com/p\n\ngo 1.26\n")
 	write(t, dir, "p.go", plain)

@@ -22,7 +22,7 @@ import (
 func Compare(t *testing.T, bySource map[string]*topo.Topology) {
 	t.Helper()
 	for path, generated := range bySource {
-		model, diags, err := compile.Topology(path)
+		model, diags, err := compile.Topology(t.Context(), path)
 		if err != nil || diags.HasErrors() {
 			t.Fatal(path, err, diags)
 		}
