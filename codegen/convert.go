@@ -23,7 +23,7 @@ func isWordSized(t *dsl.Type) bool {
 		return false
 	}
 	basic, ok := t.Go.Underlying().(*types.Basic)
-	return ok && (basic.Kind() == types.Int || basic.Kind() == types.Uint || basic.Kind() == types.Uintptr)
+	return ok && (basic.Kind() == types.Int || basic.Kind() == types.Uint)
 }
 
 // hasNamedBytes reports whether t is bytes whose elements are of a defined type.
@@ -120,7 +120,8 @@ func (g *generator) convert(v value, to *dsl.Type) jen.Code {
 // encoderOf returns a topoimpl.AppendFunc that encodes v.
 func (g *generator) encoderOf(v value) jen.Code {
 	f := g.newBody()
-	return jen.Func().Params(g.id("b").Add(byteSlice())).Add(f.appender(f.encode(v.typ, v.at), true))
+	f.buffer = g.local("dst") // since v may be part of a b
+	return jen.Func().Params(f.buffer.code().Add(byteSlice())).Add(f.appender(f.encode(v.typ, v.at), true))
 }
 
 // isSameGoType is for two types with one encoding.

@@ -1,6 +1,8 @@
 package codegen
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/topoc-dev/topoc/dsl"
@@ -14,8 +16,7 @@ func (g *generator) copyMethod(s *dsl.Struct, name string) jen.Code {
 		list = stmts{jen.Return(g.structGoType(s).Values())}
 	case s.Partial:
 		u := g.local("u")
-		list = append(stmts{jen.Var().Add(u.code(), g.structGoType(s))}, f.copyTravelling(s, u, t)...)
-		list = append(list, jen.Return(u.code()))
+		list = slices.Concat(f.copyFields(s, t), stmts{jen.Var().Add(u.code(), g.structGoType(s))}, f.assignFields(s, u, t), stmts{jen.Return(u.code())})
 	default:
 		list = append(f.copyFields(s, t), jen.Return(t.code()))
 	}
@@ -32,12 +33,12 @@ func (f *body) copyFields(s *dsl.Struct, v place) stmts {
 	return list
 }
 
-// copyTravelling fills in a zero struct. The fields that do not travel could not all be named, to be cleared.
-func (f *body) copyTravelling(s *dsl.Struct, to, from place) stmts {
+// assignFields fills in a zero struct. The fields that do not travel could not all be named, to be cleared.
+func (f *body) assignFields(s *dsl.Struct, to, from place) stmts {
 	var list stmts
 	sources := f.fieldsOf(s, from)
 	for i, field := range f.fieldsOf(s, to) {
-		list = append(append(list, field.at.set(sources[i].at.code())), f.copy(field.typ, field.at)...)
+		list = append(list, field.at.set(sources[i].at.code()))
 	}
 	return list
 }
@@ -82,7 +83,7 @@ func (f *body) copyStruct(t *dsl.Type, v place) stmts {
 		return stmts{f.impl("Clear").Call(v.address())}
 	default:
 		sent := f.fresh("sent")
-		return append(stmts{sent.code().Op(":=").Add(v.code()), f.impl("Clear").Call(v.address())}, f.copyTravelling(s, v, sent)...)
+		return slices.Concat(f.copyFields(s, v), stmts{sent.code().Op(":=").Add(v.code()), f.impl("Clear").Call(v.address())}, f.assignFields(s, v, sent))
 	}
 }
 
@@ -105,7 +106,7 @@ func (f *body) copyMap(t *dsl.Type, m place) stmts {
 func (f *body) copyCustom(t *dsl.Type, v place) stmts {
 	c := t.Custom
 	var list stmts
-	if isMessage(c) && f.canSpell(t.Go) {
+	if c.Protobuf && f.canSpell(t.Go) {
 		list = stmts{v.set(f.proto("Clone").Call(v.code()).Assert(f.goType(t)))}
 	} else {
 		list = stmts{v.set(f.impl("CopyCustom").Call(f.copier(), jen.Lit(c.Name), f.serializer(c, v), f.deserializer(t, v)))}

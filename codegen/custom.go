@@ -19,9 +19,6 @@ func (g *generator) customType(c *dsl.Custom) *jen.Statement {
 	return g.namedType(c.Type)
 }
 
-// isMessage reports whether c is a pointer to a protobuf message, which package proto can clone and measure.
-func isMessage(c *dsl.Custom) bool { return c.Protobuf && c.Type.Pointer }
-
 // serializerMethod returns a method of a zero serializer. Going through a
 // pointer finds it whichever receiver it has.
 func (g *generator) serializerMethod(c *dsl.Custom, name string) jen.Code {
@@ -35,12 +32,8 @@ func (g *generator) serializer(c *dsl.Custom, v place) jen.Code {
 	case c.Serializer != nil:
 		return g.impl("Serialized").Call(v.code(), g.serializerMethod(c, "Append"))
 	case c.Protobuf:
-		message := v.code()
-		if !c.Type.Pointer {
-			message = v.address()
-		}
 		options := g.proto("MarshalOptions").Values(keyed("AllowPartial", jen.True()), keyed("Deterministic", jen.True()))
-		return jen.Func().Params(g.id("b").Add(byteSlice())).Add(bytesAndError()).Block(jen.Return(options.Dot("MarshalAppend").Call(g.id("b"), message)))
+		return jen.Func().Params(g.id("dst").Add(byteSlice())).Add(bytesAndError()).Block(jen.Return(options.Dot("MarshalAppend").Call(g.id("dst"), v.code())))
 	case c.Appends:
 		return (v.operand() + ".AppendBinary").code()
 	default:
@@ -50,7 +43,7 @@ func (g *generator) serializer(c *dsl.Custom, v place) jen.Code {
 
 // marshalsInPlace reports whether generated code calls MarshalBinary itself, and
 // not through a function value. Once that call is inlined, a UUID's bytes stay on the stack.
-func marshalsInPlace(c *dsl.Custom) bool { return c.Flat && !c.Appends && !c.Protobuf }
+func marshalsInPlace(c *dsl.Custom) bool { return c.Flat && !c.Appends }
 
 // marshal sets a new variable to the bytes of the custom value at v.
 func (f *body) marshal(c *dsl.Custom, v place) (raw place, steps stmts) {
@@ -74,7 +67,7 @@ func (g *generator) deserializer(t *dsl.Type, like place) jen.Code {
 	}
 	switch {
 	case g.canSpell(t.Go):
-	case isMessage(c):
+	case c.Protobuf:
 		return g.impl("PointerUnmarshaler").Call(like.code(), unmarshalMessage())
 	case c.Type.Pointer:
 		return g.impl("PointerUnmarshaler").Call(like.code(), g.impl("UnmarshalBinary"))
@@ -83,13 +76,12 @@ func (g *generator) deserializer(t *dsl.Type, like place) jen.Code {
 	}
 	x, err := g.local("x"), g.local("err")
 	var list stmts
-	target := x.address()
 	if c.Type.Pointer {
-		list, target = stmts{x.set(jen.New(g.customPointee(t)))}, x.code()
+		list = stmts{x.set(jen.New(g.customPointee(t)))}
 	}
 	call := x.dot("UnmarshalBinary").code().Call(g.id("src"))
 	if c.Protobuf {
-		call = unmarshalMessage().Call(g.id("src"), target)
+		call = unmarshalMessage().Call(g.id("src"), x.code())
 	}
 	list = append(list, err.set(call), jen.Return(x.code(), err.code()))
 	return jen.Func().Params(g.id("src").Add(byteSlice())).Params(x.code().Add(g.goType(t)), err.code().Error()).Block(list...)

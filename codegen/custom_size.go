@@ -12,7 +12,7 @@ import (
 // through its serializer is counted then, by its bytes.
 func isMeasured(t *dsl.Type) bool {
 	c := t.Custom
-	return isMessage(c) || c.IsAssignable() && t.Go != nil && (c.Type.Pointer || isMap(t.Go) || holdsLengths(t.Go))
+	return c.Protobuf || c.IsAssignable() && t.Go != nil && (c.Type.Pointer || isMap(t.Go) || holdsLengths(t.Go))
 }
 
 func isMap(t types.Type) bool {
@@ -42,7 +42,7 @@ func holdsLengths(t types.Type) bool {
 // measureCustom is measure for what can be known without serializing.
 func (f *body) measureCustom(t *dsl.Type, v place) (term jen.Code, rest stmts) {
 	switch {
-	case isMessage(t.Custom):
+	case t.Custom.Protobuf:
 		return f.proto("Size").Call(v.code()), nil
 	case !t.Custom.Type.Pointer:
 		return f.heldSize(t.Go, v), nil

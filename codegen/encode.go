@@ -72,7 +72,7 @@ func (f *body) encodeRun(run []value, assign string) stmts {
 		}
 		offset += width(v.typ)
 	}
-	extend := jen.List(f.id("b"), p.code()).Op(assign).Add(f.impl("Extend")).Call(f.id("b"), jen.Lit(offset))
+	extend := jen.List(f.buffer.code(), p.code()).Op(assign).Add(f.impl("Extend")).Call(f.buffer.code(), jen.Lit(offset))
 	return append(stmts{extend}, puts...)
 }
 
@@ -102,8 +102,8 @@ func (f *body) encode(t *dsl.Type, v place) stmts {
 	case dsl.KindCustom:
 		if marshalsInPlace(t.Custom) {
 			raw, steps := f.marshal(t.Custom, v)
-			counted := f.impl("AppendCount").Call(f.id("b"), raw.length(), jen.False())
-			return append(steps, f.local("b").set(jen.Append(counted, raw.code().Op("..."))))
+			counted := f.impl("AppendCount").Call(f.buffer.code(), raw.length(), jen.False())
+			return append(steps, f.buffer.set(jen.Append(counted, raw.code().Op("..."))))
 		}
 		present := f.tryPush(f.impl("AppendCustom"), jen.Lit(t.Custom.Name), f.serializer(t.Custom, v))
 		return orIfNil(t.Custom, v, present, f.pushByte(jen.Lit(0)))
@@ -158,14 +158,14 @@ func (f *body) encodeEntries(t *dsl.Type, m place) jen.Code {
 func (f *body) encodeAndSortEntries(t *dsl.Type, m place) stmts {
 	defer f.enter()()
 	k, v, sorter := f.variable("k"), f.variable("v"), f.fresh("sorter")
-	list := append(f.encode(t.Key, k), sorter.dot("EndKey").code().Call(f.id("b")))
+	list := append(f.encode(t.Key, k), sorter.dot("EndKey").code().Call(f.buffer.code()))
 	list = append(list, f.encode(t.Elem, v)...)
 	if f.isEmpty(t.Key) && f.isEmpty(t.Elem) {
 		list = append(list, f.pushByte(jen.Lit(0)))
 	}
-	list = append(list, sorter.dot("EndValue").code().Call(f.id("b")))
+	list = append(list, sorter.dot("EndValue").code().Call(f.buffer.code()))
 	return stmts{
-		sorter.code().Op(":=").Add(f.newImpl("SortEntries")).Call(f.id("b"), m.length()),
+		sorter.code().Op(":=").Add(f.newImpl("SortEntries")).Call(f.buffer.code(), m.length()),
 		jen.For(rangeOver(m, k, v, !f.isEmpty(t.Key), !f.isEmpty(t.Elem))).Block(list...),
 		f.tryPush(sorter.dot("Sort").code()),
 	}
@@ -184,9 +184,9 @@ func (f *body) encodeStruct(t *dsl.Type, v place) stmts {
 
 // pushStruct calls a helper of the struct at v that appends to b.
 func (f *body) pushStruct(s *dsl.Struct, does verb, v place, fallible bool) stmts {
-	call := f.callHelper(s, does, v, f.id("b"))
+	call := f.callHelper(s, does, v, f.buffer.code())
 	if fallible {
 		return stmts{f.tryAssign(call)}
 	}
-	return stmts{f.local("b").set(call)}
+	return stmts{f.buffer.set(call)}
 }

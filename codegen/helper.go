@@ -69,11 +69,8 @@ func (g *generator) helper(s *dsl.Struct, v verb) string {
 	return g.helperNames[h]
 }
 
-var (
-	notInIdentifier = regexp.MustCompile(`[^\pL\p{Nd}]`)
-	// separator matches the words that start a file's suffix, or part the name of an operator's declaration.
-	separator = regexp.MustCompile(`(For|With|Of)([^a-z]|$)`)
-)
+// separator matches the words that start a file's suffix, or part the name of an operator's declaration.
+var separator = regexp.MustCompile(`(For|With|Of)([^a-z]|$)`)
 
 // nameHelper gives a function a name that is unique in the package, such as
 // topocAppendOrderForShop: it is unique in the file up to its first separator,
@@ -82,8 +79,8 @@ func (g *generator) nameHelper(h helper) string {
 	if h.receiver.Go == nil {
 		return "topoc" + g.topology.GoName + string(h.verb)
 	}
-	subject := dsl.GoName(notInIdentifier.ReplaceAllString(h.receiver.Name, "_"))
-	return g.claim("topoc"+string(h.verb)+separator.ReplaceAllStringFunc(subject, strings.ToLower), nil) + g.suffix
+	subject := separator.ReplaceAllStringFunc(h.receiver.GoName, strings.ToLower)
+	return g.claim("topoc"+string(h.verb)+subject, nil) + g.suffix
 }
 
 // callHelper calls a helper of the struct at v.
@@ -177,14 +174,17 @@ func startFunc(s *dsl.Struct, receiver jen.Code, name string, params []jen.Code)
 // measure, copy and key each take any type at any place.
 type body struct {
 	*generator
-	depth      int  // of loops and closures, each of which has its own variables
-	usesErr    bool // the function must declare err
-	usesCopier bool // the function must name its copier
+	buffer     place // that encodings are appended to
+	depth      int   // of loops and closures, each of which has its own variables
+	usesErr    bool  // the function must declare err
+	usesCopier bool  // the function must name its copier
 	// declared counts the fresh variables of each name.
 	declared map[string]int
 }
 
-func (g *generator) newBody() *body { return &body{generator: g, declared: map[string]int{}} }
+func (g *generator) newBody() *body {
+	return &body{generator: g, buffer: g.local("b"), declared: map[string]int{}}
+}
 
 // enter starts a loop or closure, and returns the function that ends it.
 func (f *body) enter() (leave func()) {
@@ -210,7 +210,7 @@ func (f *body) fresh(name string) place {
 
 // push returns "b = fn(b, args...)".
 func (f *body) push(fn *jen.Statement, args ...jen.Code) jen.Code {
-	return f.local("b").set(f.withBuffer(fn, args))
+	return f.buffer.set(f.withBuffer(fn, args))
 }
 
 // tryPush is push for a function that also returns an error.
@@ -221,22 +221,22 @@ func (f *body) tryPush(fn *jen.Statement, args ...jen.Code) jen.Code {
 // tryAssign sets b by a call that also returns an error.
 func (f *body) tryAssign(call jen.Code) jen.Code {
 	f.usesErr = true
-	return jen.If(jen.List(f.id("b"), f.id("err")).Op("=").Add(call), f.local("err").notNil()).Block(
+	return jen.If(jen.List(f.buffer.code(), f.id("err")).Op("=").Add(call), f.local("err").notNil()).Block(
 		jen.Return(jen.Nil(), f.id("err")),
 	)
 }
 
 func (f *body) withBuffer(fn *jen.Statement, args []jen.Code) jen.Code {
-	return fn.Call(append([]jen.Code{f.id("b")}, args...)...)
+	return fn.Call(append([]jen.Code{f.buffer.code()}, args...)...)
 }
 
 // appender returns the results and the block of a function that runs list and returns b.
 func (f *body) appender(list stmts, fallible bool) *jen.Statement {
 	if !fallible {
-		return byteSlice().Block(append(list, jen.Return(f.id("b")))...)
+		return byteSlice().Block(append(list, jen.Return(f.buffer.code()))...)
 	}
 	if f.usesErr {
 		list = append(stmts{jen.Var().Add(f.id("err")).Error()}, list...)
 	}
-	return bytesAndError().Block(append(list, jen.Return(f.id("b"), jen.Nil()))...)
+	return bytesAndError().Block(append(list, jen.Return(f.buffer.code(), jen.Nil()))...)
 }

@@ -57,7 +57,7 @@ func (g *generator) shapeOfKind(t *dsl.Type) shape {
 	case dsl.KindMap:
 		key, elem := g.shape(t.Key), g.shape(t.Elem)
 		return shape{
-			minSize: 1, holdsMemory: true, shares: true, partial: key.partial || elem.partial, hasCustom: key.hasCustom || elem.hasCustom,
+			minSize: 1, holdsMemory: true, shares: true, partial: elem.partial, hasCustom: key.hasCustom || elem.hasCustom,
 			hasMap: true, fallible: elem.fallible || sortsByBytes(t), oddEquality: true,
 		}
 	case dsl.KindCustom:
