@@ -150,7 +150,7 @@ func namedType(t *dsl.Type) checkpoint.NamedType {
 			named.Members = append(named.Members, m.Name)
 		}
 	case dsl.KindStruct:
-		named.Kind, named.Fields = checkpoint.Struct, schemaFields(t.Struct)
+		named.Kind, named.Fields, named.IsGo = checkpoint.Struct, schemaFields(t.Struct), t.Struct.Go != nil
 	default:
 		named.Kind, named.GoType = checkpoint.Custom, spellCustom(t.Custom)
 	}

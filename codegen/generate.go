@@ -91,7 +91,8 @@ func newFileGenerator(n *names, suffix string) *generator {
 func (g *generator) declarations() []jen.Code {
 	t := g.topology
 	// A helper is written when something first calls it, so its callers come first.
-	constructor := g.constructor()
+	guard := g.newChangeGuard(rootTypes(&t.Declarations, t.Components))
+	constructor := g.constructor(guard.atStart)
 	decls := g.types(&t.Declarations)
 	for _, c := range t.Components {
 		if !c.IsOperator() {
@@ -109,7 +110,7 @@ func (g *generator) declarations() []jen.Code {
 			decls = append(decls, g.helpersOf(c.Key)...)
 		}
 	}
-	return append([]jen.Code{g.versionGuard(&t.Declarations)}, decls...)
+	return slices.Concat([]jen.Code{g.versionGuard(&t.Declarations)}, decls, guard.declarations())
 }
 
 // generated leaves out the user's Go structs.

@@ -61,7 +61,7 @@ func (m importer) Import(path string) (*types.Package, error) {
 
 var loadImports = sync.OnceValues(func() (importer, error) {
 	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes},
-		"bytes", "cmp", "context", "encoding/binary", "fmt", "maps", "math", "net/netip", "slices", "strings", "time", "time/tzdata",
+		"bytes", "cmp", "context", "encoding/binary", "fmt", "maps", "math", "net/netip", "slices", "strings", "sync", "time", "time/tzdata", "unsafe",
 		implPath, "github.com/topoc-dev/topoc/runtime/topo")
 	m := importer{}
 	for _, p := range loaded {

@@ -4,6 +4,7 @@ import (
 	"go/types"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -97,6 +98,8 @@ func (n *names) spell(t types.Type) *jen.Statement {
 		return jen.Index(jen.Lit(int(t.Len()))).Add(n.spell(t.Elem()))
 	case *types.Map:
 		return jen.Map(n.spell(t.Key())).Add(n.spell(t.Elem()))
+	case *types.Struct:
+		return n.spellStruct(t)
 	}
 	return jen.Id(types.TypeString(t, func(pkg *types.Package) string {
 		if n.isLocal(pkg.Path()) {
@@ -105,6 +108,28 @@ func (n *names) spell(t types.Type) *jen.Statement {
 		n.used[pkg.Path()] = true
 		return n.importName(pkg.Path())
 	}))
+}
+
+func (n *names) spellStruct(s *types.Struct) *jen.Statement {
+	var fields []jen.Code
+	for i, f := range slices.Collect(s.Fields()) {
+		field := n.spell(f.Type())
+		if !f.Embedded() {
+			field = jen.Id(f.Name()).Add(field)
+		}
+		if tag := s.Tag(i); tag != "" {
+			field.Add(tagLiteral(tag))
+		}
+		fields = append(fields, field)
+	}
+	return jen.Struct(fields...)
+}
+
+func tagLiteral(tag string) jen.Code {
+	if strconv.CanBackquote(tag) {
+		return jen.Id("`" + tag + "`")
+	}
+	return jen.Lit(tag)
 }
 
 // canSpell reports whether t, which may be nil, holds no name that is private to another package.

@@ -1,6 +1,8 @@
 package codegen
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/topoc-dev/topoc/dsl"
@@ -9,40 +11,51 @@ import (
 // storedTypes lists the declared types whose encoding leaves the process, in a
 // checkpoint or on its way to another worker. Each comes after those that it holds.
 func (g *generator) storedTypes() []*dsl.Type {
-	var list []*dsl.Type
-	seen := map[string]bool{}
-	var visit func(*dsl.Type)
-	visitFields := func(s *dsl.Struct) {
-		for _, f := range s.Fields {
-			visit(f.Type)
-		}
-	}
-	visit = func(t *dsl.Type) {
-		switch {
-		case t == nil:
-		case t.Struct == nil && t.Enum == nil && t.Custom == nil:
-			visit(t.Key)
-			visit(t.Elem)
-		case !seen[t.String()]:
-			if seen[t.String()] = true; t.Struct != nil {
-				visitFields(t.Struct)
-			}
-			list = append(list, t)
-		}
-	}
+	var roots []*dsl.Type
 	for _, c := range g.topology.Components {
 		if c.Key != nil {
-			visitFields(c.Key)
+			for _, f := range c.Key.Fields {
+				roots = append(roots, f.Type)
+			}
 		}
 		for _, s := range c.States {
-			visit(s.Type)
+			roots = append(roots, s.Type)
 		}
 		for _, in := range c.Inputs {
-			visit(structOf(in.Stream))
+			roots = append(roots, structOf(in.Stream))
 		}
 		if c.Window != nil {
-			visit(structOf(g.operator(c).stored))
+			roots = append(roots, structOf(g.operator(c).stored))
 		}
+	}
+	return slices.DeleteFunc(typesIn(roots), func(t *dsl.Type) bool { return !hasName(t) })
+}
+
+func hasName(t *dsl.Type) bool { return t.Struct != nil || t.Enum != nil || t.Custom != nil }
+
+// typesIn lists the roots and all that they hold, each after what it holds. One that has a name comes once.
+func typesIn(roots []*dsl.Type) []*dsl.Type {
+	var list []*dsl.Type
+	seen, seenNames := map[*dsl.Type]bool{nil: true}, map[string]bool{}
+	var visit func(*dsl.Type)
+	visit = func(t *dsl.Type) {
+		if seen[t] || hasName(t) && seenNames[t.String()] {
+			return
+		}
+		if seen[t] = true; hasName(t) {
+			seenNames[t.String()] = true
+		}
+		visit(t.Key)
+		visit(t.Elem)
+		if t.Struct != nil {
+			for _, f := range t.Struct.Fields {
+				visit(f.Type)
+			}
+		}
+		list = append(list, t)
+	}
+	for _, t := range roots {
+		visit(t)
 	}
 	return list
 }
@@ -60,6 +73,9 @@ func (g *generator) storedType(t *dsl.Type) jen.Code {
 	case dsl.KindStruct:
 		for _, f := range t.Struct.Fields {
 			args = append(args, jen.Line().Add(g.impl("Field"), g.storedField(f)))
+		}
+		if t.Struct.Go != nil {
+			return g.newImpl("GoStructType").Call(append(args, jen.Line())...)
 		}
 		return g.impl("StructType").Call(append(args, jen.Line())...)
 	default:

@@ -1,6 +1,8 @@
 package codegen
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/topoc-dev/topoc/dsl"
@@ -13,7 +15,7 @@ func GenerateShared(d *dsl.Declarations, pkg Package) ([]byte, error) {
 	if len(d.Structs) > 0 {
 		g.suffix = "With" + d.Structs[0].GoName
 	}
-	decls := g.types(d)
+	decls, guard := g.types(d), g.newChangeGuard(rootTypes(d, nil))
 	var uses []jen.Code
 	for _, s := range generated(d.Structs) {
 		for _, v := range sharedVerbs {
@@ -31,7 +33,7 @@ func GenerateShared(d *dsl.Declarations, pkg Package) ([]byte, error) {
 	if len(uses) > 0 {
 		decls = append(decls, comment("These are for any topology of the package, so none counts as unused.").Var().Defs(uses...))
 	}
-	return g.render(d.Path, pkg, append([]jen.Code{g.versionGuard(d)}, decls...))
+	return g.render(d.Path, pkg, slices.Concat([]jen.Code{g.versionGuard(d)}, decls, guard.declarations()))
 }
 
 // mayNeed reports whether some topology could call a helper.

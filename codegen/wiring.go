@@ -10,8 +10,8 @@ import (
 	"github.com/topoc-dev/topoc/dsl"
 )
 
-// constructor returns the function that joins the user's components into a topology.
-func (g *generator) constructor() jen.Code {
+// constructor returns the function that joins the user's components into a topology, which has the checks too.
+func (g *generator) constructor(checks []jen.Code) jen.Code {
 	t := g.topology
 	args := []jen.Code{jen.Lit(t.Name)}
 	for _, c := range t.Components {
@@ -19,6 +19,9 @@ func (g *generator) constructor() jen.Code {
 	}
 	for _, named := range g.storedTypes() {
 		args = append(args, jen.Line().Add(g.storedType(named)))
+	}
+	for _, check := range checks {
+		args = append(args, jen.Line().Add(check))
 	}
 	name := "New" + t.GoName
 	return doc(name, "returns the topology "+t.Name+", ready to run.", t.Doc).

@@ -19,12 +19,15 @@ func NewTopology(name string, declarations ...Declaration) *topo.Topology {
 	for _, d := range declarations {
 		d.declare(&g)
 	}
-	return (*topo.Topology)(engine.NewGraph(name, g.components, g.types))
+	built := engine.NewGraph(name, g.components, g.types)
+	built.Refuse(g.err)
+	return (*topo.Topology)(built)
 }
 
 type graph struct {
 	components []engine.Component
 	types      []checkpoint.NamedType
+	err        error // keeps it from starting
 }
 
 // A Declaration is a [Spout], a [Bolt], or a type that they store or send.

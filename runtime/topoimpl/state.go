@@ -61,6 +61,11 @@ func StructType(name string, fields ...Field) Declaration {
 	return namedType{Name: name, Kind: checkpoint.Struct, Fields: fields}
 }
 
+// GoStructType is [StructType] for a struct of the user's.
+func GoStructType(name string, fields ...Field) Declaration {
+	return namedType{Name: name, Kind: checkpoint.Struct, Fields: fields, IsGo: true}
+}
+
 // EnumType declares an enum that is stored or sent.
 func EnumType(name string, members ...string) Declaration {
 	return namedType{Name: name, Kind: checkpoint.Enum, Members: members}

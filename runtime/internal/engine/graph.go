@@ -14,6 +14,7 @@ type Graph struct {
 	name       string
 	components []Component
 	types      []checkpoint.NamedType
+	refusal    error
 }
 
 // NewGraph returns a graph of the components, whose streams and state hold the types.
@@ -24,6 +25,9 @@ func NewGraph(name string, components []Component, types []checkpoint.NamedType)
 	}
 	return &Graph{name: name, components: components, types: types}
 }
+
+// Refuse makes every start of g fail with err, unless that is nil.
+func (g *Graph) Refuse(err error) { g.refusal = err }
 
 // Name returns the topology's name.
 func (g *Graph) Name() string { return g.name }

@@ -66,7 +66,7 @@ func (g *Graph) Check(options []Option) error {
 
 func (g *Graph) plan(options []Option) (*plan, error) {
 	config, err := newConfig(options)
-	if err != nil {
+	if err = cmp.Or(g.refusal, err); err != nil {
 		return nil, err
 	}
 	p := &plan{config: config, graph: g, byName: make(map[string]*stage, len(g.components))}

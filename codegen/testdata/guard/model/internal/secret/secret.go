@@ -1,0 +1,3 @@
+package secret
+
+type Trace struct{ Span int16 }
