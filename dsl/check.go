@@ -96,6 +96,7 @@ func (c *checker) checkModel(common commons) {
 	c.checkTimedStreams()
 	checkNesting(c.allTypes)
 	c.checkComponents()
+	c.checkPrivateTypes()
 	c.checkGraph()
 	c.checkGoNames(common.claims)
 	if !c.failed() {

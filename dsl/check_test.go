@@ -208,6 +208,7 @@ func FuzzCheck(f *testing.F) {
 	f.Add("struct A { b B }; stream { n long }\fstruct B { a A }; struct A {}\ftopology t; stream B { a A }; spout s { out B, C }")
 	f.Add("topology t; stream A { a long was b, b long was a, c long was c }; spout s was x { out A; state v A broadcast }; bolt r was x { in A from r by none; out A }\n" +
 		"bolt b { in A from r by all; in late(A) by all; in B by all; state v A broadcast was w; state k A keyed broadcast was w; timer t was t }")
+	f.Add("stream A timed(b.at) = A; struct B = x.B; type M immutable\ftopology t; struct C = *C; struct C { m map[B]M }; spout s { out A }; bolt b { in A by fields(a, b.c); state n C keyed }")
 	f.Add(desk)
 	f.Add(cascade)
 	f.Add("topology t; stream E timed(r.end) { r R }; spout s { out E, J }; window w { in J by fields(e.r.start); sliding 1s every 0s; out R { a sum(r), end list, f fold(E) } }\n" +
@@ -281,5 +282,23 @@ func checkResolved(t *testing.T, top *Topology) {
 				t.Errorf("input %+v is not resolved", in)
 			}
 		}
+	}
+}
+
+// An editor checks without the Go code at each keystroke, and must show no error that the code would dispel.
+func TestWithoutGoCode(t *testing.T) {
+	const text = `topology t
+		type ID
+		stream A timed(at) = A
+		stream B timed(at) { id ID, n long, byID map[ID]long, at time }
+		spout s { out A, B; watermark lag 0s; on_late stop }
+		bolt b { in A by fields(customer.id); in B by fields(id); in B by fields(n) as second; state n long keyed }
+		join j { in B by fields(id) as l; in B by fields(n) as r; within 1s; out J }
+		window w { in A by fields(x); tumbling 1s; out R { total sum(cents) } }`
+	if got := CheckFolder([]Source{source(text)})[0]; len(got.Diagnostics) > 0 || got.Topology != nil {
+		t.Errorf("got the topology %v and %v, want neither", got.Topology, got.Diagnostics)
+	}
+	if _, diags := Check(source(text)); !diags.HasErrors() {
+		t.Error("Check gave no topology, and no reason")
 	}
 }

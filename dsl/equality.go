@@ -1,9 +1,6 @@
 package dsl
 
-import (
-	"fmt"
-	"go/types"
-)
+import "go/types"
 
 // A keyPlace is the key of a map.
 type keyPlace struct {
@@ -12,10 +9,10 @@ type keyPlace struct {
 	field *Field // of the Go struct that has the map, if one does
 }
 
-// equalityMethod names the method by which two values of a custom type may be equal
+// equalityMethod names the method by which two values of a Go type may be equal
 // though their bytes are not, or is empty. A serializer is trusted to write them alike.
 func (t *Type) equalityMethod() string {
-	if t.Kind != KindCustom || t.Go == nil || t.Custom.Serializer != nil {
+	if t.Go == nil || t.Kind == KindStruct || t.Kind == KindOptional || t.Kind == KindTime || t.Kind == KindCustom && t.Custom.Serializer != nil {
 		return ""
 	}
 	for _, name := range []string{"Equal", "Cmp"} {
@@ -53,8 +50,9 @@ func (c *checker) warnLooseKey(at Span, what string, key *Type) *Diagnostic {
 	if loose == nil {
 		return nil
 	}
-	d := c.errorAt(at, "%s is compared by its bytes, and not by the method %s of %s", what, loose.equalityMethod(), quoted(loose.Custom.Name))
+	method := loose.equalityMethod()
+	d := c.errorAt(at, "%s is compared by its bytes, and not by the method %s of %s", what, method, loose.goString())
 	d.Warning = true
-	return d.hint(fmt.Sprintf("values that %s calls equal, such as the decimals 1.5 and 1.50, may be two keys; "+
-		`declare the type with a serializer that writes them alike, as in: type T = … with S`, loose.equalityMethod()))
+	return d.hint("values that " + method + ` calls equal, such as the decimals 1.5 and 1.50, may be two keys; ` +
+		`declare the type "with" a serializer that writes them alike`)
 }

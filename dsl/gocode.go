@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"go/types"
 	"slices"
 	"strings"
 
@@ -48,6 +49,15 @@ func (d *Declarations) GoTypes() []GoType {
 func (t *Type) isUnloaded() bool {
 	return t.Go == nil && (t.Kind == KindCustom || t.Kind == KindStruct && t.Struct.GoType != nil)
 }
+
+// mayBe reports whether t is a custom type that is not loaded, and may turn out to be of the other's kind.
+func (t *Type) mayBe(other *Type) bool {
+	return t.Kind == KindCustom && t.isUnloaded() && t.Custom.Serializer == nil &&
+		!slices.Contains([]Kind{KindTime, KindMap, KindOptional, KindEnum, KindStruct}, other.Kind)
+}
+
+// goString spells Go as its users do.
+func (t *Type) goString() string { return words.Clip(types.TypeString(t.Go, (*types.Package).Name)) }
 
 // bindGoTypes completes the declarations that name Go types, in files that have one type space.
 // It comes before any field is checked, since it settles the kinds of types.
@@ -140,6 +150,33 @@ func (c *checker) useInGo(owner *typeDecl, field *Field, t *Type) {
 		c.enterGoFields(target)
 	}
 	owner.uses = append(owner.uses, typeUse{at: owner.head.Name, owner: owner, field: field, target: target})
+}
+
+// checkPrivateTypes refuses the keys and results that generated code would have to declare with a type that it cannot name.
+func (c *checker) checkPrivateTypes() {
+	check := func(at Span, what string, t *Type) {
+		for t.Go == nil && t.Elem != nil {
+			t = t.Elem
+		}
+		if t.Private != "" {
+			c.errorAt(at, "%s has the type %s, which generated code cannot name because %s", what, t.goString(), t.Private).
+				hint("in Go, export the type or an alias of it, and use that for the field")
+		}
+	}
+	for _, comp := range c.allComponents {
+		for _, in := range comp.inputs {
+			for i, path := range in.Keys {
+				if comp.Key != nil || comp.IsOperator() {
+					check(c.pathSpan(in.syntax, i), "key "+quoted(path.String()).String(), path.Type())
+				}
+			}
+		}
+		if comp.Window != nil {
+			for _, a := range comp.Window.Aggregates {
+				check(a.Field.Span, "aggregate "+quoted(a.Field.Name).String(), a.Field.Type)
+			}
+		}
+	}
 }
 
 // ownGoName is GoName without the embedded structs that a field is promoted from.

@@ -155,6 +155,9 @@ type Type struct {
 	Immutable bool
 	// Keyable says that Go can be the key of a map.
 	Keyable bool
+	// Private is set if generated code can name neither Go nor a type to stand for it,
+	// and says why. It can still be in a field of a Go struct.
+	Private string
 }
 
 // Present is the type of a value that is not nil: t without the optionals around it.

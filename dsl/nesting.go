@@ -16,7 +16,7 @@ type shape struct {
 	// faulty says that the depth means nothing, because of a reported error.
 	faulty bool
 	hasMap bool
-	// looseEquality is a custom type in it whose equal values may differ in their bytes.
+	// looseEquality is a Go type in it whose equal values may differ in their bytes.
 	looseEquality *Type
 	key           signature
 }
@@ -64,11 +64,11 @@ func (c *checker) measure(decl *typeDecl) {
 	}
 	whole := shape{depth: 1, key: emptySignature}
 	for _, field := range decl.Struct.Fields {
-		named := field.Named
-		if decl.Struct.Go != nil {
-			named.Span = decl.span()
+		reported := len(c.diags)
+		part := c.checkDepth("field", field.Named, field.Type)
+		if len(c.diags) > reported && decl.Struct.Go != nil {
+			c.diags[reported].see(field.Span, "the field is here").Span = decl.span()
 		}
-		part := c.checkDepth("field", named, field.Type)
 		whole = shape{max(whole.depth, part.depth+1), whole.faulty || part.faulty, whole.hasMap || part.hasMap, cmp.Or(whole.looseEquality, part.looseEquality), whole.key.then(part.key)}
 	}
 	decl.shape = whole
@@ -86,6 +86,14 @@ func (c *checker) checkDepth(sort string, owner Named, t *Type) shape {
 }
 
 func (c *checker) shapeOf(t *Type) shape {
+	s := c.shapeOfParts(t)
+	if t.equalityMethod() != "" {
+		s.looseEquality = t
+	}
+	return s
+}
+
+func (c *checker) shapeOfParts(t *Type) shape {
 	switch {
 	case t.Kind == KindStruct:
 		s := c.structs[t.Struct].shape
@@ -93,12 +101,14 @@ func (c *checker) shapeOf(t *Type) shape {
 		return s
 	case t.Elem != nil:
 		s := c.shapeOf(t.Elem)
+		if t.Key != nil {
+			key := c.shapeOf(t.Key)
+			s.depth, s.faulty = max(s.depth, key.depth), s.faulty || key.faulty
+		}
 		s.depth++
 		s.hasMap = s.hasMap || t.Kind == KindMap
 		s.key = signatureOf(t.Kind).then(s.key)
 		return s
-	case t.equalityMethod() != "":
-		return shape{looseEquality: t, key: signatureOf(t.Kind)}
 	}
 	return shape{key: signatureOf(t.Kind)}
 }

@@ -171,17 +171,19 @@ func (c *checker) compareKeys(first, in *input, subject, hint string) {
 	}
 }
 
-// sameType takes a faulty type to be the same as any.
+// sameType takes a faulty type to be the same as any, and one that is not loaded as any that it may be.
 func sameType(a, b *Type) bool {
 	switch {
 	case a.Kind == 0, b.Kind == 0, a.Kind == KindMap, b.Kind == KindMap:
 		return true
 	case a.Kind != b.Kind:
+		return a.mayBe(b) || b.mayBe(a)
+	case a.Array && b.Array && a.Len != b.Len:
 		return false
 	case a.Elem != nil:
 		return sameType(a.Elem, b.Elem)
-	case a.Kind == KindCustom && a.Go != nil && a.Custom.Serializer == nil && b.Custom.Serializer == nil:
-		return types.Identical(a.Go, b.Go)
+	case a.Kind == KindCustom && a.Custom.Serializer == nil && b.Custom.Serializer == nil:
+		return a.isUnloaded() || types.Identical(a.Go, b.Go)
 	}
 	return a.Enum == b.Enum && a.Struct == b.Struct && a.Custom == b.Custom
 }

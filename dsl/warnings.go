@@ -19,9 +19,15 @@ func (c *checker) warn(p plan) {
 }
 
 func (c *checker) warnUnused() {
+	var hint string
+	for s := range c.structs {
+		if s.Shared && s.Go != nil && !c.shared {
+			hint = "if it is meant for the Go struct of a shared file, move it to a shared file too"
+		}
+	}
 	for _, decl := range c.allTypes {
 		if !*decl.used {
-			c.warnf(decl.head.Name, "%s %s is never used", decl.sort, quoted(decl.head.Name.Text))
+			c.warnf(decl.head.Name, "%s %s is never used", decl.sort, quoted(decl.head.Name.Text)).hint(hint)
 		}
 	}
 }
@@ -55,7 +61,7 @@ func (c *checker) warnIdleTasks(bolt *component) {
 func (c *checker) warnUnequalKeys(bolt *component) {
 	var first *input
 	for _, in := range bolt.inputs {
-		if in.Grouping != GroupingFields || in.syntax.As.Present() {
+		if in.Grouping != GroupingFields || in.syntax.As.Present() || slices.ContainsFunc(in.Keys, func(p Path) bool { return p.Type().isUnloaded() }) {
 			continue
 		}
 		if first == nil {

@@ -130,7 +130,7 @@ func goTypeHint(sort string, pc piece, miss *mismatch) string {
 		return `give the fields between braces with no "=", or name a Go struct with no braces, as in: ` + sort + " Order = model.Order"
 	case !hasEquals:
 	case found.Text == "[" && (isStruct || sort == "type"):
-		return "only the name of a Go type can stand here; declare one in Go, such as: type Orders = Page[Order]"
+		return "only the name of a Go type can stand here; declare one in Go for a slice, a map or an instance of a generic type"
 	case sort == "stream" && (found.Text == "timed" || found.Text == "direct"):
 		return words.Quote(found.Text) + ` comes before "=", as in: stream Job direct timed(at) = model.Job`
 	case isStruct && (found.Text == "with" || found.Text == "immutable"):

@@ -45,6 +45,10 @@ func TestFormat(t *testing.T) {
 	for name, c := range map[string]struct{ in, want string }{
 		"fixed point": {formatted, formatted},
 		"encoding":    {"\ufeff" + strings.ReplaceAll(strings.TrimSpace(formatted), "\n", " \u00a0\r\n"), formatted},
+		"Go structs": {
+			top + "type M=d . D  immutable;stream S  direct timed( at )=m . S // why\nstruct T=T\nstruct U {\na long\n}",
+			top + "type M = d.D immutable\nstream S direct timed(at) = m.S // why\nstruct T = T\n\nstruct U {\n\ta long\n}\n",
+		},
 		"aggregates": {
 			top + "window w {\nin E by fields(k);tumbling day in\"UTC\"\n// Doc.\nout R\n{ // why\n\nn count,biggest top( 3,a . b )as Big // few\n" +
 				"users distinct(a,\nb)\n\n} // end\nparallelism 2}",

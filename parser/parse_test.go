@@ -51,6 +51,32 @@ func mustParse(t *testing.T, src string) *File {
 // byText compares trees without their offsets.
 var byText = cmp.Comparer(func(a, b Word) bool { return a.Text == b.Text })
 
+func TestGoStructsAndImmutable(t *testing.T) {
+	file := mustParse(t, `stream Job direct timed(a.at) = model.Job
+		struct struct = struct
+		type Money = decimal.Decimal immutable
+		type immutable
+		type Own immutable
+		type A = immutable with immutable
+		struct Fields { immutable immutable, type immutable
+			stream immutable }`)
+	var got []string
+	for _, decl := range file.Decls {
+		switch decl := decl.(type) {
+		case *Struct:
+			if got = append(got, fmt.Sprint(decl.Name.Text, " ", decl.Direct, len(decl.Time), len(decl.Fields))); decl.Type != nil {
+				got = append(got, decl.Type.Text)
+			}
+		case *Custom:
+			got = append(got, fmt.Sprint(decl.Name.Text, " ", decl.Immutable))
+		}
+	}
+	want := []string{"Job true 2 0", "model.Job", "struct false 0 0", "struct", "Money true", "immutable false", "Own true", "A false", "Fields false 0 3"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestTree(t *testing.T) {
 	w := func(text string) Word { return Word{Text: text} }
 	head := func(keyword, name string, doc ...string) Head {
@@ -239,6 +265,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte("topology t\nstream A timed( {}\nstream timed(a.) direct\nbolt b { in late(A ordered; watermark idle\nlag; timer; state a b ttl; on_late }"))
 	f.Add([]byte("topology t\nwindow w { tumbling day in \"a; out R\nn count }\nout { a top(3,\nb.) as, c }; sliding 1 } join j { within -1 to; out J { } in A by x optional"))
 	f.Add([]byte("topology t was u\nstruct A was B { a was b, c d was }\nblot b was a { was c; state a b broadcast keyed was; timer was was was, x\nspout s was { }"))
+	f.Add([]byte("type immutable immutable\ntype T = a.B with immutable immutable\nstream S direct timed(a) = *b.C[d] {\nstruct A { a b\nstruct B = \nstream direct S = T\nenum E = F"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, errs := Parse(data)
 		for _, err := range errs {

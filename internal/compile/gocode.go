@@ -3,6 +3,7 @@ package compile
 import (
 	"cmp"
 	"context"
+	"go/ast"
 	"go/build"
 	"go/types"
 	"path/filepath"
@@ -32,13 +33,14 @@ func (c *compilation) loadGoCode(ctx context.Context, units []*unit) dsl.GoCode 
 // userPackage has the files that the go command would build first, so that their declarations count.
 func (c *compilation) userPackage(ctx context.Context) gotypes.Package {
 	pkg := gotypes.Package{Dir: c.dir.path, Name: c.pkg.name, Flags: gotypes.ReadFlags(ctx, c.dir.path), Path: c.pkg.path, Fset: c.dir.fset}
+	pkg.Unbuilt = map[*ast.File]bool{}
 	system := build.Default
 	system.BuildTags = pkg.Flags.Tags()
 	for _, built := range []bool{true, false} {
 		for _, file := range c.pkg.files {
 			name := filepath.Base(c.dir.fset.File(file.syntax.FileStart).Name())
 			if file.role != roleTest && matches(system, name, file.text) == built {
-				pkg.Files = append(pkg.Files, file.syntax)
+				pkg.Files, pkg.Unbuilt[file.syntax] = append(pkg.Files, file.syntax), !built
 				pkg.SyntaxError = cmp.Or(pkg.SyntaxError, file.syntaxError)
 			}
 		}

@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/topoc-dev/topoc/internal/gotypes"
 )
 
 // A goFile is one of the user's Go files, parsed as far as it can be.
@@ -161,7 +163,7 @@ func declarations(file *ast.File) []declaration {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
 			if decl.Recv != nil {
-				all = append(all, declaration{receiverName(decl.Recv), decl.Name})
+				all = append(all, declaration{gotypes.ReceiverName(decl.Recv), decl.Name})
 			} else if decl.Name.Name != "init" {
 				all = append(all, declaration{name: decl.Name})
 			}
@@ -179,15 +181,4 @@ func declarations(file *ast.File) []declaration {
 		}
 	}
 	return slices.DeleteFunc(all, func(d declaration) bool { return d.name.Name == "_" })
-}
-
-func receiverName(receiver *ast.FieldList) string {
-	for _, field := range receiver.List {
-		for node := range ast.Preorder(field.Type) {
-			if name, ok := node.(*ast.Ident); ok {
-				return name.Name
-			}
-		}
-	}
-	return "_"
 }

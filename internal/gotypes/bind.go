@@ -21,7 +21,6 @@ type binder struct {
 	layouts  typeutil.Map // of *layout
 	reading  typeutil.Map // of bool: the types that lead to the one that is being read
 	names    map[string]bool
-	partial  map[*dsl.Struct]bool
 
 	root  *declaration // that is being read
 	path  []*types.Var // from root to the field that is being read
@@ -39,7 +38,7 @@ type declaration struct {
 
 // Bind implements [dsl.GoCode].
 func (outer *binder) Bind(declared []*dsl.Type) dsl.Binding {
-	b := &binder{scope: outer.scope, outer: outer, names: map[string]bool{}, partial: map[*dsl.Struct]bool{}}
+	b := &binder{scope: outer.scope, outer: outer, names: map[string]bool{}}
 	maps.Copy(b.names, outer.names)
 	var all []*declaration
 	// Of two declarations of one Go type, a `type` is preferred, and else the first.

@@ -14,7 +14,7 @@ func (b *binder) convert(t types.Type) *dsl.Type {
 	d := b.declarationOf(t)
 	// A stream takes the fields of its type, which may well hold that type as a leaf.
 	if b.reading.At(t) != nil && (d == nil || d.Kind != dsl.KindCustom) {
-		return b.refuse(b.waysOut(t, "refer to the other value by an id"), "makes the type %s contain itself", b.spell(t))
+		return b.refuseCycle(t)
 	}
 	if d != nil {
 		if b.held = append(b.held, d.Type); d.read != nil {
@@ -30,10 +30,14 @@ func (b *binder) convert(t types.Type) *dsl.Type {
 	b.reading.Set(t, true)
 	result := b.undeclared(t)
 	b.reading.Delete(t)
-	result.Keyable = b.isKeyable(result)
-	if result.Kind != 0 {
-		b.nested.Set(t, result)
+	if result.Kind == 0 {
+		return result
 	}
+	result.Keyable, result.Private = b.isKeyable(result), b.whyPrivate(result)
+	if b.countInline(result) > maxInlineFields {
+		return b.refuse("give the structs in it names, and export those", "has more than %d fields in anonymous or unexported structs, which is the limit", maxInlineFields)
+	}
+	b.nested.Set(t, result)
 	return result
 }
 
@@ -101,6 +105,9 @@ func (b *binder) underlying(t types.Type) *dsl.Type {
 			return b.refuse(dsl.MapKeyRule+"; change the key, "+b.otherWays(t), "holds a map whose key cannot be %s", b.spell(u.Key()))
 		}
 	case *types.Struct:
+		if field := opaqueField(t); field != nil {
+			return b.refuse(b.waysOut(t, "export its fields"), "holds %s, whose field %s is not exported", b.spell(t), field.Name())
+		}
 		result.Kind, result.Struct = dsl.KindStruct, &dsl.Struct{Named: b.nameFor(t), Go: t}
 		b.fill(result.Struct)
 	}
@@ -113,6 +120,10 @@ func (b *binder) underlying(t types.Type) *dsl.Type {
 		result.Kind, result.Elem = dsl.KindBytes, nil
 	}
 	return result
+}
+
+func (b *binder) refuseCycle(t types.Type) *dsl.Type {
+	return b.refuse(b.waysOut(t, "refer to the other value by an id"), "makes the type %s contain itself", b.spell(t))
 }
 
 func (b *binder) refuseKind(t types.Type) *dsl.Type {

@@ -37,12 +37,9 @@ func (b *binder) layoutOf(t types.Type) *layout {
 	l := &layout{}
 	b.layouts.Set(t, l)
 	s := t.Underlying().(*types.Struct)
-	// One error is enough for the likes of big.Int, whose fields are not the user's to change.
-	opaque := !slices.ContainsFunc(slices.Collect(s.Fields()), func(f *types.Var) bool { return f.Exported() || f.Embedded() })
 	byName := map[string]layoutField{}
 	for i := range s.NumFields() {
 		b.path = append(b.path, s.Field(i))
-		before := len(b.diags)
 		for _, field := range b.fieldsAt(t, i, l) {
 			if first, taken := byName[field.Name]; taken {
 				b.refuseDuplicate(field, first)
@@ -50,9 +47,7 @@ func (b *binder) layoutOf(t types.Type) *layout {
 			}
 			byName[field.Name], l.fields = field, append(l.fields, field)
 		}
-		if b.path = b.path[:len(b.path)-1]; opaque && len(b.diags) > before {
-			break
-		}
+		b.path = b.path[:len(b.path)-1]
 	}
 	return l
 }
@@ -80,23 +75,10 @@ func (b *binder) fieldsAt(owner types.Type, index int, l *layout) []layoutField 
 	case !v.Exported():
 		t = b.refuse(b.waysOut(owner, "export it"), "is not exported")
 	default:
-		t = b.fieldType(v.Type())
+		t = b.convert(v.Type())
 	}
 	named := dsl.Named{Name: gofield.Name(v.Name(), tag), GoName: v.Name(), Span: b.spanOf(v)}
 	return []layoutField{{&dsl.Field{Named: named, Type: t}, v, v}}
-}
-
-func (b *binder) fieldType(t types.Type) *dsl.Type {
-	part := b.hidden(t)
-	if part == nil || b.declarationOf(t) != nil {
-		return b.convert(t)
-	}
-	why := "is not exported"
-	if part.Exported() {
-		why = "is in an internal package"
-	}
-	return b.refuse(`export the type or an alias of it, and use that for the field; or tag the field topo:"-" to leave it behind`,
-		"has a type that generated code cannot name, because %s.%s %s", part.Pkg().Name(), part.Name(), why)
 }
 
 // lendsFields reports whether an embedded type is a struct and no leaf.
@@ -109,13 +91,35 @@ func (b *binder) lendsFields(t types.Type) bool {
 		return d.Kind == dsl.KindStruct
 	}
 	value := goType{base: t}
-	return !value.triesToMarshal() && !value.isProtobuf()
+	return !value.triesToMarshal() && !value.isProtobuf() && opaqueField(t) == nil
+}
+
+// opaqueField returns the first field of a struct that has only unexported ones, as big.Int has.
+// The error is then in the field that holds the struct, which is the user's to change.
+func opaqueField(t types.Type) *types.Var {
+	s, _ := t.Underlying().(*types.Struct)
+	var first *types.Var
+	for i := 0; s != nil && i < s.NumFields(); i++ {
+		switch field := s.Field(i); {
+		case field.Exported(), field.Embedded(), field.Name() == unknownFields:
+			return nil
+		case first == nil && field.Name() != "_" && gofield.Travels(reflect.StructTag(s.Tag(i))):
+			first = field
+		}
+	}
+	return first
 }
 
 // promote returns the fields of an embedded struct, as its owner has them.
 func (b *binder) promote(owner types.Type, index int, l *layout) []layoutField {
 	embedded := owner.Underlying().(*types.Struct).Field(index)
+	if b.reading.At(embedded.Type()) != nil {
+		b.refuseCycle(embedded.Type())
+		return nil
+	}
+	b.reading.Set(embedded.Type(), true)
 	inner := b.layoutOf(embedded.Type())
+	b.reading.Delete(embedded.Type())
 	l.partial = l.partial || inner.partial
 	fields := slices.Clone(inner.fields)
 	for i := range fields {

@@ -24,6 +24,8 @@ type Package struct {
 	Fset  *token.FileSet
 	// Files may be incomplete. Of two declarations of a name, the first counts.
 	Files []*ast.File
+	// Unbuilt has those of Files that are for other systems or tags.
+	Unbuilt map[*ast.File]bool
 	// SyntaxError is the first in Files, if any. It may hide a declaration.
 	SyntaxError error
 }
@@ -32,11 +34,23 @@ type Package struct {
 // siblings, which are the folder's other sources: the user's types may mention what any
 // of them generates. A failure is reported when the result is used.
 func Load(ctx context.Context, pkg Package, sources, siblings []*dsl.Declarations) dsl.GoCode {
-	s := &scope{pkg: pkg, lines: map[string][]string{}, flat: map[types.Type]bool{}}
+	s := &scope{pkg: pkg, lines: map[string][]string{}, flat: map[types.Type]bool{}, partial: map[*dsl.Struct]bool{}, inline: map[*dsl.Type]int{}}
 	s.err = s.load(ctx, sources, siblings)
 	return &binder{scope: s}
 }
 
 func problem(at dsl.Span, hint, format string, args ...any) dsl.Diagnostics {
 	return dsl.Diagnostics{{Span: at, Message: fmt.Sprintf(format, args...), Hint: hint}}
+}
+
+// ReceiverName names the type of a method's receiver.
+func ReceiverName(receiver *ast.FieldList) string {
+	for _, field := range receiver.List {
+		for node := range ast.Preorder(field.Type) {
+			if name, ok := node.(*ast.Ident); ok {
+				return name.Name
+			}
+		}
+	}
+	return "_"
 }

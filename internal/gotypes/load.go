@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
@@ -21,28 +22,33 @@ type scope struct {
 	pkg      Package
 	local    *types.Package
 	imported map[string]*packages.Package
-	err      error               // why nothing is loaded
-	outline  *token.File         // stands in for the generated code
-	lines    map[string][]string // of the Go files that a span has been made in
-	flat     map[types.Type]bool
+	err      error       // why nothing is loaded
+	outline  *token.File // stands in for the generated code
+
+	// What has been worked out so far.
+	lines   map[string][]string // of the Go files that a span is in
+	flat    map[types.Type]bool
+	partial map[*dsl.Struct]bool
+	inline  map[*dsl.Type]int
 }
 
 func (s *scope) load(ctx context.Context, sources, siblings []*dsl.Declarations) error {
 	pkg := s.pkg
 	var paths []string
-	needsLocal := false
+	named := map[string]bool{} // in this package
 	for _, source := range sources {
 		for _, ref := range source.GoTypes() {
 			if s.isLocal(ref) {
-				needsLocal = true
+				named[ref.Name] = true
 			} else {
 				paths = append(paths, ref.ImportPath)
 			}
 		}
 	}
+	needsLocal := len(named) > 0
 	if needsLocal {
 		file := s.writeOutline(slices.Concat(sources, siblings))
-		s.outline, pkg.Files = pkg.Fset.File(file.Pos()), append(slices.Clip(pkg.Files), file)
+		s.outline, pkg.Files = pkg.Fset.File(file.Pos()), append(pkg.withoutUnbuiltMethods(named), file)
 		paths = append(paths, pkg.imports()...)
 	}
 	var err error
@@ -55,6 +61,23 @@ func (s *scope) load(ctx context.Context, sources, siblings []*dsl.Declarations)
 		s.local, _ = config.Check(pkg.Path, pkg.Fset, pkg.Files, nil)
 	}
 	return nil
+}
+
+// withoutUnbuiltMethods leaves out the methods that this build lacks, so that they make no leaf of a nested
+// type. A type that a source names keeps them, since it may be meant only for the builds that have them.
+func (p Package) withoutUnbuiltMethods(named map[string]bool) []*ast.File {
+	files := slices.Clone(p.Files)
+	for i, file := range files {
+		if !p.Unbuilt[file] {
+			continue
+		}
+		files[i] = new(*file)
+		files[i].Decls = slices.DeleteFunc(slices.Clone(file.Decls), func(decl ast.Decl) bool {
+			method, ok := decl.(*ast.FuncDecl)
+			return ok && method.Recv != nil && !named[ReceiverName(method.Recv)]
+		})
+	}
+	return files
 }
 
 func (s *scope) isLocal(ref dsl.GoType) bool {

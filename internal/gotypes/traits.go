@@ -1,6 +1,7 @@
 package gotypes
 
 import (
+	"fmt"
 	"go/types"
 	"slices"
 
@@ -47,19 +48,50 @@ func (s *scope) isFlat(t types.Type) bool {
 	return false
 }
 
-func (b *binder) isKeyable(t *dsl.Type) bool { return t.Go != nil && b.isFlat(t.Go) && !b.isPartial(t) }
+func (s *scope) isKeyable(t *dsl.Type) bool { return t.Go != nil && s.isFlat(t.Go) && !s.isPartial(t) }
 
 // isPartial reports whether a flat type has a field that does not travel, so that two keys could arrive as one.
-func (b *binder) isPartial(t *dsl.Type) bool {
+func (s *scope) isPartial(t *dsl.Type) bool {
 	if t.Kind != dsl.KindStruct {
-		return t.Elem != nil && b.isPartial(t.Elem)
+		return t.Elem != nil && s.isPartial(t.Elem)
 	}
-	s := t.Struct
-	if _, known := b.partial[s]; !known {
-		b.partial[s] = false // for a struct that contains itself, which is reported
-		b.partial[s] = s.Partial || slices.ContainsFunc(s.Fields, func(f *dsl.Field) bool { return b.isPartial(f.Type) })
+	if _, known := s.partial[t.Struct]; !known {
+		s.partial[t.Struct] = false // for a struct that contains itself, which is reported
+		s.partial[t.Struct] = t.Struct.Partial || slices.ContainsFunc(t.Struct.Fields, func(f *dsl.Field) bool { return s.isPartial(f.Type) })
 	}
-	return b.partial[s]
+	return s.partial[t.Struct]
+}
+
+// whyPrivate gives [dsl.Type.Private]. For all but a struct or a leaf, the underlying type can stand in.
+func (s *scope) whyPrivate(t *dsl.Type) string {
+	switch part := s.hidden(t.Go); {
+	case part == nil:
+	case t.Key != nil && t.Key.Private != "":
+		return t.Key.Private
+	case t.Elem != nil:
+		return t.Elem.Private
+	case t.Kind != dsl.KindStruct && t.Kind != dsl.KindCustom:
+	case part.Exported():
+		return fmt.Sprintf("the package %q is internal", part.Pkg().Path())
+	default:
+		return part.Name() + " is not exported"
+	}
+	return ""
+}
+
+// maxInlineFields bounds the code for a struct that has no name to write, since that is repeated wherever it is used.
+const maxInlineFields = 10_000
+
+// countInline needs to have been called for the types that t holds.
+func (s *scope) countInline(t *dsl.Type) int {
+	count := s.inline[t.Key] + s.inline[t.Elem]
+	if _, isAnonymous := t.Go.(*types.Struct); t.Kind == dsl.KindStruct && (isAnonymous || t.Private != "") {
+		for _, field := range t.Struct.Fields {
+			count += 1 + s.inline[field.Type]
+		}
+	}
+	s.inline[t] = count
+	return count
 }
 
 // hidden returns the part of t that generated code cannot write, or nil if it can write all of it.

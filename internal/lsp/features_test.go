@@ -51,7 +51,7 @@ func TestCompletion(t *testing.T) {
 		"‸":                            "import type enum struct stream spout bolt window join",
 		"stream S ‸":                   "direct timed",
 		"stream ‸":                     "",
-		"type T = a.B ‸":               "with",
+		"type T = a.B ‸":               "with immutable",
 		"stream S { ‸ }":               "",
 		"stream S { a ‸":               types,
 		"stream S { a long, in []*‸ }": types,

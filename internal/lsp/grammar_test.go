@@ -112,6 +112,8 @@ func TestTextMateGrammar(t *testing.T) {
 	}{
 		{"file", "_ x", "keyword.", append([]string{"with"}, declKeywords...)},
 		{"file", "stream S _ {", "storage.modifier", []string{"direct"}},
+		{"file", "_", "storage.modifier", []string{"immutable"}},
+		{"file", "stream S direct _(at) = p.S", "storage.modifier", []string{"timed"}},
 		{"component", "_ x", "keyword.", append([]string{"backoff"}, memberKeywords...)},
 		{"component", "in _(S)", "keyword.", []string{"failed", "late"}},
 		{"file", "stream S _(at) {", "storage.modifier", []string{"timed"}},
@@ -198,7 +200,7 @@ func TestTextMateGrammarHasTheWordsOfTheTables(t *testing.T) {
 // Where a modifier may stand is written out in site.go, and could be forgotten.
 func TestCompletionOffersTheWordsOfTheTable(t *testing.T) {
 	const source = `topology t
-		type T = p.T with C
+		type T = p.T with C immutable
 		stream S direct timed(at) { m map[long]T }
 		bolt b { in S from a by all as x; state n long keyed ttl 1h clock; retry 1 backoff 1s; on_error skip }
 		spout s { watermark lag 1s idle 1m }

@@ -198,10 +198,21 @@ func topSite(words []string) site {
 		return streamSite(words[1], words[2:])
 	case parser.Inside(words[0]) != 0 && len(words) == 2:
 		return keywordSite("was")
-	case words[0] == "type" && len(words) > 1 && parser.ValidName(words[len(words)-1]) && !slices.Contains(words[2:], "with"):
-		return keywordSite("with")
+	case words[0] == "type" && len(words) > 1:
+		return customSite(words[1:])
 	}
 	return site{}
+}
+
+// customSite takes the words after "type".
+func customSite(words []string) site {
+	switch last := words[len(words)-1]; {
+	case !parser.ValidName(last), len(words) > 1 && (last == "with" || last == "immutable"):
+		return site{}
+	case slices.Contains(words[1:], "with"):
+		return keywordSite("immutable")
+	}
+	return keywordSite("with", "immutable")
 }
 
 // streamSite takes the words after a stream's name.
