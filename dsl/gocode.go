@@ -189,14 +189,18 @@ func goNameHint(s *Struct, name string) string {
 	}
 	// The search is bounded, since any number of hints may ask.
 	for _, field := range s.Fields[:min(len(s.Fields), 1000)] {
-		switch embedded, _, isPromoted := strings.Cut(field.GoName, "."); {
-		case isPromoted && words.Fold(embedded) == words.Fold(name):
-			return "the fields of an embedded struct are promoted, so leave out " + quoted(name+".").String()
+		switch {
 		case words.Fold(field.ownGoName()) != words.Fold(name):
 		case parser.ValidName(field.Name):
 			return "write " + quoted(field.Name).String() + "; a Go field goes by its json tag, or else by its name in snake case"
 		default:
 			return "that field goes by " + quoted(field.Name).String() + ", which a path cannot spell; give it a json tag that is a valid name"
+		}
+	}
+	fields := s.Go.Underlying().(*types.Struct)
+	for i := range min(fields.NumFields(), 1000) {
+		if field := fields.Field(i); field.Embedded() && words.Fold(field.Name()) == words.Fold(name) {
+			return "the fields of an embedded struct are promoted, so leave out " + quoted(name+".").String()
 		}
 	}
 	return ""

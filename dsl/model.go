@@ -100,8 +100,8 @@ type Struct struct {
 }
 
 // A Field belongs to a [Struct]. If it is promoted from an embedded Go struct, its
-// GoName is the whole selector, such as Audit.CreatedAt, less the steps that another
-// package does not export. The Span of a Go struct's field is in a Go file.
+// GoName is the shortest selector, such as Audit.ID where the outer struct has an ID
+// too. The Span of a Go struct's field is in a Go file.
 type Field struct {
 	Named
 	Type *Type

@@ -115,6 +115,20 @@ func (c *checker) checkStateKey(bolt *component) {
 		default:
 			c.compareKeys(first, in, "bolt "+quoted(bolt.Name).String()+" has "+bolt.keyed.some+", but its keys",
 				"all the fields inputs of a bolt with "+bolt.keyed.some+" list the same types, in the same order")
+			c.checkKeysFit(first, in)
+		}
+	}
+}
+
+// checkKeysFit refuses a slice where the key of a bolt's state, which has the types of the first input, is an array.
+func (c *checker) checkKeysFit(first, in *input) {
+	for i, path := range in.Keys[:min(len(in.Keys), len(first.Keys))] {
+		for key, t := first.Keys[i].Type(), path.Type(); key != nil && t != nil && key.Kind == t.Kind; key, t = key.Elem, t.Elem {
+			if key.Array && !t.Array {
+				c.errorAt(c.pathSpan(in.syntax, i), "key %s may have any length, but that of the first input is an array", quoted(path.String())).
+					see(c.pathSpan(first.syntax, i), "the first key is here").hint("the first input gives the key its Go type, so put this one first")
+				break
+			}
 		}
 	}
 }

@@ -125,12 +125,11 @@ func (b *binder) promote(owner types.Type, index int, l *layout) []layoutField {
 	for i := range fields {
 		field := &fields[i]
 		field.Field = new(*field.Field)
-		if b.canSelect(embedded) {
+		switch found, at, _ := types.LookupFieldOrMethod(owner, true, b.local, field.first.Name()); {
+		case found == field.first && at[0] == index:
+		case b.canSelect(embedded):
 			field.GoName, field.first = embedded.Name()+"."+field.GoName, embedded
-			continue
-		}
-		found, at, _ := types.LookupFieldOrMethod(owner, true, b.local, field.first.Name())
-		if field.Type.Kind != 0 && (found != field.first || at[0] != index) {
+		case field.Type.Kind != 0:
 			b.path = append(b.path, field.first)
 			field.Type = b.refuse(`rename one of them, export the embedded struct, or tag the field topo:"-" to leave it behind`,
 				"cannot be reached, because %s is not exported and %s has another %s", embedded.Name(), b.spell(owner), field.first.Name())
