@@ -88,9 +88,13 @@ func sliceOf(t *dsl.Type, v place) *jen.Statement {
 	return v.code()
 }
 
-// pointee returns what the optional at v points to.
+// pointee returns what the optional at v points to, for its parts to be reached.
 func pointee(t *dsl.Type, v place) place {
-	if _, isDefined := types.Unalias(t.Go).(*types.Named); isDefined {
+	_, isDefined := types.Unalias(t.Go).(*types.Named)
+	switch elem := t.Elem; {
+	case elem.Array: // which Go indexes, slices and measures through a pointer
+		return v
+	case isDefined && (elem.Kind == dsl.KindTime || elem.Custom != nil || elem.Struct != nil && elem.Struct.Go == nil):
 		return v.deref().operand() // since a defined pointer type has no methods
 	}
 	return v.deref()

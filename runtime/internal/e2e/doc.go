@@ -8,6 +8,7 @@
 //   - depot kills a job that has large state, windows, a join and a slow bolt.
 //   - fault breaks the workers, servers and connections of a cluster.
 //   - format pins the bytes of tuples and the hashes of keys.
+//   - gostructs runs the user's own Go types through codecs, copies, keys and state.
 //   - inlining reads the machine code of a tuple's path.
 //   - joined tests joins, and restores of edited windows and joins.
 //   - pipeline breaks a job between Kafka, PostgreSQL and Parquet, and its servers.

@@ -19,8 +19,8 @@ import (
 
 // These fail to compile if this file and the topoc runtime do not fit each other.
 const (
-	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 2
-	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 2 - topoimpl.MinVersion
+	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 4
+	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 4 - topoimpl.MinVersion
 )
 
 // Sums is a result of the window sums.
@@ -313,9 +313,11 @@ func (t Folds) AppendBinary(b []byte) ([]byte, error) {
 	b = topoimpl.AppendTime(b, t.Start)
 	b = topoimpl.AppendTime(b, t.End)
 	b = t.Letters.topocAppend(b)
-	if b, err = topoimpl.AppendCustom(b, "Longest", topoimpl.Marshaled(t.Longest.MarshalBinary)); err != nil {
-		return nil, err
+	raw, err := t.Longest.MarshalBinary()
+	if err != nil {
+		return nil, fmt.Errorf("serializing Longest: %w", err)
 	}
+	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
 	if b, err = t.First.AppendBinary(b); err != nil {
 		return nil, err
 	}
@@ -731,6 +733,7 @@ func NewValues(c ValuesComponents) *topo.Topology {
 			topoimpl.Field{Name: "longest", Type: ".Longest"},
 			topoimpl.Field{Name: "first", Type: ".Sample"},
 		),
+		topoimpl.FlatType[longest](),
 	)
 }
 
@@ -1031,10 +1034,6 @@ func (t Folds) topocValuesSize() int {
 }
 
 func (t Folds) topocValuesCopy(c *topoimpl.Copier) Folds {
-	t.Longest = topoimpl.CopyCustom(c, "Longest", topoimpl.Marshaled(t.Longest.MarshalBinary), func(src []byte) (x longest, err error) {
-		err = x.UnmarshalBinary(src)
-		return x, err
-	})
 	t.First = t.First.topocCopy(c)
 	return t
 }
@@ -1754,9 +1753,11 @@ func (a *topocAccumulatorOfFolds) merge(other *topocAccumulatorOfFolds) {
 func (a topocAccumulatorOfFolds) encode(b []byte) ([]byte, error) {
 	var err error
 	b = a.Letters.topocAppend(b)
-	if b, err = topoimpl.AppendCustom(b, "Longest", topoimpl.Marshaled(a.Longest.MarshalBinary)); err != nil {
-		return nil, err
+	raw, err := a.Longest.MarshalBinary()
+	if err != nil {
+		return nil, fmt.Errorf("serializing Longest: %w", err)
 	}
+	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
 	b = binary.LittleEndian.AppendUint64(b, uint64(a.First.At))
 	b = binary.LittleEndian.AppendUint64(b, a.First.Number)
 	b = topoimpl.AppendString(b, a.First.Origin)
@@ -1792,4 +1793,9 @@ func topocResultOfFolds(r *Folds, _ struct{}, start, end time.Time, a *topocAccu
 	r.Longest = a.Longest
 	r.First = a.First.Tuple
 	return nil
+}
+
+// This fails to compile once a Go type that it names has changed. Then run go generate.
+func _() {
+	_ = (*byte)(topoimpl.RunGoGenerate[*longest]())
 }

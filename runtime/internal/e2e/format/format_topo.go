@@ -19,8 +19,8 @@ import (
 
 // These fail to compile if this file and the topoc runtime do not fit each other.
 const (
-	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 1
-	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 1 - topoimpl.MinVersion
+	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 4
+	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 4 - topoimpl.MinVersion
 )
 
 // Color is the enum Color.
@@ -1149,6 +1149,7 @@ func NewFormat(c FormatComponents) *topo.Topology {
 			topoimpl.Field{Name: "label", Type: ".Label"},
 			topoimpl.Field{Name: "big", Type: ".Big"},
 		),
+		topoimpl.FlatType[page](),
 	)
 }
 
@@ -1587,14 +1588,8 @@ func (t Pages) topocFormatSize() int {
 	return topoimpl.ListSize(t.Pages)
 }
 
-func (t Pages) topocFormatCopy(c *topoimpl.Copier) Pages {
+func (t Pages) topocFormatCopy(_ *topoimpl.Copier) Pages {
 	t.Pages = slices.Clone(t.Pages)
-	for i := range t.Pages {
-		t.Pages[i] = topoimpl.CopyCustom(c, "Page", t.Pages[i].AppendBinary, func(src []byte) (x page, err error) {
-			err = x.UnmarshalBinary(src)
-			return x, err
-		})
-	}
 	return t
 }
 
@@ -1758,4 +1753,9 @@ func (t Keys) topocFormatCopy(c *topoimpl.Copier) Keys {
 		t.Big = topoimpl.CopyCustom(c, "Big", topoimpl.Serialized(t.Big, new(bigSerializer).Append), new(bigSerializer).Decode)
 	}
 	return t
+}
+
+// This fails to compile once a Go type that it names has changed. Then run go generate.
+func _() {
+	_ = (*[4096]byte)(topoimpl.RunGoGenerate[*page]())
 }

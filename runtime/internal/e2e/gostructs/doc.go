@@ -1,0 +1,4 @@
+// Package gostructs runs a topology whose tuples are the Go types of package model.
+package gostructs
+
+//go:generate go tool topoc generate
