@@ -42,6 +42,7 @@ type Decoder struct {
 	window      []byte
 	windowStart int
 	windows     int // taken from the pool
+	shared      int // the bytes of the values that windows have served
 	arena       arena
 }
 
@@ -49,7 +50,7 @@ type Decoder struct {
 func (d *Decoder) Reset(src []byte) {
 	d.src, d.pos, d.err = src, 0, nil
 	d.unclaimed, d.absent = len(src), 0
-	d.window, d.windowStart, d.adopted = nil, 0, false
+	d.window, d.windowStart, d.shared, d.adopted = nil, 0, 0, false
 }
 
 // Adopt is Reset for bytes that nothing else will use. A value that takes up
@@ -208,12 +209,16 @@ func (d *Decoder) own(bias uint64) []byte {
 	case n > maxShared:
 		return d.arena.clone(rest[:n])
 	case end <= d.windowStart+len(d.window):
+	case d.adopted && 2*d.shared > start:
+		// The input is mostly small values, so one copy of a whole chunk wastes little.
+		d.window, d.windowStart = d.arena.clone(rest[:min(len(rest), chunkSize)]), start
 	case d.windows < pooledWindows:
 		d.windows++
 		d.window, d.windowStart = pooledClone(rest[:windowSize(n, rest)]), start
 	default:
 		d.window, d.windowStart = d.arena.clone(rest[:windowSize(n, rest)]), start
 	}
+	d.shared += int(n)
 	return d.window[start-d.windowStart : end-d.windowStart : end-d.windowStart]
 }
 
