@@ -144,6 +144,7 @@ func (a *app) NewAdd(t *tally.AddTask) (tally.AddBolt, error) {
 	if a.dieAt != "" {
 		t.OnCheckpoint(func(context.Context, uint64) error { a.pass("checkpoint", t.Task); return nil })
 		t.OnCommit(func(context.Context, uint64) error { a.pass("commit", t.Task); return nil })
+		t.OnClose(func() error { a.pass("close", t.Task); return nil })
 	}
 	t.OnDrain(func(context.Context) error {
 		for key, sum := range t.State.Sum.All() {

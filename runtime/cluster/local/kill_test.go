@@ -46,6 +46,19 @@ func TestAllChildrenMayBeKilledAtOnce(t *testing.T) {
 	}
 }
 
+func TestAKillDuringAStopLeavesTheCheckpoint(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	r := startProgram(t, "long leases", in(dir, "-workers=2", "-die-at=close")...)
+	r.awaitWord("saved", 1)
+	r.signal(r.parent(), syscall.SIGTERM)
+	r.expectExit(1, "while the job was stopping")
+	next := start(t, in(dir, "-finish")...)
+	next.expectExit(0)
+	next.expectSaid("from", "1000")
+	next.expectSumBelow(1000)
+}
+
 func TestAFrozenChildIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	r := start(t, in(t.TempDir(), "-workers=2")...)
