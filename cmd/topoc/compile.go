@@ -41,18 +41,22 @@ func (a sourceArgs) compile(base compile.Request) (*compiled, error) {
 	if err != nil {
 		return nil, err
 	}
+	requests := make([]compile.Request, len(found))
+	for i, t := range found {
+		requests[i] = base
+		requests[i].Dir, requests[i].Package = t.dir, a.packageOf(t)
+		if !t.whole {
+			requests[i].Files = t.files
+		}
+	}
+	results, err := compile.Folders(context.Background(), requests)
+	if err != nil {
+		return nil, err
+	}
 	all := &compiled{}
 	matched := map[string]bool{}
-	for _, t := range found {
-		request := base
-		request.Dir, request.Package = t.dir, a.packageOf(t)
-		if !t.whole {
-			request.Files = t.files
-		}
-		result, err := compile.Folder(context.Background(), request)
-		if err != nil {
-			return nil, err
-		}
+	for i, t := range found {
+		result := results[i]
 		for _, path := range t.paths {
 			matched[path] = matched[path] || len(result.Files)+len(result.Diagnostics) > 0
 		}

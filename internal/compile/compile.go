@@ -26,6 +26,8 @@ type Request struct {
 	Package string
 	// Stubs asks for skeletons of the code that the Go files lack.
 	Stubs bool
+
+	overlay map[string][]byte // the outputs of other folders, as they will be
 }
 
 // A Result is what compiling found.
@@ -39,6 +41,8 @@ type Result struct {
 	Files []File
 	// Stubs are new files, under names that nothing in the folder has.
 	Stubs []File
+
+	from *compilation
 }
 
 // A File is a generated file, as it is on disk and as it should be.
@@ -62,7 +66,7 @@ func Folder(ctx context.Context, req Request) (*Result, error) {
 	if len(req.Files) > 0 {
 		names = req.Files
 	}
-	c := &compilation{dir: dir, pkg: dir.goPackage(req.Package)}
+	c := &compilation{dir: dir, pkg: dir.goPackage(req.Package), overlay: req.overlay}
 	if err := c.read(names); err != nil {
 		return nil, err
 	}
@@ -94,6 +98,9 @@ type compilation struct {
 	units    []*unit
 	siblings []*unit // the folder's other topologies
 	diags    dsl.Diagnostics
+
+	overlay      map[string][]byte // see [Request]
+	dependencies map[string]bool   // the import paths of the packages whose types were read
 }
 
 func (c *compilation) generate(units []*unit) error {
@@ -114,7 +121,7 @@ func (c *compilation) generate(units []*unit) error {
 }
 
 func (c *compilation) result(diagnoseOnly bool) *Result {
-	result := &Result{Package: c.pkg.name, Diagnostics: Reportable(c.diags)}
+	result := &Result{Package: c.pkg.name, Diagnostics: Reportable(c.diags), from: c}
 	if c.diags.HasErrors() {
 		return result
 	}

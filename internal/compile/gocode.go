@@ -27,13 +27,15 @@ func (c *compilation) loadGoCode(ctx context.Context, units []*unit) dsl.GoCode 
 	for _, u := range others {
 		siblings = append(siblings, u.Declared)
 	}
-	return gotypes.Load(ctx, c.userPackage(ctx), sources, siblings)
+	code, importPaths := gotypes.Load(ctx, c.userPackage(ctx), sources, siblings)
+	c.dependencies = importPaths
+	return code
 }
 
 // userPackage has the files that the go command would build first, so that their declarations count.
 func (c *compilation) userPackage(ctx context.Context) gotypes.Package {
 	pkg := gotypes.Package{Dir: c.dir.path, Name: c.pkg.name, Flags: gotypes.ReadFlags(ctx, c.dir.path), Path: c.pkg.path, Fset: c.dir.fset}
-	pkg.Unbuilt = map[*ast.File]bool{}
+	pkg.Overlay, pkg.Unbuilt = c.overlay, map[*ast.File]bool{}
 	system := build.Default
 	system.BuildTags = pkg.Flags.Tags()
 	for _, built := range []bool{true, false} {

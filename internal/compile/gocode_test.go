@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,16 @@ import (
 	"github.com/topoc-dev/topoc/dsl"
 )
 
+func writeFiles(t *testing.T, dir string, files map[string]string) {
+	t.Helper()
+	for name, text := range files {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 // checkWithGo checks a topology that emits the stream S, in a package with these Go files.
 func checkWithGo(t *testing.T, declarations string, goFiles ...string) (*dsl.Topology, dsl.Diagnostics) {
 	t.Helper()
@@ -20,11 +31,7 @@ func checkWithGo(t *testing.T, declarations string, goFiles ...string) (*dsl.Top
 	for i, text := range goFiles {
 		files[fmt.Sprintf("file%d.go", i)] = text
 	}
-	for name, text := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
+	writeFiles(t, dir, files)
 	topology, diags, err := Topology(t.Context(), filepath.Join(dir, "x.topo"))
 	if err != nil {
 		t.Fatal(err)
@@ -159,5 +166,34 @@ func TestAnonymousStructsAreLimited(t *testing.T) {
 	_, diags := checkWithGo(t, "stream S = S", "package app\ntype S "+strings.Repeat("struct{ A, B ", depth)+"int"+strings.Repeat(" }", depth))
 	if len(diags) == 0 || !strings.Contains(diags[0].Message, "more than 10000 fields") {
 		t.Error(diags)
+	}
+}
+
+func TestFoldersSeeWhatTheOthersWillGenerate(t *testing.T) {
+	if testing.Short() {
+		t.Skip("type-checks the runtime")
+	}
+	dir := t.TempDir()
+	writeFiles(t, dir, map[string]string{
+		"go.mod":        "module example.com/app\n\ngo 1.26\n",
+		"x.topo":        `topology x; import "example.com/app/events"; stream S = events.Click; spout s { out S }; bolt b { in S by fields(place.side) }`,
+		"events/e.topo": `import "example.com/app/places"; struct Place = places.Place; struct Click { place Place }`,
+		"events/doc.go": "package events",
+		"places/p.topo": "struct Place { side long }",
+		"places/doc.go": "package places",
+	})
+	requests := []Request{{Dir: dir, DiagnoseOnly: true}, {Dir: filepath.Join(dir, "events")}, {Dir: filepath.Join(dir, "places"), DiagnoseOnly: true}}
+	results, err := Folders(t.Context(), requests)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, result := range results {
+		if len(result.Diagnostics) > 0 {
+			t.Error(result.Diagnostics)
+		}
+	}
+	alone, err := Folders(t.Context(), requests[:1])
+	if err != nil || len(alone[0].Diagnostics) != 1 || !strings.Contains(alone[0].Diagnostics[0].Hint, "generate that package first") {
+		t.Errorf("got %v and %v, want the hint to generate the other package", alone, err)
 	}
 }

@@ -11,6 +11,10 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/packages"
 
 	"github.com/topoc-dev/topoc/dsl"
 )
@@ -28,15 +32,22 @@ type Package struct {
 	Unbuilt map[*ast.File]bool
 	// SyntaxError is the first in Files, if any. It may hide a declaration.
 	SyntaxError error
+	// Overlay has files of other packages that are yet to be written, by absolute path.
+	Overlay map[string][]byte
 }
 
 // Load loads what the sources name. They have been checked without Go code, as have the
 // siblings, which are the folder's other sources: the user's types may mention what any
-// of them generates. A failure is reported when the result is used.
-func Load(ctx context.Context, pkg Package, sources, siblings []*dsl.Declarations) dsl.GoCode {
+// of them generates. A failure is reported when the code is used. The import
+// paths are those of all the packages that the code depends on, found or not.
+func Load(ctx context.Context, pkg Package, sources, siblings []*dsl.Declarations) (code dsl.GoCode, importPaths map[string]bool) {
 	s := &scope{pkg: pkg, lines: map[string][]string{}, flat: map[types.Type]bool{}, partial: map[*dsl.Struct]bool{}, inline: map[*dsl.Type]int{}}
 	s.err = s.load(ctx, sources, siblings)
-	return &binder{scope: s}
+	importPaths = map[string]bool{}
+	for p := range packages.Postorder(slices.Collect(maps.Values(s.imported))) {
+		importPaths[p.ID] = true
+	}
+	return &binder{scope: s}, importPaths
 }
 
 func problem(at dsl.Span, hint, format string, args ...any) dsl.Diagnostics {

@@ -118,10 +118,11 @@ func loadImports(ctx context.Context, pkg Package, paths []string) (map[string]*
 	roots, err := packages.Load(&packages.Config{
 		Context:    ctx,
 		Dir:        pkg.Dir,
+		Overlay:    pkg.Overlay,
 		Fset:       pkg.Fset,
 		BuildFlags: pkg.Flags.readOnly(),
 		// NeedExportFile takes types from the build cache instead of from source.
-		Mode: packages.NeedName | packages.NeedTypes | packages.NeedImports | packages.NeedDeps | packages.NeedExportFile,
+		Mode: packages.NeedName | packages.NeedFiles | packages.NeedTypes | packages.NeedImports | packages.NeedDeps | packages.NeedExportFile,
 	}, paths...)
 	if err != nil {
 		return nil, withoutWrapping(err)

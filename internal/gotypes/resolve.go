@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"io/fs"
+	"os"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
@@ -81,7 +83,11 @@ func (s *scope) lookupImported(ref dsl.GoType) (types.Object, dsl.Diagnostics) {
 	if object := p.Types.Scope().Lookup(ref.Name); object != nil {
 		return object, nil
 	}
-	return nil, problem(ref.Span, "", "the Go package %q has no type %s", ref.ImportPath, ref.Name)
+	var hint string
+	if sources, _ := fs.Glob(os.DirFS(p.Dir), "*.topo"); len(sources) > 0 {
+		hint = "if topoc generates it, generate that package first, or both at once with ./..."
+	}
+	return nil, problem(ref.Span, hint, "the Go package %q has no type %s", ref.ImportPath, ref.Name)
 }
 
 func whyMissing(p *packages.Package) string {
