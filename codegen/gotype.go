@@ -40,8 +40,10 @@ func (g *generator) goType(t *dsl.Type) *jen.Statement {
 	switch {
 	case t.Kind == dsl.KindCustom && t.Go != nil:
 		return g.spell(t.Go)
-	case t.Go != nil:
+	case t.Go != nil && g.canSpell(t.Go.Underlying()):
 		return g.spell(t.Go.Underlying())
+	case t.Array:
+		return jen.Index(jen.Lit(t.Len)).Byte()
 	case t.Kind == dsl.KindString:
 		return jen.String()
 	case t.Kind == dsl.KindBytes:

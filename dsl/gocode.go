@@ -171,6 +171,9 @@ func (c *checker) checkPrivateTypes() {
 				}
 			}
 		}
+		for _, use := range comp.distinct {
+			check(c.span(use.at), "field "+quoted(use.field.Name).String(), use.field.Type)
+		}
 		if comp.Window != nil {
 			for _, a := range comp.Window.Aggregates {
 				check(a.Field.Span, "aggregate "+quoted(a.Field.Name).String(), a.Field.Type)

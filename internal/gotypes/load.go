@@ -1,6 +1,7 @@
 package gotypes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -140,10 +141,10 @@ func namesOnePackage(path string) bool {
 		!slices.Contains([]string{"C", "all", "cmd", "std", "tool", "work"}, path)
 }
 
-// withoutWrapping keeps only the go command's own words.
+// withoutWrapping keeps only the go command's own words, or why it did not run.
 func withoutWrapping(err error) error {
-	if _, said, ok := strings.Cut(err.Error(), "stderr: "); ok {
-		return errors.New(said)
+	if why, said, ok := strings.Cut(err.Error(), ": stderr: "); ok {
+		return errors.New(cmp.Or(strings.TrimSpace(said), strings.TrimPrefix(why, "err: ")))
 	}
 	return err
 }
