@@ -1,7 +1,6 @@
 package gotypes
 
 import (
-	"fmt"
 	"go/types"
 	"maps"
 	"slices"
@@ -16,11 +15,11 @@ type binder struct {
 	*scope
 	outer *binder // of the shared files
 
-	declared typeutil.Map // of *declaration: the one that a nested type stands for
-	nested   typeutil.Map // of *dsl.Type: the undeclared structs and leaves
-	layouts  typeutil.Map // of *layout
-	reading  typeutil.Map // of bool: the types that lead to the one that is being read
-	names    map[string]bool
+	declared typeutil.Map    // of *declaration: the one that a nested type stands for
+	nested   typeutil.Map    // of *dsl.Type: the undeclared structs and leaves
+	layouts  typeutil.Map    // of *layout
+	reading  typeutil.Map    // of bool: the types that lead to the one that is being read
+	names    map[string]bool // those that are taken, in the model and in Go
 
 	root  *declaration // that is being read
 	path  []*types.Var // from root to the field that is being read
@@ -33,13 +32,21 @@ type declaration struct {
 	*dsl.Type
 	goType goType
 	// read completes Type, and is nil once that has begun.
-	read func(*declaration)
+	read func()
 }
 
 // Bind implements [dsl.GoCode].
-func (outer *binder) Bind(declared []*dsl.Type) dsl.Binding {
-	b := &binder{scope: outer.scope, outer: outer, names: map[string]bool{}}
-	maps.Copy(b.names, outer.names)
+func (b *binder) Bind(declared []*dsl.Type) dsl.Binding {
+	inner := &binder{scope: b.scope, outer: b, names: map[string]bool{}}
+	maps.Copy(inner.names, b.names)
+	inner.readAll(declared)
+	if b.err != nil {
+		inner.diags = inner.diags[:min(len(inner.diags), 1)] // the rest say the same
+	}
+	return dsl.Binding{Inner: inner, Held: inner.held, Diagnostics: inner.diags}
+}
+
+func (b *binder) readAll(declared []*dsl.Type) {
 	var all []*declaration
 	// Of two declarations of one Go type, a `type` is preferred, and else the first.
 	var customs, others []*dsl.Type
@@ -63,10 +70,6 @@ func (outer *binder) Bind(declared []*dsl.Type) dsl.Binding {
 			b.complete(d)
 		}
 	}
-	if b.err != nil {
-		b.diags = b.diags[:min(len(b.diags), 1)]
-	}
-	return dsl.Binding{Inner: b, Held: b.held, Diagnostics: b.diags}
 }
 
 // declare returns nil for a type that no Go type can hold.
@@ -94,7 +97,7 @@ func (b *binder) complete(d *declaration) {
 	read := d.read
 	d.read = nil
 	b.reading.Set(d.goType.full(), true)
-	read(d)
+	read()
 	b.reading.Delete(d.goType.full())
 	d.Keyable = b.isKeyable(d.Type)
 }
@@ -113,101 +116,4 @@ func (b *binder) declarationOf(t types.Type) *declaration {
 func (b *binder) accept(diags dsl.Diagnostics) bool {
 	b.diags = append(b.diags, diags...)
 	return len(diags) == 0
-}
-
-func (b *binder) declareStruct(t *dsl.Type) *declaration {
-	value, diags := b.resolve(*t.Struct.GoType)
-	if !b.accept(diags) || !b.accept(b.checkStruct(t.Struct, value)) {
-		return nil
-	}
-	t.Go, t.Struct.Go = value.base, value.base
-	return &declaration{Type: t, goType: value, read: func(d *declaration) { b.fill(d.Struct) }}
-}
-
-func (s *scope) checkStruct(declared *dsl.Struct, t goType) dsl.Diagnostics {
-	sort := "struct"
-	if declared.Stream {
-		sort = "stream"
-	}
-	asField := func(written string) string {
-		return fmt.Sprintf("make it a field, as in: type Value = %s; %s %s { value Value }", written, sort, declared.Name)
-	}
-	name := s.spell(t.base)
-	_, isStruct := t.base.Underlying().(*types.Struct)
-	switch {
-	case t.isProtobuf():
-		return problem(t.Span, asField("*"+name), "%s is a protobuf message, so it cannot be a whole %s", name, sort)
-	case !isStruct:
-		return problem(t.Span, asField(s.spell(t.full())), "%s is not a Go struct, so it has no fields for a %s", name, sort)
-	case t.Pointer:
-		return problem(t.Span, `leave out the "*"`, "a %s is a value, so it cannot be the pointer *%s", sort, name)
-	}
-	return nil
-}
-
-func (b *binder) declareCustom(t *dsl.Type) *declaration {
-	custom := t.Custom
-	*t = dsl.Type{}
-	value, diags := b.resolve(custom.Type)
-	resolved := diags == nil
-	if custom.Serializer != nil {
-		serializer, more := b.resolve(*custom.Serializer)
-		switch {
-		case resolved && more == nil:
-			diags = b.checkSerializer(custom, value, serializer)
-		case resolved || more == nil || diags[0].Message != more[0].Message: // or else both are in one missing package
-			diags = slices.Concat(diags, more)
-		}
-	} else if resolved {
-		diags = b.checkEncodable(custom, value)
-	}
-	d := &declaration{Type: t, goType: value}
-	switch {
-	case !b.accept(diags) && !resolved:
-		return nil
-	case diags != nil:
-	case custom.Serializer != nil || value.marshals() || value.isProtobuf():
-		*t = *b.leaf(custom, value)
-	default:
-		d.read = func(d *declaration) {
-			*t = *b.underlying(value.base)
-			t.Immutable = custom.Immutable && (t.Kind == dsl.KindList || t.Kind == dsl.KindBytes)
-		}
-	}
-	return d
-}
-
-// leaf completes a custom type that has a way to be encoded.
-func (s *scope) leaf(custom *dsl.Custom, t goType) *dsl.Type {
-	flat := s.isFlat(t.full())
-	if custom.Serializer == nil {
-		custom.Flat, custom.Protobuf, custom.Appends = flat, !t.marshals(), t.marshals() && t.appends()
-	}
-	return &dsl.Type{Kind: dsl.KindCustom, Custom: custom, Go: t.full(), Keyable: flat}
-}
-
-// checkEncodable checks a declared type that has no serializer.
-func (s *scope) checkEncodable(custom *dsl.Custom, t goType) dsl.Diagnostics {
-	name := s.spell(t.base)
-	useSerializer := fmt.Sprintf("add `with S`, where S is a topo.Serializer[%s]", s.spell(t.full()))
-	_, isStruct := t.base.Underlying().(*types.Struct)
-	var otherWay string
-	switch {
-	case t.nilKind() != "":
-		return problem(t.Span, "name the concrete type, as T or *T, or "+useSerializer,
-			"%s is %s, so there is no value to decode into", name, t.nilKind())
-	case t.marshals(), t.isProtobuf() && t.Pointer:
-		return nil
-	case t.isProtobuf():
-		return problem(t.Span, fmt.Sprintf("write: type %s = *%s", custom.Name, name), "%s is a protobuf message, which must not be copied by value", name)
-	case t.triesToMarshal():
-	case isStruct:
-		otherWay = fmt.Sprintf("to take its fields, write `struct %s = %s`; otherwise ", custom.Name, name)
-	case isPlain(t.base) && t.Pointer:
-		otherWay = fmt.Sprintf("to encode it as %s, leave out the \"*\" and write *%s where it is optional; otherwise ", s.spell(t.base.Underlying()), custom.Name)
-	case isPlain(t.base):
-		return nil
-	}
-	has, needs := s.lacksToMarshal(t)
-	return problem(t.Span, fmt.Sprintf("%sit needs %s; or %s", otherWay, needs, useSerializer), "%s cannot be serialized: it has %s", name, has)
 }
