@@ -88,7 +88,7 @@ func TestFieldsOfAGoStruct(t *testing.T) {
 			Page    Page[Level]
 		}
 
-		type audit struct{ CreatedBy string }
+		type audit struct{ CreatedBy string; Count int32 `+"`json:\"inner_count\"`"+` }
 		type Tagged struct{ Cache func() `+"`topo:\"-\"`"+` }
 		type Box struct{}
 		type Level uint8
@@ -101,8 +101,9 @@ func TestFieldsOfAGoStruct(t *testing.T) {
 		func (UUID) MarshalBinary() ([]byte, error)
 		func (*UUID) UnmarshalBinary([]byte) error`)
 	want := []string{
-		"created_by audit.CreatedBy string",
-		"x Point.Left int64",
+		"created_by CreatedBy string",
+		"inner_count audit.Count int32",
+		"x Left int64",
 		"tagged Tagged app.Tagged partial",
 		"box Box *Named",
 		"uuid UUID app.UUID flat",
