@@ -34,6 +34,17 @@ type slot struct {
 	*dsl.Field // as checkpoints describe it
 	// set is that of a distinct, whose field is described as a list.
 	set *identity
+	// counter says whether there is a value yet, if a serializer must not be given
+	// the zero one. The field is then described as optional, but is no pointer.
+	counter place
+}
+
+// held is the type of the field in memory, unless it is a set.
+func (s slot) held() *dsl.Type {
+	if s.counter != "" {
+		return s.Type.Elem
+	}
+	return s.Type
 }
 
 // A guard has the aggregates that pass over the same tuples.
@@ -58,7 +69,7 @@ func (o *operator) newAccumulator() *accumulator {
 		if s.set != nil {
 			fields = append(fields, jen.Id(s.GoName).Add(o.impl("Set")).Types(o.goType(s.set.comparable())))
 		} else {
-			fields = append(fields, jen.Id(s.GoName).Add(o.goType(s.Type)))
+			fields = append(fields, jen.Id(s.GoName).Add(o.goType(s.held())))
 		}
 	}
 	o.declare(comment("%s sums up some tuples of one key, in the window %s.", a.name, o.Name).Type().Id(a.name).Struct(fields...))
@@ -103,7 +114,7 @@ func (a *accumulator) has(functions ...dsl.Function) bool {
 
 // literal declares the methods of the accumulator, and returns its topoimpl.Accumulator.
 func (a *accumulator) literal() jen.Code {
-	s, shape := a.Window.Shape, a.structShape(a.stored)
+	s := a.Window.Shape
 	slides := s.Kind == dsl.ShapeSliding && s.Every < s.Length
 	slidesSets := slides && a.has(dsl.FunctionDistinct)
 	add := a.addMethod()
@@ -113,7 +124,8 @@ func (a *accumulator) literal() jen.Code {
 		keyed("Type", storedName(structOf(a.stored))),
 		keyed("Codec", a.impl("Codec").Types(jen.Id(a.name)).Add(literal(keyed("Append", a.encoder()), keyed("Decode", a.decoder())))),
 	}
-	if shape.holdsMemory {
+	holdsMemory := slices.ContainsFunc(a.slots, func(s slot) bool { return a.shape(s.held()).holdsMemory })
+	if holdsMemory {
 		elements = append(elements, keyed("Size", a.measurer()))
 	}
 	elements = append(elements, keyed("Add", add), keyed("Merge", merge))
@@ -123,7 +135,7 @@ func (a *accumulator) literal() jen.Code {
 	if a.has(dsl.FunctionList) {
 		elements = append(elements, keyed("KeepsAll", jen.True()))
 	}
-	if slides && !shape.holdsMemory && !shape.hasCustom {
+	if slides && !holdsMemory && !a.structShape(a.stored).hasCustom {
 		elements = append(elements, keyed("IsFlat", jen.True()))
 	}
 	if slidesSets {

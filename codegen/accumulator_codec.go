@@ -49,9 +49,13 @@ func (a *accumulator) encoder() jen.Code {
 	f := a.newBody()
 	var list stmts
 	for _, s := range a.slots {
-		if v := a.local("a").dot(s.GoName); s.set != nil {
+		switch v := a.local("a").dot(s.GoName); {
+		case s.set != nil:
 			list = append(list, f.encodeCount(v), f.encodeSet(*s.set, v))
-		} else {
+		case s.counter != "":
+			isUsed := s.counter.code().Op(">").Lit(0)
+			list = append(list, f.pushByte(f.impl("BoolByte").Call(isUsed)), jen.If(isUsed).Block(f.encode(s.held(), v)...))
+		default:
 			list = append(list, f.encode(s.Type, v)...)
 		}
 	}
@@ -76,9 +80,12 @@ func (a *accumulator) decoder() jen.Code {
 	f := a.newBody()
 	var list stmts
 	for _, s := range a.slots {
-		if v := a.local("a").dot(s.GoName); s.set != nil {
+		switch v := a.local("a").dot(s.GoName); {
+		case s.set != nil:
 			list = append(list, v.set(f.readSet(s)))
-		} else {
+		case s.counter != "":
+			list = append(list, jen.If(f.read("Present", jen.Lit(f.shape(s.held()).minSize))).Block(f.decode(s.held(), v)...))
+		default:
 			list = append(list, f.decode(s.Type, v)...)
 		}
 	}
@@ -104,7 +111,7 @@ func (f *body) readSet(s slot) jen.Code {
 func (a *accumulator) measurer() jen.Code {
 	var values []value
 	for _, s := range a.slots {
-		t := s.Type
+		t := s.held()
 		if s.set != nil {
 			t = &dsl.Type{Kind: dsl.KindMap, Key: s.set.comparable(), Elem: &dsl.Type{Kind: dsl.KindInt32}}
 		}

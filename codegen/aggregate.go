@@ -15,6 +15,9 @@ func (a *accumulator) aggregate(i int, x *dsl.Aggregate) {
 	var pointers []place
 	for _, path := range x.Paths {
 		v, passed := reach(a.tuple, path)
+		if x.Method != nil && v.typ.IsCustomPointer() {
+			passed = append(passed, v.at)
+		}
 		values = append(values, v)
 		for _, pointer := range passed {
 			if !slices.Contains(pointers, pointer) {
@@ -29,11 +32,11 @@ func (a *accumulator) aggregate(i int, x *dsl.Aggregate) {
 		count, _ := a.counter(g, x)
 		a.yield(x, g, count.code())
 	case dsl.FunctionSum:
-		a.sum(x, g, values[0])
+		a.sum(i, x, g, values[0])
 	case dsl.FunctionAvg:
 		a.average(x, g, values[0])
 	case dsl.FunctionMin, dsl.FunctionMax:
-		a.extreme(x, g, values[0])
+		a.extreme(i, x, g, values[0])
 	case dsl.FunctionDistinct:
 		a.distinct(i, x, g, values)
 	case dsl.FunctionFirst, dsl.FunctionLast:
@@ -52,7 +55,7 @@ func reach(tuple place, path dsl.Path) (v value, pointers []place) {
 	v.at = tuple
 	for _, field := range path {
 		v = value{field.Type, v.at.dot(field.GoName)}
-		for ; v.typ.Kind == dsl.KindOptional; v = (value{v.typ.Elem, v.at.deref()}) {
+		for ; v.typ.Kind == dsl.KindOptional; v = (value{v.typ.Elem, pointee(v.typ, v.at)}) {
 			pointers = append(pointers, v.at)
 		}
 	}
@@ -81,7 +84,7 @@ func (a *accumulator) yieldVariable(x *dsl.Aggregate, g *guard, steps stmts) {
 
 // converted returns v as the type t.
 func (g *generator) converted(v value, t *dsl.Type) jen.Code {
-	if v.typ.Kind == t.Kind {
+	if v.typ.Kind == t.Kind && isPlain(v.typ) {
 		return v.at.code()
 	}
 	return g.goType(t).Call(v.at.code())
@@ -98,7 +101,7 @@ func (a *accumulator) total(x *dsl.Aggregate, g *guard, v value) place {
 	if isFloat(v.typ) {
 		sumType, term = a.floatSumType, a.converted(v, doubleType)
 	} else if v.typ.Kind == dsl.KindUint64 {
-		add, term = "AddUnsigned", v.at.code()
+		add, term = "AddUnsigned", a.converted(v, wordType)
 	}
 	own, other := a.newSlot(x, sumType())
 	g.adding = append(g.adding, own.dot(add).code().Call(term))
@@ -106,18 +109,30 @@ func (a *accumulator) total(x *dsl.Aggregate, g *guard, v value) place {
 	return own
 }
 
-func (a *accumulator) sum(x *dsl.Aggregate, g *guard, v value) {
-	total := a.total(x, g, v)
-	method := "Int64"
-	switch {
-	case isFloat(v.typ):
-		method = "Float64"
-	case v.typ.Kind == dsl.KindUint64:
+// checkedTotal returns a call that gives the total of a sum, or its overflow.
+func (a *accumulator) checkedTotal(x *dsl.Aggregate, total place) jen.Code {
+	t, name := x.Field.Type.Present(), jen.Lit(spellAggregate(x))
+	method, function := "Int64", "SumAs"
+	switch t.Kind {
+	case dsl.KindFloat64:
+		method, function = "Float64", "FloatSumAs"
+	case dsl.KindUint64:
 		method = "Uint64"
-	case v.typ.Kind == dsl.KindDuration:
-		method = "Duration"
+	case dsl.KindDuration:
+		return total.dot("Duration").code().Call(name)
 	}
-	checked := total.dot(method).code().Call(jen.Lit(spellAggregate(x)))
+	if t.Go == nil {
+		return total.dot(method).code().Call(name)
+	}
+	return a.newImpl(function).Types(a.goType(t)).Call(total.code(), name)
+}
+
+func (a *accumulator) sum(i int, x *dsl.Aggregate, g *guard, v value) {
+	if x.Method != nil {
+		a.sumByMethod(i, x, g, v)
+		return
+	}
+	checked := a.checkedTotal(x, a.total(x, g, v))
 	if x.Field.Type.Kind == dsl.KindOptional {
 		a.yieldVariable(x, g, stmts{jen.List(a.id("v"), a.id("err")).Op(":=").Add(checked), a.failOnError()})
 		return
@@ -136,37 +151,61 @@ func (a *accumulator) average(x *dsl.Aggregate, g *guard, v value) {
 	a.yield(x, g, total.dot(method).code().Call(count.code()))
 }
 
-// keepBetter is for a slot with one of the values that it has been offered. It
-// takes the first, and then each that beats it.
-func (a *accumulator) keepBetter(x *dsl.Aggregate, g *guard, offered, offeredWins, otherWins jen.Code) {
-	own, other := a.both(x.Field.GoName)
-	count, otherCount := a.counter(g, x)
-	isEmptyOr := func(wins jen.Code) jen.Code { return count.code().Op("==").Lit(0).Op("||").Add(wins) }
-	g.adding = append(g.adding, jen.If(isEmptyOr(offeredWins)).Block(own.set(offered)))
-	a.merging = append(a.merging, jen.If(otherCount.code().Op(">").Lit(0).Op("&&").Parens(isEmptyOr(otherWins))).Block(own.set(other.code())))
+// A running is a slot that starts from its first value, since the zero one may be neither neutral nor valid.
+type running struct {
+	own, other           place
+	isEmpty, otherIsUsed jen.Code
 }
 
-func (a *accumulator) extreme(x *dsl.Aggregate, g *guard, v value) {
-	own, other := a.newSlot(x, v.typ)
+func (a *accumulator) newRunning(x *dsl.Aggregate, g *guard, t *dsl.Type) running {
+	i := len(a.slots)
+	own, other := a.newSlot(x, t)
+	if t.IsCustomPointer() {
+		return running{own, other, own.isNil(), other.notNil()}
+	}
+	count, otherCount := a.counter(g, x)
+	if s := &a.slots[i]; x.Method != nil && a.shape(t).hasCustom {
+		s.Type, s.counter = &dsl.Type{Kind: dsl.KindOptional, Elem: t}, count
+	}
+	return running{own, other, count.code().Op("==").Lit(0), otherCount.code().Op(">").Lit(0)}
+}
+
+// keepBetter is for a slot with one of the values that it has been offered. It
+// takes the first, and then each that beats it.
+func (a *accumulator) keepBetter(g *guard, best running, offered, offeredWins, otherWins jen.Code) {
+	isEmptyOr := func(wins jen.Code) jen.Code { return jen.Add(best.isEmpty).Op("||").Add(wins) }
+	g.adding = append(g.adding, jen.If(isEmptyOr(offeredWins)).Block(best.own.set(offered)))
+	a.merging = append(a.merging, jen.If(jen.Add(best.otherIsUsed).Op("&&").Parens(isEmptyOr(otherWins))).Block(best.own.set(best.other.code())))
+}
+
+func (a *accumulator) extreme(i int, x *dsl.Aggregate, g *guard, v value) {
+	best := a.newRunning(x, g, v.typ)
+	own := best.own
 	operator, test := "<", "IsMin"
 	if x.Function == dsl.FunctionMax {
 		operator, test = ">", "IsMax"
 	}
+	var order string
+	if x.Method != nil {
+		order = a.orderFunc(i, x, v.typ)
+	}
 	wins := func(rival place) jen.Code {
 		switch {
+		case x.Method != nil:
+			return jen.Id(order).Call(rival.code(), own.code()).Op(operator).Lit(0)
 		case isFloat(v.typ):
 			return a.impl(test+"Float").Call(a.converted(value{v.typ, rival}, doubleType), a.converted(value{v.typ, own}, doubleType))
 		case v.typ.Kind == dsl.KindTime:
 			return a.impl(test+"Time").Call(rival.code(), own.code())
 		}
-		return rival.code().Op(operator).Add(own.code())
+		return jen.Add(a.convert(value{v.typ, rival}, v.typ)).Op(operator).Add(own.code())
 	}
-	a.keepBetter(x, g, v.at.code(), wins(v.at), wins(other))
+	a.keepBetter(g, best, a.convert(v, v.typ), wins(v.at), wins(best.other))
 	a.yield(x, g, own.code())
 }
 
 func (a *accumulator) distinct(i int, x *dsl.Aggregate, g *guard, values []value) {
-	id := a.newIdentity("Value"+strconv.Itoa(i+1), "what the aggregate "+x.Field.Name+" of the window "+a.Name+" counts", x.Paths, values)
+	id := a.newIdentity("Value"+strconv.Itoa(i+1), "what the aggregate "+x.Field.Name+" of the window "+a.Name+" counts", x.Paths, values, a.needPacking(values))
 	element := id.parts.Fields[0].Type
 	if len(values) > 1 {
 		id.parts.Name = "distinct(" + a.Name + "." + x.Field.Name + ")"
@@ -197,8 +236,11 @@ func (a *accumulator) fold(i int, x *dsl.Aggregate) {
 // its lists, so it gets a copy unless no other aggregate will look at them again.
 func (a *accumulator) foldedTuple(i int) jen.Code {
 	isFold := func(x *dsl.Aggregate) bool { return x.Function == dsl.FunctionFold }
-	isNeeded := a.has(dsl.FunctionFirst, dsl.FunctionLast, dsl.FunctionTop, dsl.FunctionBottom, dsl.FunctionList) ||
-		slices.ContainsFunc(a.Window.Aggregates[i+1:], isFold)
+	keepsPart := func(x *dsl.Aggregate) bool {
+		isExtreme := x.Function == dsl.FunctionMin || x.Function == dsl.FunctionMax
+		return keepsTuples(x) || isExtreme && a.shape(x.Paths[0].Type().Present()).shares
+	}
+	isNeeded := slices.ContainsFunc(a.Window.Aggregates, keepsPart) || slices.ContainsFunc(a.Window.Aggregates[i+1:], isFold)
 	if !isNeeded || !a.structShape(a.stream).shares {
 		return a.tuple.code()
 	}

@@ -8,6 +8,11 @@ import (
 	"github.com/topoc-dev/topoc/dsl"
 )
 
+// keepsTuples reports whether an aggregate holds on to whole tuples.
+func keepsTuples(x *dsl.Aggregate) bool {
+	return x.Function.Ranks() || x.Function == dsl.FunctionFirst || x.Function == dsl.FunctionLast || x.Function == dsl.FunctionList
+}
+
 // orderMethod is compareMethod for tuples that a window keeps. Only those that encode alike are equal.
 func (g *generator) orderMethod(s *dsl.Struct, name string) jen.Code {
 	t, u := g.local("t"), g.local("u")
@@ -29,7 +34,8 @@ func (a *accumulator) placed() jen.Code {
 }
 
 func (a *accumulator) firstOrLast(x *dsl.Aggregate, g *guard) {
-	own, other := a.newSlot(x, a.placedType(a.stream))
+	best := a.newRunning(x, g, a.placedType(a.stream))
+	own, other := best.own, best.other
 	loses := ">"
 	if x.Function == dsl.FunctionLast {
 		loses = "<"
@@ -37,7 +43,7 @@ func (a *accumulator) firstOrLast(x *dsl.Aggregate, g *guard) {
 	wins := func(tuple, at place) jen.Code {
 		return own.dot("Compare").code().Call(tuple.address(), at.address(), a.tupleOrder()).Op(loses).Lit(0)
 	}
-	a.keepBetter(x, g, a.placed(), wins(a.tuple, a.local("place").deref()), wins(other.dot("Tuple"), other.dot("Place")))
+	a.keepBetter(g, best, a.placed(), wins(a.tuple, a.local("place").deref()), wins(other.dot("Tuple"), other.dot("Place")))
 	a.yield(x, g, own.dot("Tuple").code())
 }
 
@@ -70,6 +76,7 @@ func (a *accumulator) mayRank(x *dsl.Aggregate, worst place) jen.Code {
 		atLeast, worse = "<=", ">"
 	}
 	switch {
+	case x.Method != nil:
 	case isFloat(v.typ): // which may be NaN
 		return jen.Op("!").Parens(v.at.code().Op(worse).Add(bar.at.code()))
 	case isOrdered(v.typ):
@@ -86,14 +93,17 @@ func (a *accumulator) rankFunc(i int, x *dsl.Aggregate) jen.Code {
 	switch {
 	case x.Function == dsl.FunctionTop:
 		first, second = second, first
-	case isFloat(first.typ):
+	case isFloat(first.typ) && x.Method == nil:
 		// NaN is less than any number, so it comes last only in a descending order.
 		first.at, second.at = "-"+second.at, "-"+first.at
 	}
 	var byValue jen.Code
-	if first.typ.Kind == dsl.KindTime {
+	switch {
+	case x.Method != nil:
+		byValue = callMethod(x.Method, first, second.at)
+	case first.typ.Kind == dsl.KindTime:
 		byValue = a.impl("CompareInstants").Call(first.at.code(), second.at.code())
-	} else {
+	default:
 		byValue = a.compare(first.typ, first.at, second.at)
 	}
 	name := a.privateName("Rank" + strconv.Itoa(i+1))

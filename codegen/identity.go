@@ -39,12 +39,16 @@ func newField(name, goName string, t *dsl.Type) *dsl.Field {
 
 func isFloat(t *dsl.Type) bool { return t.Kind == dsl.KindFloat32 || t.Kind == dsl.KindFloat64 }
 
+// needPacking reports whether an identity cannot hold some values as they are.
+func (g *generator) needPacking(values []value) bool {
+	return slices.ContainsFunc(values, func(v value) bool {
+		return g.shape(v.typ).oddEquality && v.typ.Kind != dsl.KindTime && !isFloat(v.typ)
+	})
+}
+
 // newIdentity declares what the identity of the values at some paths needs.
 // Role tells its names from those of the operator's other identities.
-func (o *operator) newIdentity(role, summary string, paths []dsl.Path, values []value) identity {
-	isPacked := slices.ContainsFunc(values, func(v value) bool {
-		return o.shape(v.typ).oddEquality && v.typ.Kind != dsl.KindTime && !isFloat(v.typ)
-	})
+func (o *operator) newIdentity(role, summary string, paths []dsl.Path, values []value, isPacked bool) identity {
 	id := identity{parts: &dsl.Struct{}}
 	held := &dsl.Struct{Named: dsl.Named{GoName: o.privateName(role)}}
 	for i, v := range values {
@@ -68,7 +72,7 @@ func (o *operator) newIdentity(role, summary string, paths []dsl.Path, values []
 
 // partName names a further field of s after the end of its path.
 func partName(s *dsl.Struct, path dsl.Path) string {
-	want := path[len(path)-1].GoName
+	want := path[len(path)-1].OwnGoName()
 	name := want
 	for n := 2; slices.ContainsFunc(s.Fields, func(f *dsl.Field) bool { return f.GoName == name }); n++ {
 		name = want + strconv.Itoa(n)
@@ -96,14 +100,14 @@ func (id identity) comparable() *dsl.Type {
 // hold returns the values as an id.held.
 func (g *generator) hold(id identity, values []value) jen.Code {
 	var parts []jen.Code
-	for _, v := range values {
+	for i, v := range values {
 		switch {
 		case id.packer == "" && v.typ.Kind == dsl.KindTime:
 			parts = append(parts, v.at.dot("UTC").code().Call())
 		case id.packer == "" && isFloat(v.typ):
 			parts = append(parts, g.keyWords(v.typ, v.at)...)
 		default:
-			parts = append(parts, v.at.code())
+			parts = append(parts, g.convert(v, id.parts.Fields[i].Type))
 		}
 	}
 	if len(parts) == 1 {

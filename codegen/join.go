@@ -1,6 +1,7 @@
 package codegen
 
 import (
+	"slices"
 	"time"
 
 	"github.com/dave/jennifer/jen"
@@ -11,8 +12,8 @@ import (
 // joinLiteral returns a topoimpl.Join.
 func (o *operator) joinLiteral() jen.Code {
 	left, right := o.Inputs[0], o.Inputs[1]
-	key := o.newIdentity("Key", "a key of the join "+o.Name, left.Keys, o.keyValues(left))
-	elements := append(o.heading(), keyed("Left", o.joinInput(0, key)), keyed("Right", o.joinInput(1, key)))
+	key, rightKey := o.joinKeys()
+	elements := append(o.heading(), keyed("Left", o.joinInput(0, key)), keyed("Right", o.joinInput(1, rightKey)))
 	if o.Join.Lower != 0 {
 		elements = append(elements, keyed("Lower", o.duration(o.Join.Lower)))
 	}
@@ -27,6 +28,18 @@ func (o *operator) joinLiteral() jen.Code {
 	}
 	elements = append(elements, keyed("Output", o.streamOf(dsl.Feed{Stream: o.result()})), keyed("Pair", o.pairFunc()))
 	return o.impl("Join").Types(o.tupleType(left.Feed), o.tupleType(right.Feed), o.goType(key.comparable()), jen.Id(o.result().GoName)).Add(literal(elements...))
+}
+
+// joinKeys returns identities of one Go type. Where the inputs' keys have different ones, a number
+// or a string is converted. Anything else, such as an array and a slice, is packed by each input.
+func (o *operator) joinKeys() (left, right identity) {
+	first, second := o.keyValues(o.Inputs[0]), o.keyValues(o.Inputs[1])
+	converts := slices.EqualFunc(first, second, func(a, b value) bool { return isBasic(a.typ) || isSameGoType(a.typ, b.typ) })
+	left = o.newIdentity("Key", "a key of the join "+o.Name, o.Inputs[0].Keys, first, !converts || o.needPacking(first))
+	if converts {
+		return left, left
+	}
+	return left, o.newIdentity("SecondKey", "a key of the second input of the join "+o.Name, o.Inputs[1].Keys, second, true)
 }
 
 func (o *operator) joinInput(side int, key identity) jen.Code {

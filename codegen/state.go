@@ -74,17 +74,22 @@ func (g *generator) states(c *dsl.Component) jen.Code {
 // codec returns the topoimpl.Codec of t.
 func (g *generator) codec(t *dsl.Type, withCopy bool) jen.Code {
 	v, used := g.local("value"), !g.isEmpty(t)
-	f := g.newBody()
 	elements := []jen.Code{
-		keyed("Append", jen.Func().Params(g.param("value", used).Add(g.goType(t)), g.id("b").Add(byteSlice())).
-			Add(f.appender(f.encode(t, v), true))),
+		keyed("Append", g.appendFunc(t)),
 		keyed("Decode", jen.Func().Params(g.param("value", used).Op("*").Add(g.goType(t)), g.param("d", used).Op("*").Add(g.impl("Decoder"))).
-			Block(f.decode(t, v.deref())...)),
+			Block(g.newBody().decode(t, v.deref())...)),
 	}
 	if withCopy && g.shape(t).shares {
 		elements = append(elements, keyed("Copy", g.copyFunc(t)))
 	}
 	return g.impl("Codec").Types(g.goType(t)).Add(literal(elements...))
+}
+
+// appendFunc returns a function that encodes a t.
+func (g *generator) appendFunc(t *dsl.Type) jen.Code {
+	f := g.newBody()
+	return jen.Func().Params(g.param("value", !g.isEmpty(t)).Add(g.goType(t)), g.id("b").Add(byteSlice())).
+		Add(f.appender(f.encode(t, g.local("value")), true))
 }
 
 // copyFunc returns a function that makes a deep copy of a t.

@@ -31,7 +31,8 @@ func (o *operator) windowLiteral() jen.Code {
 
 func (o *operator) windowKey() identity {
 	in := o.Inputs[0]
-	return o.newIdentity("Key", "a key of the window "+o.Name, in.Keys, o.keyValues(in))
+	values := o.keyValues(in)
+	return o.newIdentity("Key", "a key of the window "+o.Name, in.Keys, values, o.needPacking(values))
 }
 
 // bounds returns the fields of a window's result that follow its key.

@@ -19,15 +19,15 @@ var functions = [...]functionRow{
 	},
 	FunctionSum: {
 		name: "sum", takes: aField, foreign: []string{"total"},
-		doc: "The sum of a field that is a number or a duration. An overflow ends the run.",
+		doc: "The sum of a field that is a number, a duration, or of a Go type with the method Add. An overflow ends the run.",
 	},
 	FunctionMin: {
 		name: "min", takes: aField, foreign: []string{"minimum", "least"},
-		doc: "The least value of a field that is a number, a string, a time or a duration.",
+		doc: "The least value of a field that is a number, a string, a time, a duration, or of a Go type with the method Cmp or Compare.",
 	},
 	FunctionMax: {
 		name: "max", takes: aField, foreign: []string{"maximum", "greatest"},
-		doc: "The greatest value of a field that is a number, a string, a time or a duration.",
+		doc: "The greatest value of a field that is a number, a string, a time, a duration, or of a Go type with the method Cmp or Compare.",
 	},
 	FunctionAvg: {
 		name: "avg", takes: aField, foreign: []string{"average", "mean"},
@@ -147,7 +147,7 @@ func (c *checker) checkAggregate(window *component, syntax *parser.Aggregate, st
 			continue
 		}
 		path := c.resolvePath(stream, arg.Path, nil)
-		if path == nil || !c.checkOperand(window, a.Function, path, arg.Word) {
+		if path == nil || !c.checkOperand(window, a, path, arg.Word) {
 			return a
 		}
 		a.Paths = append(a.Paths, path)
@@ -201,18 +201,21 @@ func (c *checker) checkArguments(f Function, syntax *parser.Aggregate) bool {
 	return fits
 }
 
-// checkOperand reports whether a function can take the values at a path.
-func (c *checker) checkOperand(window *component, f Function, path Path, at parser.Word) bool {
-	field, t := path[len(path)-1], path.Type().Present()
+// checkOperand reports whether an aggregate can take the values at a path, and finds its method for them.
+func (c *checker) checkOperand(window *component, a *Aggregate, path Path, at parser.Word) bool {
+	f, field, t := a.Function, path[len(path)-1], path.Type().Present()
 	adds := t.Kind.isInteger() || t.Kind == KindFloat32 || t.Kind == KindFloat64 || t.Kind == KindDuration
 	takes := "a number, a string, a time or a duration"
-	switch {
+	switch a.Method = f.methodOf(t); {
 	case t.isFaulty():
 		return false
 	case f == FunctionDistinct:
 		window.distinct = append(window.distinct, keyUse{at, field})
 		return true
-	case adds:
+	case adds, a.Method != nil:
+		return true
+	case t.isUnloaded():
+		c.lacksGoCode = true
 		return true
 	case f == FunctionSum, f == FunctionAvg:
 		takes = "a number or a duration"
@@ -224,7 +227,7 @@ func (c *checker) checkOperand(window *component, f Function, path Path, at pars
 		hint += "; lead to one with a dot"
 	}
 	c.errorf(at, "%s cannot take field %s, which has the type %s", f, quoted(field.Name), quoted(field.Type.String())).
-		see(field.Span, "it is declared here").hint(hint)
+		see(field.Span, "it is declared here").hint(hint + f.methodHint(t))
 	return false
 }
 
@@ -239,15 +242,18 @@ func (a *Aggregate) resultType(tuple *Type) *Type {
 		return &Type{Kind: KindList, Elem: tuple}
 	}
 	path := a.Paths[0]
-	t := &Type{Kind: path.Type().Present().Kind}
+	t := path.Type().Present()
 	switch {
-	case a.Function == FunctionMin, a.Function == FunctionMax, t.Kind == KindDuration:
+	case a.Function == FunctionMin, a.Function == FunctionMax, a.Method != nil, t.isUnloaded(), t.Kind == KindDuration:
+	case a.Function == FunctionSum && t.isNamed() && slices.Contains([]Kind{KindInt64, KindUint64, KindFloat64}, t.Kind):
 	case a.Function == FunctionAvg, !t.Kind.isInteger():
-		t.Kind = KindFloat64
-	case t.Kind != KindUint64:
-		t.Kind = KindInt64
+		t = &Type{Kind: KindFloat64}
+	case t.Kind == KindUint64:
+		t = &Type{Kind: KindUint64}
+	default:
+		t = &Type{Kind: KindInt64}
 	}
-	if slices.ContainsFunc(path, func(step *Field) bool { return step.Type.Kind == KindOptional }) {
+	if !t.IsCustomPointer() && slices.ContainsFunc(path, func(step *Field) bool { return step.Type.Kind == KindOptional }) {
 		return &Type{Kind: KindOptional, Elem: t}
 	}
 	return t

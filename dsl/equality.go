@@ -30,6 +30,9 @@ func (c *checker) warnLooseKeys(comp *component) {
 			c.warnLooseKey(c.pathSpan(in.syntax, i), "key "+quoted(path.String()).String(), path.Type())
 		}
 	}
+	for _, use := range comp.distinct {
+		c.warnLooseKey(c.span(use.at), "what distinct counts", use.field.Type)
+	}
 }
 
 func (c *checker) warnLooseMapKeys() {

@@ -182,8 +182,8 @@ func (c *checker) checkPrivateTypes() {
 	}
 }
 
-// ownGoName is GoName without the embedded structs that a field is promoted from.
-func (f *Field) ownGoName() string { return f.GoName[strings.LastIndex(f.GoName, ".")+1:] }
+// OwnGoName is GoName without the embedded structs that a field is promoted from.
+func (f *Field) OwnGoName() string { return f.GoName[strings.LastIndex(f.GoName, ".")+1:] }
 
 // goNameHint is for a path that calls the field of a Go struct as Go does. Otherwise it is empty.
 func goNameHint(s *Struct, name string) string {
@@ -193,7 +193,7 @@ func goNameHint(s *Struct, name string) string {
 	// The search is bounded, since any number of hints may ask.
 	for _, field := range s.Fields[:min(len(s.Fields), 1000)] {
 		switch {
-		case words.Fold(field.ownGoName()) != words.Fold(name):
+		case words.Fold(field.OwnGoName()) != words.Fold(name):
 		case parser.ValidName(field.Name):
 			return "write " + quoted(field.Name).String() + "; a Go field goes by its json tag, or else by its name in snake case"
 		default:

@@ -51,6 +51,15 @@ type Aggregate struct {
 	Limit    int // of top and bottom
 	// Paths may lead through optional structs, and end at an optional.
 	Paths []Path
+	// Method adds up or orders the values, if their Go type has one for that.
+	Method *Method
+}
+
+// A Method is the Add, Cmp or Compare of a Go type T, or of *T.
+type Method struct {
+	Name string
+	// ByPointer says that it takes a *T, as big.Int's Cmp does, and that an Add gives one.
+	ByPointer bool
 }
 
 // A Function is what an [Aggregate] computes.

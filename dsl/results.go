@@ -159,7 +159,7 @@ func (r *resultBuilder) addKeyFields(in *parser.In, stream *typeDecl) {
 	for i, part := range key.Fields {
 		field := new(*part)
 		field.Name, field.Was = keyFieldName(part.Name), keyFieldName(paths[i].formerly())
-		if isBound(part.Name) {
+		if isBound(part.Name) || leadsIntoGo(stream.Struct, paths[i]) && r.takesGoName(field.GoName) {
 			field.GoName = GoName(field.Name)
 			part.GoName = field.GoName // so that the key's Go names differ if the result's do
 		}
@@ -167,6 +167,19 @@ func (r *resultBuilder) addKeyFields(in *parser.In, stream *typeDecl) {
 			`in a result, a key's "a.b" is named "a_b", and its "start" and "end" are "key_start" and "key_end"; rename a field where it is declared`,
 			`give one of the key's fields another Go name with "as", where it is declared`)
 	}
+}
+
+// leadsIntoGo reports whether a path ends at the field of a Go struct, which "as" cannot rename.
+func leadsIntoGo(owner *Struct, path Path) bool {
+	if len(path) > 1 {
+		owner = path[len(path)-2].Type.Struct
+	}
+	return owner.Go != nil
+}
+
+// takesGoName reports whether a window's result has that Go name for a bound or an earlier field of its key.
+func (r *resultBuilder) takesGoName(name string) bool {
+	return name == "Start" || name == "End" || slices.ContainsFunc(r.claims, func(c claim) bool { return c.goName == name })
 }
 
 func isBound(name string) bool { return name == "start" || name == "end" }

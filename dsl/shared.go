@@ -69,7 +69,7 @@ type typeSpace struct {
 	nameless map[string]int
 
 	goCode GoCode // nil if it is not loaded
-	// lacksGoCode says that the fields of some Go struct are unknown for that reason.
+	// lacksGoCode says that the fields of some Go struct, or the methods that an aggregate needs, are unknown for that reason.
 	lacksGoCode bool
 }
 

@@ -155,7 +155,7 @@ func (c *checker) keyOf(comp *component, in *parser.In, paths []Path) *Struct {
 		}
 		field := &Field{Named: Named{Name: path.String(), Span: c.pathSpan(in, i)}, Type: path.Type()}
 		for _, step := range path {
-			field.GoName += step.ownGoName()
+			field.GoName += step.OwnGoName()
 		}
 		key.Fields = append(key.Fields, field)
 	}

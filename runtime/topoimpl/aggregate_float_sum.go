@@ -33,6 +33,12 @@ func (s FloatSum) Float64(aggregate string) (float64, error) {
 	return total, nil
 }
 
+// FloatSumAs is [FloatSum.Float64] for a named type.
+func FloatSumAs[T ~float64](s FloatSum, aggregate string) (T, error) {
+	total, err := s.Float64(aggregate)
+	return T(total), err
+}
+
 // Mean returns the average of count terms.
 func (s FloatSum) Mean(count int64) float64 {
 	return s.Usual/float64(count) + float64(s.Huge/float64(count)*hugeScale)

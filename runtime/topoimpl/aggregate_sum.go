@@ -49,6 +49,18 @@ func (s Sum) Uint64(aggregate string) (uint64, error) {
 	return s.Low, nil
 }
 
+// SumAs is [Sum.Int64] for a named type.
+func SumAs[T ~int | ~int64 | ~uint | ~uint64](s Sum, aggregate string) (T, error) {
+	total := T(s.Low)
+	switch isSigned := ^T(0) < 0; {
+	case isSigned && s != Sum{uint64(total), int64(total) >> 63}:
+		return 0, overflow(aggregate, "long")
+	case !isSigned && s != Sum{Low: uint64(total)}:
+		return 0, overflow(aggregate, "uint64")
+	}
+	return total, nil
+}
+
 func overflow(aggregate, typeName string) error {
 	return fmt.Errorf("the aggregate %s overflows a %s", aggregate, typeName)
 }

@@ -43,6 +43,12 @@ func TestSumAgreesWithBigIntegers(t *testing.T) {
 		if got, err := sum.Uint64("n"); (err == nil) != want.IsUint64() || err == nil && got != want.Uint64() {
 			t.Fatalf("%v as a uint64 is %d, %v", want, got, err)
 		}
+		if got, err := SumAs[time.Month](sum, "n"); (err == nil) != (want.IsInt64() && int64(int(want.Int64())) == want.Int64()) || err == nil && int64(got) != want.Int64() {
+			t.Fatalf("%v as a named int is %d, %v", want, got, err)
+		}
+		if got, err := SumAs[uint64](sum, "n"); (err == nil) != want.IsUint64() || err == nil && got != want.Uint64() {
+			t.Fatalf("%v as a named uint64 is %d, %v", want, got, err)
+		}
 		mean, _ := new(big.Rat).SetFrac(want, big.NewInt(count)).Float64()
 		if got := sum.Mean(count); got != mean && (want.BitLen() <= 53 || math.Nextafter(got, mean) != mean) {
 			t.Fatalf("the mean of %v over %d is %v, want %v", want, count, got, mean)
