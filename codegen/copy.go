@@ -98,7 +98,7 @@ func (f *body) copyMap(t *dsl.Type, m place) stmts {
 	if !key.oddEquality {
 		return append(stmts{m.set(f.qual("maps", "Clone").Call(m.code()))}, forEach(entry, m.code(), steps)...)
 	}
-	// The entry of a key that changes, or of a NaN, cannot be replaced.
+	// The entry of a NaN cannot be replaced, nor that of a key which its serializer changes.
 	sent := f.fresh("sent")
 	return append(stmts{sent.code().Op(":=").Add(m.code()), m.set(f.impl("EmptyLike").Call(sent.code()))}, forEach(entry, sent.code(), steps)...)
 }

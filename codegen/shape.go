@@ -18,7 +18,6 @@ type shape struct {
 	fullSize    int  // minSize, were no array stored as nil
 	holdsMemory bool // outside the value itself, that can be measured without serializing
 	shares      bool // an assignment will not do as a copy
-	partial     bool // it has a field that does not travel, at any depth
 	hasCustom   bool // at any depth
 	hasMap      bool // at any depth, so it is no key
 	outgrows    bool // it may take far more memory than minSize, as a custom type or an array may
@@ -39,7 +38,7 @@ func (g *generator) shape(t *dsl.Type) shape {
 	}
 	s := g.shapeOfKind(t)
 	s.fullSize = s.minSize
-	s.shares = s.shares && (!t.Immutable || s.partial)
+	s.shares = s.shares && !t.Immutable
 	return s
 }
 
@@ -53,11 +52,11 @@ func (g *generator) shapeOfKind(t *dsl.Type) shape {
 		return shape{minSize: timeSize, oddEquality: true}
 	case dsl.KindList, dsl.KindOptional:
 		elem := g.shape(t.Elem)
-		return shape{minSize: 1, holdsMemory: true, shares: true, partial: elem.partial, hasCustom: elem.hasCustom, hasMap: elem.hasMap, fallible: elem.fallible, oddEquality: true}
+		return shape{minSize: 1, holdsMemory: true, shares: true, hasCustom: elem.hasCustom, hasMap: elem.hasMap, fallible: elem.fallible, oddEquality: true}
 	case dsl.KindMap:
 		key, elem := g.shape(t.Key), g.shape(t.Elem)
 		return shape{
-			minSize: 1, holdsMemory: true, shares: true, partial: elem.partial, hasCustom: key.hasCustom || elem.hasCustom,
+			minSize: 1, holdsMemory: true, shares: true, hasCustom: key.hasCustom || elem.hasCustom,
 			hasMap: true, fallible: elem.fallible || sortsByBytes(t), oddEquality: true,
 		}
 	case dsl.KindCustom:
@@ -72,7 +71,7 @@ func (g *generator) arrayShape(t *dsl.Type) shape {
 	if t.Kind == dsl.KindList {
 		s = g.shape(t.Elem)
 	}
-	s.shares = s.shares && (!t.Immutable || s.partial)
+	s.shares = s.shares && !t.Immutable
 	s.outgrows, s.openEnded = true, t.Kind == dsl.KindBytes
 	elementSize := max(s.fullSize, 1)
 	s.minSize, s.fullSize = 1, addSizes(1, min(t.Len, maxMinSize/elementSize)*elementSize)
@@ -94,11 +93,10 @@ func (g *generator) structShape(s *dsl.Struct) shape {
 		return all
 	}
 	g.usesGoTypes = g.usesGoTypes || s.Go != nil
-	all = shape{shares: s.Partial, partial: s.Partial, oddEquality: s.Partial}
+	all = shape{shares: s.Partial, oddEquality: s.Partial}
 	for _, f := range s.Fields {
 		field := g.shape(f.Type)
 		all.shares = all.shares || field.shares
-		all.partial = all.partial || field.partial
 		all.oddEquality = all.oddEquality || field.oddEquality
 		if field.minSize == 0 {
 			continue
