@@ -37,7 +37,7 @@ func TestPrograms(t *testing.T) {
 	}
 
 	bin := t.TempDir()
-	run(t, module, "go", "build", "-ldflags=-s -w", "-o", bin, "./...")
+	run(t, module, "go", "build", "-o", bin, "./...")
 	run(t, module, "go", "vet", "./...")
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
