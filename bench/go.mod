@@ -5,9 +5,11 @@ go 1.26.0
 replace github.com/topoc-dev/topoc => ../
 
 require (
+	github.com/google/uuid v1.6.0
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/nats-io/nats-server/v2 v2.15.3
 	github.com/nats-io/nats.go v1.56.0
+	github.com/shopspring/decimal v1.6.0
 	github.com/tinylib/msgp v1.6.5
 	github.com/topoc-dev/topoc v0.0.0
 	github.com/twmb/franz-go v1.22.3

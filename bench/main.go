@@ -1,6 +1,6 @@
 // Bench measures topoc beside its peers, and prints Markdown tables.
 //
-//	go run . [-rounds N] [-only REGEXP] [-tiny] [-flink=false] [-cpuprofile DIR]
+//	go run . [-rounds N] [-only REGEXP] [-tiny] [-flink=false] [-storm=false] [-jet=false] [-cpuprofile DIR]
 //
 // The contenders of a measure take turns, round after round, and every result
 // is checked. A wrong result fails the command; a missed goal does not.
@@ -28,6 +28,7 @@ import (
 var measures = []measure{
 	{"wordcount", wordcountSpeed},
 	{"pipe", pipeSpeed},
+	{"pipe-types", paymentsSpeed},
 	{"chain", chainSpeed},
 	{"codec", codecSpeed},
 	{"read-jsonlines", readJSONLinesSpeed},
@@ -77,7 +78,7 @@ type options struct {
 	rounds     int
 	only       *regexp.Regexp
 	tiny       bool
-	flink      bool
+	included   map[peer]*bool
 	profileDir string
 }
 
@@ -104,8 +105,11 @@ func parseFlags(args []string) (opts options, err error) {
 	fs := flag.NewFlagSet("bench", flag.ExitOnError)
 	fs.IntVar(&opts.rounds, "rounds", 0, "timed runs of each contender (default 5, or 1 with -tiny)")
 	only := fs.String("only", "", "take only the measures that match this `regexp`: "+known)
-	fs.BoolVar(&opts.tiny, "tiny", false, "only show that everything works: tiny sizes, synthetic text, no Flink")
-	fs.BoolVar(&opts.flink, "flink", true, "include Flink, which is downloaded on first use")
+	fs.BoolVar(&opts.tiny, "tiny", false, "only show that everything works: tiny sizes, synthetic text, no JVM")
+	opts.included = map[peer]*bool{}
+	for _, p := range peers {
+		opts.included[p] = fs.Bool(p.folder(), true, fmt.Sprintf("include %s, which is downloaded on first use", p))
+	}
 	fs.StringVar(&opts.profileDir, "cpuprofile", "", "write a CPU profile of each of topoc's speed runs to this `folder`")
 	if err := fs.Parse(args); err != nil {
 		return opts, err

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,8 +46,9 @@ func TestTinyRunTakesEveryMeasure(t *testing.T) {
 		}
 	}
 	for line := range strings.Lines(out) {
-		if runtime.GOOS == "linux" && strings.Contains(line, "skipped") && !strings.Contains(line, byFlink) {
-			t.Errorf("only Flink should be skipped: %s", line)
+		namesPeer := slices.ContainsFunc(peers, func(p peer) bool { return strings.Contains(line, string(p)) })
+		if runtime.GOOS == "linux" && strings.Contains(line, "skipped") && !namesPeer {
+			t.Errorf("only the JVM's peers should be skipped: %s", line)
 		}
 		if strings.HasPrefix(line, leftOut) && os.Getenv(testservers.RequireVar) != "" {
 			t.Error(line)

@@ -31,7 +31,7 @@ func wordcountMemory(e *env) (table, error) {
 		if _, err := peakMemory(os.Getpid()); err != nil {
 			return 0, err
 		}
-		j, err := e.startJVM("serve", t.path)
+		j, err := e.startJVM(flink, "Bench", t.path)
 		if err != nil {
 			return 0, err
 		}
@@ -41,7 +41,7 @@ func wordcountMemory(e *env) (table, error) {
 			return 0, err
 		}
 		peak, err := peakMemory(j.cmd.Process.Pid)
-		return peak, errors.Join(err, t.checkFlink(rows, repeats))
+		return peak, errors.Join(err, t.checkJVM(rows, repeats))
 	}
 	return table{
 		about: fmt.Sprintf("Peak resident memory (VmHWM) of a new process that holds %s and counts its words %d times. "+

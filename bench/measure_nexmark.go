@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math"
-	"sync"
 	"time"
 
 	"github.com/topoc-dev/topoc/bench/workload/nexmark"
@@ -66,14 +65,18 @@ func nexmarkSpeed(q nexmark.Query, sqlEvents int64) func(*env) (table, error) {
 			contenders: []contender{
 				fixedSpeed(byLoop, events, results.job(byItsLoop(q))), // first, so that its results are the agreed ones
 				fixedSpeed(byTopoc, events, results.job(byItsTopology(q))),
-				e.flinkQuery(byDataStream, q.Name, q, events),
-				e.flinkQuery(bySQL, q.Name+"-sql", q, sqlEvents),
+				e.jvmQuery(flink, byDataStream, q.Name, q, events),
+				e.jvmQuery(flink, bySQL, q.Name+"-sql", q, sqlEvents),
 			},
 			ratios: []ratio{
 				{over: byTopoc, under: byLoop},
 				{byTopoc, byDataStream, atLeast(1).meaning("ahead")},
 				{over: byTopoc, under: bySQL},
 			},
+		}
+		if q.Name == nexmark.Q5.Name {
+			t.contenders = append(t.contenders, e.jvmQuery(jet, byJet, q.Name, q, events))
+			t.ratios = append(t.ratios, overJet)
 		}
 		if q.Name == nexmark.Q7.Name {
 			const filtered = "topoc, filtered"
@@ -82,37 +85,6 @@ func nexmarkSpeed(q nexmark.Query, sqlEvents int64) func(*env) (table, error) {
 			t.ratios = append(t.ratios, ratio{over: filtered, under: byDataStream})
 		}
 		return t, nil
-	}
-}
-
-// flinkQuery makes a contender of a job in Nexmark.java, with a JVM of its own.
-func (e *env) flinkQuery(name, jobName string, q nexmark.Query, events int64) contender {
-	var j *jvm
-	want := sync.OnceValue(func() nexmark.Result { return q.Loop(events) })
-	return contender{
-		name: name,
-		warmUp: func() (err error) {
-			if j, err = e.startJVM("nexmark"); err != nil {
-				return err
-			}
-			e.cleanUps = append(e.cleanUps, j.stop)
-			const warmUps = 2
-			for i := 0; i < warmUps && err == nil; i++ {
-				_, _, err = j.run(jobName, events/2)
-			}
-			return err
-		},
-		run: func() (float64, error) {
-			took, answer, err := j.run(jobName, events)
-			if err != nil {
-				return 0, err
-			}
-			rows, checksum := answer["rows"], answer["checksum"]
-			if rows == nil || checksum == nil {
-				return 0, fmt.Errorf("the job %s gave no checksum", jobName)
-			}
-			return millionsPerSecond(events, took), nexmark.Result{Rows: *rows, Checksum: uint64(*checksum)}.Check(want())
-		},
 	}
 }
 

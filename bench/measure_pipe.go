@@ -45,7 +45,9 @@ func pipeSpeed(e *env) (table, error) {
 			e.speed(byTopoc, 1, pipeJob()),
 			e.speed(byWatched, 1, watchedPipe),
 			e.speed(bySerializing, 1, pipeJob(topo.SerializeAll())),
-			e.flinkSumming("pipe"),
+			e.jvmSumming(flink, "pipe"),
+			e.jvmSumming(storm, "pipe"),
+			e.jvmSumming(jet, "pipe"),
 		},
 		ratios: []ratio{
 			{byTopoc, byChannels, atLeast(10).thenAimFor(15)},
@@ -54,6 +56,8 @@ func pipeSpeed(e *env) (table, error) {
 			{byWatched, byTopoc, atLeast(0.97)},
 			{over: byTopoc, under: byFlink},
 			{over: bySerializing, under: byFlink},
+			overStorm,
+			overJet,
 		},
 	}, nil
 }

@@ -32,7 +32,9 @@ func wordcountSpeed(e *env) (table, error) {
 			counting(byBatches, func(n int64) ([]wordcount.Counts, error) { return wordcount.Batches(t.lines, n), nil }),
 			counting(byTopoc, func(n int64) ([]wordcount.Counts, error) { return wordcount.Topoc(t.lines, n) }),
 			counting(bySerializing, func(n int64) ([]wordcount.Counts, error) { return wordcount.Topoc(t.lines, n, topo.SerializeAll()) }),
-			e.flinkSpeed("wordcount", t.path, t.reference.Words, t.checkFlink),
+			e.jvmCounting(flink, t),
+			e.jvmCounting(storm, t),
+			e.jvmCounting(jet, t),
 		},
 		ratios: []ratio{
 			{byTopoc, byLoop, atLeast(1.4).thenAimFor(1.8)},
@@ -40,10 +42,8 @@ func wordcountSpeed(e *env) (table, error) {
 			{over: byTopoc, under: byBatches},
 			{byTopoc, byFlink, atLeast(3)},
 			{over: bySerializing, under: byFlink},
+			overStorm,
+			overJet,
 		},
 	}, nil
-}
-
-func (t text) checkFlink(rows flinkRows, repeats int64) error {
-	return t.reference.Check([]wordcount.Counts{rows}, repeats)
 }

@@ -14,9 +14,17 @@ const (
 	byTopoc       = "topoc"
 	bySerializing = "topoc, SerializeAll"
 	byFlink       = "Flink"
+	byStorm       = "Storm"
+	byJet         = "Jet"
 )
 
-const flinkSerializes = " Flink serializes between tasks; topoc in one process does so only with SerializeAll."
+// The goals that are the same for every workload.
+var (
+	overStorm = ratio{byTopoc, byStorm, atLeast(10).thenAimFor(20)}
+	overJet   = ratio{byTopoc, byJet, atLeast(1.5).thenAimFor(3)}
+)
+
+const flinkSerializes = " Flink serializes between tasks. Storm and Jet in one process do not, and topoc does so only with SerializeAll."
 
 // A job does n units of work, checks the result, and returns how long the work took.
 type job func(n int64) (time.Duration, error)
@@ -24,10 +32,11 @@ type job func(n int64) (time.Duration, error)
 // speed makes a contender whose figure is millions of items a second. Speeds
 // differ a hundredfold, so the warm-up finds each contender its own size.
 func (e *env) speed(name string, itemsPerUnit int64, do job) contender {
-	target := sized(e, 600*time.Millisecond, 10*time.Millisecond)
-	if name == byFlink {
-		target = time.Second // its jobs take longer to wind down
-	}
+	return e.speedFor(sized(e, 600*time.Millisecond, 10*time.Millisecond), name, itemsPerUnit, do)
+}
+
+// speedFor is speed with runs that last about as long as target.
+func (e *env) speedFor(target time.Duration, name string, itemsPerUnit int64, do job) contender {
 	n := max(1, sized[int64](e, 1_000_000, 1000)/itemsPerUnit)
 	return contender{
 		name:     name,

@@ -1,7 +1,6 @@
 import java.time.*;
 import java.util.*;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.common.functions.*;
 import org.apache.flink.api.common.state.*;
 import org.apache.flink.api.common.typeinfo.*;
@@ -31,66 +30,11 @@ import org.apache.flink.util.Collector;
  * Nexmark queries, each with the DataStream API and in SQL. ../workload/nexmark/README.md defines
  * events and results.
  *
- * <p>Runs a job for each line of standard input, such as "q5 EVENTS" or "q5-sql EVENTS", and answers
- * as Bench does. The clock runs from the first event to the last result. State is on the heap, and
- * there are no checkpoints.
+ * <p>The jobs are such as "q5 EVENTS" and "q5-sql EVENTS". State is on the heap, and there are no
+ * checkpoints.
  */
-public class Nexmark {
-  static final int TASKS = 2, PERSON = 0, AUCTION = 1, BID = 2;
-  static final long BASE = 1_700_000_000_000L, LAG = 4_000, SLIDE = 2_000, SIZE = 10_000, GAP = 10_000;
-  static final String[] STATES = {"AZ", "CA", "ID", "OR", "WA", "WY"};
-  static final String[] CITIES = numbered("city", 10), NAMES = numbered("name", 100);
-
-  static String[] numbered(String prefix, int n) {
-    String[] s = new String[n];
-    Arrays.setAll(s, i -> prefix + i);
-    return s;
-  }
-
+public class Nexmark extends NexmarkModel {
   // The generator.
-
-  static long mix(long x) {
-    x += 0x9e3779b97f4a7c15L;
-    x = (x ^ x >>> 30) * 0xbf58476d1ce4e5b9L;
-    x = (x ^ x >>> 27) * 0x94d049bb133111ebL;
-    return x ^ x >>> 31;
-  }
-  static int pick(long n, int draw, long bound) { return (int) ((mix(8 * n + draw) >>> 32) * bound >>> 32); }
-  static long recent(long n, int draw, long last, long span) {
-    long first = Math.max(last - span + 1, 0);
-    return first + pick(n, draw, last - first + 11);
-  }
-
-  /** Any event. person is a person's id, a seller or a bidder; auction is an auction's id or a bid's. */
-  public static class Event {
-    static final long[] DECADES = {100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000};
-    public int kind;
-    public long time, person, auction, category, price;
-    public String name = "", city = "", state = "";
-
-    void set(long n) {
-      long round = n / 50, slot = n % 50;
-      time = BASE + n / 10;
-      if (slot == 0) {
-        kind = PERSON;
-        person = 1000 + round;
-        name = NAMES[pick(n, 0, 100)];
-        city = CITIES[pick(n, 1, 10)];
-        state = STATES[pick(n, 2, 6)];
-      } else if (slot < 4) {
-        kind = AUCTION;
-        auction = 1000 + 3 * round + slot - 1;
-        person = 1000 + (pick(n, 0, 4) > 0 ? round / 100 * 100 : recent(n, 1, round, 1000));
-        category = 10 + pick(n, 2, 5);
-      } else {
-        kind = BID;
-        long last = 3 * round + 2, decade = DECADES[pick(n, 4, 6)];
-        auction = 1000 + (pick(n, 0, 2) > 0 ? last / 100 * 100 : recent(n, 1, last, 101));
-        person = 1000 + (pick(n, 2, 4) > 0 ? round / 100 * 100 + 1 : recent(n, 3, round, 1000));
-        price = decade + pick(n, 5, 9 * decade);
-      }
-    }
-  }
 
   /** Task t emits the rounds of 50 events whose number is t modulo TASKS, and a watermark each event second. */
   public static class Generator extends RichParallelSourceFunction<Event> {
@@ -100,7 +44,7 @@ public class Nexmark {
     public void cancel() { cancelled = true; }
     public void run(SourceContext<Event> out) throws Exception {
       opening.await();
-      started.compareAndSet(0, System.nanoTime());
+      Harness.start();
       Event e = new Event();
       long first = 50L * getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
       for (long second = 0; second < events && !cancelled; second += 10_000) {
@@ -117,30 +61,18 @@ public class Nexmark {
     }
   }
 
-  // Results and the clock.
+  // Results.
 
   static volatile CountDownLatch opening;
-  static final AtomicLong started = new AtomicLong(), stopped = new AtomicLong();
-  static final AtomicLong rows = new AtomicLong(), checksum = new AtomicLong();
-
-  static long hash(Object... fields) {
-    long h = 0;
-    for (Object f : fields) {
-      if (f instanceof String s) for (int i = 0; i < s.length(); i++) h = h * 31 + s.charAt(i);
-      else h += f instanceof LocalDateTime t ? t.toInstant(ZoneOffset.UTC).toEpochMilli() : (Long) f;
-      h = mix(h);
-    }
-    return h;
-  }
 
   public static class Total extends RichFlatMapFunction<Long, Long> {
     long count, sum;
     public void open(OpenContext c) { opening.countDown(); }
     public void flatMap(Long hash, Collector<Long> out) { count++; sum += hash; }
     public void close() {
-      stopped.accumulateAndGet(System.nanoTime(), Math::max);
-      rows.addAndGet(count);
-      checksum.addAndGet(sum);
+      Harness.stop();
+      Harness.add("rows", count);
+      Harness.add("checksum", sum);
     }
   }
 
@@ -374,25 +306,10 @@ public class Nexmark {
     };
     hashes.flatMap(new Total()).sinkTo(new DiscardingSink<>());
     opening = new CountDownLatch(TASKS);
-    for (AtomicLong a : List.of(started, stopped, rows, checksum)) a.set(0);
     events.getExecutionEnvironment().execute();
   }
 
   public static void main(String[] args) {
-    var answers = System.out;
-    System.setOut(System.err); // keeps logs out of the answers
-    try (var requests = new Scanner(System.in)) {
-      while (requests.hasNext()) {
-        String job = requests.next();
-        run(job.replace("-sql", ""), Long.parseLong(requests.next()), job.endsWith("-sql"));
-        System.gc(); // now, so that neither the next job nor another contender pays for it
-        answers.print((stopped.get() - started.get()) + " 2\n" + rows + " rows\n" + checksum + " checksum\n");
-        answers.flush();
-      }
-    } catch (Throwable e) {
-      e.printStackTrace();
-      System.exit(1);
-    }
-    System.exit(0); // Flink leaves threads behind
+    Harness.serve(args, (job, n) -> run(job.replace("-sql", ""), n, job.endsWith("-sql")));
   }
 }
