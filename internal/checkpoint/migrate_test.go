@@ -114,6 +114,7 @@ func TestAllowedChanges(t *testing.T) {
 		"reordered map key": {"map[.m.P[int]]int8; struct m.P[int] x int8 y int8", "map[.A]int8; struct A y int8 x int8", "\x0319a28b", "\x0382b91a"},
 		"array map key":     {"map[[1]int16]int8", "map[[1]float32]int8", "\x03\x02\x01\x00a\x02\x02\x00b", "\x03\x02\x00\x00\x00\x40b\x02\x00\x00\x80\x3fa"},
 		"float map key":     {"map[int8]int8", "map[float32]int8", "\x03\x01a\x02b", "\x03\x00\x00\x00\x40b\x00\x00\x80\x3fa"},
+		"padded map":        {"map[.N].N; struct N", "map[.N].N; struct N x int8", "\x02\x00", "\x02\x00\x00"},
 		"wider map key":     {"map[int8]int8", "map[int16]int8", "\x03\xffa\x01b", "\x03\xff\xffa\x01\x00b"},
 	} {
 		t.Run(name, func(t *testing.T) {

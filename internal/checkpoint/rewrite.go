@@ -186,14 +186,16 @@ func (r *rewriter) elements(c *conversion) {
 }
 
 func (r *rewriter) element(c *conversion) (kept bool) {
+	if c.from.padded() {
+		r.d.Padding()
+	}
+	if c.to.padded() {
+		r.dst = append(r.dst, 0)
+	}
 	if c.key != nil {
 		kept = r.convert(c.key)
 		r.convert(c.elem)
 		return kept
-	}
-	c.from.SkipToElem(&r.d)
-	if c.to.padded() {
-		r.dst = append(r.dst, 0)
 	}
 	return r.convert(c.elem)
 }

@@ -45,14 +45,17 @@ func (t *Type) readWord(d *wire.Decoder) uint64 {
 func (t *Type) SkipToElem(d *wire.Decoder) {
 	if t.Kind == Map {
 		t.Key.Skip(d)
-	} else if t.padded() {
+	}
+	if t.padded() {
 		d.Padding()
 	}
 }
 
-// padded reports whether t is a list that has a zero byte for each element,
+// padded reports whether t is a list or a map that has a zero byte for each element,
 // because those take none.
-func (t *Type) padded() bool { return t.Kind == List && t.Elem.Size == 0 }
+func (t *Type) padded() bool {
+	return (t.Kind == List || t.Kind == Map && t.Key.Size == 0) && t.Elem.Size == 0
+}
 
 // ReadLen reads the number of elements of a list, a map or an optional. It
 // returns false for nil.

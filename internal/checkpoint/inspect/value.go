@@ -65,7 +65,9 @@ func (p *printer) container(t *checkpoint.Type) {
 		entry := structOf(checkpoint.TypedField{Name: "key", Type: t.Key}, checkpoint.TypedField{Name: "value", Type: t.Elem})
 		p.write("[")
 		for i := range n {
-			p.separate(i)
+			if p.separate(i); entry.Size == 0 {
+				p.d.Padding()
+			}
 			p.value(entry)
 		}
 		p.write("]")
