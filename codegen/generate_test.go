@@ -18,6 +18,7 @@ import (
 
 	"github.com/topoc-dev/topoc/codegen"
 	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/internal/checkpoint"
 )
 
 const (
@@ -88,6 +89,16 @@ func typeCheck(t *testing.T, sources ...string) error {
 	}
 	_, err = (&types.Config{Importer: imports}).Check("app", fset, files, nil)
 	return err
+}
+
+func TestAMessageThatGainsMarshallingIsRefused(t *testing.T) {
+	topology := check(t, "topology app\ntype Note = *Note\nstream S { n long }\nspout src { out S; state note Note }\n")
+	topology.Customs[0].Protobuf = true
+	stored := checkpoint.Checkpoint{Manifest: checkpoint.Manifest{Schema: codegen.Schema(topology, nil)}}
+	topology.Customs[0].Protobuf = false
+	if _, err := stored.Migration(codegen.Schema(topology, nil), nil); err == nil || !strings.Contains(err.Error(), "was *Note as protobuf, and is now *Note;") {
+		t.Errorf("got error %v", err)
+	}
 }
 
 func TestFormatSuiteIsUpToDate(t *testing.T) {

@@ -22,8 +22,8 @@ type changeGuard struct {
 	// atStart are declarations of the topology, for what no compiler can check.
 	atStart []jen.Code
 
-	// leaves are the Go types that generated code does not look into.
-	leaves []types.Type
+	// leaves are the Go types that generated code does not look into, and flat those that must stay without pointers.
+	leaves, flat []types.Type
 	// ours has the names of the enums and structs that topoc generates.
 	ours    map[string]bool
 	checked map[string]bool
@@ -45,7 +45,7 @@ func (g *generator) newChangeGuard(roots []*dsl.Type) *changeGuard {
 			goTypes = append(goTypes, t.Go)
 		case !c.isLeaf(t.Go):
 			c.leaves = append(c.leaves, t.Go)
-			if t.Custom != nil && t.Custom.Flat && !t.Custom.Immutable && c.canSpell(t.Go) {
+			if t.Custom != nil && t.Custom.Flat && !t.Custom.Immutable {
 				c.checkFlat(t.Go)
 			}
 		}
@@ -79,6 +79,9 @@ func (c *changeGuard) declarations() []jen.Code {
 // checkFlat is for a custom type that is copied by assignment, and so must gain no pointer.
 // The private fields of another package's may change in any other way.
 func (c *changeGuard) checkFlat(t types.Type) {
+	if c.flat = append(c.flat, t); !c.canSpell(t) {
+		return // the check of the type that holds it sees to that
+	}
 	if c.canSpell(t.Underlying()) {
 		c.compiled = append(c.compiled, c.converts(t.Underlying(), c.current(types.NewPointer(t))))
 	} else {

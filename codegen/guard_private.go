@@ -14,27 +14,29 @@ func (c *changeGuard) privateDefinition(t types.Type) jen.Code {
 	list := append(stmts{v.code().Op(":=").Add(c.current(types.NewPointer(t)))}, c.parts(t, v.deref())...)
 	if s, ok := t.Underlying().(*types.Struct); ok {
 		list = append(list, c.countFields(t, s, v)...)
-		c.atStart = append(c.atStart, c.newImpl("GoFields").Types(c.spell(t)).Call(c.reflectedFields(s)))
 	}
+	c.atStart = append(c.atStart, c.newImpl("GoParts").Types(c.spell(t)).Call(c.reflectedParts(t)))
 	return jen.Block(list...)
 }
 
 // variable checks that v is of type t.
 func (c *changeGuard) variable(t types.Type, v place) stmts {
-	switch {
+	switch _, isBasic := t.Underlying().(*types.Basic); {
 	case c.canSpell(t):
 		return stmts{c.assignable(types.NewPointer(t), v.address())}
 	case c.isLeaf(t):
 		return stmts{jen.Id("_").Op("=").Add(v.address())}
-	case c.canSpell(t.Underlying()):
+	case isBasic:
 		return stmts{c.converts(t.Underlying(), v.address())}
+	case c.canSpell(t.Underlying()):
+		return stmts{c.assignable(t.Underlying(), v.code())}
 	}
 	return c.parts(t, v)
 }
 
 // parts checks v through those of its parts that this package can reach.
 func (c *changeGuard) parts(t types.Type, v place) stmts {
-	key, elem := c.local("key"), c.local("elem")
+	key, elem := c.local("runGoGenerateForKey"), c.local("runGoGenerateForElem")
 	switch t := t.Underlying().(type) {
 	case *types.Struct:
 		if !isKnown(t) {
@@ -45,13 +47,13 @@ func (c *changeGuard) parts(t types.Type, v place) stmts {
 		return slices.Concat(list, c.offsets(t, v, mirror), c.fieldTypes(t, v))
 	case *types.Pointer:
 		return c.variable(t.Elem(), v.deref())
-	case *types.Slice:
+	case *types.Slice: // which, unlike an array, can be nil
 		return append(stmts{v.set(jen.Nil())}, forEach(jen.List(jen.Id("_"), elem.code()), v.code(), c.variable(t.Elem(), elem))...)
 	case *types.Array:
 		length := equal(jen.Uint().Call(v.length()), jen.Lit(int(t.Len())))
 		return append(stmts{length}, forEach(jen.List(jen.Id("_"), elem.code()), v.code(), c.variable(t.Elem(), elem))...)
 	case *types.Map:
-		return forEach(jen.List(key.code(), elem.code()), v.code(), append(c.variable(t.Key(), key), c.variable(t.Elem(), elem)...))
+		return forEach(jen.List(key.code(), elem.code()), v.code(), stmts{scoped(c.variable(t.Key(), key)), scoped(c.variable(t.Elem(), elem))})
 	}
 	return nil
 }
@@ -83,7 +85,7 @@ func (c *changeGuard) offsets(s *types.Struct, v, mirror place, outer ...jen.Cod
 	return list
 }
 
-// scoped keeps the mirror of a nested struct apart from that of the outer one.
+// scoped keeps the mirrors of two structs apart.
 func scoped(list stmts) jen.Code {
 	if len(list) == 1 {
 		return list[0]
@@ -140,18 +142,37 @@ func (c *changeGuard) countFields(t types.Type, s *types.Struct, v place) stmts 
 	return stmts{jen.Type().Add(name.code(), c.spell(t)), jen.Id("_").Op("=").Add(name.code(), listLiteral(values))}
 }
 
-// reflectedFields returns the topoimpl.GoField of each field of s.
-func (c *changeGuard) reflectedFields(s *types.Struct) jen.Code {
-	var fields []jen.Code
-	for i, f := range slices.Collect(s.Fields()) {
-		elements := []jen.Code{keyed("Name", jen.Lit(f.Name()))}
-		if tag := s.Tag(i); tag != "" {
-			elements = append(elements, keyed("Tag", tagLiteral(tag)))
+// reflectedParts returns a topoimpl.GoPart for each field of t, or for its key and its element.
+func (c *changeGuard) reflectedParts(t types.Type) jen.Code {
+	var parts []jen.Code
+	switch t := t.Underlying().(type) {
+	case *types.Struct:
+		for i, f := range slices.Collect(t.Fields()) {
+			elements := []jen.Code{keyed("Name", jen.Lit(f.Name()))}
+			if tag := t.Tag(i); tag != "" {
+				elements = append(elements, keyed("Tag", tagLiteral(tag)))
+			}
+			if travels(t, i) {
+				elements = append(elements, c.reflectedInside(f.Type()))
+			}
+			parts = append(parts, jen.Values(elements...))
 		}
-		if inner, ok := f.Type().Underlying().(*types.Struct); ok && travels(s, i) && !c.canSpell(f.Type()) && !c.isLeaf(f.Type()) {
-			elements = append(elements, keyed("Fields", c.reflectedFields(inner)))
-		}
-		fields = append(fields, jen.Values(elements...))
+	case *types.Map:
+		parts = []jen.Code{jen.Values(c.reflectedInside(t.Key())), jen.Values(c.reflectedInside(t.Elem()))}
+	case interface{ Elem() types.Type }:
+		parts = []jen.Code{jen.Values(c.reflectedInside(t.Elem()))}
 	}
-	return jen.Index().Add(c.newImpl("GoField"), literal(fields...))
+	return jen.Index().Add(c.newImpl("GoPart"), listLiteral(parts))
+}
+
+// reflectedInside returns what a topoimpl.GoPart says of a type that has no check of its own.
+func (c *changeGuard) reflectedInside(t types.Type) jen.Code {
+	switch _, isBasic := t.Underlying().(*types.Basic); {
+	case c.canSpell(t):
+	case containsType(c.flat, t):
+		return keyed("IsFlat", jen.True())
+	case !isBasic && !c.isLeaf(t):
+		return keyed("Parts", c.reflectedParts(t))
+	}
+	return jen.Null()
 }

@@ -110,6 +110,9 @@ func TestTheBuildFailsOnceAGoTypeHasChanged(t *testing.T) {
 		"private: reordered":           {"Hits, Misses", "Misses, Hits"},
 		"private: new promoted field":  {"Author, Editor", "Author, Editor, Reader"},
 		"private: promoted, reordered": {"Author, Editor", "Editor, Author"},
+		"hidden: a tag":                {`json:"shelf"`, `json:"rack"`},
+		"hidden: new field":            {"Grams uint64", "Grams, Pieces uint64"},
+		"hidden: array length":         {"[2]part", "[3]part"},
 		"internal: in padding":         {"\tsecret.Trace\n", "\tsecret.Trace\n\tAdded bool\n"},
 		"internal: retyped":            {"Span int16", "Span uint16"},
 		"own: in padding":              {"Flag  bool", "Flag, Added bool"},
@@ -142,7 +145,7 @@ func TestTheBuildFailsOnceAGoTypeHasChanged(t *testing.T) {
 		}
 	}
 
-	for _, left := range []string{"GoFields[model.Cache](", "GoFields[model.Traced](", `{Name: "Editor"}`, "FlatType[model.Token]()"} {
+	for _, left := range []string{"GoParts[model.Cache](", `{Name: "Editor"}`, `{Name: "Seal", IsFlat: true}`, "FlatType[model.Token]()"} {
 		if !strings.Contains(files["app_topo.go"], left) {
 			t.Errorf("the topology has no %s", left)
 		}

@@ -3,6 +3,7 @@ package topoimpl
 import (
 	"fmt"
 	"reflect"
+	"slices"
 )
 
 // RunGoGenerate is never called. Generated code uses its result in a way that compiles
@@ -22,57 +23,64 @@ func (c changedType) declare(g *graph) {
 }
 
 // FlatType declares that T is copied by assignment, and so may hold no pointer but strings.
-func FlatType[T any]() Declaration {
-	if t := reflect.TypeFor[T](); holdsPointer(t) {
-		return changedType{fmt.Errorf("the Go type %s has gained a pointer", t)}
+func FlatType[T any]() Declaration { return changedType{checkFlat(reflect.TypeFor[T]())} }
+
+func checkFlat(t reflect.Type) error {
+	if holdsPointer(t) {
+		return fmt.Errorf("the Go type %s has gained a pointer", t)
 	}
-	return changedType{}
+	return nil
 }
 
 func holdsPointer(t reflect.Type) bool {
 	switch t.Kind() {
-	case reflect.Array:
-		return holdsPointer(t.Elem())
-	case reflect.Struct:
-		for f := range t.Fields() {
-			if holdsPointer(f.Type) {
-				return true
-			}
-		}
 	case reflect.Chan, reflect.Func, reflect.Interface, reflect.Map, reflect.Pointer, reflect.Slice, reflect.UnsafePointer:
 		return true
 	}
-	return false
+	return slices.ContainsFunc(partsOf(t), func(part reflect.StructField) bool { return holdsPointer(part.Type) })
 }
 
-// A GoField is a field of a user's struct, as topoc saw it.
-type GoField struct {
+// A GoPart is a field of a user's type as topoc saw it, or with no name, its key or its element.
+type GoPart struct {
 	Name string
 	Tag  reflect.StructTag
-	// Fields is nil unless the field is a struct that generated code cannot name.
-	Fields []GoField
+	// These are for a part whose type generated code cannot name, and so cannot declare on its own.
+	Parts  []GoPart
+	IsFlat bool
 }
 
-// GoFields declares the fields of a struct that has private names, which keep
-// the compiler from noticing a new tag, or a new field in what was padding.
-func GoFields[T any](fields []GoField) Declaration {
-	return changedType{compareFields(reflect.TypeFor[T](), fields)}
+// GoParts declares the parts of a type that has private names, which keep the
+// compiler from noticing a new tag, or a new field in what was padding.
+func GoParts[T any](parts []GoPart) Declaration {
+	return changedType{checkParts(reflect.TypeFor[T](), parts)}
 }
 
-func compareFields(t reflect.Type, want []GoField) error {
-	if t.Kind() != reflect.Struct || t.NumField() != len(want) {
+func checkParts(t reflect.Type, want []GoPart) (err error) {
+	parts := partsOf(t)
+	if len(parts) != len(want) {
 		return fmt.Errorf("the Go type %s has gained or lost a field", t)
 	}
-	for i, w := range want {
-		f := t.Field(i)
-		if f.Name != w.Name || f.Tag != w.Tag {
-			return fmt.Errorf("the field %s of the Go type %s has changed", w.Name, t)
+	for i := 0; i < len(want) && err == nil; i++ {
+		switch now, was := parts[i], want[i]; {
+		case now.Name != was.Name || now.Tag != was.Tag:
+			err = fmt.Errorf("the field %s of the Go type %s has changed", was.Name, t)
+		case was.IsFlat:
+			err = checkFlat(now.Type)
+		case was.Parts != nil:
+			err = checkParts(now.Type, was.Parts)
 		}
-		if w.Fields != nil {
-			if err := compareFields(f.Type, w.Fields); err != nil {
-				return err
-			}
-		}
+	}
+	return err
+}
+
+func partsOf(t reflect.Type) []reflect.StructField {
+	switch t.Kind() {
+	case reflect.Struct:
+		return slices.Collect(t.Fields())
+	case reflect.Map:
+		return []reflect.StructField{{Type: t.Key()}, {Type: t.Elem()}}
+	case reflect.Array, reflect.Pointer, reflect.Slice:
+		return []reflect.StructField{{Type: t.Elem()}}
 	}
 	return nil
 }

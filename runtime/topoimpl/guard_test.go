@@ -16,9 +16,9 @@ type entry struct {
 }
 
 func TestAChangedGoTypeKeepsATopologyFromStarting(t *testing.T) {
-	type fields = []topoimpl.GoField
-	id, author := topoimpl.GoField{Name: "ID", Tag: `json:"id"`}, fields{{Name: "Author"}}
-	embedded := topoimpl.GoField{Name: "audit", Fields: author}
+	type fields = []topoimpl.GoPart
+	id, author := topoimpl.GoPart{Name: "ID", Tag: `json:"id"`}, fields{{Name: "Author"}}
+	embedded := topoimpl.GoPart{Name: "audit", Parts: author}
 	spout := topoimpl.Spout{Name: "src", New: func(*topo.Task) (topo.Spout, error) {
 		return topo.SpoutFunc(func(context.Context) error { return topo.ErrDone }), nil
 	}}
@@ -26,10 +26,12 @@ func TestAChangedGoTypeKeepsATopologyFromStarting(t *testing.T) {
 		check topoimpl.Declaration
 		want  string
 	}{
-		{topoimpl.GoFields[entry](fields{id, embedded}), ""},
-		{topoimpl.GoFields[entry](fields{id}), "the Go type topoimpl_test.entry has gained or lost a field"},
-		{topoimpl.GoFields[entry](fields{{Name: "ID"}, embedded}), "the field ID of the Go type topoimpl_test.entry has changed"},
-		{topoimpl.GoFields[entry](fields{id, {Name: "audit", Fields: fields{}}}), "the Go type topoimpl_test.audit has gained or lost a field"},
+		{topoimpl.GoParts[entry](fields{id, embedded}), ""},
+		{topoimpl.GoParts[entry](fields{id}), "the Go type topoimpl_test.entry has gained or lost a field"},
+		{topoimpl.GoParts[entry](fields{{Name: "ID"}, embedded}), "the field ID of the Go type topoimpl_test.entry has changed"},
+		{topoimpl.GoParts[entry](fields{id, {Name: "audit", Parts: fields{}}}), "the Go type topoimpl_test.audit has gained or lost a field"},
+		{topoimpl.GoParts[map[int][]audit](fields{{IsFlat: true}, {Parts: fields{{Parts: author}}}}), ""},
+		{topoimpl.GoParts[map[int][]audit](fields{{}, {IsFlat: true}}), "the Go type []topoimpl_test.audit has gained a pointer"},
 		{topoimpl.FlatType[[2]entry](), ""},
 		{topoimpl.FlatType[[2]struct{ P *int }](), "the Go type [2]struct { P *int } has gained a pointer"},
 	} {

@@ -44,7 +44,7 @@ func TestFormat1Fixture(t *testing.T) {
 func TestArraysAndTheKeysOfMaps(t *testing.T) {
 	folder, err := checkpoint.OpenFolder(t.TempDir())
 	must(t, err)
-	defer folder.Close()
+	t.Cleanup(func() { must(t, folder.Close()) })
 	schema := checkpoint.Schema{
 		Components: []checkpoint.Component{{Name: "c", Tasks: 1, States: []checkpoint.State{{Name: "s", Type: ".model.Order"}}}},
 		Types: []checkpoint.NamedType{

@@ -24,6 +24,7 @@ type Order struct {
 	Price  Price
 	Cache  *Cache
 	Traced Traced
+	Parts  Parts
 	At     time.Time
 	Done   chan Ignored `topo:"-"`
 }
@@ -59,6 +60,24 @@ type Traced struct {
 	Serial int
 	secret.Trace
 }
+
+// Parts leads through every container to types that have no name outside.
+type Parts []map[slot]*[2]part
+
+type slot struct {
+	Shelf uint8 `json:"shelf"`
+}
+
+type part struct {
+	Grams uint64
+	Seal  seal
+	note  string `topo:"-"`
+}
+
+type seal struct{ code int8 }
+
+func (seal) MarshalBinary() ([]byte, error) { return nil, nil }
+func (*seal) UnmarshalBinary([]byte) error  { return nil }
 
 type UUID [16]byte
 

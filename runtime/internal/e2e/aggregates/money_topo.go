@@ -420,7 +420,7 @@ func NewMoney(c MoneyComponents) *topo.Topology {
 						return nil, fmt.Errorf("serializing UUID: %w", err)
 					}
 					b = topoimpl.AppendKeyBytes(b, raw)
-					b = topoimpl.AppendWord(b, uint64(t.Audit.Start))
+					b = topoimpl.AppendWord(b, uint64(t.Start))
 					return b, nil
 				},
 			}),
@@ -438,7 +438,7 @@ func NewMoney(c MoneyComponents) *topo.Topology {
 				},
 			},
 			KeyOf: func(t *Sale) string {
-				return topocKeyPackerOfTakings.Pack(topocKeyOfTakings{t.Till, t.Audit.Start})
+				return topocKeyPackerOfTakings.Pack(topocKeyOfTakings{t.Till, t.Start})
 			},
 			Accumulator: topoimpl.Accumulator[Sale, topocAccumulatorOfTakings]{
 				Aggregates: "total sum(price); cheapest min(price); dearest max(price); best top(3, price); aisles distinct(buyer, shelves); tips sum(tip); top_tip max(tip); cents sum(cents); least min(cents); mean avg(cents); weight sum(weight); lightest min(weight); count sum(count); most max(count); flags sum(flags); top_flag max(flags); purse sum(purse); serial max(serial); oldest bottom(2, serial)",
@@ -1102,7 +1102,7 @@ func (t Return) topocMoneyCopy(c *topoimpl.Copier) Return {
 }
 
 func (t Return) topocMoneyInstant() int64 {
-	return max(topoimpl.Instant(t.Sale.Audit.At), topoimpl.Instant(t.Refund.At))
+	return max(topoimpl.Instant(t.Sale.At), topoimpl.Instant(t.Refund.At))
 }
 
 func topocStreamSaleForMoney() topoimpl.Stream[Sale] {
@@ -1113,7 +1113,7 @@ func topocStreamSaleForMoney() topoimpl.Stream[Sale] {
 		Size:   topocSizeSaleForMoney,
 		Copy:   topocCopySaleForMoney,
 		Time: func(t *Sale) *time.Time {
-			return &t.Audit.At
+			return &t.At
 		},
 	}
 }
@@ -1121,9 +1121,9 @@ func topocStreamSaleForMoney() topoimpl.Stream[Sale] {
 func topocAppendSaleForMoney(t Sale, b []byte) ([]byte, error) {
 	var err error
 	b = topoimpl.Grow(b, 62+8*len(t.Shelves)+9*len(t.Basket))
-	b = topoimpl.AppendTime(b, t.Audit.At)
+	b = topoimpl.AppendTime(b, t.At)
 	b, p := topoimpl.Extend(b, 16)
-	binary.LittleEndian.PutUint64(p, uint64(t.Audit.Start))
+	binary.LittleEndian.PutUint64(p, uint64(t.Start))
 	binary.LittleEndian.PutUint64(p[8:], uint64(t.Buyer))
 	raw, err := t.Till.MarshalBinary()
 	if err != nil {
@@ -1173,9 +1173,9 @@ func topocAppendSaleForMoney(t Sale, b []byte) ([]byte, error) {
 }
 
 func topocDecodeSaleForMoney(t *Sale, d *topoimpl.Decoder) {
-	t.Audit.At = d.Time()
+	t.At = d.Time()
 	if p := d.Next(16); len(p) == 16 {
-		t.Audit.Start = UserID(binary.LittleEndian.Uint64(p))
+		t.Start = UserID(binary.LittleEndian.Uint64(p))
 		t.Buyer = UserID(binary.LittleEndian.Uint64(p[8:]))
 	}
 	t.Till = topoimpl.ReadCustom(d, "UUID", func(src []byte) (x uuid.UUID, err error) {
@@ -1258,10 +1258,10 @@ func topocCopySaleForMoney(t Sale, c *topoimpl.Copier) Sale {
 }
 
 func topocCompareSaleForMoney(t *Sale, u *Sale) int {
-	if c := t.Audit.At.Compare(u.Audit.At); c != 0 {
+	if c := t.At.Compare(u.At); c != 0 {
 		return c
 	}
-	if c := cmp.Compare(t.Audit.Start, u.Audit.Start); c != 0 {
+	if c := cmp.Compare(t.Start, u.Start); c != 0 {
 		return c
 	}
 	if c := cmp.Compare(t.Buyer, u.Buyer); c != 0 {
@@ -1403,7 +1403,7 @@ func topocRank4OfTakings(t, u *Sale) int {
 	if c := u.Price.Cmp(t.Price); c != 0 {
 		return c
 	}
-	if c := cmp.Compare(topoimpl.Instant(t.Audit.At), topoimpl.Instant(u.Audit.At)); c != 0 {
+	if c := cmp.Compare(topoimpl.Instant(t.At), topoimpl.Instant(u.At)); c != 0 {
 		return c
 	}
 	return topocOrderSaleForMoney(t, u)
@@ -1481,7 +1481,7 @@ func topocRank19OfTakings(t, u *Sale) int {
 	if c := t.Serial.Cmp(u.Serial); c != 0 {
 		return c
 	}
-	if c := cmp.Compare(topoimpl.Instant(t.Audit.At), topoimpl.Instant(u.Audit.At)); c != 0 {
+	if c := cmp.Compare(topoimpl.Instant(t.At), topoimpl.Instant(u.At)); c != 0 {
 		return c
 	}
 	return topocOrderSaleForMoney(t, u)

@@ -598,32 +598,47 @@ func NewOrders(c OrdersComponents) *topo.Topology {
 		),
 		topoimpl.FlatType[uuid.UUID](),
 		topoimpl.FlatType[model.Email](),
-		topoimpl.GoFields[model.Item]([]topoimpl.GoField{
+		topoimpl.GoParts[model.Item]([]topoimpl.GoPart{
 			{Name: "SKU"},
 			{Name: "Count"},
 			{Name: "note", Tag: `topo:"-"`},
 		}),
-		topoimpl.GoFields[model.Private]([]topoimpl.GoField{
+		topoimpl.GoParts[model.Private]([]topoimpl.GoPart{
 			{Name: "State"},
 			{Name: "Toggle"},
 			{Name: "Grade"},
-			{Name: "Part", Fields: []topoimpl.GoField{
+			{Name: "Part", Parts: []topoimpl.GoPart{
 				{Name: "State"},
-				{Name: "Tags"},
+				{Name: "Tags", Parts: []topoimpl.GoPart{{}}},
 				{Name: "Spare", Tag: `topo:"-"`},
 			}},
-			{Name: "Parts"},
-			{Name: "Maybe"},
-			{Name: "Token"},
+			{Name: "Parts", Parts: []topoimpl.GoPart{{Parts: []topoimpl.GoPart{{Parts: []topoimpl.GoPart{
+				{Name: "State"},
+				{Name: "Tags", Parts: []topoimpl.GoPart{{}}},
+				{Name: "Spare", Tag: `topo:"-"`},
+			}}}}}},
+			{Name: "Maybe", Parts: []topoimpl.GoPart{{Parts: []topoimpl.GoPart{
+				{Name: "State"},
+				{Name: "Tags", Parts: []topoimpl.GoPart{{}}},
+				{Name: "Spare", Tag: `topo:"-"`},
+			}}}},
+			{Name: "Token", IsFlat: true},
 		}),
-		topoimpl.GoFields[model.Sample]([]topoimpl.GoField{
+		topoimpl.GoParts[model.Sample]([]topoimpl.GoPart{
 			{Name: "At"},
 			{Name: "Scalars"},
 			{Name: "Lists"},
 			{Name: "Maps"},
 			{Name: "Vast"},
 			{Name: "Private"},
-			{Name: "ByLabel"},
+			{Name: "ByLabel", Parts: []topoimpl.GoPart{
+				{},
+				{Parts: []topoimpl.GoPart{
+					{Name: "State"},
+					{Name: "Tags", Parts: []topoimpl.GoPart{{}}},
+					{Name: "Spare", Tag: `topo:"-"`},
+				}},
+			}},
 			{Name: "Blob"},
 			{Name: "Moment"},
 			{Name: "Pair"},
@@ -2086,29 +2101,29 @@ func _() {
 			_ = (*int)(&runGoGenerate.Part.State)
 			{
 				runGoGenerate.Part.Tags = nil
-				for _, elem := range runGoGenerate.Part.Tags {
-					_ = (*string)(&elem)
+				for _, runGoGenerateForElem := range runGoGenerate.Part.Tags {
+					_ = (*string)(&runGoGenerateForElem)
 				}
 			}
 		}
 		{
 			runGoGenerate.Parts = nil
-			for _, elem := range runGoGenerate.Parts {
-				elem = nil
-				for _, elem := range elem {
+			for _, runGoGenerateForElem := range runGoGenerate.Parts {
+				runGoGenerateForElem = nil
+				for _, runGoGenerateForElem := range runGoGenerateForElem {
 					var mirror struct {
 						State int
 						Tags  []byte
 						Spare *byte
 					}
-					const _ = -(unsafe.Sizeof(elem) - unsafe.Sizeof(mirror))
-					const _ = -(unsafe.Offsetof(elem.State) - unsafe.Offsetof(mirror.State))
-					const _ = -(unsafe.Offsetof(elem.Tags) - unsafe.Offsetof(mirror.Tags))
-					_ = (*int)(&elem.State)
+					const _ = -(unsafe.Sizeof(runGoGenerateForElem) - unsafe.Sizeof(mirror))
+					const _ = -(unsafe.Offsetof(runGoGenerateForElem.State) - unsafe.Offsetof(mirror.State))
+					const _ = -(unsafe.Offsetof(runGoGenerateForElem.Tags) - unsafe.Offsetof(mirror.Tags))
+					_ = (*int)(&runGoGenerateForElem.State)
 					{
-						elem.Tags = nil
-						for _, elem := range elem.Tags {
-							_ = (*string)(&elem)
+						runGoGenerateForElem.Tags = nil
+						for _, runGoGenerateForElem := range runGoGenerateForElem.Tags {
+							_ = (*string)(&runGoGenerateForElem)
 						}
 					}
 				}
@@ -2126,8 +2141,8 @@ func _() {
 			_ = (*int)(&runGoGenerate.Maybe.State)
 			{
 				runGoGenerate.Maybe.Tags = nil
-				for _, elem := range runGoGenerate.Maybe.Tags {
-					_ = (*string)(&elem)
+				for _, runGoGenerateForElem := range runGoGenerate.Maybe.Tags {
+					_ = (*string)(&runGoGenerateForElem)
 				}
 			}
 		}
@@ -2191,21 +2206,23 @@ func _() {
 		var _ *model.Maps = &runGoGenerate.Maps
 		var _ *model.Vast = &runGoGenerate.Vast
 		var _ *model.Private = &runGoGenerate.Private
-		for key, elem := range runGoGenerate.ByLabel {
-			_ = (*string)(&key)
-			var mirror struct {
-				State int
-				Tags  []byte
-				Spare *byte
-			}
-			const _ = -(unsafe.Sizeof(elem) - unsafe.Sizeof(mirror))
-			const _ = -(unsafe.Offsetof(elem.State) - unsafe.Offsetof(mirror.State))
-			const _ = -(unsafe.Offsetof(elem.Tags) - unsafe.Offsetof(mirror.Tags))
-			_ = (*int)(&elem.State)
+		for runGoGenerateForKey, runGoGenerateForElem := range runGoGenerate.ByLabel {
+			_ = (*string)(&runGoGenerateForKey)
 			{
-				elem.Tags = nil
-				for _, elem := range elem.Tags {
-					_ = (*string)(&elem)
+				var mirror struct {
+					State int
+					Tags  []byte
+					Spare *byte
+				}
+				const _ = -(unsafe.Sizeof(runGoGenerateForElem) - unsafe.Sizeof(mirror))
+				const _ = -(unsafe.Offsetof(runGoGenerateForElem.State) - unsafe.Offsetof(mirror.State))
+				const _ = -(unsafe.Offsetof(runGoGenerateForElem.Tags) - unsafe.Offsetof(mirror.Tags))
+				_ = (*int)(&runGoGenerateForElem.State)
+				{
+					runGoGenerateForElem.Tags = nil
+					for _, runGoGenerateForElem := range runGoGenerateForElem.Tags {
+						_ = (*string)(&runGoGenerateForElem)
+					}
 				}
 			}
 		}
