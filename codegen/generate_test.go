@@ -8,7 +8,6 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"github.com/topoc-dev/topoc/codegen"
 	"github.com/topoc-dev/topoc/dsl"
 	"github.com/topoc-dev/topoc/internal/checkpoint"
+	"github.com/topoc-dev/topoc/internal/compile"
 )
 
 const (
@@ -102,21 +102,14 @@ func TestAMessageThatGainsMarshallingIsRefused(t *testing.T) {
 }
 
 func TestFormatSuiteIsUpToDate(t *testing.T) {
-	source, err := os.ReadFile("../runtime/internal/e2e/format/format.topo")
-	if err != nil {
-		t.Fatal(err)
+	result, err := compile.Folder(t.Context(), compile.Request{Dir: "../runtime/internal/e2e/format"})
+	if err != nil || len(result.Files) == 0 {
+		t.Fatal(err, result)
 	}
-	want, err := os.ReadFile("../runtime/internal/e2e/format/format_topo.go")
-	if err != nil {
-		t.Fatal(err)
-	}
-	topology := check(t, string(source))
-	topology.Path = "format.topo"
-	for _, c := range topology.Customs {
-		c.Appends = c.Name != "Ratio" // as loading the Go packages would find
-	}
-	if generate(t, topology, codegen.Package{Name: "format"}) != strings.ReplaceAll(string(want), "\r\n", "\n") {
-		t.Error("run go generate ./runtime/internal/e2e/format")
+	for _, f := range result.Files {
+		if string(f.New) != strings.ReplaceAll(string(f.Old), "\r\n", "\n") {
+			t.Error("run go generate ./runtime/internal/e2e/format")
+		}
 	}
 }
 
