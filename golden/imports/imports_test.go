@@ -62,7 +62,7 @@ var mayImport = map[string][]string{
 	"internal/words":   {"github.com/agnivade/levenshtein"},
 	"parser":           {"internal/words", "github.com/alecthomas/participle/v2"},
 	"dsl":              {"parser", "internal/words", xMod, xText},
-	"codegen":          {"dsl", checkpoint, "github.com/dave/jennifer"},
+	"codegen":          {"dsl", checkpoint, "internal/gofield", "github.com/dave/jennifer"},
 	"internal/gotypes": {"dsl", "internal/gofield", "internal/words", xMod, "golang.org/x/tools"},
 	"internal/compile": {"dsl", "codegen", "internal/gotypes", xMod},
 	"internal/upgrade": {"dsl", "codegen", checkpoint},
