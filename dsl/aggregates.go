@@ -212,6 +212,10 @@ func (c *checker) checkOperand(window *component, a *Aggregate, path Path, at pa
 	case f == FunctionDistinct:
 		window.distinct = append(window.distinct, keyUse{at, field})
 		return true
+	case a.Method != nil && t.Hidden && t.Private == "" && !f.Ranks():
+		c.errorf(at, "%s needs the method %s of %s, but generated code cannot name that type", f, a.Method.Name, t.goString()).
+			see(field.Span, "the field is here").hint("in Go, export the type or an alias of it, and use that for the field")
+		return false
 	case adds, a.Method != nil:
 		return true
 	case t.isUnloaded():

@@ -158,6 +158,8 @@ type Type struct {
 	// Private is set if generated code can name neither Go nor a type to stand for it,
 	// and says why. It can still be in a field of a Go struct.
 	Private string
+	// Hidden says that generated code cannot name Go, though its underlying type may stand for it.
+	Hidden bool
 }
 
 // Present is the type of a value that is not nil: t without the optionals around it.

@@ -33,7 +33,7 @@ func (b *binder) convert(t types.Type) *dsl.Type {
 	if result.Kind == 0 {
 		return result
 	}
-	result.Keyable, result.Private = b.isKeyable(result), b.whyPrivate(result)
+	result.Keyable, result.Private, result.Hidden = b.isKeyable(result), b.whyPrivate(result), b.hidden(result.Go) != nil
 	if b.countInline(result) > maxInlineFields {
 		return b.refuse("give the structs in it names, and export those", "has more than %d fields in anonymous or unexported structs, which is the limit", maxInlineFields)
 	}
