@@ -7,6 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/topoc-dev/topoc/examples/shop/model"
 )
 
 // opening is when the made-up events begin. They go on for about six hours.
@@ -16,7 +20,7 @@ var opening = time.Date(2024, 5, 1, 9, 0, 0, 0, time.UTC)
 type dataset struct {
 	products []Product
 	clicks   [2][]Click
-	orders   [2][]Order
+	orders   [2][]model.Order
 	payments []Payment
 }
 
@@ -39,7 +43,7 @@ func makeUp() dataset {
 		}
 	}
 
-	for visit := range int64(2000) {
+	for visit := range 2000 {
 		user, at := fmt.Sprint("user-", random.IntN(400)), opening.Add(upTo(6*time.Hour))
 		var product int
 		for click := range 1 + random.IntN(6) {
@@ -53,11 +57,12 @@ func makeUp() dataset {
 		if random.IntN(3) == 0 {
 			continue
 		}
-		order := Order{ID: 1000 + visit, User: user, Sku: fmt.Sprint("sku-", product), Cents: 500 * (1 + random.Int64N(8)), At: at.Add(upTo(time.Minute))}
+		price := decimal.New(500*(1+random.Int64N(8))-1, -2)
+		order := model.Order{ID: 1000 + model.OrderID(visit), User: user, SKU: fmt.Sprint("sku-", product), Price: price, At: at.Add(upTo(time.Minute))}
 		server := random.IntN(2)
 		d.orders[server] = append(d.orders[server], order)
 		if random.IntN(10) > 0 {
-			d.payments = append(d.payments, Payment{Order: order.ID, At: order.At.Add(upTo(16 * time.Minute).Truncate(10 * time.Second))})
+			d.payments = append(d.payments, Payment{Order: int64(order.ID), At: order.At.Add(upTo(16 * time.Minute).Truncate(10 * time.Second))})
 		}
 		if random.IntN(10) == 0 {
 			order.At = order.At.Add(upTo(10 * time.Second))
@@ -73,7 +78,7 @@ func makeUp() dataset {
 	}
 	for server := range 2 {
 		sortByArrival(d.clicks[server], func(c Click) time.Time { return c.At.Add(delay()) })
-		sortByArrival(d.orders[server], func(o Order) time.Time { return o.At.Add(delay()) })
+		sortByArrival(d.orders[server], func(o model.Order) time.Time { return o.At.Add(delay()) })
 	}
 	sortByArrival(d.payments, func(p Payment) time.Time { return p.At.Add(delay()) })
 	return d
@@ -103,7 +108,7 @@ func (d dataset) write(dir string) error {
 			add(fmt.Sprintf("clicks-%d.csv", server), "user,sku,at", c.User+","+c.Sku, c.At)
 		}
 		for _, o := range d.orders[server] {
-			add(fmt.Sprintf("orders-%d.csv", server), "id,user,sku,cents,at", fmt.Sprintf("%d,%s,%s,%d", o.ID, o.User, o.Sku, o.Cents), o.At)
+			add(fmt.Sprintf("orders-%d.csv", server), "id,user,sku,price,at", fmt.Sprintf("%d,%s,%s,%s", o.ID, o.User, o.SKU, o.Price), o.At)
 		}
 	}
 	for _, p := range d.payments {

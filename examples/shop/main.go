@@ -1,4 +1,5 @@
-// Shop reports on a web shop with the windows and joins of shop.topo.
+// Shop reports on a web shop with the windows and joins of shop.topo. Its
+// money is in decimals, and its orders are the Go struct of package model.
 //
 //	shop [-in DIR] [-out DIR] [-checkpoint-dir DIR]
 //	     [-kafka BROKERS [-fill]] [-postgres URL] [-parquet DIR]
@@ -24,6 +25,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/topoc-dev/topoc/examples/shop/model"
 	"github.com/topoc-dev/topoc/runtime/connect/file"
 	"github.com/topoc-dev/topoc/runtime/connect/kafka"
 	"github.com/topoc-dev/topoc/runtime/topo"
@@ -83,7 +85,7 @@ func (a app) NewPayments(t *PaymentsTask) (topo.Spout, error) {
 }
 
 func (app) NewUnique(t *UniqueTask) (UniqueBolt, error) {
-	return UniqueFunc(func(_ context.Context, o Order) error {
+	return UniqueFunc(func(_ context.Context, o model.Order) error {
 		if seen := t.State.Seen.Current(); !*seen {
 			*seen = true
 			t.Out.Order.Emit(o)
@@ -101,9 +103,9 @@ func (l lookup) OnProduct(_ context.Context, p Product) error {
 	return nil
 }
 
-func (l lookup) OnOrder(_ context.Context, o Order) error {
-	sale := Sale{ID: o.ID, User: o.User, Sku: o.Sku, Category: "unknown", Cents: o.Cents, At: o.At}
-	if p, ok := l.State.Product.Lookup(o.Sku); ok {
+func (l lookup) OnOrder(_ context.Context, o model.Order) error {
+	sale := Sale{ID: int64(o.ID), User: o.User, Sku: o.SKU, Category: "unknown", Price: o.Price, At: o.At}
+	if p, ok := l.State.Product.Lookup(o.SKU); ok {
 		sale.Name, sale.Category = p.Name, p.Category
 	}
 	l.Out.Sale.Emit(sale)
@@ -145,9 +147,9 @@ func (a app) NewSaveUnpaid(t *SaveUnpaidTask) (SaveUnpaidBolt, error) {
 
 // A lateEvent has one of its fields set.
 type lateEvent struct {
-	Click   *Click   `json:"click"`
-	Order   *Order   `json:"order"`
-	Payment *Payment `json:"payment"`
+	Click   *Click       `json:"click"`
+	Order   *model.Order `json:"order"`
+	Payment *Payment     `json:"payment"`
 }
 
 type saveLate func(context.Context, lateEvent) error
@@ -160,7 +162,7 @@ func (write saveLate) OnLateClick(ctx context.Context, l topo.Late[Click]) error
 	return write(ctx, lateEvent{Click: &l.Tuple})
 }
 
-func (write saveLate) OnLateOrder(ctx context.Context, l topo.Late[Order]) error {
+func (write saveLate) OnLateOrder(ctx context.Context, l topo.Late[model.Order]) error {
 	return write(ctx, lateEvent{Order: &l.Tuple})
 }
 

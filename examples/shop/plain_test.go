@@ -1,10 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/topoc-dev/topoc/examples/shop/model"
 )
 
 // reports has the rows of each output file.
@@ -21,7 +24,7 @@ type reports struct {
 func plainly(d dataset) reports {
 	var r reports
 	clicks, lateClicks := judge(func(c Click) time.Time { return c.At }, d.clicks[:]...)
-	orders, lateOrders := judge(func(o Order) time.Time { return o.At }, d.orders[:]...)
+	orders, lateOrders := judge(func(o model.Order) time.Time { return o.At }, d.orders[:]...)
 	payments, latePayments := judge(func(p Payment) time.Time { return p.At }, d.payments)
 	for _, c := range lateClicks {
 		r.late = append(r.late, lateEvent{Click: &c})
@@ -69,15 +72,15 @@ func judge[T any](at func(T) time.Time, files ...[]T) (onTime, late []T) {
 	return onTime, late
 }
 
-func plainSales(orders []Order, products []Product) (sales []Sale) {
-	for _, copies := range groupBy(orders, func(o Order) int64 { return o.ID }) {
+func plainSales(orders []model.Order, products []Product) (sales []Sale) {
+	for _, copies := range groupBy(orders, func(o model.Order) model.OrderID { return o.ID }) {
 		o, valid := copies[0], Product{Category: "unknown"}
 		for _, p := range products {
-			if p.Sku == o.Sku && !p.Since.After(o.At) && p.Since.After(valid.Since) {
+			if p.Sku == o.SKU && !p.Since.After(o.At) && p.Since.After(valid.Since) {
 				valid = p
 			}
 		}
-		sales = append(sales, Sale{ID: o.ID, User: o.User, Sku: o.Sku, Name: valid.Name, Category: valid.Category, Cents: o.Cents, At: o.At})
+		sales = append(sales, Sale{ID: int64(o.ID), User: o.User, Sku: o.SKU, Name: valid.Name, Category: valid.Category, Price: o.Price, At: o.At})
 	}
 	return sales
 }
@@ -106,9 +109,10 @@ func plainRevenue(sales []Sale) (revenue []Revenue) {
 	for start, sales := range groupBy(sales, func(s Sale) time.Time { return s.At.Truncate(length) }) {
 		for category, sales := range groupBy(sales, func(s Sale) string { return s.Category }) {
 			buyers := groupBy(sales, func(s Sale) string { return s.User })
+			largest := slices.MaxFunc(sales, func(a, b Sale) int { return a.Price.Cmp(b.Price) })
 			revenue = append(revenue, Revenue{
 				Category: category, Start: start, End: start.Add(length),
-				Orders: int64(len(sales)), Cents: total(sales), Buyers: int64(len(buyers)),
+				Orders: int64(len(sales)), Total: total(sales), Largest: largest.Price, Buyers: int64(len(buyers)),
 			})
 		}
 	}
@@ -120,9 +124,9 @@ func plainRanking(sales []Sale) (ranking []Ranking) {
 		end, salesOf := start.Add(time.Hour), groupBy(sales, func(s Sale) string { return s.Sku })
 		var best []Demand
 		for _, sku := range slices.Sorted(maps.Keys(salesOf)) {
-			best = append(best, Demand{Sku: sku, Start: start, End: end, Cents: total(salesOf[sku])})
+			best = append(best, Demand{Sku: sku, Start: start, End: end, Total: total(salesOf[sku])})
 		}
-		slices.SortStableFunc(best, func(a, b Demand) int { return cmp.Compare(b.Cents, a.Cents) })
+		slices.SortStableFunc(best, func(a, b Demand) int { return b.Total.Cmp(a.Total) })
 		ranking = append(ranking, Ranking{Start: start, End: end, Best: best[:min(10, len(best))]})
 	}
 	return ranking
@@ -132,11 +136,11 @@ func within(limit time.Duration, first, second time.Time) bool {
 	return !second.Before(first) && second.Sub(first) <= limit
 }
 
-func total(sales []Sale) (cents int64) {
+func total(sales []Sale) (sum decimal.Decimal) {
 	for _, s := range sales {
-		cents += s.Cents
+		sum = sum.Add(s.Price)
 	}
-	return cents
+	return sum
 }
 
 func groupBy[T any, K comparable](rows []T, key func(T) K) map[K][]T {

@@ -3,7 +3,8 @@ CREATE TABLE IF NOT EXISTS revenue (
 	start    timestamptz,
 	"end"    timestamptz NOT NULL,
 	orders   bigint NOT NULL,
-	cents    bigint NOT NULL,
+	total    numeric NOT NULL,
+	largest  numeric NOT NULL,
 	buyers   bigint NOT NULL,
 	PRIMARY KEY (category, start)
 );
@@ -14,6 +15,6 @@ CREATE TABLE IF NOT EXISTS unpaid (
 	sku      text NOT NULL,
 	name     text NOT NULL,
 	category text NOT NULL,
-	cents    bigint NOT NULL,
+	price    numeric NOT NULL,
 	at       timestamptz NOT NULL
 );

@@ -53,7 +53,7 @@ for path in root.rglob("*.parquet"):
     for row in pyarrow.parquet.ParquetFile(path).read().to_pylist():
         assert path.parent == root / row[column].strftime("day=%Y-%m-%d/hour=%H"), (path, row)
         rows.append(row)
-print(json.dumps(rows, default=datetime.isoformat))
+print(json.dumps(rows, default=lambda v: v.isoformat() if isinstance(v, datetime) else str(v)))
 `
 
 func checkLake[T any](t *testing.T, root, timeColumn string, want []T) {

@@ -11,14 +11,16 @@ import (
 	"strings"
 	"time"
 
+	decimal "github.com/shopspring/decimal"
+	model "github.com/topoc-dev/topoc/examples/shop/model"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
 )
 
 // These fail to compile if this file and the topoc runtime do not fit each other.
 const (
-	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 2
-	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 2 - topoimpl.MinVersion
+	_ topoimpl.RuntimeIsTooOldUpgradeTheTopocModule           = topoimpl.MaxVersion - 4
+	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 4 - topoimpl.MinVersion
 )
 
 // Product is a tuple of the stream Product.
@@ -93,44 +95,6 @@ func (t *Click) UnmarshalBinary(b []byte) error {
 	return nil
 }
 
-// Order is a tuple of the stream Order.
-type Order struct {
-	ID    int64     `json:"id"`
-	User  string    `json:"user"`
-	Sku   string    `json:"sku"`
-	Cents int64     `json:"cents"`
-	At    time.Time `json:"at"`
-}
-
-// AppendBinary appends the encoding of t to b.
-func (t Order) AppendBinary(b []byte) ([]byte, error) {
-	b = topoimpl.Grow(b, 31+len(t.User)+len(t.Sku))
-	b = binary.LittleEndian.AppendUint64(b, uint64(t.ID))
-	b = topoimpl.AppendString(b, t.User)
-	b = topoimpl.AppendString(b, t.Sku)
-	b = binary.LittleEndian.AppendUint64(b, uint64(t.Cents))
-	b = topoimpl.AppendTime(b, t.At)
-	return b, nil
-}
-
-// MarshalBinary returns the encoding of t.
-func (t Order) MarshalBinary() ([]byte, error) {
-	return t.AppendBinary(nil)
-}
-
-// UnmarshalBinary sets t to the tuple that b encodes, or fails and leaves it as it was.
-func (t *Order) UnmarshalBinary(b []byte) error {
-	var d topoimpl.Decoder
-	d.Reset(b)
-	var v Order
-	v.topocShopDecode(&d)
-	if err := d.Finish(); err != nil {
-		return fmt.Errorf("decoding Order: %w", err)
-	}
-	*t = v
-	return nil
-}
-
 // Payment is a tuple of the stream Payment.
 type Payment struct {
 	Order int64     `json:"order"`
@@ -167,24 +131,27 @@ func (t *Payment) UnmarshalBinary(b []byte) error {
 //
 // An order that is no duplicate, with what the table says of its product.
 type Sale struct {
-	ID       int64     `json:"id"`
-	User     string    `json:"user"`
-	Sku      string    `json:"sku"`
-	Name     string    `json:"name"`
-	Category string    `json:"category"`
-	Cents    int64     `json:"cents"`
-	At       time.Time `json:"at"`
+	ID       int64           `json:"id"`
+	User     string          `json:"user"`
+	Sku      string          `json:"sku"`
+	Name     string          `json:"name"`
+	Category string          `json:"category"`
+	Price    decimal.Decimal `json:"price"`
+	At       time.Time       `json:"at"`
 }
 
 // AppendBinary appends the encoding of t to b.
 func (t Sale) AppendBinary(b []byte) ([]byte, error) {
-	b = topoimpl.Grow(b, 33+len(t.User)+len(t.Sku)+len(t.Name)+len(t.Category))
+	var err error
+	b = topoimpl.Grow(b, 26+len(t.User)+len(t.Sku)+len(t.Name)+len(t.Category))
 	b = binary.LittleEndian.AppendUint64(b, uint64(t.ID))
 	b = topoimpl.AppendString(b, t.User)
 	b = topoimpl.AppendString(b, t.Sku)
 	b = topoimpl.AppendString(b, t.Name)
 	b = topoimpl.AppendString(b, t.Category)
-	b = binary.LittleEndian.AppendUint64(b, uint64(t.Cents))
+	if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Price.MarshalBinary)); err != nil {
+		return nil, err
+	}
 	b = topoimpl.AppendTime(b, t.At)
 	return b, nil
 }
@@ -253,24 +220,30 @@ func (t *Visit) UnmarshalBinary(b []byte) error {
 
 // Revenue is a result of the window revenue.
 type Revenue struct {
-	Category string    `json:"category"`
-	Start    time.Time `json:"start"`
-	End      time.Time `json:"end"`
-	Orders   int64     `json:"orders"`
-	Cents    int64     `json:"cents"`
-	Buyers   int64     `json:"buyers"`
+	Category string          `json:"category"`
+	Start    time.Time       `json:"start"`
+	End      time.Time       `json:"end"`
+	Orders   int64           `json:"orders"`
+	Total    decimal.Decimal `json:"total"`
+	Largest  decimal.Decimal `json:"largest"`
+	Buyers   int64           `json:"buyers"`
 }
 
 // AppendBinary appends the encoding of t to b.
 func (t Revenue) AppendBinary(b []byte) ([]byte, error) {
-	b = topoimpl.Grow(b, 51+len(t.Category))
+	var err error
+	b = topoimpl.Grow(b, 45+len(t.Category))
 	b = topoimpl.AppendString(b, t.Category)
 	b = topoimpl.AppendTime(b, t.Start)
 	b = topoimpl.AppendTime(b, t.End)
-	b, p := topoimpl.Extend(b, 24)
-	binary.LittleEndian.PutUint64(p, uint64(t.Orders))
-	binary.LittleEndian.PutUint64(p[8:], uint64(t.Cents))
-	binary.LittleEndian.PutUint64(p[16:], uint64(t.Buyers))
+	b = binary.LittleEndian.AppendUint64(b, uint64(t.Orders))
+	if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Total.MarshalBinary)); err != nil {
+		return nil, err
+	}
+	if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Largest.MarshalBinary)); err != nil {
+		return nil, err
+	}
+	b = binary.LittleEndian.AppendUint64(b, uint64(t.Buyers))
 	return b, nil
 }
 
@@ -294,19 +267,22 @@ func (t *Revenue) UnmarshalBinary(b []byte) error {
 
 // Demand is a result of the window demand.
 type Demand struct {
-	Sku   string    `json:"sku"`
-	Start time.Time `json:"start"`
-	End   time.Time `json:"end"`
-	Cents int64     `json:"cents"`
+	Sku   string          `json:"sku"`
+	Start time.Time       `json:"start"`
+	End   time.Time       `json:"end"`
+	Total decimal.Decimal `json:"total"`
 }
 
 // AppendBinary appends the encoding of t to b.
 func (t Demand) AppendBinary(b []byte) ([]byte, error) {
-	b = topoimpl.Grow(b, 35+len(t.Sku))
+	var err error
+	b = topoimpl.Grow(b, 28+len(t.Sku))
 	b = topoimpl.AppendString(b, t.Sku)
 	b = topoimpl.AppendTime(b, t.Start)
 	b = topoimpl.AppendTime(b, t.End)
-	b = binary.LittleEndian.AppendUint64(b, uint64(t.Cents))
+	if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Total.MarshalBinary)); err != nil {
+		return nil, err
+	}
 	return b, nil
 }
 
@@ -338,7 +314,7 @@ type Ranking struct {
 // AppendBinary appends the encoding of t to b.
 func (t Ranking) AppendBinary(b []byte) ([]byte, error) {
 	var err error
-	b = topoimpl.Grow(b, 27+35*len(t.Best))
+	b = topoimpl.Grow(b, 27+28*len(t.Best))
 	b = topoimpl.AppendTime(b, t.Start)
 	b = topoimpl.AppendTime(b, t.End)
 	b = topoimpl.AppendCount(b, len(t.Best), t.Best == nil)
@@ -377,7 +353,7 @@ type Conversion struct {
 // AppendBinary appends the encoding of t to b.
 func (t Conversion) AppendBinary(b []byte) ([]byte, error) {
 	var err error
-	b = topoimpl.Grow(b, 48)
+	b = topoimpl.Grow(b, 41)
 	if b, err = t.Click.AppendBinary(b); err != nil {
 		return nil, err
 	}
@@ -414,7 +390,7 @@ type Settled struct {
 // AppendBinary appends the encoding of t to b.
 func (t Settled) AppendBinary(b []byte) ([]byte, error) {
 	var err error
-	b = topoimpl.Grow(b, 34)
+	b = topoimpl.Grow(b, 27)
 	if b, err = t.Sale.AppendBinary(b); err != nil {
 		return nil, err
 	}
@@ -470,7 +446,7 @@ type OrdersTask struct {
 	*topo.Task
 	// Out has an emitter for each output stream.
 	Out struct {
-		Order *topo.Emitter[Order]
+		Order *topo.Emitter[model.Order]
 	}
 }
 
@@ -488,25 +464,25 @@ type UniqueTask struct {
 	*topo.Task
 	// Out has an emitter for each output stream.
 	Out struct {
-		Order *topo.Emitter[Order]
+		Order *topo.Emitter[model.Order]
 	}
 	// State is what checkpoints keep of the task.
 	State struct {
-		Seen *topo.Keyed[int64, bool]
+		Seen *topo.Keyed[model.OrderID, bool]
 	}
 }
 
 // UniqueBolt is the code of the bolt unique.
 type UniqueBolt interface {
 	// OnOrder handles one tuple of the stream Order, in the order of event time.
-	OnOrder(ctx context.Context, t Order) error
+	OnOrder(ctx context.Context, t model.Order) error
 }
 
 // UniqueFunc lets a function serve as a [UniqueBolt].
-type UniqueFunc func(ctx context.Context, t Order) error
+type UniqueFunc func(ctx context.Context, t model.Order) error
 
 // OnOrder calls f.
-func (f UniqueFunc) OnOrder(ctx context.Context, t Order) error {
+func (f UniqueFunc) OnOrder(ctx context.Context, t model.Order) error {
 	return f(ctx, t)
 }
 
@@ -528,7 +504,7 @@ type LookupBolt interface {
 	// OnProduct handles one tuple of the stream Product, in the order of event time.
 	OnProduct(ctx context.Context, t Product) error
 	// OnOrder handles one tuple of the stream Order, in the order of event time.
-	OnOrder(ctx context.Context, t Order) error
+	OnOrder(ctx context.Context, t model.Order) error
 }
 
 // SaveVisitsTask is one task of the bolt save_visits.
@@ -636,7 +612,7 @@ type SaveLateBolt interface {
 	// OnLateClick handles one tuple of the stream Click that was late at its source.
 	OnLateClick(ctx context.Context, t topo.Late[Click]) error
 	// OnLateOrder handles one tuple of the stream Order that was late at its source.
-	OnLateOrder(ctx context.Context, t topo.Late[Order]) error
+	OnLateOrder(ctx context.Context, t topo.Late[model.Order]) error
 	// OnLatePayment handles one tuple of the stream Payment that was late at its source.
 	OnLatePayment(ctx context.Context, t topo.Late[Payment]) error
 }
@@ -706,12 +682,12 @@ func NewShop(c ShopComponents) *topo.Topology {
 			Parallelism: 1,
 			Watermark:   topoimpl.Watermark{Lag: time.Minute},
 			Outputs: []topoimpl.Output{
-				Order{}.topocShopStream(),
-				topoimpl.LateOutput(Order{}.topocShopStream()),
+				topocStreamOrderForShop(),
+				topoimpl.LateOutput(topocStreamOrderForShop()),
 			},
 			New: func(task *topo.Task) (topo.Spout, error) {
 				t := &OrdersTask{Task: task}
-				t.Out.Order = topoimpl.Emitter[Order](task, "Order")
+				t.Out.Order = topoimpl.Emitter[model.Order](task, "Order")
 				return c.NewOrders(t)
 			},
 		},
@@ -732,9 +708,9 @@ func NewShop(c ShopComponents) *topo.Topology {
 		topoimpl.Bolt[UniqueBolt]{
 			Name:        "unique",
 			Parallelism: 2,
-			Outputs:     []topoimpl.Output{Order{}.topocShopStream()},
+			Outputs:     []topoimpl.Output{topocStreamOrderForShop()},
 			States: []topoimpl.State{
-				topoimpl.KeyedState[int64, bool]{
+				topoimpl.KeyedState[model.OrderID, bool]{
 					Name: "seen",
 					Type: "bool",
 					Codec: topoimpl.Codec[bool]{
@@ -746,59 +722,59 @@ func NewShop(c ShopComponents) *topo.Topology {
 							*value = d.Bool(d.Uint8())
 						},
 					},
-					Key: topoimpl.StateKey[int64]{
+					Key: topoimpl.StateKey[model.OrderID]{
 						Fields: []topoimpl.Field{{Name: "id", Type: "int64"}},
-						Codec: topoimpl.Codec[int64]{
-							Append: func(value int64, b []byte) ([]byte, error) {
+						Codec: topoimpl.Codec[model.OrderID]{
+							Append: func(value model.OrderID, b []byte) ([]byte, error) {
 								b = binary.LittleEndian.AppendUint64(b, uint64(value))
 								return b, nil
 							},
-							Decode: func(value *int64, d *topoimpl.Decoder) {
-								*value = int64(d.Uint64())
+							Decode: func(value *model.OrderID, d *topoimpl.Decoder) {
+								*value = model.OrderID(d.Uint64())
 							},
 						},
-						AppendKey: func(b []byte, key int64) ([]byte, error) {
+						AppendKey: func(b []byte, key model.OrderID) ([]byte, error) {
 							b = topoimpl.AppendWord(b, uint64(key))
 							return b, nil
 						},
 					},
-					Index: topoimpl.NativeIndex[int64, bool],
+					Index: topoimpl.NativeIndex[model.OrderID, bool],
 					TTL:   time.Hour,
 				},
 			},
 			Inputs: []topoimpl.Input[UniqueBolt]{
-				topoimpl.Subscription[UniqueBolt, Order]{
-					Stream: Order{}.topocShopStream(),
+				topoimpl.Subscription[UniqueBolt, model.Order]{
+					Stream: topocStreamOrderForShop(),
 					From:   []string{"orders"},
-					By: topoimpl.Fields(topoimpl.Key[Order]{
+					By: topoimpl.Fields(topoimpl.Key[model.Order]{
 						Name: "id",
-						Append: func(b []byte, t Order) ([]byte, error) {
+						Append: func(b []byte, t model.Order) ([]byte, error) {
 							b = topoimpl.AppendWord(b, uint64(t.ID))
 							return b, nil
 						},
-						Hash: func(t Order) uint64 {
+						Hash: func(t model.Order) uint64 {
 							return topoimpl.HashWord(uint64(t.ID))
 						},
-						Measure: func(t Order) (uint64, int) {
-							return topoimpl.HashWord(uint64(t.ID)), t.topocShopSize()
+						Measure: func(t model.Order) (uint64, int) {
+							return topoimpl.HashWord(uint64(t.ID)), topocSizeOrderForShop(t)
 						},
 					}),
-					Handler: func(b UniqueBolt) func(context.Context, Order) error {
+					Handler: func(b UniqueBolt) func(context.Context, model.Order) error {
 						if f, ok := b.(UniqueFunc); ok {
 							return f
 						}
 						return b.OnOrder
 					},
-					StateKey: topoimpl.KeyOf(func(t Order) int64 {
+					StateKey: topoimpl.KeyOf(func(t model.Order) model.OrderID {
 						return t.ID
 					}, nil),
-					Ordered: topoimpl.Order[Order]{Name: "Order", Compare: (*Order).topocShopCompare},
+					Ordered: topoimpl.Order[model.Order]{Name: "Order", Compare: topocCompareOrderForShop},
 				},
 			},
 			New: func(task *topo.Task) (UniqueBolt, error) {
 				t := &UniqueTask{Task: task}
-				t.Out.Order = topoimpl.Emitter[Order](task, "Order")
-				t.State.Seen = topoimpl.Keyed[int64, bool](task, "seen")
+				t.Out.Order = topoimpl.Emitter[model.Order](task, "Order")
+				t.State.Seen = topoimpl.Keyed[model.OrderID, bool](task, "seen")
 				return c.NewUnique(t)
 			},
 		},
@@ -866,29 +842,29 @@ func NewShop(c ShopComponents) *topo.Topology {
 					}, nil),
 					Ordered: topoimpl.Order[Product]{Name: "Product", Compare: (*Product).topocShopCompare},
 				},
-				topoimpl.Subscription[LookupBolt, Order]{
-					Stream: Order{}.topocShopStream(),
+				topoimpl.Subscription[LookupBolt, model.Order]{
+					Stream: topocStreamOrderForShop(),
 					From:   []string{"unique"},
-					By: topoimpl.Fields(topoimpl.Key[Order]{
+					By: topoimpl.Fields(topoimpl.Key[model.Order]{
 						Name: "sku",
-						Append: func(b []byte, t Order) ([]byte, error) {
-							b = append(b, t.Sku...)
+						Append: func(b []byte, t model.Order) ([]byte, error) {
+							b = append(b, t.SKU...)
 							return b, nil
 						},
-						Hash: func(t Order) uint64 {
-							return topoimpl.HashString(t.Sku)
+						Hash: func(t model.Order) uint64 {
+							return topoimpl.HashString(t.SKU)
 						},
-						Measure: func(t Order) (uint64, int) {
-							return topoimpl.HashString(t.Sku), t.topocShopSize()
+						Measure: func(t model.Order) (uint64, int) {
+							return topoimpl.HashString(t.SKU), topocSizeOrderForShop(t)
 						},
 					}),
-					Handler: func(b LookupBolt) func(context.Context, Order) error {
+					Handler: func(b LookupBolt) func(context.Context, model.Order) error {
 						return b.OnOrder
 					},
-					StateKey: topoimpl.KeyOf(func(t Order) string {
-						return t.Sku
+					StateKey: topoimpl.KeyOf(func(t model.Order) string {
+						return t.SKU
 					}, nil),
-					Ordered: topoimpl.Order[Order]{Name: "Order", Compare: (*Order).topocShopCompare},
+					Ordered: topoimpl.Order[model.Order]{Name: "Order", Compare: topocCompareOrderForShop},
 				},
 			},
 			New: func(task *topo.Task) (LookupBolt, error) {
@@ -992,7 +968,7 @@ func NewShop(c ShopComponents) *topo.Topology {
 				return t.Category
 			},
 			Accumulator: topoimpl.Accumulator[Sale, topocAccumulatorOfRevenue]{
-				Aggregates: "orders count; cents sum(cents); buyers distinct(user)",
+				Aggregates: "orders count; total sum(price); largest max(price); buyers distinct(user)",
 				Type:       ".window(revenue)",
 				Codec: topoimpl.Codec[topocAccumulatorOfRevenue]{
 					Append: topocAccumulatorOfRevenue.encode,
@@ -1045,7 +1021,7 @@ func NewShop(c ShopComponents) *topo.Topology {
 				return t.Sku
 			},
 			Accumulator: topoimpl.Accumulator[Sale, topocAccumulatorOfDemand]{
-				Aggregates: "cents sum(cents)",
+				Aggregates: "total sum(price)",
 				Type:       ".window(demand)",
 				Codec: topoimpl.Codec[topocAccumulatorOfDemand]{
 					Append: topocAccumulatorOfDemand.encode,
@@ -1065,7 +1041,7 @@ func NewShop(c ShopComponents) *topo.Topology {
 			By:          topoimpl.Global[Demand](),
 			Shape:       topoimpl.Tumbling(time.Hour),
 			Accumulator: topoimpl.Accumulator[Demand, topocAccumulatorOfRanking]{
-				Aggregates: "best top(10, cents)",
+				Aggregates: "best top(10, total)",
 				Type:       ".window(ranking)",
 				Codec: topoimpl.Codec[topocAccumulatorOfRanking]{
 					Append: topocAccumulatorOfRanking.encode,
@@ -1289,11 +1265,11 @@ func NewShop(c ShopComponents) *topo.Topology {
 						return b.OnLateClick
 					},
 				},
-				topoimpl.Subscription[SaveLateBolt, topo.Late[Order]]{
-					Stream: topoimpl.Late(Order{}.topocShopStream()),
+				topoimpl.Subscription[SaveLateBolt, topo.Late[model.Order]]{
+					Stream: topoimpl.Late(topocStreamOrderForShop()),
 					From:   []string{"orders"},
-					By:     topoimpl.Global[topo.Late[Order]](),
-					Handler: func(b SaveLateBolt) func(context.Context, topo.Late[Order]) error {
+					By:     topoimpl.Global[topo.Late[model.Order]](),
+					Handler: func(b SaveLateBolt) func(context.Context, topo.Late[model.Order]) error {
 						return b.OnLateOrder
 					},
 				},
@@ -1311,11 +1287,12 @@ func NewShop(c ShopComponents) *topo.Topology {
 				return c.NewSaveLate(t)
 			},
 		},
-		topoimpl.StructType("Order",
+		topoimpl.CustomType("Money", "github.com/shopspring/decimal.Decimal"),
+		topoimpl.GoStructType("Order",
 			topoimpl.Field{Name: "id", Type: "int64"},
 			topoimpl.Field{Name: "user", Type: "string"},
 			topoimpl.Field{Name: "sku", Type: "string"},
-			topoimpl.Field{Name: "cents", Type: "int64"},
+			topoimpl.Field{Name: "price", Type: ".Money"},
 			topoimpl.Field{Name: "at", Type: "time"},
 		),
 		topoimpl.StructType("Product",
@@ -1346,26 +1323,24 @@ func NewShop(c ShopComponents) *topo.Topology {
 			topoimpl.Field{Name: "sku", Type: "string"},
 			topoimpl.Field{Name: "name", Type: "string"},
 			topoimpl.Field{Name: "category", Type: "string"},
-			topoimpl.Field{Name: "cents", Type: "int64"},
+			topoimpl.Field{Name: "price", Type: ".Money"},
 			topoimpl.Field{Name: "at", Type: "time"},
-		),
-		topoimpl.StructType("sum()",
-			topoimpl.Field{Name: "low", Type: "uint64"},
-			topoimpl.Field{Name: "high", Type: "int64"},
 		),
 		topoimpl.StructType("window(revenue)",
 			topoimpl.Field{Name: "count()", Type: "int64"},
-			topoimpl.Field{Name: "cents", Type: ".sum()"},
+			topoimpl.Field{Name: "total", Type: "*.Money"},
+			topoimpl.Field{Name: "largest", Type: "*.Money"},
 			topoimpl.Field{Name: "buyers", Type: "[]string"},
 		),
 		topoimpl.StructType("window(demand)",
-			topoimpl.Field{Name: "cents", Type: ".sum()"},
+			topoimpl.Field{Name: "total", Type: "*.Money"},
+			topoimpl.Field{Name: "count()", Type: "int64"},
 		),
 		topoimpl.StructType("Demand",
 			topoimpl.Field{Name: "sku", Type: "string"},
 			topoimpl.Field{Name: "start", Type: "time"},
 			topoimpl.Field{Name: "end", Type: "time"},
-			topoimpl.Field{Name: "cents", Type: "int64"},
+			topoimpl.Field{Name: "total", Type: ".Money"},
 		),
 		topoimpl.StructType("window(ranking)",
 			topoimpl.Field{Name: "best", Type: "[].Demand"},
@@ -1387,7 +1362,8 @@ func NewShop(c ShopComponents) *topo.Topology {
 			topoimpl.Field{Name: "start", Type: "time"},
 			topoimpl.Field{Name: "end", Type: "time"},
 			topoimpl.Field{Name: "orders", Type: "int64"},
-			topoimpl.Field{Name: "cents", Type: "int64"},
+			topoimpl.Field{Name: "total", Type: ".Money"},
+			topoimpl.Field{Name: "largest", Type: ".Money"},
 			topoimpl.Field{Name: "buyers", Type: "int64"},
 		),
 		topoimpl.StructType("Ranking",
@@ -1481,46 +1457,6 @@ func (t *Click) topocShopOrder(u *Click) int {
 	return topoimpl.CompareEncodings(t, u, Click.AppendBinary)
 }
 
-func (Order) topocShopStream() topoimpl.Stream[Order] {
-	return topoimpl.Stream[Order]{
-		Name:   "Order",
-		Append: Order.AppendBinary,
-		Decode: (*Order).topocShopDecode,
-		Size:   Order.topocShopSize,
-		Time: func(t *Order) *time.Time {
-			return &t.At
-		},
-	}
-}
-
-func (t *Order) topocShopDecode(d *topoimpl.Decoder) {
-	t.ID = int64(d.Uint64())
-	t.User = d.Text()
-	t.Sku = d.Text()
-	t.Cents = int64(d.Uint64())
-	t.At = d.Time()
-}
-
-func (t Order) topocShopSize() int {
-	return len(t.User) + len(t.Sku)
-}
-
-func (t *Order) topocShopCompare(u *Order) int {
-	if c := cmp.Compare(t.ID, u.ID); c != 0 {
-		return c
-	}
-	if c := strings.Compare(t.User, u.User); c != 0 {
-		return c
-	}
-	if c := strings.Compare(t.Sku, u.Sku); c != 0 {
-		return c
-	}
-	if c := cmp.Compare(t.Cents, u.Cents); c != 0 {
-		return c
-	}
-	return t.At.Compare(u.At)
-}
-
 func (Payment) topocShopStream() topoimpl.Stream[Payment] {
 	return topoimpl.Stream[Payment]{
 		Name:   "Payment",
@@ -1555,7 +1491,10 @@ func (t *Sale) topocShopDecode(d *topoimpl.Decoder) {
 	t.Sku = d.Text()
 	t.Name = d.Text()
 	t.Category = d.Text()
-	t.Cents = int64(d.Uint64())
+	t.Price = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
+		err = x.UnmarshalBinary(src)
+		return x, err
+	})
 	t.At = d.Time()
 }
 
@@ -1606,11 +1545,16 @@ func (t *Revenue) topocShopDecode(d *topoimpl.Decoder) {
 	t.Category = d.Text()
 	t.Start = d.Time()
 	t.End = d.Time()
-	if p := d.Next(24); len(p) == 24 {
-		t.Orders = int64(binary.LittleEndian.Uint64(p))
-		t.Cents = int64(binary.LittleEndian.Uint64(p[8:]))
-		t.Buyers = int64(binary.LittleEndian.Uint64(p[16:]))
-	}
+	t.Orders = int64(d.Uint64())
+	t.Total = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
+		err = x.UnmarshalBinary(src)
+		return x, err
+	})
+	t.Largest = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
+		err = x.UnmarshalBinary(src)
+		return x, err
+	})
+	t.Buyers = int64(d.Uint64())
 }
 
 func (t Revenue) topocShopSize() int {
@@ -1635,7 +1579,10 @@ func (t *Demand) topocShopDecode(d *topoimpl.Decoder) {
 	t.Sku = d.Text()
 	t.Start = d.Time()
 	t.End = d.Time()
-	t.Cents = int64(d.Uint64())
+	t.Total = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
+		err = x.UnmarshalBinary(src)
+		return x, err
+	})
 }
 
 func (t Demand) topocShopSize() int {
@@ -1652,7 +1599,7 @@ func (t *Demand) topocShopCompare(u *Demand) int {
 	if c := t.End.Compare(u.End); c != 0 {
 		return c
 	}
-	return cmp.Compare(t.Cents, u.Cents)
+	return topoimpl.CompareCustom(topoimpl.Marshaled(t.Total.MarshalBinary), topoimpl.Marshaled(u.Total.MarshalBinary))
 }
 
 func (t *Demand) topocShopOrder(u *Demand) int {
@@ -1680,10 +1627,10 @@ func (Ranking) topocShopStream() topoimpl.Stream[Ranking] {
 func (t *Ranking) topocShopDecode(d *topoimpl.Decoder) {
 	t.Start = d.Time()
 	t.End = d.Time()
-	t.Best = topoimpl.MakeList[Demand](d, 35)
-	for i := range t.Best {
-		t.Best[i].topocShopDecode(d)
-	}
+	t.Best = topoimpl.ReadList(d, 28, func() (v Demand) {
+		v.topocShopDecode(d)
+		return v
+	})
 }
 
 func (t Ranking) topocShopSize() int {
@@ -1763,6 +1710,62 @@ func (t Settled) topocShopInstant() int64 {
 	return max(topoimpl.Instant(t.Sale.At), topoimpl.Instant(t.Payment.At))
 }
 
+func topocStreamOrderForShop() topoimpl.Stream[model.Order] {
+	return topoimpl.Stream[model.Order]{
+		Name:   "Order",
+		Append: topocAppendOrderForShop,
+		Decode: topocDecodeOrderForShop,
+		Size:   topocSizeOrderForShop,
+		Time: func(t *model.Order) *time.Time {
+			return &t.At
+		},
+	}
+}
+
+func topocAppendOrderForShop(t model.Order, b []byte) ([]byte, error) {
+	var err error
+	b = topoimpl.Grow(b, 24+len(t.User)+len(t.SKU))
+	b = binary.LittleEndian.AppendUint64(b, uint64(t.ID))
+	b = topoimpl.AppendString(b, t.User)
+	b = topoimpl.AppendString(b, t.SKU)
+	if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Price.MarshalBinary)); err != nil {
+		return nil, err
+	}
+	b = topoimpl.AppendTime(b, t.At)
+	return b, nil
+}
+
+func topocDecodeOrderForShop(t *model.Order, d *topoimpl.Decoder) {
+	t.ID = model.OrderID(d.Uint64())
+	t.User = d.Text()
+	t.SKU = d.Text()
+	t.Price = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
+		err = x.UnmarshalBinary(src)
+		return x, err
+	})
+	t.At = d.Time()
+}
+
+func topocSizeOrderForShop(t model.Order) int {
+	return len(t.User) + len(t.SKU)
+}
+
+func topocCompareOrderForShop(t *model.Order, u *model.Order) int {
+	if c := cmp.Compare(t.ID, u.ID); c != 0 {
+		return c
+	}
+	if c := strings.Compare(t.User, u.User); c != 0 {
+		return c
+	}
+	if c := strings.Compare(t.SKU, u.SKU); c != 0 {
+		return c
+	}
+	if c := topoimpl.CompareCustom(topoimpl.Marshaled(t.Price.MarshalBinary), topoimpl.Marshaled(u.Price.MarshalBinary)); c != 0 {
+		return c
+	}
+	return t.At.Compare(u.At)
+}
+
 // topocAccumulatorOfVisit sums up some tuples of one key, in the window visits.
 type topocAccumulatorOfVisit struct {
 	count    int64
@@ -1833,29 +1836,71 @@ func topocResultOfVisit(r *Visit, key string, start, end time.Time, a *topocAccu
 	return nil
 }
 
+// topocOrder3OfRevenue orders values for the aggregate largest of the window revenue.
+func topocOrder3OfRevenue(left, right decimal.Decimal) int {
+	if c := left.Cmp(right); c != 0 {
+		return c
+	}
+	return topoimpl.CompareEncodings(&left, &right, func(value decimal.Decimal, b []byte) ([]byte, error) {
+		var err error
+		if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(value.MarshalBinary)); err != nil {
+			return nil, err
+		}
+		return b, nil
+	})
+}
+
 // topocAccumulatorOfRevenue sums up some tuples of one key, in the window revenue.
 type topocAccumulatorOfRevenue struct {
-	count  int64
-	Cents  topoimpl.Sum
-	Buyers topoimpl.Set[string]
+	count   int64
+	Total   decimal.Decimal
+	Largest decimal.Decimal
+	Buyers  topoimpl.Set[string]
 }
 
 func (a *topocAccumulatorOfRevenue) add(t *Sale, _ *topoimpl.Place) {
-	a.Cents.Add(t.Cents)
+	if term := t.Price; a.count == 0 {
+		a.Total = term
+	} else {
+		a.Total = a.Total.Add(term)
+	}
+	if a.count == 0 || topocOrder3OfRevenue(t.Price, a.Largest) > 0 {
+		a.Largest = t.Price
+	}
 	a.Buyers.Add(t.User)
 	a.count++
 }
 
 func (a *topocAccumulatorOfRevenue) merge(other *topocAccumulatorOfRevenue) {
-	a.Cents.Merge(other.Cents)
+	if other.count > 0 {
+		if term := other.Total; a.count == 0 {
+			a.Total = term
+		} else {
+			a.Total = a.Total.Add(term)
+		}
+	}
+	if other.count > 0 && (a.count == 0 || topocOrder3OfRevenue(other.Largest, a.Largest) > 0) {
+		a.Largest = other.Largest
+	}
 	a.count += other.count
 	a.Buyers.Merge(other.Buyers)
 }
 
 func (a topocAccumulatorOfRevenue) encode(b []byte) ([]byte, error) {
+	var err error
 	b = binary.LittleEndian.AppendUint64(b, uint64(a.count))
-	b = binary.LittleEndian.AppendUint64(b, a.Cents.Low)
-	b = binary.LittleEndian.AppendUint64(b, uint64(a.Cents.High))
+	b = append(b, topoimpl.BoolByte(a.count > 0))
+	if a.count > 0 {
+		if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(a.Total.MarshalBinary)); err != nil {
+			return nil, err
+		}
+	}
+	b = append(b, topoimpl.BoolByte(a.count > 0))
+	if a.count > 0 {
+		if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(a.Largest.MarshalBinary)); err != nil {
+			return nil, err
+		}
+	}
 	b = topoimpl.AppendCount(b, len(a.Buyers), a.Buyers == nil)
 	for v := range a.Buyers {
 		b = topoimpl.AppendString(b, v)
@@ -1865,8 +1910,18 @@ func (a topocAccumulatorOfRevenue) encode(b []byte) ([]byte, error) {
 
 func (a *topocAccumulatorOfRevenue) decode(d *topoimpl.Decoder) {
 	a.count = int64(d.Uint64())
-	a.Cents.Low = d.Uint64()
-	a.Cents.High = int64(d.Uint64())
+	if d.Present(1) {
+		a.Total = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
+			err = x.UnmarshalBinary(src)
+			return x, err
+		})
+	}
+	if d.Present(1) {
+		a.Largest = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
+			err = x.UnmarshalBinary(src)
+			return x, err
+		})
+	}
 	a.Buyers = topoimpl.ReadSet(d, 1, func() (v string) {
 		v = d.Text()
 		return v
@@ -1883,59 +1938,76 @@ func (a topocAccumulatorOfRevenue) size() int {
 
 // topocResultOfRevenue fills in a result of the window revenue.
 func topocResultOfRevenue(r *Revenue, key string, start, end time.Time, a *topocAccumulatorOfRevenue) error {
-	var err error
 	r.Category = key
 	r.Start = start
 	r.End = end
 	r.Orders = a.count
-	r.Cents, err = a.Cents.Int64("cents sum(cents)")
-	if err != nil {
-		return err
-	}
+	r.Total = a.Total
+	r.Largest = a.Largest
 	r.Buyers = int64(len(a.Buyers))
 	return nil
 }
 
 // topocAccumulatorOfDemand sums up some tuples of one key, in the window demand.
 type topocAccumulatorOfDemand struct {
-	Cents topoimpl.Sum
+	Total decimal.Decimal
+	count int64
 }
 
 func (a *topocAccumulatorOfDemand) add(t *Sale, _ *topoimpl.Place) {
-	a.Cents.Add(t.Cents)
+	if term := t.Price; a.count == 0 {
+		a.Total = term
+	} else {
+		a.Total = a.Total.Add(term)
+	}
+	a.count++
 }
 
 func (a *topocAccumulatorOfDemand) merge(other *topocAccumulatorOfDemand) {
-	a.Cents.Merge(other.Cents)
+	if other.count > 0 {
+		if term := other.Total; a.count == 0 {
+			a.Total = term
+		} else {
+			a.Total = a.Total.Add(term)
+		}
+	}
+	a.count += other.count
 }
 
 func (a topocAccumulatorOfDemand) encode(b []byte) ([]byte, error) {
-	b = binary.LittleEndian.AppendUint64(b, a.Cents.Low)
-	b = binary.LittleEndian.AppendUint64(b, uint64(a.Cents.High))
+	var err error
+	b = append(b, topoimpl.BoolByte(a.count > 0))
+	if a.count > 0 {
+		if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(a.Total.MarshalBinary)); err != nil {
+			return nil, err
+		}
+	}
+	b = binary.LittleEndian.AppendUint64(b, uint64(a.count))
 	return b, nil
 }
 
 func (a *topocAccumulatorOfDemand) decode(d *topoimpl.Decoder) {
-	a.Cents.Low = d.Uint64()
-	a.Cents.High = int64(d.Uint64())
+	if d.Present(1) {
+		a.Total = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
+			err = x.UnmarshalBinary(src)
+			return x, err
+		})
+	}
+	a.count = int64(d.Uint64())
 }
 
 // topocResultOfDemand fills in a result of the window demand.
 func topocResultOfDemand(r *Demand, key string, start, end time.Time, a *topocAccumulatorOfDemand) error {
-	var err error
 	r.Sku = key
 	r.Start = start
 	r.End = end
-	r.Cents, err = a.Cents.Int64("cents sum(cents)")
-	if err != nil {
-		return err
-	}
+	r.Total = a.Total
 	return nil
 }
 
 // topocRank1OfRanking orders tuples for the aggregate best of the window ranking, the best first.
 func topocRank1OfRanking(t, u *Demand) int {
-	if c := cmp.Compare(u.Cents, t.Cents); c != 0 {
+	if c := u.Total.Cmp(t.Total); c != 0 {
 		return c
 	}
 	if c := cmp.Compare(t.topocShopInstant(), u.topocShopInstant()); c != 0 {
@@ -1950,9 +2022,7 @@ type topocAccumulatorOfRanking struct {
 }
 
 func (a *topocAccumulatorOfRanking) add(t *Demand, _ *topoimpl.Place) {
-	if len(a.Best) < 10 || t.Cents >= a.Best[0].Cents {
-		a.Best = topoimpl.Offer(a.Best, 10, t, topocRank1OfRanking)
-	}
+	a.Best = topoimpl.Offer(a.Best, 10, t, topocRank1OfRanking)
 }
 
 func (a *topocAccumulatorOfRanking) merge(other *topocAccumulatorOfRanking) {
@@ -1971,10 +2041,10 @@ func (a topocAccumulatorOfRanking) encode(b []byte) ([]byte, error) {
 }
 
 func (a *topocAccumulatorOfRanking) decode(d *topoimpl.Decoder) {
-	a.Best = topoimpl.MakeList[Demand](d, 35)
-	for i := range a.Best {
-		a.Best[i].topocShopDecode(d)
-	}
+	a.Best = topoimpl.ReadList(d, 28, func() (v Demand) {
+		v.topocShopDecode(d)
+		return v
+	})
 }
 
 func (a topocAccumulatorOfRanking) size() int {
@@ -1997,4 +2067,16 @@ func topocResultOfRanking(r *Ranking, _ struct{}, start, end time.Time, a *topoc
 type topocKeyOfConversion struct {
 	User string
 	Sku  string
+}
+
+// This fails to compile once a Go type that it names has changed. Then run go generate.
+func _() {
+	_ = (*int64)(topoimpl.RunGoGenerate[*model.OrderID]())
+	var _ struct {
+		ID    model.OrderID   `json:"id"`
+		User  string          `json:"user"`
+		SKU   string          `json:"sku"`
+		Price decimal.Decimal `json:"price"`
+		At    time.Time       `json:"at"`
+	} = topoimpl.RunGoGenerate[model.Order]()
 }
