@@ -23,7 +23,7 @@ func batches(n int64, depth, size int) tally.Sum {
 		forwarding.Go(func() {
 			for in := range toIdentity[i].All() {
 				out := toSink.Take()
-				for _, p := range in { // a stage that does any work looks at each tuple
+				for _, p := range in { //nolint:staticcheck // a stage that does any work looks at each tuple
 					out = append(out, p)
 				}
 				toSink.Send(out)
