@@ -9,8 +9,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/shopspring/decimal"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/desk"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/gostructs/model"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/sales"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -40,7 +40,6 @@ type app struct {
 	mu       sync.Mutex
 	samples  []model.Sample
 	payments []string
-	sales    []sales.Sale
 	failed   []model.Order
 	late     []model.Order
 	quiet    []model.UserID
@@ -78,7 +77,6 @@ func (a *app) NewFused(*FusedTask) (FusedBolt, error) { return a, nil }
 func (a *app) NewSink(*SinkTask) (SinkBolt, error)    { return a, nil }
 
 func (a *app) OnSample(_ context.Context, s model.Sample) error { return keep(a, &a.samples, s) }
-func (a *app) OnSale(_ context.Context, s sales.Sale) error     { return keep(a, &a.sales, s) }
 
 func (a *app) OnPayment(_ context.Context, p model.Payment) error {
 	return keep(a, &a.payments, p.Amount.StringFixed(2))
@@ -120,8 +118,8 @@ func (b books) OnOrder(_ context.Context, o model.Order) error {
 	return b.task.Out.Payment.EmitDirect(b.task.Out.Payment.Targets()[0], o.Payment)
 }
 
-func (b books) OnRefund(_ context.Context, r Refund) error {
-	b.task.State.Account.Current().Cents += r.Cents
+func (b books) OnTrade(_ context.Context, trade desk.Trade) error {
+	b.task.State.Account.Current().Symbol = trade.Symbol
 	return nil
 }
 

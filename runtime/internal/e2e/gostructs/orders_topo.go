@@ -17,8 +17,8 @@ import (
 
 	uuid "github.com/google/uuid"
 	decimal "github.com/shopspring/decimal"
+	desk "github.com/topoc-dev/topoc/runtime/internal/e2e/desk"
 	model "github.com/topoc-dev/topoc/runtime/internal/e2e/gostructs/model"
-	sales "github.com/topoc-dev/topoc/runtime/internal/e2e/sales"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
 	proto "google.golang.org/protobuf/proto"
@@ -32,41 +32,6 @@ const (
 	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 4 - topoimpl.MinVersion
 )
 
-// Refund is a tuple of the stream Refund.
-type Refund struct {
-	User  int64     `json:"user"`
-	Cents int64     `json:"cents"`
-	At    time.Time `json:"at"`
-}
-
-// AppendBinary appends the encoding of t to b.
-func (t Refund) AppendBinary(b []byte) ([]byte, error) {
-	b = topoimpl.Grow(b, 29)
-	b, p := topoimpl.Extend(b, 16)
-	binary.LittleEndian.PutUint64(p, uint64(t.User))
-	binary.LittleEndian.PutUint64(p[8:], uint64(t.Cents))
-	b = topoimpl.AppendTime(b, t.At)
-	return b, nil
-}
-
-// MarshalBinary returns the encoding of t.
-func (t Refund) MarshalBinary() ([]byte, error) {
-	return t.AppendBinary(nil)
-}
-
-// UnmarshalBinary sets t to the tuple that b encodes, or fails and leaves it as it was.
-func (t *Refund) UnmarshalBinary(b []byte) error {
-	var d topoimpl.Decoder
-	d.Reset(b)
-	var v Refund
-	v.topocOrdersDecode(&d)
-	if err := d.Finish(); err != nil {
-		return fmt.Errorf("decoding Refund: %w", err)
-	}
-	*t = v
-	return nil
-}
-
 // SourceTask is one task of the spout source.
 type SourceTask struct {
 	*topo.Task
@@ -74,8 +39,7 @@ type SourceTask struct {
 	Out struct {
 		Order  *topo.Emitter[model.Order]
 		Sample *topo.Emitter[model.Sample]
-		Sale   *topo.Emitter[sales.Sale]
-		Refund *topo.Emitter[Refund]
+		Trade  *topo.Emitter[desk.Trade]
 	}
 }
 
@@ -119,8 +83,8 @@ type BooksTask struct {
 type BooksBolt interface {
 	// OnOrder handles one tuple of the stream Order, in the order of event time.
 	OnOrder(ctx context.Context, t model.Order) error
-	// OnRefund handles one tuple of the stream Refund, in the order of event time.
-	OnRefund(ctx context.Context, t Refund) error
+	// OnTrade handles one tuple of the stream Trade, in the order of event time.
+	OnTrade(ctx context.Context, t desk.Trade) error
 	// FireQuiet is called when the watermark passes a key's timer quiet.
 	FireQuiet(ctx context.Context, key model.UserID, at time.Time) error
 }
@@ -159,8 +123,6 @@ type SinkBolt interface {
 	OnPayment(ctx context.Context, t model.Payment) error
 	// OnSample handles one tuple of the stream Sample, in the order of event time.
 	OnSample(ctx context.Context, t model.Sample) error
-	// OnSale handles one tuple of the stream Sale.
-	OnSale(ctx context.Context, t sales.Sale) error
 	// OnFailedOrder handles one tuple of the stream Order that another bolt gave up on.
 	OnFailedOrder(ctx context.Context, t topo.Failed[model.Order]) error
 	// OnLateOrder handles one tuple of the stream Order that was late at its source.
@@ -191,16 +153,14 @@ func NewOrders(c OrdersComponents) *topo.Topology {
 			Outputs: []topoimpl.Output{
 				topocStreamOrderForOrders(),
 				topocStreamSampleForOrders(),
-				topocStreamSaleForOrders(),
-				Refund{}.topocOrdersStream(),
+				topocStreamTradeForOrders(),
 				topoimpl.LateOutput(topocStreamOrderForOrders()),
 			},
 			New: func(task *topo.Task) (topo.Spout, error) {
 				t := &SourceTask{Task: task}
 				t.Out.Order = topoimpl.Emitter[model.Order](task, "Order")
 				t.Out.Sample = topoimpl.Emitter[model.Sample](task, "Sample")
-				t.Out.Sale = topoimpl.Emitter[sales.Sale](task, "Sale")
-				t.Out.Refund = topoimpl.Emitter[Refund](task, "Refund")
+				t.Out.Trade = topoimpl.Emitter[desk.Trade](task, "Trade")
 				return c.NewSource(t)
 			},
 		},
@@ -315,26 +275,29 @@ func NewOrders(c OrdersComponents) *topo.Topology {
 					Ordered: topoimpl.Order[model.Order]{Name: "Order", Compare: topocCompareOrderForOrders},
 					Failed:  topoimpl.DeadLetters[model.Order],
 				},
-				topoimpl.Subscription[BooksBolt, Refund]{
-					Stream: Refund{}.topocOrdersStream(),
+				topoimpl.Subscription[BooksBolt, desk.Trade]{
+					Stream: topocStreamTradeForOrders(),
 					From:   []string{"source"},
-					By: topoimpl.Fields(topoimpl.Key[Refund]{
-						Name: "user",
-						Append: func(b []byte, t Refund) ([]byte, error) {
-							b = topoimpl.AppendWord(b, uint64(t.User))
+					By: topoimpl.Fields(topoimpl.Key[desk.Trade]{
+						Name: "id",
+						Append: func(b []byte, t desk.Trade) ([]byte, error) {
+							b = topoimpl.AppendWord(b, uint64(t.ID))
 							return b, nil
 						},
-						Hash: func(t Refund) uint64 {
-							return topoimpl.HashWord(uint64(t.User))
+						Hash: func(t desk.Trade) uint64 {
+							return topoimpl.HashWord(uint64(t.ID))
+						},
+						Measure: func(t desk.Trade) (uint64, int) {
+							return topoimpl.HashWord(uint64(t.ID)), topocSizeTradeForOrders(t)
 						},
 					}),
-					Handler: func(b BooksBolt) func(context.Context, Refund) error {
-						return b.OnRefund
+					Handler: func(b BooksBolt) func(context.Context, desk.Trade) error {
+						return b.OnTrade
 					},
-					StateKey: topoimpl.KeyOf(func(t Refund) model.UserID {
-						return model.UserID(t.User)
+					StateKey: topoimpl.KeyOf(func(t desk.Trade) model.UserID {
+						return model.UserID(t.ID)
 					}, nil),
-					Ordered: topoimpl.Order[Refund]{Name: "Refund", Compare: (*Refund).topocOrdersCompare},
+					Ordered: topoimpl.Order[desk.Trade]{Name: "Trade", Compare: topocCompareTradeForOrders},
 				},
 			},
 			New: func(task *topo.Task) (BooksBolt, error) {
@@ -456,14 +419,6 @@ func NewOrders(c OrdersComponents) *topo.Topology {
 					},
 					Ordered: topoimpl.Order[model.Sample]{Name: "Sample", Compare: topocCompareSampleForOrders},
 				},
-				topoimpl.Subscription[SinkBolt, sales.Sale]{
-					Stream: topocStreamSaleForOrders(),
-					From:   []string{"source"},
-					By:     topoimpl.Shuffle[sales.Sale](),
-					Handler: func(b SinkBolt) func(context.Context, sales.Sale) error {
-						return b.OnSale
-					},
-				},
 				topoimpl.Subscription[SinkBolt, topo.Failed[model.Order]]{
 					Stream: topoimpl.Failed(topocStreamOrderForOrders()),
 					From:   []string{"books"},
@@ -566,7 +521,7 @@ func NewOrders(c OrdersComponents) *topo.Topology {
 		),
 		topoimpl.CustomType("Money", "github.com/shopspring/decimal.Decimal"),
 		topoimpl.StructType("Account",
-			topoimpl.Field{Name: "cents", Type: "int64"},
+			topoimpl.Field{Name: "symbol", Type: "string"},
 			topoimpl.Field{Name: "spent", Type: ".Money"},
 			topoimpl.Field{Name: "last", Type: "[].Item"},
 		),
@@ -587,14 +542,10 @@ func NewOrders(c OrdersComponents) *topo.Topology {
 			topoimpl.Field{Name: "items", Type: "[].Item"},
 			topoimpl.Field{Name: "changed", Type: ".fieldmaskpb.FieldMask"},
 		),
-		topoimpl.StructType("Refund",
-			topoimpl.Field{Name: "user", Type: "int64"},
-			topoimpl.Field{Name: "cents", Type: "int64"},
+		topoimpl.GoStructType("Trade",
+			topoimpl.Field{Name: "id", Type: "int64"},
+			topoimpl.Field{Name: "symbol", Type: "string"},
 			topoimpl.Field{Name: "at", Type: "time"},
-		),
-		topoimpl.GoStructType("Sale",
-			topoimpl.Field{Name: "customer", Type: "string"},
-			topoimpl.Field{Name: "cents", Type: "int64"},
 		),
 		topoimpl.FlatType[uuid.UUID](),
 		topoimpl.FlatType[model.Email](),
@@ -647,35 +598,6 @@ func NewOrders(c OrdersComponents) *topo.Topology {
 			{Name: "Inner"},
 		}),
 	)
-}
-
-func (Refund) topocOrdersStream() topoimpl.Stream[Refund] {
-	return topoimpl.Stream[Refund]{
-		Name:   "Refund",
-		Append: Refund.AppendBinary,
-		Decode: (*Refund).topocOrdersDecode,
-		Time: func(t *Refund) *time.Time {
-			return &t.At
-		},
-	}
-}
-
-func (t *Refund) topocOrdersDecode(d *topoimpl.Decoder) {
-	if p := d.Next(16); len(p) == 16 {
-		t.User = int64(binary.LittleEndian.Uint64(p))
-		t.Cents = int64(binary.LittleEndian.Uint64(p[8:]))
-	}
-	t.At = d.Time()
-}
-
-func (t *Refund) topocOrdersCompare(u *Refund) int {
-	if c := cmp.Compare(t.User, u.User); c != 0 {
-		return c
-	}
-	if c := cmp.Compare(t.Cents, u.Cents); c != 0 {
-		return c
-	}
-	return t.At.Compare(u.At)
 }
 
 func topocStreamOrderForOrders() topoimpl.Stream[model.Order] {
@@ -1955,29 +1877,44 @@ func topocCopyModelCacheForOrders(_ model.Cache, _ *topoimpl.Copier) model.Cache
 	return model.Cache{}
 }
 
-func topocStreamSaleForOrders() topoimpl.Stream[sales.Sale] {
-	return topoimpl.Stream[sales.Sale]{
-		Name:   "Sale",
-		Append: topocAppendSaleForOrders,
-		Decode: topocDecodeSaleForOrders,
-		Size:   topocSizeSaleForOrders,
+func topocStreamTradeForOrders() topoimpl.Stream[desk.Trade] {
+	return topoimpl.Stream[desk.Trade]{
+		Name:   "Trade",
+		Append: topocAppendTradeForOrders,
+		Decode: topocDecodeTradeForOrders,
+		Size:   topocSizeTradeForOrders,
+		Time: func(t *desk.Trade) *time.Time {
+			return &t.At
+		},
 	}
 }
 
-func topocAppendSaleForOrders(t sales.Sale, b []byte) ([]byte, error) {
-	b = topoimpl.Grow(b, 9+len(t.Customer))
-	b = topoimpl.AppendString(b, t.Customer)
-	b = binary.LittleEndian.AppendUint64(b, uint64(t.Cents))
+func topocAppendTradeForOrders(t desk.Trade, b []byte) ([]byte, error) {
+	b = topoimpl.Grow(b, 22+len(t.Symbol))
+	b = binary.LittleEndian.AppendUint64(b, uint64(t.ID))
+	b = topoimpl.AppendString(b, t.Symbol)
+	b = topoimpl.AppendTime(b, t.At)
 	return b, nil
 }
 
-func topocDecodeSaleForOrders(t *sales.Sale, d *topoimpl.Decoder) {
-	t.Customer = d.Text()
-	t.Cents = int64(d.Uint64())
+func topocDecodeTradeForOrders(t *desk.Trade, d *topoimpl.Decoder) {
+	t.ID = int64(d.Uint64())
+	t.Symbol = d.Text()
+	t.At = d.Time()
 }
 
-func topocSizeSaleForOrders(t sales.Sale) int {
-	return len(t.Customer)
+func topocSizeTradeForOrders(t desk.Trade) int {
+	return len(t.Symbol)
+}
+
+func topocCompareTradeForOrders(t *desk.Trade, u *desk.Trade) int {
+	if c := cmp.Compare(t.ID, u.ID); c != 0 {
+		return c
+	}
+	if c := strings.Compare(t.Symbol, u.Symbol); c != 0 {
+		return c
+	}
+	return t.At.Compare(u.At)
 }
 
 // This fails to compile once a Go type that it names has changed. Then run go generate.
@@ -2252,7 +2189,8 @@ func _() {
 		}
 	}
 	var _ struct {
-		Customer string `json:"customer"`
-		Cents    int64  `json:"cents"`
-	} = topoimpl.RunGoGenerate[sales.Sale]()
+		ID     int64     `json:"id"`
+		Symbol string    `json:"symbol"`
+		At     time.Time `json:"at"`
+	} = topoimpl.RunGoGenerate[desk.Trade]()
 }

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/desk"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/gostructs/model"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/sales"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topotest"
 )
@@ -42,7 +42,7 @@ func emitting(emit func(*SourceTask)) *app {
 }
 
 func (a Account) String() string {
-	return fmt.Sprint(a.Cents, " ", a.Spent.StringFixed(2), " ", a.Last)
+	return fmt.Sprintf("%q %s %v", a.Symbol, a.Spent.StringFixed(2), a.Last)
 }
 
 func TestEveryPathDeliversWhatTravels(t *testing.T) {
@@ -52,10 +52,9 @@ func TestEveryPathDeliversWhatTravels(t *testing.T) {
 		empty.Items = nil
 		a := emitting(func(s *SourceTask) {
 			s.Out.Sample.Emit(sample)
-			s.Out.Sale.Emit(sales.Sale{Customer: "ann", Cents: 5})
 			for user := range model.UserID(users) {
 				s.Out.Order.Emit(withSkipped(newOrder(user, 5)))
-				s.Out.Refund.Emit(Refund{User: int64(user), Cents: 3, At: start})
+				s.Out.Trade.Emit(desk.Trade{ID: int64(user), Symbol: "TEA", At: start})
 			}
 			failing := empty
 			failing.Trace = new("trace")
@@ -68,12 +67,11 @@ func TestEveryPathDeliversWhatTravels(t *testing.T) {
 		expect(t, "the sender's sample", sample, model.NewSample(true))
 		expect(t, "fused and queued samples", a.samples, []model.Sample{arrived, arrived})
 		expect(t, "collected samples", collected, []model.Sample{arrived})
-		expect(t, "sales", a.sales, []sales.Sale{{Customer: "ann", Cents: 5}})
 		expect(t, "failed orders", a.failed, []model.Order{empty})
 		expect(t, "payments", a.payments, slices.Repeat([]string{"0.05"}, users))
 		expect(t, "timers", len(a.quiet), users)
 		for user := range model.UserID(users) {
-			expect(t, "an account of a UserID and a long", a.accounts[user].String(), "3 0.05 [{tea 5 []}]")
+			expect(t, "an account of a UserID and a long", a.accounts[user].String(), `"TEA" 0.05 [{tea 5 []}]`)
 		}
 	})
 }
@@ -127,7 +125,7 @@ func TestStateTimersAndHeldTuplesSurviveARestart(t *testing.T) {
 	a := emitting(emitAt(4))
 	must(t, NewOrders(a).Run(t.Context(), checkpoints, silent, topo.Parallelism("books", 2), topo.Parallelism("repeats", 5)))
 	for user := range model.UserID(users) {
-		expect(t, "an account", a.accounts[user].String(), "0 0.07 [{tea 4 []}]")
+		expect(t, "an account", a.accounts[user].String(), `"" 0.07 [{tea 4 []}]`)
 		expect(t, "the orders of a UUID", a.seen[newOrder(user, 0).Payment.ID], 3)
 	}
 	expect(t, "timers", len(a.quiet), users)

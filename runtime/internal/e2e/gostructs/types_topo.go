@@ -21,14 +21,14 @@ const (
 
 // Account is a value inside tuples.
 type Account struct {
-	Cents int64           `json:"cents"`
-	Spent decimal.Decimal `json:"spent"`
-	Last  []model.Item    `json:"last"`
+	Symbol string          `json:"symbol"`
+	Spent  decimal.Decimal `json:"spent"`
+	Last   []model.Item    `json:"last"`
 }
 
 func (t Account) topocAppend(b []byte) ([]byte, error) {
 	var err error
-	b = binary.LittleEndian.AppendUint64(b, uint64(t.Cents))
+	b = topoimpl.AppendString(b, t.Symbol)
 	if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Spent.MarshalBinary)); err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (t Account) topocAppend(b []byte) ([]byte, error) {
 }
 
 func (t *Account) topocDecode(d *topoimpl.Decoder) {
-	t.Cents = int64(d.Uint64())
+	t.Symbol = d.Text()
 	t.Spent = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
 		err = x.UnmarshalBinary(src)
 		return x, err
@@ -52,7 +52,7 @@ func (t *Account) topocDecode(d *topoimpl.Decoder) {
 }
 
 func (t Account) topocSize() int {
-	n := topoimpl.ListSize(t.Last)
+	n := len(t.Symbol) + topoimpl.ListSize(t.Last)
 	for i := range t.Last {
 		n += topocSizeItemWithItem(t.Last[i])
 	}
@@ -69,7 +69,7 @@ func (t Account) topocCopy(c *topoimpl.Copier) Account {
 
 func (t Account) topocKey(b []byte) ([]byte, error) {
 	var err error
-	b = topoimpl.AppendWord(b, uint64(t.Cents))
+	b = topoimpl.AppendString(b, t.Symbol)
 	if b, err = topoimpl.AppendKeyCustom(b, "Money", topoimpl.Marshaled(t.Spent.MarshalBinary)); err != nil {
 		return nil, err
 	}
