@@ -14,7 +14,21 @@ type Emitter[T any] engine.Emitter[T]
 //
 // It returns the tasks that t went to. The slice is read-only, and valid until
 // e's next Emit.
-func (e *Emitter[T]) Emit(t T) []TaskID { return (*engine.Emitter[T])(e).Route()(t) }
+func (e *Emitter[T]) Emit(t T) []TaskID {
+	return engine.Inlined(func() []TaskID {
+		own := (*engine.Emitter[T])(e)
+		switch lane := own.Lane(); {
+		case lane == engine.NoLane:
+			return own.Route()(t)
+		case lane == engine.FlatLane:
+			return engine.EmitFlat(own, t)
+		case lane == engine.FusedLane:
+			return engine.EmitFused(own, t)
+		default:
+			return engine.EmitKeyed(own, t)
+		}
+	})
+}
 
 // A DirectEmitter is the [Emitter] of a direct stream, where the sender picks
 // the receiving task.

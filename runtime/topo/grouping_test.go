@@ -31,7 +31,12 @@ func router(pick func(it item, targets []topo.TaskID) []topo.TaskID) topoimpl.Gr
 // route sends the keys from each of two tasks through a grouping, checks that
 // tuples arrive in order where Emit said, and returns what Emit said for the
 // first sender. The receivers are tasks 1 to n.
-func route(t rapid.TB, by topoimpl.Grouping[item], n int, keys []int64, opts ...topo.Option) (picks [][]topo.TaskID) {
+func route(t rapid.TB, by topoimpl.Grouping[item], n int, keys []int64, opts ...topo.Option) [][]topo.TaskID {
+	return routeTo(t, bolt("b", "src", by, nil), n, keys, opts...)
+}
+
+// routeTo is route for the input of sink, whose stream the senders emit.
+func routeTo(t rapid.TB, sink topoimpl.Bolt[*testBolt], n int, keys []int64, opts ...topo.Option) (picks [][]topo.TaskID) {
 	var promised, arrived [2][][]int64
 	for i := range 2 {
 		promised[i], arrived[i] = make([][]int64, n), make([][]int64, n)
@@ -50,13 +55,14 @@ func route(t rapid.TB, by topoimpl.Grouping[item], n int, keys []int64, opts ...
 			return topo.ErrDone
 		}
 	})
-	sink := bolt("b", "src", by, func(t task) handler {
-		return each(func(it item) {
+	sink.New = func(t *topo.Task) (*testBolt, error) {
+		return &testBolt{func(_ context.Context, it item) error {
 			got := &arrived[int(t.Source())-n-1][t.Index()]
 			*got = append(*got, it.N)
-		})(t)
-	})
-	src.Parallelism, sink.Parallelism = 2, n
+			return nil
+		}}, nil
+	}
+	src.Outputs, src.Parallelism, sink.Parallelism = sink.Outputs, 2, n
 	if err := topology(src, sink).Run(context.Background(), opts...); err != nil {
 		t.Fatal(err)
 	}

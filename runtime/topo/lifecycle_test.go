@@ -181,7 +181,13 @@ func TestSerializerFailureEndsTheRun(t *testing.T) {
 		errorSays(t, top.Run(t.Context(), (&mesh.Mesh{Workers: 2}).Option()), "spout src", "Item", "boom")
 		broken.Copy = nil // so that it is not encoded until after Emit
 		src.Outputs = []topoimpl.Output{broken}
-		errorSays(t, topology(src, bolt("b", "src", shuffle, ignore)).Run(t.Context(), (&mesh.Mesh{Workers: 2}).Option()), "spout src", "Item", "boom")
+		top = topology(src, bolt("b", "src", shuffle, ignore))
+		for _, mode := range []topo.Option{topo.SerializeAll(), topo.SimulateWorkers(2), (&mesh.Mesh{Workers: 2}).Option()} {
+			errorSays(t, top.Run(t.Context(), mode), "spout src", "Item", "boom")
+		}
+		broken.Append = func(item, []byte) ([]byte, error) { panic("boom") }
+		src.Outputs = []topoimpl.Output{broken}
+		errorSays(t, topology(src, bolt("b", "src", shuffle, ignore)).Run(t.Context(), topo.SerializeAll()), "spout src", "Item", "boom")
 	})
 }
 

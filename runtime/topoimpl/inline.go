@@ -5,6 +5,7 @@ import (
 	_ "github.com/topoc-dev/topoc/runtime/internal/eventtime" // see below
 	_ "github.com/topoc-dev/topoc/runtime/internal/link"      // see below
 	"github.com/topoc-dev/topoc/runtime/internal/state"
+	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 // The engine's generic code is compiled in the user's package, which does not
@@ -16,6 +17,7 @@ import (
 var (
 	_ engine.Input = engine.Subscription[struct{}]{}
 	_              = engine.Window[struct{}, int64, struct{}, struct{}].Component
+	_              = (*topo.Emitter[struct{}]).Emit
 	_              = state.NativeIndex[int64, struct{}]
 	_              = (*state.Keyed[int64, struct{}]).Current
 )

@@ -17,11 +17,11 @@ type edge[T any] struct {
 	guard emitGuard
 	ids   []TaskID // of the receivers
 
-	// How one receiver is picked: by the hash, else from the table, else the fixed one.
-	// A timed flat route finds the hash's pick in fixed.
+	// How one receiver is picked: by the hash, or else from the table.
 	hash     func(T) uint64
-	shuffled *permutationTable
-	fixed    int
+	shuffled permutationTable
+	hashed   int // the hash's pick, for a timed flat route
+	targets  []target[T]
 	measure  func(T) (hash uint64, size int)
 	size     func(T) int
 	// plain says that a tuple goes into its batch by assignment.
@@ -37,6 +37,8 @@ type edge[T any] struct {
 	fused   *subscriber[T]
 	handler Handler[T]
 	ctx     context.Context
+	// catchPanic is deferred around the handler. Making it anew would cost each tuple.
+	catchPanic func()
 	// While isDiverted is set, tuples go to detour instead.
 	isDiverted *atomic.Bool
 	detour     route[T]

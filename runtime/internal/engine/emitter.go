@@ -21,7 +21,9 @@ type anyEmitter interface {
 // An Emitter sends one task's tuples of one stream. It belongs to the chain's goroutine.
 type Emitter[T any] struct {
 	_        cacheLinePad
+	lane     Lane
 	emit     route[T]
+	first    edge[T] // edges[0], which a lane finds without following a pointer
 	ownGuard emitGuard
 
 	task    *Task
@@ -130,6 +132,7 @@ func (e *Emitter[T]) guard() *emitGuard {
 // refuse makes emitting a failure, since the tuple would be lost.
 func (e *Emitter[T]) refuse(reason error) {
 	e.refusal.Store(&reason)
+	e.lane = NoLane
 	e.emit = func(T) []TaskID {
 		e.errs.Fail(reason)
 		return nil
@@ -161,7 +164,7 @@ func (e *Emitter[T]) start() { e.open(e.routes()) }
 //go:noinline
 func (e *Emitter[T]) open(deliver route[T]) {
 	e.refusal.Store(nil)
-	e.emit = deliver
+	e.emit, e.lane = deliver, NoLane
 	if e.tap != nil {
 		e.emit = func(t T) []TaskID {
 			e.tap(t)
@@ -187,6 +190,8 @@ func (e *Emitter[T]) open(deliver route[T]) {
 			}
 			return route(t)
 		}
+	case len(e.edges) == 1 && e.tap == nil && !e.stream.isTimed():
+		e.lane = e.first.pickLane()
 	}
 }
 

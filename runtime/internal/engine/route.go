@@ -63,10 +63,10 @@ func (e *edge[T]) toOne() route[T] {
 		if !e.guard.enter() {
 			return e.guard.misuse()
 		}
-		i := e.fixed
+		var i int
 		if e.hash != nil {
 			i = TaskIndex(e.hash(t), len(e.outlets))
-		} else if e.shuffled != nil {
+		} else {
 			var ok bool
 			if i, ok = e.shuffled.pick(); !ok {
 				i = e.shuffled.pickFromNewRun()
@@ -95,10 +95,10 @@ func (e *edge[T]) flat() route[T] {
 		if !e.guard.enter() {
 			return e.guard.misuse()
 		}
-		i := e.fixed
+		var i int
 		if e.hash != nil {
 			i = TaskIndex(e.hash(t), len(e.outlets))
-		} else if e.shuffled != nil {
+		} else {
 			var ok bool
 			if i, ok = e.shuffled.pick(); !ok {
 				return e.pushInNewRun(t)
@@ -185,6 +185,13 @@ func (e *edge[T]) all() route[T] {
 func (e *edge[T]) call() route[T] {
 	e.handler, e.ctx = e.fused.fusedHandler(e.from.task), e.fused.task.ctx
 	e.planDetour()
+	e.catchPanic = func() {
+		// The guard tells whether the handler returned. Asking recover each time would cost a call.
+		if e.guard.isEmitting() {
+			e.guard.leave()
+			e.fused.errs.FailWithPanic(recover())
+		}
+	}
 	call := func(t T) (ids []TaskID) {
 		if e.isDiverted.Load() {
 			return e.detour(t)
@@ -192,16 +199,9 @@ func (e *edge[T]) call() route[T] {
 		if !e.guard.enter() {
 			return e.guard.misuse()
 		}
-		defer func() {
-			// The guard tells whether the handler returned. Asking recover each time would cost a call.
-			if e.guard.isEmitting() {
-				e.guard.leave()
-				e.fused.errs.FailWithPanic(recover())
-			}
-		}()
+		defer e.catchPanic()
 		err := e.handler(e.ctx, t)
-		e.guard.leave()
-		if err != nil {
+		if e.guard.leave(); err != nil {
 			e.fused.errs.Fail(err)
 		}
 		return e.ids
@@ -212,6 +212,17 @@ func (e *edge[T]) call() route[T] {
 	return func(t T) []TaskID {
 		t, _, _ = e.from.copier.copy(t, false)
 		return call(t)
+	}
+}
+
+// callFused is the end of call, for a lane that has found the guard open.
+func (e *edge[T]) callFused(t T) {
+	e.guard.state.Set(guardEmitting)
+	e.guard.countTuple()
+	defer e.catchPanic()
+	err := e.handler(e.ctx, t)
+	if e.guard.leave(); err != nil {
+		e.fused.errs.Fail(err)
 	}
 }
 

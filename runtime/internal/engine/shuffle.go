@@ -19,14 +19,17 @@ type permutations map[string][]uint16
 // permutations from a random place, so counts differ by at most one at every
 // moment, nothing repeats with a period, and a pick costs no random number.
 type permutationTable struct {
-	_         cacheLinePad
-	at, end   int // of the current run
+	run       []uint16
+	at        int
+	stride    int // 0 for one receiver, whose run never ends
 	rows      []uint16
 	receivers int
-	_         cacheLinePad
 }
 
-func (p permutations) newTable(among []uint16) *permutationTable {
+func (p permutations) newTable(among []uint16) permutationTable {
+	if len(among) == 1 {
+		return permutationTable{run: among}
+	}
 	key, n := fmt.Sprint(among), len(among)
 	if p[key] == nil {
 		for range max(tablePermutations, tableLength/n) {
@@ -34,36 +37,32 @@ func (p permutations) newTable(among []uint16) *permutationTable {
 			p[key] = append(p[key], among...)
 		}
 	}
-	return &permutationTable{rows: p[key], receivers: n}
+	return permutationTable{stride: 1, rows: p[key], receivers: n}
 }
 
 // pick returns the next receiver, if the current run has one.
 func (t *permutationTable) pick() (receiver int, ok bool) {
 	at := t.at
-	if at >= t.end {
+	if uint(at) >= uint(len(t.run)) {
 		return 0, false
 	}
-	t.at = at + 1
-	return int(t.rows[at]), true
+	receiver, t.at = int(t.run[at]), at+t.stride
+	return receiver, true
 }
 
 // peek returns what pick would, and skip then goes past that.
 func (t *permutationTable) peek() (receiver int, ok bool) {
-	if t.at >= t.end {
+	if uint(t.at) >= uint(len(t.run)) {
 		return 0, false
 	}
-	return int(t.rows[t.at]), true
+	return int(t.run[t.at]), true
 }
 
-func (t *permutationTable) skip() {
-	if t != nil {
-		t.at++
-	}
-}
+func (t *permutationTable) skip() { t.at += t.stride }
 
 func (t *permutationTable) pickFromNewRun() int {
 	run := max(runLength/t.receivers, 1)
 	at := rand.IntN(len(t.rows)/t.receivers-run+1) * t.receivers
-	t.at, t.end = at+1, at+run*t.receivers
+	t.run, t.at = t.rows[at:at+run*t.receivers], 1
 	return int(t.rows[at])
 }

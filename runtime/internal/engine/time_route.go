@@ -62,7 +62,7 @@ func (e *edge[T]) keyed(flat route[T]) route[T] {
 		if !e.guard.claim() {
 			return e.guard.misuse()
 		}
-		e.fixed = TaskIndex(e.hash(t), len(e.outlets))
+		e.hashed = TaskIndex(e.hash(t), len(e.outlets))
 		e.guard.leave()
 		return flat(t)
 	}
@@ -76,8 +76,8 @@ func (e *edge[T]) flatOfBolt() route[T] {
 		if e.time.clock.tuple == nil || !e.guard.claim() {
 			return e.time.general(t)
 		}
-		i := e.fixed
-		if e.shuffled != nil {
+		i := e.hashed
+		if e.hash == nil {
 			var ok bool
 			if i, ok = e.shuffled.peek(); !ok {
 				e.guard.leave()
@@ -111,8 +111,8 @@ func (e *edge[T]) flatOfSource() route[T] {
 		if isMark(&e.guard) || !e.guard.claim() {
 			return e.judgeAndEmit(t)
 		}
-		i := e.fixed
-		if e.shuffled != nil {
+		i := e.hashed
+		if e.hash == nil {
 			var ok bool
 			if i, ok = e.shuffled.peek(); !ok {
 				e.guard.leave()

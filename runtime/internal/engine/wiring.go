@@ -104,15 +104,22 @@ func (s Subscription[T]) connect(w *wiring, receivers []*Task) {
 
 func (s Subscription[T]) addEdge(sender *Task, ids []TaskID) *edge[T] {
 	from := EmitterOf[T](sender, s.Stream.Name)
-	e := &edge[T]{from: from, by: s.By, ids: ids, plain: s.Stream.Copy == nil, size: from.stream.Size, measure: s.By.Key.Measure}
+	e := &from.first
+	if len(from.edges) > 0 {
+		e = new(edge[T])
+	}
+	e.from, e.by, e.ids = from, s.By, ids
+	e.plain, e.size, e.measure = s.Stream.Copy == nil, from.stream.Size, s.By.Key.Measure
 	e.guard.onMisuse = from.ownGuard.onMisuse
 	from.edges = append(from.edges, e)
 	return e
 }
 
-// planShuffle settles which of the receivers a shuffle picks from.
+// planShuffle settles which of the receivers a grouping without a key picks from.
 func (e *edge[T]) planShuffle(receivers []*Task, p permutations) {
-	if e.by.Kind != Shuffle && e.by.Kind != LocalOrShuffle {
+	if e.by.Kind == Global {
+		receivers = receivers[:1]
+	} else if e.by.Kind != Shuffle && e.by.Kind != LocalOrShuffle {
 		return
 	}
 	var among, near []uint16
@@ -124,20 +131,22 @@ func (e *edge[T]) planShuffle(receivers []*Task, p permutations) {
 	if e.by.Kind == LocalOrShuffle && len(near) > 0 {
 		among = near
 	}
-	if e.fixed = int(among[0]); len(among) > 1 {
-		e.shuffled = p.newTable(among)
-	}
+	e.shuffled = p.newTable(among)
 }
 
 func (e *edge[T]) joinLocal(i int, shape *link.Shape, in *link.Inlet[T], to *subscriber[T]) {
-	if e.from.task.plan.config.SerializeAll || e.from.task.worker != to.task.worker {
+	from := e.from.task
+	consumer, listener := to.newLink(from.stage)
+	switch {
+	case !from.plan.config.SerializeAll && from.worker == to.task.worker:
+	case e.from.stream.Copy == nil && to.task.stage.Operator == "":
+		consumer = &roundTrip[T]{to: consumer, stream: &e.from.stream, errs: e.from.errs}
+	default: // in place of its copy, or before it is combined
 		if e.serialize == nil {
 			e.serialize = make([]bool, len(e.ids))
 		}
 		e.serialize[i], e.plain = true, false
 	}
-	from := e.from.task
-	consumer, listener := to.newLink(from.stage)
 	link.Join(&from.outputs.sender, &e.outlets[i], shape, &to.task.chain.inbox, in, consumer)
 	if listener != nil {
 		from.time.sent.Carry(&e.outlets[i].SenderState, listener)

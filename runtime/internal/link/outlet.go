@@ -64,6 +64,16 @@ func (o *Outlet[T]) Put(t T) bool {
 	return true
 }
 
+// Sent returns the number of the next tuple. With Takes, Slot and PublishDraft it does what Put
+// does, for a caller that has work between the steps.
+func (o *Outlet[T]) Sent() uint64 { return o.sent.Own() }
+
+// Takes reports whether the open batch has room for the tuple of that number.
+func (o *Outlet[T]) Takes(number uint64) bool { return number-o.start < uint64(len(o.tuples)) }
+
+// Slot returns the place of a tuple that the open batch takes.
+func (o *Outlet[T]) Slot(number uint64) *T { return &o.tuples[number-o.start] }
+
 // Draft writes the next tuple but does not publish it, so that the sender can look at it
 // there. It fails if the open batch has no room. Any later tuple replaces a draft.
 func (o *Outlet[T]) Draft(t T) (draft *T, number uint64, ok bool) {
@@ -77,7 +87,7 @@ func (o *Outlet[T]) Draft(t T) (draft *T, number uint64, ok bool) {
 	return draft, number, true
 }
 
-// PublishDraft publishes the tuple that Draft has just written. It takes that one's
+// PublishDraft publishes the tuple that has just been written. It takes that one's
 // number, so that not even a second goroutine can carry the count past the batch.
 func (o *Outlet[T]) PublishDraft(number uint64) { o.sent.Set(number + 1) }
 
@@ -125,6 +135,9 @@ func (o *Outlet[T]) nextBatch() bool {
 		b = new(batch[T])
 	}
 	o.spare = b.next
+	// What the receiver has read is in its core's cache. One sweep fetches many lines at a
+	// time, where the stores of single tuples would wait for each.
+	clear(b.tuples[:min(b.end.Load()-b.start, uint64(len(b.tuples)))])
 	if length := o.batchLength(); length <= cap(b.tuples) {
 		b.tuples = b.tuples[:length]
 	} else {

@@ -2,7 +2,7 @@
 //
 // The engine's generic code is compiled in the package of the tuple types, and
 // what can be inlined there depends on what that package imports. So this one
-// holds generated code alone.
+// imports only what generated code does.
 package inlining
 
 //go:generate go tool topoc generate

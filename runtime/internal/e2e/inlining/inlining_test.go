@@ -19,7 +19,9 @@ var mayCall = map[string][]string{
 	"engine.(*edge).partialKey.func1": {send},
 	"engine.(*edge).all.func1":        {send},
 	"engine.(*edge).custom.func2":     {send},
-	"engine.(*edge).call.func1":       {fail},
+	"engine.(*edge).call.func2":       {fail},
+	"engine.(*edge).callFused":        {fail},
+	"inlining.(*App).NewRelay.func1":  {answer, "engine.(*edge).callFused"}, // Emit and its lanes
 	send:                              {"engine.(*copier).copy", "link.(*Outlet).Push", "remote.(*EncodingOutlet).Push"},
 	"link.(*Outlet).Push":             {nextBatch, answer},
 	"engine.(*copier).roundTrip":      {},
