@@ -136,7 +136,11 @@ func (c *checker) checkKeysFit(first, in *input) {
 func (c *checker) keyStruct(bolt *component, in *input) *Struct {
 	key := c.keyOf(bolt, in.syntax, in.Keys)
 	var claims []claim
-	for _, field := range key.Fields {
+	for i, field := range key.Fields {
+		isTaken := slices.ContainsFunc(claims, func(other claim) bool { return other.goName == field.GoName })
+		if isTaken && leadsIntoGo(in.Stream, in.Keys[i]) {
+			field.GoName = GoName(keyFieldName(field.Name))
+		}
 		claims = append(claims, claim{
 			goName: field.GoName, sort: "key field", name: field.Name, span: field.Span,
 			hint: "both are fields of " + quoted(key.GoName).String() + `; give one another Go name with "as", where it is declared`,
