@@ -34,6 +34,8 @@ type Package struct {
 	SyntaxError error
 	// Overlay has files of other packages that are yet to be written, by absolute path.
 	Overlay map[string][]byte
+	// Loaded, if set, has every import by its path, and the go command is not run.
+	Loaded map[string]*packages.Package
 }
 
 // Load loads what the sources name. They have been checked without Go code, as have the

@@ -111,6 +111,9 @@ func (p Package) imports() []string {
 
 // loadImports loads every path at once, so that their types are comparable.
 func loadImports(ctx context.Context, pkg Package, paths []string) (map[string]*packages.Package, error) {
+	if pkg.Loaded != nil {
+		return pkg.Loaded, nil
+	}
 	slices.Sort(paths)
 	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !namesOnePackage(path) })
 	if len(paths) == 0 {
