@@ -109,7 +109,7 @@ var mayImport = map[string][]string{
 	rehearsal:                     {topo, engine, checkpoint},
 	"runtime/connect/connecttest": {topo, rehearsal},
 
-	record:                      {jsontext},
+	record:                      {jsontext, "internal/gofield"},
 	cells:                       {},
 	fileText:                    {xText, "github.com/klauspost/compress", "golang.org/x/sys"},
 	fileGlob:                    {"github.com/bmatcuk/doublestar/v4"},

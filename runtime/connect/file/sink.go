@@ -39,8 +39,9 @@ func NewJSONLinesSink[T any](t *topo.Task, path string, opts ...SinkOption) (*Si
 	return newSink(t, path, opts, jsonLinesFormat[T])
 }
 
-// NewCSVSink returns a sink that writes a header of the fields' declared names,
-// and then the rows. Call it from the task's constructor.
+// NewCSVSink returns a sink that writes a header of the fields' names, and then the
+// rows. A struct that is no stream keeps its Go names, which a stream has in snake case.
+// Call it from the task's constructor.
 func NewCSVSink[T any](t *topo.Task, path string, opts ...SinkOption) (*Sink[T], error) {
 	return newSink(t, path, opts, csvFormat[T])
 }
@@ -76,6 +77,7 @@ func describeSink[T any](t *topo.Task, path string, opts []SinkOption, newFormat
 	if err != nil {
 		return none, err
 	}
+	config.notAStream = !connect.IsStream[T](t)
 	format, err := newFormat(config)
 	switch {
 	case err != nil:

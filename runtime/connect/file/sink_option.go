@@ -8,6 +8,7 @@ type SinkOption struct{ apply func(*sinkConfig) }
 type sinkConfig struct {
 	overwrite, append bool
 	allowFormulas     bool
+	notAStream        bool
 	disk              sinkDisk
 }
 

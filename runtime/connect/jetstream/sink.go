@@ -2,7 +2,6 @@ package jetstream
 
 import (
 	"context"
-	"encoding"
 	"errors"
 	"fmt"
 
@@ -56,10 +55,14 @@ func NewJSONSink[T any](t *topo.Task, js natsjs.JetStream, subject string, opts 
 	return newSink(t, js, subject, opts, func(tuple T) ([]byte, error) { return codec.Append(nil, &tuple) })
 }
 
-// NewBinarySink returns a sink that publishes each tuple to subject in its
-// generated binary format. Call it from the task's constructor.
-func NewBinarySink[T encoding.BinaryMarshaler](t *topo.Task, js natsjs.JetStream, subject string, opts ...SinkOption[T]) (*Sink[T], error) {
-	return newSink(t, js, subject, opts, T.MarshalBinary)
+// NewBinarySink returns a sink that publishes each tuple to subject in its stream's generated
+// binary format, as [connect.BinaryEncoder] has it. Call it from the task's constructor.
+func NewBinarySink[T any](t *topo.Task, js natsjs.JetStream, subject string, opts ...SinkOption[T]) (*Sink[T], error) {
+	encode, err := connect.BinaryEncoder[T](t)
+	if err != nil {
+		return nil, cannotPublish(subject, err)
+	}
+	return newSink(t, js, subject, opts, func(tuple T) ([]byte, error) { return encode(nil, tuple) })
 }
 
 func newSink[T any](t *topo.Task, js natsjs.JetStream, subject string, opts []SinkOption[T], encode func(T) ([]byte, error)) (*Sink[T], error) {

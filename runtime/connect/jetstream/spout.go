@@ -1,7 +1,6 @@
 package jetstream
 
 import (
-	"encoding"
 	"fmt"
 	"slices"
 
@@ -32,12 +31,12 @@ func JSON[T any](t *topo.Task, out *topo.Emitter[T], js natsjs.JetStream, stream
 	return newSpout(t, js, stream, options, emitDecoded(out, options, codec.Decode))
 }
 
-// Binary is like [JSON], for messages in T's generated binary format. P is inferred.
-func Binary[T any, P interface {
-	*T
-	encoding.BinaryUnmarshaler
-}](t *topo.Task, out *topo.Emitter[T], js natsjs.JetStream, stream string, opts ...Option) (topo.Spout, error) {
-	decode := func(data []byte, tuple *T) error { return P(tuple).UnmarshalBinary(data) }
+// Binary is like [JSON], for messages in the generated binary format of T's stream. P is inferred.
+func Binary[T any, P *T](t *topo.Task, out *topo.Emitter[T], js natsjs.JetStream, stream string, opts ...Option) (topo.Spout, error) {
+	decode, err := connect.BinaryDecoder[T](t)
+	if err != nil {
+		return nil, err
+	}
 	options := newReadOptions(opts)
 	return newSpout(t, js, stream, options, emitDecoded(out, options, decode))
 }
@@ -57,7 +56,6 @@ func emitDecoded[T any](out *topo.Emitter[T], options readOptions, decode func([
 		if isServerMarker(m) || options.onBad == nil && isKeyValueMarker(m) {
 			return nil
 		}
-		tuple = *new(T)
 		err := decode(m.Data, &tuple)
 		if err == nil {
 			out.Emit(tuple)

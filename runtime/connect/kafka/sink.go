@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"encoding"
 	"errors"
 	"fmt"
 	"strings"
@@ -113,9 +112,13 @@ func NewJSONSink[T any](t *topo.Task, client []kgo.Opt, topic string, opts ...Si
 	})
 }
 
-// NewBinarySink is [NewJSONSink] for a stream's generated binary format.
-func NewBinarySink[T encoding.BinaryAppender](t *topo.Task, client []kgo.Opt, topic string, opts ...SinkOption[T]) (*Sink[T], error) {
-	return newSink(t, client, topic, opts, func(dst []byte, tuple T) ([]byte, error) { return tuple.AppendBinary(dst) })
+// NewBinarySink is [NewJSONSink] for a stream's generated binary format, as [connect.BinaryEncoder] has it.
+func NewBinarySink[T any](t *topo.Task, client []kgo.Opt, topic string, opts ...SinkOption[T]) (*Sink[T], error) {
+	encode, err := connect.BinaryEncoder[T](t)
+	if err != nil {
+		return nil, err
+	}
+	return newSink(t, client, topic, opts, encode)
 }
 
 // NewRawSink is [NewJSONSink] for any other format, such as Avro or protobuf. A record

@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"encoding"
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -35,14 +34,11 @@ func JSON[T any](t *topo.Task, out *topo.Emitter[T], client []kgo.Opt, topics []
 	return newSpout(t, client, options, emitDecoded(out, codec.Decode))
 }
 
-// Binary is like [JSON], for records in T's generated binary format. P is inferred.
-func Binary[T any, P interface {
-	*T
-	encoding.BinaryUnmarshaler
-}](t *topo.Task, out *topo.Emitter[T], client []kgo.Opt, topics []string, opts ...Option) (topo.Spout, error) {
-	decode := func(data []byte, tuple *T) error {
-		*tuple = *new(T)
-		return P(tuple).UnmarshalBinary(data)
+// Binary is like [JSON], for records in the generated binary format of T's stream.
+func Binary[T any](t *topo.Task, out *topo.Emitter[T], client []kgo.Opt, topics []string, opts ...Option) (topo.Spout, error) {
+	decode, err := connect.BinaryDecoder[T](t)
+	if err != nil {
+		return nil, err
 	}
 	return newSpout(t, client, newReadOptions(topics, opts), emitDecoded(out, decode))
 }

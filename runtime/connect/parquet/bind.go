@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -48,7 +49,7 @@ func (b *binder) field(n record.Node, c *pq.Column, path string) (decoder, error
 	if n.Kind != record.KindList {
 		return nil, misfit(n, c, path)
 	}
-	decode, err := b.list(c, func() (decoder, error) { return b.nullable(n.Children[0], c, path+"[]") })
+	decode, err := b.list(c, path, func() (decoder, error) { return b.nullable(n.Children[0], c, path+"[]") })
 	return func(v record.Value) error { return decode(v.Fill()) }, err
 }
 
@@ -56,7 +57,7 @@ func (b *binder) nullable(n record.Node, c *pq.Column, path string) (decoder, er
 	from := len(b.leaves)
 	decode, err := b.present(n, c, path)
 	leaves, level := b.leaves[from:], c.MaxDefinitionLevel()
-	mayBeNil := n.Optional || n.Kind == record.KindList || n.Kind == record.KindMap || n.Kind == record.KindBytes
+	mayBeNil := n.Optional || !n.IsArray && (n.Kind == record.KindList || n.Kind == record.KindMap || n.Kind == record.KindBytes)
 	return func(v record.Value) error {
 		switch {
 		case len(leaves[0].row) == 0:
@@ -97,7 +98,7 @@ func (b *binder) present(n record.Node, c *pq.Column, path string) (decoder, err
 	}
 	// Older writers leave out the group around a list's element.
 	repeated := c.Columns()[0]
-	return b.list(repeated, func() (decoder, error) {
+	return b.list(repeated, path, func() (decoder, error) {
 		if len(repeated.Columns()) != 1 || repeated.Name() == "array" || repeated.Name() == c.Name()+"_tuple" {
 			return b.nullable(n.Children[0], repeated, path+"[]")
 		}
@@ -139,10 +140,18 @@ func (b *binder) scalar(n record.Node, c *pq.Column, path string) (decoder, erro
 	}, nil
 }
 
-func (b *binder) list(repeated *pq.Column, bindElement func() (decoder, error)) (decoder, error) {
+func (b *binder) list(repeated *pq.Column, path string, bindElement func() (decoder, error)) (decoder, error) {
 	from := len(b.leaves)
 	element, err := bindElement()
-	return repeat(repeated, b.leaves[from:], func(v record.Value) error { return element(v.Append()) }), err
+	elements := repeat(repeated, b.leaves[from:], func(v record.Value) error { return element(v.Append()) })
+	return func(v record.Value) error {
+		var inner error
+		err := v.SetList(func(list record.Value) error {
+			inner = elements(list)
+			return inner
+		})
+		return cmp.Or(inner, inField(path, err))
+	}, err
 }
 
 func (b *binder) entries(n record.Node, repeated *pq.Column, path string) (decoder, error) {

@@ -26,6 +26,9 @@ const (
 	julianEpoch = 2440588
 	// maxScale is far above any writer's, and keeps a corrupt one from taking all memory.
 	maxScale = 1000
+
+	uuidSize = 16
+	nilUUID  = "00000000-0000-0000-0000-000000000000"
 )
 
 var errInfinite = errors.New("the value is infinity, which is no time")
@@ -96,6 +99,9 @@ func (b *binder) unannotated(n record.Node, c *pq.Column) converter {
 	case pq.ByteArray:
 		return only(n.Kind == record.KindBytes || n.Kind == record.KindString || n.Kind == record.KindText, convertBytes)
 	}
+	if n.Kind == record.KindText && c.Type().Length() == uuidSize { // older writers have no type for a UUID
+		return only(n.Takes(nilUUID), convertUUID)
+	}
 	return only(n.Kind == record.KindBytes, convertBytes)
 }
 
@@ -112,7 +118,7 @@ func convertBytes(x pq.Value, v record.Value) error { return v.SetText(x.ByteArr
 
 func convertUUID(x pq.Value, v record.Value) error {
 	b := x.ByteArray()
-	if len(b) != 16 {
+	if len(b) != uuidSize {
 		return fmt.Errorf("a UUID has %d bytes", len(b))
 	}
 	return v.SetText(fmt.Appendf(nil, "%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:]))

@@ -73,7 +73,7 @@ type source[T any] struct {
 	name    string // in errors, and after "postgres" in checkpoints
 	newPlan func(context.Context, pgx.Tx, []record.Node) (*plan, error)
 	pool    *pgxpool.Pool
-	codec   *record.JSON[T]
+	tree    *record.Tree[T]
 	fields  []record.Node
 	emit    func(T)
 	log     *slog.Logger
@@ -119,10 +119,7 @@ func (s *source[T]) spout(t *topo.Task) (topo.Spout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.codec, err = record.NewJSON[T](decoding); err != nil {
-		return nil, err
-	}
-	s.fields, s.log = tree.Root.Children, t.Logger()
+	s.tree, s.fields, s.log = tree, tree.Root.Children, t.Logger()
 	return connect.NewSpout(t, s, connect.SourceConfig{Name: "postgres spout " + s.name})
 }
 

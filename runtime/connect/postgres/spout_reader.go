@@ -80,7 +80,7 @@ func (r *reader[T]) Emit() (more bool, err error) {
 		return false, r.describe(row.keyFault)
 	}
 	if err = row.fault; err == nil {
-		err = r.codec.Decode(row.json, &r.tuple)
+		err = r.tree.Decode(row.json, &r.tuple)
 	}
 	if err == nil {
 		r.emit(r.tuple)

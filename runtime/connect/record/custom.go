@@ -27,6 +27,12 @@ func (s *shape) parseCustom(text string, v reflect.Value, read customReader, o *
 		}
 	}
 	err := read(text, v)
+	if err != nil && !o.hasDecimalMark() && s.hasDecimalPoint(text, read) { // it gets a double's spellings, such as 1,234.5
+		v.SetZero()
+		if done, err := s.parseCustomNumber(text, v, read, o); done {
+			return err
+		}
+	}
 	if o.hasTimeRule() {
 		return s.checkCustomTime(text, v, err, read, o)
 	}
@@ -45,11 +51,14 @@ func (s *shape) parseText(text string, v reflect.Value) error {
 		v.SetInt(int64(i))
 		return nil
 	}
-	value, trimmed := asText(v), strings.TrimSpace(text)
-	err := value.UnmarshalText([]byte(text))
+	if !s.own.has(unmarshalText) {
+		return s.cannotRead(text)
+	}
+	trimmed := strings.TrimSpace(text)
+	err := setFromText(v, text)
 	if err != nil && trimmed != text {
 		v.SetZero()
-		err = value.UnmarshalText([]byte(trimmed))
+		err = setFromText(v, trimmed)
 	}
 	switch {
 	case err == nil:
@@ -63,7 +72,7 @@ func (s *shape) parseText(text string, v reflect.Value) error {
 }
 
 func (s *shape) parseOwnJSON(raw string, v reflect.Value) error {
-	if err := asJSON(v).UnmarshalJSON([]byte(raw)); err != nil {
+	if err := setFromJSON(v, raw); err != nil {
 		return s.refused(raw, err)
 	}
 	return nil

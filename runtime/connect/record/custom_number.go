@@ -60,6 +60,12 @@ func (s *shape) parseCustomNumber(text string, v reflect.Value, read customReade
 	return true, err
 }
 
+// hasDecimalPoint reports whether text is a number with a mark, and the type a decimal that takes a point.
+func (s *shape) hasDecimalPoint(text string, read customReader) bool {
+	n, ok := findNumeral(strings.TrimSpace(text))
+	return ok && s.decimalMark(n, read) == "."
+}
+
 // decimalMark returns the type's own decimal mark, or "" if it has none. That is
 // a mark that a value may have once or not at all, but not twice.
 func (s *shape) decimalMark(n numeral, read customReader) string {

@@ -125,7 +125,7 @@ func TestCustomNumbersFollowTheDecimalMark(t *testing.T) {
 	cells[custom[pointed]](t, comma, map[string]string{"1,50": "1.50", "1,5E3": "1.5E3", "x": "!is not a"})
 	cells[custom[euros]](t, comma, map[string]string{"1.234 EUR": "1234", "-1,5 EUR": "-1.5", "1,5": "!no currency"})
 	cells[*big.Int](t, comma, map[string]string{"1.234.567": "1234567", "1,5": "!big.Int"})
-	cells[custom[pointed]](t, Options{}, map[string]string{"1.234": "1.234", "1,5": "!is not a"})
+	cells[custom[pointed]](t, Options{}, map[string]string{"1.234": "1.234", "1,5": "!say so with file.DecimalComma()"})
 
 	inJSON := map[string]string{`"1.234"`: "1234", `"1,5"`: "1.5", "1.234": "1.234"}
 	jsonValues[custom[pointed]](t, comma, inJSON)

@@ -2,13 +2,18 @@ package record
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 	"unsafe"
 )
+
+var errOneof = errors.New("the oneof of a protobuf message cannot be read from JSON; " + useProtoJSON)
 
 // jsonSpelling reads what JSON's grammar leaves no doubt about.
 var jsonSpelling = Options{DecimalPoint: true}
@@ -33,14 +38,35 @@ func (s *shape) decodeJSON(data []byte, v reflect.Value, o *Options) (f *fault, 
 }
 
 func (d *decoder) value(s *shape, v reflect.Value) *fault {
-	switch inner := s.innermost(); {
-	case inner.kind == kindStruct && d.tokens.PeekKind() == '{':
-		return d.object(s.fill(v))
-	case inner.kind == kindMap && d.tokens.PeekKind() == '{':
-		return d.entries(s.fill(v))
-	case inner.kind == kindList && d.tokens.PeekKind() == '[':
-		return d.list(s.fill(v))
+	if s.kind >= kindOptional || s.isArray {
+		if next := d.tokens.PeekKind(); next == '{' || next == '[' {
+			return d.nested(next == '{', s, v)
+		}
 	}
+	return d.whole(s, v)
+}
+
+// nested sets v from an object or an array.
+func (d *decoder) nested(isObject bool, s *shape, v reflect.Value) *fault {
+	// A list of columns stays one, since a store's array has its elements as columns.
+	if s.inJSON != nil && (s.kind != kindList || s.inJSON.own != 0) {
+		s = s.inJSON
+	}
+	switch {
+	case s.own.has(unmarshalJSON):
+	case s.kind == kindOptional:
+		return d.nested(isObject, s.elem, s.fillOne(v))
+	case s.kind == kindStruct && isObject:
+		return d.object(s, v)
+	case s.kind == kindMap && isObject:
+		return d.entries(s, v)
+	case s.kind == kindList && !isObject:
+		return d.list(s, v)
+	}
+	return d.whole(s, v)
+}
+
+func (d *decoder) whole(s *shape, v reflect.Value) *fault {
 	raw, start, f := d.raw()
 	if f != nil {
 		return f
@@ -48,27 +74,67 @@ func (d *decoder) value(s *shape, v reflect.Value) *fault {
 	return faultAt(start, d.leaf(raw, s, v))
 }
 
+// quoted is for a field whose tag has the option "string". It also takes a value without those quotes.
+func (d *decoder) quoted(s *shape, v reflect.Value) *fault {
+	raw, start, f := d.raw()
+	if f != nil {
+		return f
+	}
+	if raw[0] == '"' {
+		inner := bytes.TrimSpace(d.unquote(raw))
+		if json.Valid(inner) && (inner[0] == '"') == (s.innermost().kind == kindString) {
+			raw = bytes.Clone(inner)
+		}
+	}
+	return faultAt(start, d.leaf(raw, s, v))
+}
+
 // leaf sets v from a value that is not taken apart.
 func (d *decoder) leaf(raw []byte, s *shape, v reflect.Value) error {
-	if raw[0] == 'n' && s.kind != kindStruct {
+	if raw[0] == 'n' {
 		return decodeNull(raw, s, v)
 	}
 	var err error
 	switch inner, value := s.fill(v); {
-	case inner.isScalar() && d.plain(raw, inner, value.Addr().UnsafePointer()):
-	case inner.ownJSON:
-		err = d.custom(raw, inner, value)
-	case inner.isScalar():
-		err = d.scalar(raw, inner, value)
-	case inner.kind == kindList:
-		err = badValue(string(raw), "is not a JSON array")
+	case inner.own == 0 && inner.isScalar() && d.plain(raw, inner, value.Addr().UnsafePointer()):
+	case !inner.isScalar() && inner.inJSON != nil:
+		err = d.byMethods(raw, inner.inJSON, value)
 	default:
-		err = badValue(string(raw), "is not a JSON object")
+		err = d.byMethods(raw, inner, value)
 	}
 	if err != nil && raw[0] == '"' {
 		return s.excuseMissing(string(d.unquote(raw)), v, err)
 	}
 	return err
+}
+
+// byMethods has the type read itself, if it can.
+func (d *decoder) byMethods(raw []byte, s *shape, v reflect.Value) error {
+	switch {
+	case s.own.has(unmarshalJSON):
+		err := d.custom(raw, s, v)
+		if err != nil && s.isScalar() && s.own&marshalers == 0 { // it is written by its kind
+			if v.SetZero(); d.scalar(raw, s, v) == nil {
+				return nil
+			}
+		}
+		return err
+	case s.own.has(unmarshalText) && raw[0] == '"':
+		return s.parseCustom(string(d.unquote(raw)), v, s.parseText, d.options)
+	case s.own.isWriteOnly():
+		// No other spelling is taken, or the 12.00 that it writes for 1200 cents would be 12.
+		if s.kind >= kindText || json.Unmarshal(raw, v.Addr().Interface()) != nil {
+			return s.cannotRead(string(raw))
+		}
+		return nil
+	case s.isScalar():
+		return d.scalar(raw, s, v)
+	case s.kind == kindForeign:
+		return errOneof
+	case s.kind == kindList:
+		return badValue(string(raw), "is not a JSON array")
+	}
+	return badValue(string(raw), "is not a JSON object")
 }
 
 // plain sets the value at to, if raw is in the usual form for it.
@@ -87,12 +153,14 @@ func (d *decoder) plain(raw []byte, s *shape, to unsafe.Pointer) bool {
 }
 
 func decodeNull(raw []byte, s *shape, v reflect.Value) error {
-	if s.mayBeEmpty() {
+	if s.mayBeEmpty() || s.kind == kindForeign {
 		return nil
+	} else if s.kind == kindStruct {
+		return badValue(string(raw), "is not a JSON object")
 	}
 	// By convention UnmarshalJSON accepts null, whether or not the type has one.
-	if s.ownJSON && asJSON(v).UnmarshalJSON(bytes.Clone(raw)) == nil {
-		if again, err := asJSON(v).MarshalJSON(); err == nil && bytes.Equal(again, raw) {
+	if s.own.has(marshalJSON|unmarshalJSON) && setFromJSON(v, string(raw)) == nil {
+		if again, err := jsonOf(v); err == nil && bytes.Equal(again, raw) {
 			return nil
 		}
 	}
@@ -145,7 +213,20 @@ func (d *decoder) list(s *shape, v reflect.Value) *fault {
 	if f := d.bracket(); f != nil {
 		return f
 	}
-	v.Set(reflect.MakeSlice(s.typ, 0, 0))
+	if !s.isArray {
+		v.Set(reflect.MakeSlice(s.typ, 0, 0))
+		return d.elements(s, v)
+	}
+	var f *fault
+	start := d.offset() - 1
+	err := s.setList(v, func(list reflect.Value) error {
+		f = d.elements(s, list)
+		return nil
+	})
+	return cmp.Or(f, faultAt(start, err))
+}
+
+func (d *decoder) elements(s *shape, v reflect.Value) *fault {
 	for i := 0; d.tokens.PeekKind() != ']'; i++ {
 		v.Grow(1)
 		v.SetLen(i + 1)
@@ -158,6 +239,36 @@ func (d *decoder) list(s *shape, v reflect.Value) *fault {
 
 func repeatedKey(key string, offset int) *fault {
 	return faultAt(offset, fmt.Errorf("the key %s repeats an earlier one", quote(key)))
+}
+
+// parseKey is the reverse of appendKey.
+func (s *shape) parseKey(key string, v reflect.Value, o *Options) error {
+	switch {
+	case s.own.has(unmarshalText):
+		err := s.parseCustom(key, v, s.parseText, o)
+		if err == nil || v.Kind() != reflect.String || !s.own.has(marshalText) {
+			return err
+		}
+		// A string is written as it is, even if its text is another.
+		v.SetString(key)
+		if text, textErr := textOf(v); textErr == nil && string(text) != key {
+			return nil
+		}
+		return err
+	case v.Kind() == reflect.String:
+		v.SetString(key)
+		return nil
+	case s.own.has(marshalText):
+		return s.cannotRead(key)
+	case v.CanInt(), v.CanUint():
+		return parseInteger(strings.TrimSpace(key), v, o)
+	case v.CanFloat():
+		o = &jsonSpelling
+	}
+	if f := s.parseCell(key, v, o); f != nil {
+		return f.cause()
+	}
+	return nil
 }
 
 func (d *decoder) entries(s *shape, v reflect.Value) *fault {
@@ -174,7 +285,7 @@ func (d *decoder) entries(s *shape, v reflect.Value) *fault {
 		key := string(d.unquote(raw))
 		index.SetZero()
 		elem.SetZero()
-		if err := s.key.parse(key, index, d.options); err != nil {
+		if err := s.key.parseKey(key, index, d.options); err != nil {
 			return faultAt(offset, fmt.Errorf("in a key: %w", err))
 		}
 		if v.MapIndex(index).IsValid() {
@@ -205,7 +316,9 @@ func (d *decoder) object(s *shape, v reflect.Value) *fault {
 		if i == len(s.fields) || string(key) != s.names.list[i] {
 			i = s.names.find(string(key))
 		}
-		if i == unknown {
+		if i == unknown && s.hasOneof { // protojson has a oneof's value under the name of its case
+			return faultAt(offset, fmt.Errorf("the key %s names no field, and %w", quote(string(key)), errOneof))
+		} else if i == unknown || s.fields[i].stays {
 			if _, _, f := d.raw(); f != nil {
 				return f
 			}
@@ -216,12 +329,17 @@ func (d *decoder) object(s *shape, v reflect.Value) *fault {
 			return repeatedKey(string(key), offset).under(field.name)
 		}
 		seen[i], next = true, i+1
-		if f := d.value(field.shape, v.Field(i)); f != nil {
+		if field.isQuoted {
+			f = d.quoted(field.shape, field.makeIn(v))
+		} else {
+			f = d.value(field.shape, field.makeIn(v))
+		}
+		if f != nil {
 			return f.under(field.name)
 		}
 	}
 	for i, present := range seen {
-		if !present && !s.fields[i].mayBeMissing {
+		if !present && !s.fields[i].mayBeMissing && s.fields[i].in(v).IsValid() {
 			return faultAt(start, d.missingKey(s.names.list[i], s.fields[i].renamed)).under(s.fields[i].name)
 		}
 	}

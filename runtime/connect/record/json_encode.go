@@ -14,25 +14,32 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// appendJSON appends what encoding/json would, without its HTML escapes. It also
-// has a form for what that refuses: NaN, the infinities and boolean keys.
+// appendJSON appends what encoding/json would, without its HTML escapes. It also has a form
+// for what that refuses: NaN, the infinities, and keys that are neither text nor integers.
 // v is addressable.
 func (s *shape) appendJSON(dst []byte, v reflect.Value) ([]byte, *fault) {
-	s, v, present := s.open(v)
+	if s.inJSON != nil {
+		s = s.inJSON
+	}
 	switch {
-	case !present:
-		return append(dst, "null"...), nil
-	case s.ownJSON:
+	case s.own.has(marshalJSON):
 		return appendCustom(dst, v)
+	case s.own.has(marshalText):
+		text, err := textOf(v)
+		return appendString(dst, string(text)), faultOf(err)
+	case s.own.has(marshalStandard):
+		dst, err := appendStandard(dst, v.Addr().Interface())
+		return dst, faultOf(err)
+	case s.kind != kindString && s.mayBeEmpty() && v.IsNil():
+		return append(dst, "null"...), nil
 	}
 	switch s.kind {
 	case kindString:
 		return appendString(dst, v.String()), nil
 	case kindDuration:
 		return strconv.AppendInt(dst, v.Int(), 10), nil
-	case kindText:
-		text, err := asText(v).MarshalText()
-		return appendString(dst, string(text)), faultOf(err)
+	case kindOptional:
+		return s.elem.appendJSON(dst, v.Elem())
 	case kindList:
 		return s.appendList(dst, v)
 	case kindMap:
@@ -49,7 +56,7 @@ func (s *shape) appendJSON(dst []byte, v reflect.Value) ([]byte, *fault) {
 }
 
 func appendCustom(dst []byte, v reflect.Value) ([]byte, *fault) {
-	raw, err := asJSON(v).MarshalJSON()
+	raw, err := jsonOf(v)
 	if err != nil {
 		return dst, faultOf(err)
 	}
@@ -79,13 +86,45 @@ func (s *shape) appendList(dst []byte, v reflect.Value) (_ []byte, f *fault) {
 
 func (s *shape) appendStruct(dst []byte, v reflect.Value) (_ []byte, f *fault) {
 	dst = append(dst, '{')
+	first := len(dst)
 	for i := range s.fields {
 		field := &s.fields[i]
-		if dst, f = field.appendJSON(append(separate(dst, i), field.label...), v.Field(i)); f != nil {
+		value, start := field.in(v), len(dst)
+		if !value.IsValid() || field.isOmitted != nil && field.isOmitted(value) {
+			continue
+		}
+		dst = append(separate(dst, start-first), field.label...)
+		at := len(dst)
+		switch dst, f = field.appendJSON(dst, value); {
+		case f != nil && field.stays:
+			dst = dst[:start]
+		case f != nil:
 			return dst, f.under(field.name)
+		case field.isQuoted && dst[at] != 'n' && (dst[at] != '"' || pointee(field.typ).Kind() == reflect.String): // NaN has its quotes
+			dst = appendString(dst[:at], string(dst[at:]))
 		}
 	}
 	return append(dst, '}'), nil
+}
+
+// appendKey goes by a key's kind before its methods, as encoding/json does.
+func (s *shape) appendKey(dst []byte, v reflect.Value) ([]byte, error) {
+	switch {
+	case v.Kind() == reflect.String:
+		return append(dst, v.String()...), nil
+	case s.own.has(marshalText):
+		text, err := textOf(v)
+		return append(dst, text...), err
+	case v.CanInt():
+		return strconv.AppendInt(dst, v.Int(), 10), nil
+	case v.CanUint():
+		return strconv.AppendUint(dst, v.Uint(), 10), nil
+	}
+	cell, f := s.encodeCell(v)
+	if f != nil {
+		return dst, f.cause()
+	}
+	return append(dst, cell...), nil
 }
 
 func (s *shape) appendMap(dst []byte, v reflect.Value) (_ []byte, f *fault) {
@@ -97,7 +136,7 @@ func (s *shape) appendMap(dst []byte, v reflect.Value) (_ []byte, f *fault) {
 	index, elem := reflect.New(s.key.typ).Elem(), reflect.New(s.elem.typ).Elem()
 	for it := v.MapRange(); it.Next(); {
 		index.SetIterKey(it)
-		text, err := s.key.appendText(nil, index)
+		text, err := s.key.appendKey(nil, index)
 		if err != nil {
 			return dst, faultOf(err)
 		}
@@ -121,9 +160,17 @@ func appendString(dst []byte, text string) []byte {
 		dst, _ = jsontext.AppendQuote(dst, text) // it fails only on invalid UTF-8
 		return dst
 	}
+	dst, _ = appendStandard(dst, text) // it takes any string
+	return dst
+}
+
+// appendStandard returns dst as it was after an error.
+func appendStandard(dst []byte, value any) ([]byte, error) {
 	out := bytes.NewBuffer(dst)
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // it takes any string
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+	if err := encoder.Encode(value); err != nil {
+		return dst, err
+	}
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), nil
 }

@@ -43,6 +43,13 @@ func newNames(list []string) names {
 	return n
 }
 
+// alias adds an exact spelling, unless it is taken.
+func (n *names) alias(name string, i int) {
+	if _, taken := n.exact[name]; !taken {
+		n.exact[name] = i
+	}
+}
+
 // find returns the index of name, or unknown.
 func (n *names) find(name string) int {
 	if len(n.list) == 0 {

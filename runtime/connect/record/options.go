@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Options settle what the text leaves open. They apply to decoding alone. With
-// the zero value, text that could mean two things is an error.
+// Options settle what the text leaves open. All but NotAStream apply to decoding
+// alone. With the zero value, text that could mean two things is an error.
 type Options struct {
 	// DayFirst and MonthFirst give the order in a date such as 01/02/2024.
 	DayFirst, MonthFirst bool
@@ -27,6 +27,9 @@ type Options struct {
 	// CheckedUTF8 says that the caller gives [Rows] only cells that are UTF-8.
 	// Checking a whole input is quicker than checking each cell.
 	CheckedUTF8 bool
+	// NotAStream says that T is a plain struct, which no stream has. Its columns then
+	// go by their Go names and not in snake case, and sql.NullString is a struct like any other.
+	NotAStream bool
 
 	// Names lets errors advise the options that would settle them.
 	Names OptionNames

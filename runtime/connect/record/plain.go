@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math/bits"
 	"reflect"
 	"unicode/utf8"
 	"unsafe"
@@ -21,7 +22,7 @@ func (s *shape) findShortCut(o *Options) shortCut {
 		return setBool
 	case s.kind == kindInt && kind == reflect.Int32:
 		return setInt32
-	case s.kind == kindInt && kind == reflect.Int64:
+	case s.kind == kindInt && (kind == reflect.Int64 || kind == reflect.Int && bits.UintSize == 64):
 		return setInt64
 	case s.kind == kindFloat && kind == reflect.Float64 && !o.DecimalComma:
 		return setFloat64

@@ -29,7 +29,7 @@ func shortCutAgrees[V any](t *testing.T, pattern string) {
 	t.Helper()
 	taken := 0
 	for _, o := range []Options{{}, {DecimalComma: true, Location: time.FixedZone("", 3600)}, {TimeLayout: "2006-02-01 15:04:05"}} {
-		s := must(plan[one[V]](&o)).fields[0].shape
+		s := must(plan(reflect.TypeFor[one[V]](), cellView, &o)).fields[0].shape
 		rapid.Check(t, func(t *rapid.T) {
 			for _, text := range rapid.SliceOfN(rapid.StringMatching(pattern), 20, 20).Draw(t, "texts") {
 				ok, err := compareShortCut[V](s, text, &o)
@@ -64,7 +64,7 @@ func TestShortCutsAgreeWhateverByteIsWrong(t *testing.T) {
 func agreesWithAnyByte[V any](t *testing.T, texts ...string) {
 	t.Helper()
 	var o Options
-	s := must(plan[one[V]](&o)).fields[0].shape
+	s := must(plan(reflect.TypeFor[one[V]](), cellView, &o)).fields[0].shape
 	for _, text := range texts {
 		for i := range 256 * len(text) {
 			changed := []byte(text)

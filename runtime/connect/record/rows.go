@@ -35,15 +35,20 @@ const noCell = math.MaxInt
 
 // NewRows fails if the options do not suit T, or a field of T has no text form.
 func NewRows[T any](o Options) (*Rows[T], error) {
-	s, err := plan[T](&o)
+	s, err := planColumns(reflect.TypeFor[T](), cellView, &o)
 	if err != nil {
 		return nil, err
 	}
-	if len(s.fields) == 0 {
-		return nil, fmt.Errorf("%v has no fields to be columns", s.typ)
-	}
 	r := &Rows[T]{shape: s, options: o}
 	return r, r.SetHeader(r.Header())
+}
+
+func planColumns(typ reflect.Type, v view, o *Options) (*shape, error) {
+	s, err := plan(typ, v, o)
+	if err == nil && len(s.fields) == 0 {
+		return nil, fmt.Errorf("%v has no fields to be columns", typ)
+	}
+	return s, err
 }
 
 // Header returns the name of each field's column, in the order of T's fields.
@@ -153,7 +158,7 @@ func (r *Rows[T]) Decode(cells []string, t *T) error {
 
 func (r *Rows[T]) decodeField(i int, cells []string, t *T) error {
 	field, at := &r.shape.fields[i], r.plan[i].cell
-	if f := field.decodeCell(cells[at], reflect.ValueOf(t).Elem().Field(i), &r.options); f != nil {
+	if f := field.decodeCell(cells[at], field.in(reflect.ValueOf(t).Elem()), &r.options); f != nil {
 		return &Error{Cell: at, Offset: -1, Err: f.under(field.name).cause()}
 	}
 	return nil
@@ -170,6 +175,12 @@ func (s *shape) decodeCell(cell string, v reflect.Value, o *Options) *fault {
 	}
 	if s.mayBeEmpty() && s.innermost().isAbsent(cell) {
 		return nil
+	}
+	if s.isNullable && s.inJSON.kind == kindStruct && strings.HasPrefix(cell, `{"`) { // as with Options.NotAStream
+		if f, _ := s.inJSON.decodeJSON([]byte(cell), v, o); f == nil {
+			return nil
+		}
+		v.SetZero()
 	}
 	inner, value := s.fill(v)
 	f := inner.parseCell(cell, value, o)
@@ -207,7 +218,7 @@ func (r *Rows[T]) Encode(cells []string, t *T) ([]string, error) {
 	v := reflect.ValueOf(t).Elem()
 	for i := range r.shape.fields {
 		field := &r.shape.fields[i]
-		cell, f := field.encodeCell(v.Field(i))
+		cell, f := field.encodeCell(field.in(v))
 		if f != nil {
 			return nil, &Error{Cell: i, Offset: -1, Err: f.under(field.name).cause()}
 		}

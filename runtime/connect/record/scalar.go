@@ -40,7 +40,7 @@ func (s *shape) parse(text string, v reflect.Value, o *Options) error {
 		v.SetInt(int64(d))
 		return err
 	default:
-		return parseBytes(text, v)
+		return s.parseBytes(text, v)
 	}
 }
 
@@ -56,7 +56,7 @@ func parseBool(text string, v reflect.Value) error {
 	return nil
 }
 
-func parseBytes(text string, v reflect.Value) error {
+func (s *shape) parseBytes(text string, v reflect.Value) error {
 	alphabet := base64.StdEncoding
 	if strings.ContainsAny(text, "-_") {
 		alphabet = base64.URLEncoding
@@ -68,8 +68,7 @@ func parseBytes(text string, v reflect.Value) error {
 	if err != nil {
 		return badValue(text, "is not base64; declare the field a string to read it as it is")
 	}
-	v.SetBytes(data)
-	return nil
+	return s.setBytes(v, data)
 }
 
 // appendText appends the text of v, a scalar.
@@ -92,7 +91,7 @@ func (s *shape) appendText(dst []byte, v reflect.Value) ([]byte, error) {
 	case kindBytes:
 		return base64.StdEncoding.AppendEncode(dst, v.Bytes()), nil
 	default:
-		text, err := asText(v).MarshalText()
+		text, err := textOf(v)
 		return append(dst, text...), err
 	}
 }

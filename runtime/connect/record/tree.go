@@ -11,10 +11,11 @@ type Tree[T any] struct {
 
 // A Node describes a field, a list's elements, or a map's keys or values.
 type Node struct {
-	Name     string // of a field, as declared
+	Name     string // of a field, as the stream has it
 	Kind     Kind
 	Bits     int  // the size of a number's type; 0 for other kinds
-	Optional bool // only then can the value be nil
+	Optional bool // only then can the value be nil, or not Valid
+	IsArray  bool // a list or bytes that has a fixed length, and so no empty value
 	// Children has a struct's fields, a list's element, or a map's key and value.
 	Children []Node
 
@@ -35,8 +36,8 @@ const (
 	KindString   Kind = "string"
 	KindBytes    Kind = "bytes"
 	KindText     Kind = "text"   // an enum's member, or a custom type's MarshalText
-	KindJSON     Kind = "json"   // a custom type's MarshalJSON, or a struct without fields
-	KindList     Kind = "list"   // Len, Index, Append
+	KindJSON     Kind = "json"   // a custom type's MarshalJSON, a protobuf message, or a struct without fields
+	KindList     Kind = "list"   // Len, Index, SetList
 	KindMap      Kind = "map"    // Len, Entries, Put
 	KindStruct   Kind = "struct" // Field
 )
@@ -48,11 +49,11 @@ var scalarKinds = [...]Kind{
 
 // NewTree fails if the options do not suit T, or a field of T has no text form.
 func NewTree[T any](o Options) (*Tree[T], error) {
-	rows, err := NewRows[T](o)
+	s, err := planColumns(reflect.TypeFor[T](), treeView, &o)
 	if err != nil {
 		return nil, err
 	}
-	return &Tree[T]{rows.shape.node()}, nil
+	return &Tree[T]{s.node()}, nil
 }
 
 // Value returns the whole of *t, which [Tree.Root] describes.
@@ -60,10 +61,18 @@ func (tree *Tree[T]) Value(t *T) Value {
 	return Value{tree.Root.shape, reflect.ValueOf(t).Elem()}
 }
 
+// Decode is like [JSON.Decode], for an object that a store has made of a row. Its keys are
+// the names of the columns, whatever T's own JSON has.
+func (tree *Tree[T]) Decode(row []byte, t *T) error {
+	return tree.Root.shape.decodeRecord(row, reflect.ValueOf(t).Elem())
+}
+
 func (s *shape) node() Node {
-	n := Node{Kind: KindJSON, Optional: s.kind == kindOptional, shape: s.innermost()}
+	n := Node{Kind: KindJSON, Optional: s.kind == kindOptional, IsArray: s.innermost().isArray, shape: s.innermost()}
 	if s = n.shape; s.isScalar() {
 		n.Kind = scalarKinds[s.kind]
+	} else if s.isMessage {
+		return n
 	}
 	switch s.kind {
 	case kindInt, kindUint, kindFloat:
@@ -83,6 +92,12 @@ func (s *shape) node() Node {
 
 // Find returns the index of the struct's field that a column's name stands for, or -1.
 func (n Node) Find(column string) int { return n.shape.names.find(column) }
+
+// Takes reports whether [Value.SetText] accepts a text, which shows what a custom type is for.
+func (n Node) Takes(text string) bool {
+	_, ok := n.shape.try(text, func(text string, v reflect.Value) error { return Value{n.shape, v}.SetText([]byte(text)) })
+	return ok
+}
 
 // Match returns, for each of a struct's fields, the index of its column, or -1 if it has
 // none and may be missing. The rules and the errors are those of [Rows.SetHeader].

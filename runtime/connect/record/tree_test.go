@@ -54,7 +54,7 @@ func TestTreeDescribesScalars(t *testing.T) {
 		Big   *big.Int
 	}
 	expect(t, "outline", outline(must(NewTree[row](Options{})).Root), nil,
-		"struct(user_id int16, Count *uint32, Share float32, Paid bool, At time, Took duration, Blob bytes, Big *text)")
+		"struct(user_id int16, count *uint32, share float32, paid bool, at time, took duration, blob bytes, big *text)")
 }
 
 func sets[V any](t *testing.T, set func(Value) error, want string) {

@@ -33,7 +33,10 @@ func (v Value) Fill() Value {
 }
 
 // Field returns a struct's field.
-func (v Value) Field(i int) Value { return Value{v.shape.fields[i].shape, v.v.Field(i)} }
+func (v Value) Field(i int) Value {
+	f := &v.shape.fields[i]
+	return Value{f.shape, f.in(v.v)}
+}
 
 // Len returns the length of a list or a map.
 func (v Value) Len() int { return v.v.Len() }
@@ -41,7 +44,13 @@ func (v Value) Len() int { return v.v.Len() }
 // Index returns a list's element.
 func (v Value) Index(i int) Value { return Value{v.shape.elem, v.v.Index(i)} }
 
-// Append adds a zero element to a list, and returns it.
+// SetList has add call [Value.Append] for each element of a list that is zero. It fails
+// if the list is an array of another length.
+func (v Value) SetList(add func(list Value) error) error {
+	return v.shape.setList(v.v, func(list reflect.Value) error { return add(Value{v.shape, list}) })
+}
+
+// Append adds a zero element to the list that [Value.SetList] has given, and returns it.
 func (v Value) Append() Value {
 	n := v.v.Len()
 	v.v.Grow(1)
@@ -79,6 +88,8 @@ func compareKeys(a, b Value) int {
 		return cmp.Compare(a.Int(), b.Int())
 	case a.v.CanUint():
 		return cmp.Compare(a.Uint(), b.Uint())
+	case a.v.CanFloat():
+		return cmp.Compare(a.Float(), b.Float())
 	case a.v.Kind() == reflect.String:
 		return cmp.Compare(a.v.String(), b.v.String())
 	}
@@ -139,7 +150,7 @@ func (v Value) AppendText(dst []byte) ([]byte, error) {
 func (v Value) SetText(text []byte) error {
 	switch {
 	case v.shape.kind == kindBytes:
-		v.v.SetBytes(append([]byte(nil), text...))
+		return v.shape.setBytes(v.v, append([]byte(nil), text...))
 	case !utf8.Valid(text):
 		return badValue(string(text), "is not UTF-8; declare the field bytes to read it")
 	case v.shape.isScalar():
