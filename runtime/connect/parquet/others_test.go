@@ -16,6 +16,7 @@ import (
 	"github.com/topoc-dev/topoc/runtime/connect/parquet"
 	"github.com/topoc-dev/topoc/runtime/connect/record"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/format"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/gostruct"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -37,6 +38,7 @@ func TestOurFiles(t *testing.T) {
 	files := map[string][]byte{
 		"scalars": encode(extremes),
 		"empty":   encode([]person{}),
+		"sales":   encode(gostruct.Samples()),
 		"micros":  encode([]format.Moment{{}, fine}),
 		"nanos":   encode([]format.Moment{fine}, parquet.Nanoseconds()),
 		"nested": encode([]nested{{Raw: json.RawMessage(`1`)}, {
@@ -129,6 +131,7 @@ func TestTheirFiles(t *testing.T) {
 	})
 	t.Run("times", testTheirTimes)
 	t.Run("numbers", testTheirNumbers)
+	t.Run("UUIDs and decimals", testTheirUUIDsAndDecimals)
 	t.Run("other values", testTheirOtherValues)
 }
 

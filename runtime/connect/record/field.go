@@ -37,10 +37,9 @@ func (f *field) in(v reflect.Value) reflect.Value {
 	return v
 }
 
-// makeIn is like in, but fills the embedded pointers on the way.
-func (f *field) makeIn(v reflect.Value) reflect.Value {
-	v = v.Field(f.index[0])
-	for _, i := range f.index[1:] {
+// fillPath returns a field of an embedded struct, and fills the pointers on the way.
+func fillPath(v reflect.Value, index []int) reflect.Value {
+	for _, i := range index {
 		if v.Kind() == reflect.Pointer && v.IsNil() {
 			v.Set(reflect.New(v.Type().Elem()))
 		}
@@ -131,7 +130,7 @@ func (p planner) promotes(outer reflect.Type, g goField) bool {
 	isPointer, marshals := inner != g.Type, marshallingOf(inner)&marshalers != 0
 	switch {
 	case p.view != jsonView:
-		return !isPointer && !hasOwn(inner, unmarshalBinary) && !isMessage(inner) && (!marshals || !hidesFields(inner))
+		return !isPointer && !isMessage(inner) && (!marshals || !hidesFields(inner) && !hasOwn(inner, unmarshalBinary))
 	case g.stays:
 		return true
 	case isPointer && !g.IsExported(): // reflect could not fill it
@@ -157,8 +156,12 @@ func (p planner) nameColumns(fields []goField) {
 		count[gofield.Name(g.Name, g.Tag)]++
 	}
 	for i, g := range fields {
-		if name := gofield.Name(g.Name, g.Tag); count[name] == 1 && !p.options.NotAStream {
+		tag, _, _ := strings.Cut(g.Tag.Get("json"), ",")
+		switch name := gofield.Name(g.Name, g.Tag); {
+		case !p.options.NotAStream && count[name] == 1:
 			fields[i].key = name
+		case p.options.NotAStream && tag != "" && tag != "-": // even one that encoding/json refuses, such as "Price in €"
+			fields[i].key = tag
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/format"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/gostruct"
 )
 
@@ -63,6 +64,7 @@ func TestColumnsOfAGoStruct(t *testing.T) {
 	cells := must(rows.Encode(nil, tuple))
 	expect(t, "cells", cells, nil, `[1 {"sku":"a","UnitPrice":"0"} 00000000-0000-0000-0000-000000000000 {"HomeTown":""}]`)
 	err := rows.Decode(cells, tuple)
+	expect(t, "generated", must(NewRows[struct{ format.Point }](Options{})).Header(), nil, "[x y]")
 	expect(t, "read", fmt.Sprint(tuple.Inner, tuple.SKU, tuple.cache == nil), err, "1atrue")
 }
 
@@ -74,6 +76,9 @@ func TestAStructThatIsNoStreamKeepsItsGoForm(t *testing.T) {
 	tuple, cell := row{"a", sql.NullString{String: "b", Valid: true}}, `{"String":"b","Valid":true}`
 	expect(t, "stream", csvText(Options{}, tuple), nil, "home_town|note\na|b")
 	expect(t, "plain", csvText(Options{NotAStream: true}, tuple), nil, "HomeTown|Note\na|"+cell)
+	expect(t, "tag", csvText(Options{NotAStream: true}, struct {
+		Price int `json:"in €"`
+	}{}), nil, "in €\n0")
 	cells[sql.NullString](t, Options{}, map[string]string{cell: "{b true}", `{"a":1}`: `{{"a":1} true}`})
 }
 

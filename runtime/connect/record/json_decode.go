@@ -40,14 +40,20 @@ func (s *shape) decodeJSON(data []byte, v reflect.Value, o *Options) (f *fault, 
 func (d *decoder) value(s *shape, v reflect.Value) *fault {
 	if s.kind >= kindOptional || s.isArray {
 		if next := d.tokens.PeekKind(); next == '{' || next == '[' {
-			return d.nested(next == '{', s, v)
+			if f, ok := d.takeApart(next == '{', s, v); ok {
+				return f
+			}
 		}
 	}
-	return d.whole(s, v)
+	raw, start, f := d.raw()
+	if f != nil {
+		return f
+	}
+	return faultAt(start, d.leaf(raw, s, v))
 }
 
-// nested sets v from an object or an array.
-func (d *decoder) nested(isObject bool, s *shape, v reflect.Value) *fault {
+// takeApart sets v from an object or an array, unless that is for the type's method or does not suit it.
+func (d *decoder) takeApart(isObject bool, s *shape, v reflect.Value) (_ *fault, ok bool) {
 	// A list of columns stays one, since a store's array has its elements as columns.
 	if s.inJSON != nil && (s.kind != kindList || s.inJSON.own != 0) {
 		s = s.inJSON
@@ -55,23 +61,15 @@ func (d *decoder) nested(isObject bool, s *shape, v reflect.Value) *fault {
 	switch {
 	case s.own.has(unmarshalJSON):
 	case s.kind == kindOptional:
-		return d.nested(isObject, s.elem, s.fillOne(v))
+		return d.takeApart(isObject, s.elem, s.fillOne(v))
 	case s.kind == kindStruct && isObject:
-		return d.object(s, v)
+		return d.object(s, v), true
 	case s.kind == kindMap && isObject:
-		return d.entries(s, v)
+		return d.entries(s, v), true
 	case s.kind == kindList && !isObject:
-		return d.list(s, v)
+		return d.list(s, v), true
 	}
-	return d.whole(s, v)
-}
-
-func (d *decoder) whole(s *shape, v reflect.Value) *fault {
-	raw, start, f := d.raw()
-	if f != nil {
-		return f
-	}
-	return faultAt(start, d.leaf(raw, s, v))
+	return nil, false
 }
 
 // quoted is for a field whose tag has the option "string". It also takes a value without those quotes.
@@ -329,10 +327,14 @@ func (d *decoder) object(s *shape, v reflect.Value) *fault {
 			return repeatedKey(string(key), offset).under(field.name)
 		}
 		seen[i], next = true, i+1
+		value := v.Field(field.index[0])
+		if len(field.index) > 1 {
+			value = fillPath(value, field.index[1:])
+		}
 		if field.isQuoted {
-			f = d.quoted(field.shape, field.makeIn(v))
+			f = d.quoted(field.shape, value)
 		} else {
-			f = d.value(field.shape, field.makeIn(v))
+			f = d.value(field.shape, value)
 		}
 		if f != nil {
 			return f.under(field.name)

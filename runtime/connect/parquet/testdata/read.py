@@ -62,3 +62,16 @@ if os.path.exists("bulky.parquet"):
     same(db.sql("SELECT note, words FROM 'bulky.parquet'").fetchall(), want)
     same([(row["note"], row["words"]) for row in pq.read_table("bulky.parquet", columns=["note", "words"]).to_pylist()], want)
     same(pq.read_metadata("bulky.parquet").row_group(1).column(0).compression, "ZSTD")
+
+pq.read_table("sales.parquet").validate(full=True)
+same(
+    ", ".join(f"{c[0]} {c[1]}" for c in db.sql("DESCRIBE SELECT id, total, coupon, note, lines, digest, corner, schema FROM 'sales.parquet'").fetchall()),
+    "id VARCHAR, total VARCHAR, coupon VARCHAR, note VARCHAR, lines STRUCT(sku VARCHAR, unit_price VARCHAR)[], digest BLOB, corner INTEGER[], schema JSON",
+)
+same(
+    db.sql("SELECT id::UUID::VARCHAR, (total::DECIMAL(38, 9) + 1)::VARCHAR, discount, schema->>'name' FROM 'sales.parquet'").fetchall(),
+    [
+        ("a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "-12345678901234567889.123456789", "0.1", "outer"),
+        ("00000000-0000-4000-8000-000000000002", "1.000000000", None, None),
+    ],
+)

@@ -4,6 +4,7 @@ import datetime as dt
 import decimal
 import os
 import sys
+import uuid
 
 import duckdb
 import pyarrow as pa
@@ -79,6 +80,9 @@ arrow("view", ["é"], pa.string_view())
 arrow("category", ["blue", "mauve"], pa.dictionary(pa.int8(), pa.string()))
 arrow("binary", [b"\xff", b"a", None], pa.large_binary())
 arrow("fixed", [b"ab"], pa.binary(2))
+ID = uuid.UUID("f81d4fae-7dec-11d0-a765-00a0c91e6bf6").bytes
+arrow("uuid", [ID, None], pa.uuid())
+arrow("fixed16", [ID], pa.binary(16))
 arrow("null", [None, None], pa.null())
 arrow("nulls", [[], [None], None], pa.list_(pa.null()))
 arrow("vector", [[1, 2]], pa.list_(pa.float32(), 2))

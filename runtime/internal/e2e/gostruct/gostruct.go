@@ -4,6 +4,7 @@ package gostruct
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -44,6 +45,12 @@ type Sale struct {
 	Margin   int                           `json:"-"`
 	Done     chan struct{}                 `topo:"-"`
 }
+
+// MarshalBinary is not the stream's format, so no connector may use it.
+func (Sale) MarshalBinary() ([]byte, error) { return nil, errors.ErrUnsupported }
+
+// UnmarshalBinary is like MarshalBinary.
+func (*Sale) UnmarshalBinary([]byte) error { return errors.ErrUnsupported }
 
 // Samples returns a sale that has all that it may, and one that has as little.
 func Samples() []Sale {
