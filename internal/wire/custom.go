@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"encoding"
 	"encoding/binary"
 	"fmt"
 	"runtime/debug"
@@ -61,6 +62,18 @@ func ReadCustom[T any](d *Decoder, name string, decode func([]byte) (T, error)) 
 	return v
 }
 
+// zeroHasNoBytes is for a type such as uuid.NullUUID, which marshals its zero
+// to no bytes and then refuses to unmarshal those.
+func zeroHasNoBytes[T any]() bool {
+	defer func() { _ = recover() }() // its zero may hold a nil that it does not expect
+	zero, ok := any(new(T)).(encoding.BinaryMarshaler)
+	if !ok {
+		return false
+	}
+	p, err := zero.MarshalBinary()
+	return err == nil && len(p) == 0
+}
+
 func chargeAbsent(d *Decoder, size uint64) {
 	if d.absent += size; d.absent > absentBase+absentPerByte*uint64(len(d.src)) {
 		d.Fail(ErrTooLarge)
@@ -81,5 +94,8 @@ func deserialize[T any](name string, p []byte, decode func([]byte) (T, error)) (
 			err = fmt.Errorf("deserializing %s: %w", name, err)
 		}
 	}()
-	return decode(p)
+	if v, err = decode(p); err != nil && len(p) == 0 && zeroHasNoBytes[T]() {
+		return *new(T), nil
+	}
+	return v, err
 }
