@@ -9,7 +9,6 @@ import (
 
 	"github.com/topoc-dev/topoc/runtime/connect"
 	"github.com/topoc-dev/topoc/runtime/connect/file"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/gostruct"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/till"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
@@ -23,9 +22,9 @@ a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,2026-03-01T12:00:00Z,7,-1234567890123456789
 
 func salesJSON(t *testing.T) string {
 	var text strings.Builder
-	for _, sale := range gostruct.Samples() {
+	for _, sale := range till.Samples() {
 		succeeds(t, json.NewEncoder(&text).Encode(struct {
-			gostruct.Sale
+			till.Sale
 			Done bool `json:",omitempty"` // hides the channel, which it cannot write
 		}{Sale: sale}))
 	}
@@ -33,7 +32,7 @@ func salesJSON(t *testing.T) string {
 }
 
 func TestAGoStructIsWrittenAndReadBack(t *testing.T) {
-	type sale = gostruct.Sale
+	type sale = till.Sale
 	for name, c := range map[string]struct {
 		sink   func(*topo.Task, string, ...file.SinkOption) (*file.Sink[sale], error)
 		format file.Format[sale]
@@ -41,8 +40,8 @@ func TestAGoStructIsWrittenAndReadBack(t *testing.T) {
 		text   string
 		want   []sale
 	}{
-		"CSV":        {file.NewCSVSink[sale], file.CSVFormat[sale](), file.CSV[sale], salesCSV, gostruct.Samples()},
-		"JSON Lines": {file.NewJSONLinesSink[sale], file.JSONLinesFormat[sale](), file.JSONLines[sale], salesJSON(t), gostruct.AfterJSON()},
+		"CSV":        {file.NewCSVSink[sale], file.CSVFormat[sale](), file.CSV[sale], salesCSV, till.Samples()},
+		"JSON Lines": {file.NewJSONLinesSink[sale], file.JSONLinesFormat[sale](), file.JSONLines[sale], salesJSON(t), till.AfterJSON()},
 	} {
 		root := t.TempDir()
 		succeeds(t, till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) { return c.sink(t, filepath.Join(root, "sales")) }))
@@ -56,7 +55,7 @@ func TestAGoStructIsWrittenAndReadBack(t *testing.T) {
 				t.Errorf("%s has\n%s%v\nwant\n%s", path, text, err, c.text)
 			}
 			got, err := till.Read(t.Context(), func(t *till.SalesTask) (topo.Spout, error) { return c.spout(t.Task, t.Out.Sale, []string{path}) })
-			if diff := gostruct.Diff(c.want, got); diff != "" || err != nil {
+			if diff := till.Diff(c.want, got); diff != "" || err != nil {
 				t.Errorf("%s: %v\n%s", path, err, diff)
 			}
 		}
@@ -67,13 +66,13 @@ func TestAStructThatIsNoStreamKeepsItsGoNames(t *testing.T) {
 	type report struct{ HomeTown string }
 	path := filepath.Join(t.TempDir(), "report.csv")
 	succeeds(t, till.Write(t.Context(), func(task *topo.Task) (till.Sink, error) {
-		if connect.IsStream[report](task) || !connect.IsStream[gostruct.Sale](task) {
+		if connect.IsStream[report](task) || !connect.IsStream[till.Sale](task) {
 			t.Error("IsStream is wrong")
 		}
 		if _, err := file.NewCSVSink[report](task, path); err != nil {
 			return nil, err
 		}
-		return file.NewCSVSink[gostruct.Sale](task, path+".2")
+		return file.NewCSVSink[till.Sale](task, path+".2")
 	}))
 	if text, err := os.ReadFile(path); string(text) != "HomeTown\n" {
 		t.Errorf("got %q, %v", text, err)

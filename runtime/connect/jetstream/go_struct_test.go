@@ -6,13 +6,12 @@ import (
 	"testing"
 
 	"github.com/topoc-dev/topoc/runtime/connect/jetstream"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/gostruct"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/till"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 func TestAGoStructIsWrittenAndReadBack(t *testing.T) {
-	type sale = gostruct.Sale
+	type sale = till.Sale
 	s := newSite(t)
 	s.must(till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) { return jetstream.NewJSONSink[sale](t, s.js, "out.json") }))
 	s.must(till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) { return jetstream.NewBinarySink[sale](t, s.js, "out.binary") }))
@@ -20,7 +19,7 @@ func TestAGoStructIsWrittenAndReadBack(t *testing.T) {
 	got, err := till.Read(t.Context(), func(t *till.SalesTask) (topo.Spout, error) {
 		return jetstream.JSON(t.Task, t.Out.Sale, s.js, "OUT", jetstream.Subjects("out.json"), jetstream.UntilEnd())
 	})
-	if diff := gostruct.Diff(gostruct.AfterJSON(), got); diff != "" || err != nil {
+	if diff := till.Diff(till.AfterJSON(), got); diff != "" || err != nil {
 		t.Errorf("JSON: %v\n%s", err, diff)
 	}
 	binary := func(subject string) ([]sale, error) {
@@ -29,7 +28,7 @@ func TestAGoStructIsWrittenAndReadBack(t *testing.T) {
 		})
 	}
 	got, err = binary("out.binary")
-	if diff := gostruct.Diff(gostruct.Samples(), got); diff != "" || err != nil {
+	if diff := till.Diff(till.Samples(), got); diff != "" || err != nil {
 		t.Errorf("binary: %v\n%s", err, diff)
 	}
 	_, err = binary("out.json")
@@ -47,13 +46,13 @@ func TestWhatIsNoStreamNeedsItsOwnBinaryFormat(t *testing.T) {
 		t.Errorf("got %+v, %v", message, err)
 	}
 	s.refused(till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) {
-		_, err := jetstream.NewBinarySink[gostruct.Line](t, s.js, "out.line")
+		_, err := jetstream.NewBinarySink[till.Line](t, s.js, "out.line")
 		return nil, err
-	}), "gostruct.Line has no binary format; make it a stream")
+	}), "till.Line has no binary format; make it a stream")
 }
 
 type addressSink struct{ sink *jetstream.Sink[netip.Addr] }
 
-func (a addressSink) Write(ctx context.Context, _ gostruct.Sale) error {
+func (a addressSink) Write(ctx context.Context, _ till.Sale) error {
 	return a.sink.Write(ctx, netip.AddrFrom4([4]byte{1, 2, 3, 4}))
 }

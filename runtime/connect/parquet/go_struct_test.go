@@ -8,16 +8,15 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/topoc-dev/topoc/runtime/connect/parquet"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/gostruct"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/till"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 func TestAGoStructIsWrittenAndReadBack(t *testing.T) {
 	root := t.TempDir()
-	succeeds(t, till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) { return parquet.NewSink[gostruct.Sale](t, root, nil) }))
-	got, err := read[gostruct.Sale](t, root)
-	if diff := gostruct.Diff(gostruct.Samples(), got); diff != "" || err != nil {
+	succeeds(t, till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) { return parquet.NewSink[till.Sale](t, root, nil) }))
+	got, err := read[till.Sale](t, root)
+	if diff := till.Diff(till.Samples(), got); diff != "" || err != nil {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }

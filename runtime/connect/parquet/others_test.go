@@ -16,7 +16,7 @@ import (
 	"github.com/topoc-dev/topoc/runtime/connect/parquet"
 	"github.com/topoc-dev/topoc/runtime/connect/record"
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/format"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/gostruct"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/till"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -38,7 +38,7 @@ func TestOurFiles(t *testing.T) {
 	files := map[string][]byte{
 		"scalars": encode(extremes),
 		"empty":   encode([]person{}),
-		"sales":   encode(gostruct.Samples()),
+		"sales":   encode(till.Samples()),
 		"micros":  encode([]format.Moment{{}, fine}),
 		"nanos":   encode([]format.Moment{fine}, parquet.Nanoseconds()),
 		"nested": encode([]nested{{Raw: json.RawMessage(`1`)}, {

@@ -10,15 +10,16 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/topoc-dev/topoc/runtime/connect/postgres"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/gostruct"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/till"
+	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
 func TestAGoStructIsWrittenAndReadBack(t *testing.T) {
-	type sale = gostruct.Sale
+	type sale = till.Sale
 	const table = `CREATE TABLE "items" ("id" uuid NOT NULL, "placed_at" timestamptz NOT NULL, "rev" numeric(20) NOT NULL, "total" numeric NOT NULL, ` +
 		`"coupon" uuid, "discount" numeric, "note" text, "lines" jsonb NOT NULL, "refunds" numeric[] NOT NULL, "shares" jsonb NOT NULL, ` +
 		`"digest" bytea NOT NULL, "corner" integer[] NOT NULL, "extra" jsonb NOT NULL, "schema" jsonb, "margin" bigint NOT NULL, PRIMARY KEY ("id", "total"));`
-	db, upsert, want := newDatabase(t), with(postgres.Upsert("id", "Total")), gostruct.Samples()
+	db, upsert, want := newDatabase(t), with(postgres.Upsert("id", "Total")), till.Samples()
 	db.wantError(start[sale](db, upsert).Err(), table)
 	db.exec(table)
 	r := start[sale](db, upsert)
@@ -31,14 +32,18 @@ func TestAGoStructIsWrittenAndReadBack(t *testing.T) {
 
 	// A second run goes on after the key of the last row.
 	for key, order := range map[string][]sale{"total": want, "id": {want[1], want[0]}} {
+		db.exec("DROP TABLE IF EXISTS feed; CREATE TABLE feed (LIKE items, batch bigint NOT NULL DEFAULT 1)")
 		var got []sale
-		state, first := db.checkpoints(), "SELECT * FROM items WHERE id = '"+order[0].ID.String()+"'"
-		for _, query := range []string{first, allItems} {
-			more, err := readAll(db, querying[sale](db, query, postgres.Key(key)), state)
+		state := db.checkpoints()
+		for _, next := range order {
+			db.exec("INSERT INTO feed SELECT * FROM items WHERE id = '" + next.ID.String() + "'")
+			more, err := readAll(db, func(t *topo.Task, emit func(sale)) (topo.Spout, error) {
+				return postgres.FollowTo(t, emit, db.pool, "feed", "batch", postgres.Key(key), quickPolls)
+			}, state)
 			db.must(err)
 			got = append(got, more...)
 		}
-		if diff := gostruct.Diff(order, got); diff != "" {
+		if diff := till.Diff(order, got); diff != "" {
 			t.Errorf("by %s:\n%s", key, diff)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/topoc-dev/topoc/runtime/internal/e2e/format"
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/gostruct"
+	"github.com/topoc-dev/topoc/runtime/internal/e2e/till"
 )
 
 func jsonText[T any](tuple T) string {
@@ -46,20 +46,20 @@ func refuses[T any](t *testing.T, words string) {
 }
 
 func TestColumnsOfAGoStruct(t *testing.T) {
-	expect(t, "columns", outline(must(NewTree[gostruct.Sale](Options{})).Root), nil,
+	expect(t, "columns", outline(must(NewTree[till.Sale](Options{})).Root), nil,
 		"struct(id text, placed_at time, rev uint64, total text, coupon *text, discount *text, note *string, lines list(struct(sku string, unit_price text)), "+
 			"refunds list(text), shares map(text, int64), digest bytes, corner list(int32), extra json, schema *json, margin int64)")
 
 	type hidden struct{ Inner int }
 	type row struct {
 		hidden
-		*gostruct.Line
+		*till.Line
 		uuid.UUID
 		Place      struct{ HomeTown string }
 		sync.Mutex `topo:"-"`
 		cache      func() `topo:"-"`
 	}
-	rows, tuple := must(NewRows[row](Options{})), &row{hidden: hidden{1}, Line: &gostruct.Line{SKU: "a"}, cache: func() {}}
+	rows, tuple := must(NewRows[row](Options{})), &row{hidden: hidden{1}, Line: &till.Line{SKU: "a"}, cache: func() {}}
 	expect(t, "header", rows.Header(), nil, "[inner line uuid place]")
 	cells := must(rows.Encode(nil, tuple))
 	expect(t, "cells", cells, nil, `[1 {"sku":"a","UnitPrice":"0"} 00000000-0000-0000-0000-000000000000 {"HomeTown":""}]`)
@@ -95,7 +95,7 @@ func TestFieldsAreFoundByEitherName(t *testing.T) {
 	}
 	expect(t, "clash", csvText(Options{}, clash{"a", "b"}), nil, "Name|name\na|b")
 	type shadowed struct {
-		*gostruct.Line
+		*till.Line
 		UnitPrice int
 	}
 	refuses[shadowed](t, `the fields Line.UnitPrice and UnitPrice of record.shadowed are both named "UnitPrice"`)
@@ -103,7 +103,7 @@ func TestFieldsAreFoundByEitherName(t *testing.T) {
 
 func TestOnlyWhatMayBeOmittedMayBeMissing(t *testing.T) {
 	type row struct {
-		*gostruct.Line
+		*till.Line
 		A int `json:",omitempty"`
 		B int `json:",omitzero"`
 		C int

@@ -21,7 +21,7 @@
 //   - shipping has a spout that can be rescaled, for the connectors.
 //   - shop has a tick, a retry, a direct stream and failed tuples, for topotest.
 //   - tally adds up numbers by key, for the cluster.
-//   - till has a stream that is the Go struct of package gostruct, for the connectors.
+//   - till has a stream that is a Go struct, for the connectors.
 //
 // Package child runs the test binary as other processes, and natstest runs NATS
 // servers and relays that break connections. Package stepped has a bolt to step by

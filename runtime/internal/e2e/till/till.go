@@ -6,7 +6,6 @@ package till
 import (
 	"context"
 
-	"github.com/topoc-dev/topoc/runtime/internal/e2e/gostruct"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
@@ -20,15 +19,15 @@ func (a app) NewStore(t *StoreTask) (StoreBolt, error)  { return a.store(t) }
 
 // A Sink is that of a connector.
 type Sink interface {
-	Write(context.Context, gostruct.Sale) error
+	Write(context.Context, Sale) error
 }
 
-// Write gives [gostruct.Samples] to a sink.
+// Write gives [Samples] to a sink.
 func Write(ctx context.Context, newSink func(*topo.Task) (Sink, error)) error {
 	return NewTill(app{
 		sales: func(t *SalesTask) (topo.Spout, error) {
 			return topo.SpoutFunc(func(context.Context) error {
-				for _, sale := range gostruct.Samples() {
+				for _, sale := range Samples() {
 					t.Out.Sale.Emit(sale)
 				}
 				return topo.ErrDone
@@ -45,9 +44,9 @@ func Write(ctx context.Context, newSink func(*topo.Task) (Sink, error)) error {
 }
 
 // Read returns all that a spout emits.
-func Read(ctx context.Context, newSpout func(*SalesTask) (topo.Spout, error)) (sales []gostruct.Sale, _ error) {
+func Read(ctx context.Context, newSpout func(*SalesTask) (topo.Spout, error)) (sales []Sale, _ error) {
 	err := NewTill(app{newSpout, func(*StoreTask) (StoreFunc, error) {
-		return func(_ context.Context, sale gostruct.Sale) error {
+		return func(_ context.Context, sale Sale) error {
 			sales = append(sales, sale)
 			return nil
 		}, nil

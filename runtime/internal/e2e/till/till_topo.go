@@ -14,7 +14,6 @@ import (
 
 	uuid "github.com/google/uuid"
 	decimal "github.com/shopspring/decimal"
-	gostruct "github.com/topoc-dev/topoc/runtime/internal/e2e/gostruct"
 	"github.com/topoc-dev/topoc/runtime/topo"
 	"github.com/topoc-dev/topoc/runtime/topoimpl"
 	proto "google.golang.org/protobuf/proto"
@@ -32,7 +31,7 @@ type SalesTask struct {
 	*topo.Task
 	// Out has an emitter for each output stream.
 	Out struct {
-		Sale *topo.Emitter[gostruct.Sale]
+		Sale *topo.Emitter[Sale]
 	}
 }
 
@@ -44,14 +43,14 @@ type StoreTask struct {
 // StoreBolt is the code of the bolt store.
 type StoreBolt interface {
 	// OnSale handles one tuple of the stream Sale.
-	OnSale(ctx context.Context, t gostruct.Sale) error
+	OnSale(ctx context.Context, t Sale) error
 }
 
 // StoreFunc lets a function serve as a [StoreBolt].
-type StoreFunc func(ctx context.Context, t gostruct.Sale) error
+type StoreFunc func(ctx context.Context, t Sale) error
 
 // OnSale calls f.
-func (f StoreFunc) OnSale(ctx context.Context, t gostruct.Sale) error {
+func (f StoreFunc) OnSale(ctx context.Context, t Sale) error {
 	return f(ctx, t)
 }
 
@@ -72,7 +71,7 @@ func NewTill(c TillComponents) *topo.Topology {
 			Outputs:     []topoimpl.Output{topocStreamSaleForTill()},
 			New: func(task *topo.Task) (topo.Spout, error) {
 				t := &SalesTask{Task: task}
-				t.Out.Sale = topoimpl.Emitter[gostruct.Sale](task, "Sale")
+				t.Out.Sale = topoimpl.Emitter[Sale](task, "Sale")
 				return c.NewSales(t)
 			},
 		},
@@ -80,11 +79,11 @@ func NewTill(c TillComponents) *topo.Topology {
 			Name:        "store",
 			Parallelism: 1,
 			Inputs: []topoimpl.Input[StoreBolt]{
-				topoimpl.Subscription[StoreBolt, gostruct.Sale]{
+				topoimpl.Subscription[StoreBolt, Sale]{
 					Stream: topocStreamSaleForTill(),
 					From:   []string{"sales"},
-					By:     topoimpl.Shuffle[gostruct.Sale](),
-					Handler: func(b StoreBolt) func(context.Context, gostruct.Sale) error {
+					By:     topoimpl.Shuffle[Sale](),
+					Handler: func(b StoreBolt) func(context.Context, Sale) error {
 						if f, ok := b.(StoreFunc); ok {
 							return f
 						}
@@ -108,7 +107,7 @@ func NewTill(c TillComponents) *topo.Topology {
 			topoimpl.Field{Name: "string", Type: "string"},
 			topoimpl.Field{Name: "valid", Type: "bool"},
 		),
-		topoimpl.GoStructType("gostruct.Line",
+		topoimpl.GoStructType("till.Line",
 			topoimpl.Field{Name: "sku", Type: "string"},
 			topoimpl.Field{Name: "unit_price", Type: ".decimal.Decimal"},
 		),
@@ -121,7 +120,7 @@ func NewTill(c TillComponents) *topo.Topology {
 			topoimpl.Field{Name: "coupon", Type: ".uuid.NullUUID"},
 			topoimpl.Field{Name: "discount", Type: ".decimal.NullDecimal"},
 			topoimpl.Field{Name: "note", Type: ".sql.NullString"},
-			topoimpl.Field{Name: "lines", Type: "[].gostruct.Line"},
+			topoimpl.Field{Name: "lines", Type: "[].till.Line"},
 			topoimpl.Field{Name: "refunds", Type: "[].decimal.Decimal"},
 			topoimpl.Field{Name: "shares", Type: "map[.uuid.UUID]int64"},
 			topoimpl.Field{Name: "digest", Type: "[2]uint8"},
@@ -135,8 +134,8 @@ func NewTill(c TillComponents) *topo.Topology {
 	)
 }
 
-func topocStreamSaleForTill() topoimpl.Stream[gostruct.Sale] {
-	return topoimpl.Stream[gostruct.Sale]{
+func topocStreamSaleForTill() topoimpl.Stream[Sale] {
+	return topoimpl.Stream[Sale]{
 		Name:   "Sale",
 		Append: topocAppendSaleForTill,
 		Decode: topocDecodeSaleForTill,
@@ -145,7 +144,7 @@ func topocStreamSaleForTill() topoimpl.Stream[gostruct.Sale] {
 	}
 }
 
-func topocAppendSaleForTill(t gostruct.Sale, b []byte) ([]byte, error) {
+func topocAppendSaleForTill(t Sale, b []byte) ([]byte, error) {
 	var err error
 	b = topoimpl.Grow(b, 53+2*len(t.Lines)+len(t.Refunds)+9*len(t.Shares)+len(t.Extra))
 	raw, err := t.ID.MarshalBinary()
@@ -169,7 +168,7 @@ func topocAppendSaleForTill(t gostruct.Sale, b []byte) ([]byte, error) {
 	b = topocAppendSqlNullStringForTill(t.Note, b)
 	b = topoimpl.AppendCount(b, len(t.Lines), t.Lines == nil)
 	for i := range t.Lines {
-		if b, err = topocAppendGostructLineForTill(t.Lines[i], b); err != nil {
+		if b, err = topocAppendTillLineForTill(t.Lines[i], b); err != nil {
 			return nil, err
 		}
 	}
@@ -211,8 +210,8 @@ func topocAppendSaleForTill(t gostruct.Sale, b []byte) ([]byte, error) {
 	return b, nil
 }
 
-func topocDecodeSaleForTill(t *gostruct.Sale, d *topoimpl.Decoder) {
-	*t = gostruct.Sale{}
+func topocDecodeSaleForTill(t *Sale, d *topoimpl.Decoder) {
+	*t = Sale{}
 	t.ID = topoimpl.ReadCustom(d, "uuid.UUID", func(src []byte) (x uuid.UUID, err error) {
 		err = x.UnmarshalBinary(src)
 		return x, err
@@ -229,8 +228,8 @@ func topocDecodeSaleForTill(t *gostruct.Sale, d *topoimpl.Decoder) {
 	})
 	topocDecodeDecimalNullDecimalForTill(&t.Discount, d)
 	topocDecodeSqlNullStringForTill(&t.Note, d)
-	t.Lines = topoimpl.ReadList(d, 2, func() (v gostruct.Line) {
-		topocDecodeGostructLineForTill(&v, d)
+	t.Lines = topoimpl.ReadList(d, 2, func() (v Line) {
+		topocDecodeTillLineForTill(&v, d)
 		return v
 	})
 	t.Refunds = topoimpl.ReadList(d, 1, func() (v decimal.Decimal) {
@@ -263,15 +262,15 @@ func topocDecodeSaleForTill(t *gostruct.Sale, d *topoimpl.Decoder) {
 	t.Margin = topoimpl.Fit[int](d, d.Uint64())
 }
 
-func topocSizeSaleForTill(t gostruct.Sale) int {
+func topocSizeSaleForTill(t Sale) int {
 	n := topocSizeSqlNullStringForTill(t.Note) + topoimpl.ListSize(t.Lines) + topoimpl.ListSize(t.Refunds) + topoimpl.MapSize(t.Shares) + len(t.Extra) + proto.Size(t.Schema)
 	for i := range t.Lines {
-		n += topocSizeGostructLineForTill(t.Lines[i])
+		n += topocSizeTillLineForTill(t.Lines[i])
 	}
 	return n
 }
 
-func topocCopySaleForTill(t gostruct.Sale, c *topoimpl.Copier) gostruct.Sale {
+func topocCopySaleForTill(t Sale, c *topoimpl.Copier) Sale {
 	t.Total = topoimpl.CopyCustom(c, "decimal.Decimal", topoimpl.Marshaled(t.Total.MarshalBinary), func(src []byte) (x decimal.Decimal, err error) {
 		err = x.UnmarshalBinary(src)
 		return x, err
@@ -279,7 +278,7 @@ func topocCopySaleForTill(t gostruct.Sale, c *topoimpl.Copier) gostruct.Sale {
 	t.Discount = topocCopyDecimalNullDecimalForTill(t.Discount, c)
 	t.Lines = slices.Clone(t.Lines)
 	for i := range t.Lines {
-		t.Lines[i] = topocCopyGostructLineForTill(t.Lines[i], c)
+		t.Lines[i] = topocCopyTillLineForTill(t.Lines[i], c)
 	}
 	t.Refunds = slices.Clone(t.Refunds)
 	for i := range t.Refunds {
@@ -293,7 +292,7 @@ func topocCopySaleForTill(t gostruct.Sale, c *topoimpl.Copier) gostruct.Sale {
 	if t.Schema != nil {
 		t.Schema = proto.Clone(t.Schema).(*descriptorpb.DescriptorProto)
 	}
-	var u gostruct.Sale
+	var u Sale
 	u.ID = t.ID
 	u.PlacedAt = t.PlacedAt
 	u.Revision = t.Revision
@@ -352,7 +351,7 @@ func topocSizeSqlNullStringForTill(t sql.NullString) int {
 	return len(t.String)
 }
 
-func topocAppendGostructLineForTill(t gostruct.Line, b []byte) ([]byte, error) {
+func topocAppendTillLineForTill(t Line, b []byte) ([]byte, error) {
 	var err error
 	b = topoimpl.AppendString(b, t.SKU)
 	if b, err = topoimpl.AppendCustom(b, "decimal.Decimal", topoimpl.Marshaled(t.UnitPrice.MarshalBinary)); err != nil {
@@ -361,7 +360,7 @@ func topocAppendGostructLineForTill(t gostruct.Line, b []byte) ([]byte, error) {
 	return b, nil
 }
 
-func topocDecodeGostructLineForTill(t *gostruct.Line, d *topoimpl.Decoder) {
+func topocDecodeTillLineForTill(t *Line, d *topoimpl.Decoder) {
 	t.SKU = d.Text()
 	t.UnitPrice = topoimpl.ReadCustom(d, "decimal.Decimal", func(src []byte) (x decimal.Decimal, err error) {
 		err = x.UnmarshalBinary(src)
@@ -369,11 +368,11 @@ func topocDecodeGostructLineForTill(t *gostruct.Line, d *topoimpl.Decoder) {
 	})
 }
 
-func topocSizeGostructLineForTill(t gostruct.Line) int {
+func topocSizeTillLineForTill(t Line) int {
 	return len(t.SKU)
 }
 
-func topocCopyGostructLineForTill(t gostruct.Line, c *topoimpl.Copier) gostruct.Line {
+func topocCopyTillLineForTill(t Line, c *topoimpl.Copier) Line {
 	t.UnitPrice = topoimpl.CopyCustom(c, "decimal.Decimal", topoimpl.Marshaled(t.UnitPrice.MarshalBinary), func(src []byte) (x decimal.Decimal, err error) {
 		err = x.UnmarshalBinary(src)
 		return x, err
@@ -399,16 +398,16 @@ func _() {
 	var _ struct {
 		SKU       string `json:"sku"`
 		UnitPrice decimal.Decimal
-	} = topoimpl.RunGoGenerate[gostruct.Line]()
+	} = topoimpl.RunGoGenerate[Line]()
 	var _ []byte = topoimpl.RunGoGenerate[json.RawMessage]()
 	var _ struct {
 		ID uuid.UUID `json:"id"`
-		gostruct.Audit
+		Audit
 		Total    decimal.Decimal
 		Coupon   uuid.NullUUID
 		Discount decimal.NullDecimal
 		Note     sql.NullString
-		Lines    []gostruct.Line `json:"lines,omitempty"`
+		Lines    []Line `json:"lines,omitempty"`
 		Refunds  []decimal.Decimal
 		Shares   map[uuid.UUID]int
 		Digest   [2]byte
@@ -417,9 +416,9 @@ func _() {
 		Schema   *descriptorpb.DescriptorProto
 		Margin   int           `json:"-"`
 		Done     chan struct{} `topo:"-"`
-	} = topoimpl.RunGoGenerate[gostruct.Sale]()
+	} = topoimpl.RunGoGenerate[Sale]()
 	var _ struct {
 		PlacedAt time.Time
 		Revision uint `json:"rev,string"`
-	} = topoimpl.RunGoGenerate[gostruct.Audit]()
+	} = topoimpl.RunGoGenerate[Audit]()
 }

@@ -1,5 +1,4 @@
-// Package gostruct has a struct as a Go team would have it already, for the connectors' tests.
-package gostruct
+package till
 
 import (
 	"database/sql"
@@ -27,7 +26,7 @@ type Line struct {
 	UnitPrice decimal.Decimal
 }
 
-// A Sale has one of each thing that a generated struct does not have.
+// A Sale is a struct as a Go team would have it already, with one of each thing that a generated one lacks.
 type Sale struct {
 	ID uuid.UUID `json:"id"`
 	Audit
