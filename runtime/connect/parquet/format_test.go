@@ -109,8 +109,8 @@ func TestWhatAFileCannotHoldIsRejected(t *testing.T) {
 
 	_, err := parquet.NewFormat[format.Empty]()
 	failsWith(t, err, "no fields")
-	_, err = parquet.NewFormat[format.Pages]()
-	failsWith(t, err, "field pages", "no text form")
+	_, err = parquet.NewFormat[format.Customs]()
+	failsWith(t, err, "format.ratio has no text form")
 }
 
 type pinned struct {
