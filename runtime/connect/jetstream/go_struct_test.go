@@ -14,7 +14,7 @@ func TestAGoStructIsWrittenAndReadBack(t *testing.T) {
 	type sale = till.Sale
 	s := newSite(t)
 	s.must(till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) { return jetstream.NewJSONSink[sale](t, s.js, "out.json") }))
-	s.must(till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) { return jetstream.NewBinarySink[sale](t, s.js, "out.binary") }))
+	s.must(till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) { return jetstream.NewBinaryStructSink[sale](t, s.js, "out.binary") }))
 
 	got, err := till.Read(t.Context(), func(t *till.SalesTask) (topo.Spout, error) {
 		return jetstream.JSON(t.Task, t.Out.Sale, s.js, "OUT", jetstream.Subjects("out.json"), jetstream.UntilEnd())
@@ -24,7 +24,7 @@ func TestAGoStructIsWrittenAndReadBack(t *testing.T) {
 	}
 	binary := func(subject string) ([]sale, error) {
 		return till.Read(t.Context(), func(t *till.SalesTask) (topo.Spout, error) {
-			return jetstream.Binary(t.Task, t.Out.Sale, s.js, "OUT", jetstream.Subjects(subject), jetstream.UntilEnd())
+			return jetstream.BinaryStruct(t.Task, t.Out.Sale, s.js, "OUT", jetstream.Subjects(subject), jetstream.UntilEnd())
 		})
 	}
 	got, err = binary("out.binary")
@@ -46,7 +46,7 @@ func TestWhatIsNoStreamNeedsItsOwnBinaryFormat(t *testing.T) {
 		t.Errorf("got %+v, %v", message, err)
 	}
 	s.refused(till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) {
-		_, err := jetstream.NewBinarySink[till.Line](t, s.js, "out.line")
+		_, err := jetstream.NewBinaryStructSink[till.Line](t, s.js, "out.line")
 		return nil, err
 	}), "till.Line has no binary format; make it a stream")
 }

@@ -2,6 +2,7 @@ package jetstream
 
 import (
 	"context"
+	"encoding"
 	"errors"
 	"fmt"
 
@@ -57,7 +58,12 @@ func NewJSONSink[T any](t *topo.Task, js natsjs.JetStream, subject string, opts 
 
 // NewBinarySink returns a sink that publishes each tuple to subject in its stream's generated
 // binary format, as [connect.BinaryEncoder] has it. Call it from the task's constructor.
-func NewBinarySink[T any](t *topo.Task, js natsjs.JetStream, subject string, opts ...SinkOption[T]) (*Sink[T], error) {
+func NewBinarySink[T encoding.BinaryMarshaler](t *topo.Task, js natsjs.JetStream, subject string, opts ...SinkOption[T]) (*Sink[T], error) {
+	return NewBinaryStructSink(t, js, subject, opts...)
+}
+
+// NewBinaryStructSink is [NewBinarySink] for a stream that is a Go struct, which has no generated methods.
+func NewBinaryStructSink[T any](t *topo.Task, js natsjs.JetStream, subject string, opts ...SinkOption[T]) (*Sink[T], error) {
 	encode, err := connect.BinaryEncoder[T](t)
 	if err != nil {
 		return nil, cannotPublish(subject, err)

@@ -1,6 +1,7 @@
 package jetstream
 
 import (
+	"encoding"
 	"fmt"
 	"slices"
 
@@ -32,7 +33,15 @@ func JSON[T any](t *topo.Task, out *topo.Emitter[T], js natsjs.JetStream, stream
 }
 
 // Binary is like [JSON], for messages in the generated binary format of T's stream. P is inferred.
-func Binary[T any, P *T](t *topo.Task, out *topo.Emitter[T], js natsjs.JetStream, stream string, opts ...Option) (topo.Spout, error) {
+func Binary[T any, P interface {
+	*T
+	encoding.BinaryUnmarshaler
+}](t *topo.Task, out *topo.Emitter[T], js natsjs.JetStream, stream string, opts ...Option) (topo.Spout, error) {
+	return BinaryStruct(t, out, js, stream, opts...)
+}
+
+// BinaryStruct is [Binary] for a stream that is a Go struct, which has no generated methods.
+func BinaryStruct[T any](t *topo.Task, out *topo.Emitter[T], js natsjs.JetStream, stream string, opts ...Option) (topo.Spout, error) {
 	decode, err := connect.BinaryDecoder[T](t)
 	if err != nil {
 		return nil, err
