@@ -9,8 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/google/uuid"
 	shopspring "github.com/shopspring/decimal"
+	"google.golang.org/protobuf/testing/protocmp"
 	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -66,6 +68,20 @@ func TestColumnsOfAGoStruct(t *testing.T) {
 	err := rows.Decode(cells, tuple)
 	expect(t, "generated", must(NewRows[struct{ format.Point }](Options{})).Header(), nil, "[x y]")
 	expect(t, "read", fmt.Sprint(tuple.Inner, tuple.SKU, tuple.cache == nil), err, "1atrue")
+}
+
+func TestCustomTypesOfADeclaredStream(t *testing.T) {
+	sale := till.Samples()[0]
+	want := till.Refund{SaleID: sale.ID, Amount: sale.Total, Schema: sale.Schema}
+	expect(t, "columns", outline(must(NewTree[till.Refund](Options{})).Root), nil, "struct(sale_id text, amount text, schema *json)")
+	asStandard(t, jsonText(want), want)
+
+	var fromCells till.Refund
+	rows := must(NewRows[till.Refund](Options{}))
+	err := rows.Decode(must(rows.Encode(nil, &want)), &fromCells)
+	expect(t, "cells", cmp.Diff(want, fromCells, protocmp.Transform()), err, "")
+	fromObject, err := fromJSON[till.Refund](Options{}, jsonText(want))
+	expect(t, "JSON", cmp.Diff(want, fromObject, protocmp.Transform()), err, "")
 }
 
 func TestAStructThatIsNoStreamKeepsItsGoForm(t *testing.T) {

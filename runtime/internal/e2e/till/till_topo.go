@@ -26,12 +26,60 @@ const (
 	_ topoimpl.GeneratedCodeIsTooOldUpgradeTopocAndRegenerate = 4 - topoimpl.MinVersion
 )
 
+// Refund is a tuple of the stream Refund.
+type Refund struct {
+	SaleID uuid.UUID                     `json:"sale_id"`
+	Amount decimal.Decimal               `json:"amount"`
+	Schema *descriptorpb.DescriptorProto `json:"schema"`
+}
+
+// AppendBinary appends the encoding of t to b.
+func (t Refund) AppendBinary(b []byte) ([]byte, error) {
+	var err error
+	b = topoimpl.Grow(b, 3)
+	raw, err := t.SaleID.MarshalBinary()
+	if err != nil {
+		return nil, fmt.Errorf("serializing UUID: %w", err)
+	}
+	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
+	if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Amount.MarshalBinary)); err != nil {
+		return nil, err
+	}
+	if t.Schema == nil {
+		b = append(b, 0)
+	} else if b, err = topoimpl.AppendCustom(b, "Schema", func(dst []byte) ([]byte, error) {
+		return proto.MarshalOptions{AllowPartial: true, Deterministic: true}.MarshalAppend(dst, t.Schema)
+	}); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// MarshalBinary returns the encoding of t.
+func (t Refund) MarshalBinary() ([]byte, error) {
+	return t.AppendBinary(nil)
+}
+
+// UnmarshalBinary sets t to the tuple that b encodes, or fails and leaves it as it was.
+func (t *Refund) UnmarshalBinary(b []byte) error {
+	var d topoimpl.Decoder
+	d.Reset(b)
+	var v Refund
+	v.topocTillDecode(&d)
+	if err := d.Finish(); err != nil {
+		return fmt.Errorf("decoding Refund: %w", err)
+	}
+	*t = v
+	return nil
+}
+
 // SalesTask is one task of the spout sales.
 type SalesTask struct {
 	*topo.Task
 	// Out has an emitter for each output stream.
 	Out struct {
-		Sale *topo.Emitter[Sale]
+		Sale   *topo.Emitter[Sale]
+		Refund *topo.Emitter[Refund]
 	}
 }
 
@@ -68,10 +116,14 @@ func NewTill(c TillComponents) *topo.Topology {
 		topoimpl.Spout{
 			Name:        "sales",
 			Parallelism: 1,
-			Outputs:     []topoimpl.Output{topocStreamSaleForTill()},
+			Outputs: []topoimpl.Output{
+				topocStreamSaleForTill(),
+				Refund{}.topocTillStream(),
+			},
 			New: func(task *topo.Task) (topo.Spout, error) {
 				t := &SalesTask{Task: task}
 				t.Out.Sale = topoimpl.Emitter[Sale](task, "Sale")
+				t.Out.Refund = topoimpl.Emitter[Refund](task, "Refund")
 				return c.NewSales(t)
 			},
 		},
@@ -96,11 +148,11 @@ func NewTill(c TillComponents) *topo.Topology {
 				return c.NewStore(t)
 			},
 		},
-		topoimpl.CustomType("uuid.UUID", "github.com/google/uuid.UUID"),
-		topoimpl.CustomType("decimal.Decimal", "github.com/shopspring/decimal.Decimal"),
+		topoimpl.CustomType("UUID", "github.com/google/uuid.UUID"),
+		topoimpl.CustomType("Money", "github.com/shopspring/decimal.Decimal"),
 		topoimpl.CustomType("uuid.NullUUID", "github.com/google/uuid.NullUUID"),
 		topoimpl.GoStructType("decimal.NullDecimal",
-			topoimpl.Field{Name: "decimal", Type: ".decimal.Decimal"},
+			topoimpl.Field{Name: "decimal", Type: ".Money"},
 			topoimpl.Field{Name: "valid", Type: "bool"},
 		),
 		topoimpl.GoStructType("sql.NullString",
@@ -109,29 +161,66 @@ func NewTill(c TillComponents) *topo.Topology {
 		),
 		topoimpl.GoStructType("till.Line",
 			topoimpl.Field{Name: "sku", Type: "string"},
-			topoimpl.Field{Name: "unit_price", Type: ".decimal.Decimal"},
+			topoimpl.Field{Name: "unit_price", Type: ".Money"},
 		),
-		topoimpl.CustomType("descriptorpb.DescriptorProto", "*google.golang.org/protobuf/types/descriptorpb.DescriptorProto as protobuf"),
+		topoimpl.CustomType("Schema", "*google.golang.org/protobuf/types/descriptorpb.DescriptorProto as protobuf"),
 		topoimpl.GoStructType("Sale",
-			topoimpl.Field{Name: "id", Type: ".uuid.UUID"},
+			topoimpl.Field{Name: "id", Type: ".UUID"},
 			topoimpl.Field{Name: "placed_at", Type: "time"},
 			topoimpl.Field{Name: "rev", Type: "uint64"},
-			topoimpl.Field{Name: "total", Type: ".decimal.Decimal"},
+			topoimpl.Field{Name: "total", Type: ".Money"},
 			topoimpl.Field{Name: "coupon", Type: ".uuid.NullUUID"},
 			topoimpl.Field{Name: "discount", Type: ".decimal.NullDecimal"},
 			topoimpl.Field{Name: "note", Type: ".sql.NullString"},
 			topoimpl.Field{Name: "lines", Type: "[].till.Line"},
-			topoimpl.Field{Name: "refunds", Type: "[].decimal.Decimal"},
-			topoimpl.Field{Name: "shares", Type: "map[.uuid.UUID]int64"},
+			topoimpl.Field{Name: "refunds", Type: "[].Money"},
+			topoimpl.Field{Name: "shares", Type: "map[.UUID]int64"},
 			topoimpl.Field{Name: "digest", Type: "[2]uint8"},
 			topoimpl.Field{Name: "corner", Type: "[2]int32"},
 			topoimpl.Field{Name: "extra", Type: "bytes"},
-			topoimpl.Field{Name: "schema", Type: ".descriptorpb.DescriptorProto"},
+			topoimpl.Field{Name: "schema", Type: ".Schema"},
 			topoimpl.Field{Name: "margin", Type: "int64"},
 		),
 		topoimpl.FlatType[uuid.UUID](),
 		topoimpl.FlatType[uuid.NullUUID](),
 	)
+}
+
+func (Refund) topocTillStream() topoimpl.Stream[Refund] {
+	return topoimpl.Stream[Refund]{
+		Name:   "Refund",
+		Append: Refund.AppendBinary,
+		Decode: (*Refund).topocTillDecode,
+		Size:   Refund.topocTillSize,
+		Copy:   Refund.topocTillCopy,
+	}
+}
+
+func (t *Refund) topocTillDecode(d *topoimpl.Decoder) {
+	t.SaleID = topoimpl.ReadCustom(d, "UUID", func(src []byte) (x uuid.UUID, err error) {
+		err = x.UnmarshalBinary(src)
+		return x, err
+	})
+	t.Amount = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
+		err = x.UnmarshalBinary(src)
+		return x, err
+	})
+	t.Schema = topoimpl.ReadCustom(d, "Schema", func(src []byte) (x *descriptorpb.DescriptorProto, err error) {
+		x = new(descriptorpb.DescriptorProto)
+		err = proto.UnmarshalOptions{AllowPartial: true}.Unmarshal(src, x)
+		return x, err
+	})
+}
+
+func (t Refund) topocTillSize() int {
+	return proto.Size(t.Schema)
+}
+
+func (t Refund) topocTillCopy(_ *topoimpl.Copier) Refund {
+	if t.Schema != nil {
+		t.Schema = proto.Clone(t.Schema).(*descriptorpb.DescriptorProto)
+	}
+	return t
 }
 
 func topocStreamSaleForTill() topoimpl.Stream[Sale] {
@@ -149,12 +238,12 @@ func topocAppendSaleForTill(t Sale, b []byte) ([]byte, error) {
 	b = topoimpl.Grow(b, 53+2*len(t.Lines)+len(t.Refunds)+9*len(t.Shares)+len(t.Extra))
 	raw, err := t.ID.MarshalBinary()
 	if err != nil {
-		return nil, fmt.Errorf("serializing uuid.UUID: %w", err)
+		return nil, fmt.Errorf("serializing UUID: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
 	b = topoimpl.AppendTime(b, t.PlacedAt)
 	b = binary.LittleEndian.AppendUint64(b, uint64(t.Revision))
-	if b, err = topoimpl.AppendCustom(b, "decimal.Decimal", topoimpl.Marshaled(t.Total.MarshalBinary)); err != nil {
+	if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Total.MarshalBinary)); err != nil {
 		return nil, err
 	}
 	raw2, err := t.Coupon.MarshalBinary()
@@ -174,7 +263,7 @@ func topocAppendSaleForTill(t Sale, b []byte) ([]byte, error) {
 	}
 	b = topoimpl.AppendCount(b, len(t.Refunds), t.Refunds == nil)
 	for i := range t.Refunds {
-		if b, err = topoimpl.AppendCustom(b, "decimal.Decimal", topoimpl.Marshaled(t.Refunds[i].MarshalBinary)); err != nil {
+		if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Refunds[i].MarshalBinary)); err != nil {
 			return nil, err
 		}
 	}
@@ -183,7 +272,7 @@ func topocAppendSaleForTill(t Sale, b []byte) ([]byte, error) {
 	for k, v := range t.Shares {
 		raw3, err := k.MarshalBinary()
 		if err != nil {
-			return nil, fmt.Errorf("serializing uuid.UUID: %w", err)
+			return nil, fmt.Errorf("serializing UUID: %w", err)
 		}
 		b = append(topoimpl.AppendCount(b, len(raw3), false), raw3...)
 		sorter.EndKey(b)
@@ -201,7 +290,7 @@ func topocAppendSaleForTill(t Sale, b []byte) ([]byte, error) {
 	b = topoimpl.AppendBytes(b, t.Extra)
 	if t.Schema == nil {
 		b = append(b, 0)
-	} else if b, err = topoimpl.AppendCustom(b, "descriptorpb.DescriptorProto", func(dst []byte) ([]byte, error) {
+	} else if b, err = topoimpl.AppendCustom(b, "Schema", func(dst []byte) ([]byte, error) {
 		return proto.MarshalOptions{AllowPartial: true, Deterministic: true}.MarshalAppend(dst, t.Schema)
 	}); err != nil {
 		return nil, err
@@ -212,13 +301,13 @@ func topocAppendSaleForTill(t Sale, b []byte) ([]byte, error) {
 
 func topocDecodeSaleForTill(t *Sale, d *topoimpl.Decoder) {
 	*t = Sale{}
-	t.ID = topoimpl.ReadCustom(d, "uuid.UUID", func(src []byte) (x uuid.UUID, err error) {
+	t.ID = topoimpl.ReadCustom(d, "UUID", func(src []byte) (x uuid.UUID, err error) {
 		err = x.UnmarshalBinary(src)
 		return x, err
 	})
 	t.PlacedAt = d.Time()
 	t.Revision = topoimpl.Fit[uint](d, d.Uint64())
-	t.Total = topoimpl.ReadCustom(d, "decimal.Decimal", func(src []byte) (x decimal.Decimal, err error) {
+	t.Total = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
 		err = x.UnmarshalBinary(src)
 		return x, err
 	})
@@ -233,14 +322,14 @@ func topocDecodeSaleForTill(t *Sale, d *topoimpl.Decoder) {
 		return v
 	})
 	t.Refunds = topoimpl.ReadList(d, 1, func() (v decimal.Decimal) {
-		v = topoimpl.ReadCustom(d, "decimal.Decimal", func(src []byte) (x decimal.Decimal, err error) {
+		v = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
 			err = x.UnmarshalBinary(src)
 			return x, err
 		})
 		return v
 	})
 	for e := range topoimpl.ReadEntries(d, 9, &t.Shares) {
-		e.Key = topoimpl.ReadCustom(d, "uuid.UUID", func(src []byte) (x uuid.UUID, err error) {
+		e.Key = topoimpl.ReadCustom(d, "UUID", func(src []byte) (x uuid.UUID, err error) {
 			err = x.UnmarshalBinary(src)
 			return x, err
 		})
@@ -254,7 +343,7 @@ func topocDecodeSaleForTill(t *Sale, d *topoimpl.Decoder) {
 		}
 	}
 	t.Extra = d.Bytes()
-	t.Schema = topoimpl.ReadCustom(d, "descriptorpb.DescriptorProto", func(src []byte) (x *descriptorpb.DescriptorProto, err error) {
+	t.Schema = topoimpl.ReadCustom(d, "Schema", func(src []byte) (x *descriptorpb.DescriptorProto, err error) {
 		x = new(descriptorpb.DescriptorProto)
 		err = proto.UnmarshalOptions{AllowPartial: true}.Unmarshal(src, x)
 		return x, err
@@ -271,22 +360,8 @@ func topocSizeSaleForTill(t Sale) int {
 }
 
 func topocCopySaleForTill(t Sale, c *topoimpl.Copier) Sale {
-	t.Total = topoimpl.CopyCustom(c, "decimal.Decimal", topoimpl.Marshaled(t.Total.MarshalBinary), func(src []byte) (x decimal.Decimal, err error) {
-		err = x.UnmarshalBinary(src)
-		return x, err
-	})
-	t.Discount = topocCopyDecimalNullDecimalForTill(t.Discount, c)
 	t.Lines = slices.Clone(t.Lines)
-	for i := range t.Lines {
-		t.Lines[i] = topocCopyTillLineForTill(t.Lines[i], c)
-	}
 	t.Refunds = slices.Clone(t.Refunds)
-	for i := range t.Refunds {
-		t.Refunds[i] = topoimpl.CopyCustom(c, "decimal.Decimal", topoimpl.Marshaled(t.Refunds[i].MarshalBinary), func(src []byte) (x decimal.Decimal, err error) {
-			err = x.UnmarshalBinary(src)
-			return x, err
-		})
-	}
 	t.Shares = maps.Clone(t.Shares)
 	t.Extra = c.Bytes(t.Extra)
 	if t.Schema != nil {
@@ -313,7 +388,7 @@ func topocCopySaleForTill(t Sale, c *topoimpl.Copier) Sale {
 
 func topocAppendDecimalNullDecimalForTill(t decimal.NullDecimal, b []byte) ([]byte, error) {
 	var err error
-	if b, err = topoimpl.AppendCustom(b, "decimal.Decimal", topoimpl.Marshaled(t.Decimal.MarshalBinary)); err != nil {
+	if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Decimal.MarshalBinary)); err != nil {
 		return nil, err
 	}
 	b = append(b, topoimpl.BoolByte(t.Valid))
@@ -321,19 +396,11 @@ func topocAppendDecimalNullDecimalForTill(t decimal.NullDecimal, b []byte) ([]by
 }
 
 func topocDecodeDecimalNullDecimalForTill(t *decimal.NullDecimal, d *topoimpl.Decoder) {
-	t.Decimal = topoimpl.ReadCustom(d, "decimal.Decimal", func(src []byte) (x decimal.Decimal, err error) {
+	t.Decimal = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
 		err = x.UnmarshalBinary(src)
 		return x, err
 	})
 	t.Valid = d.Bool(d.Uint8())
-}
-
-func topocCopyDecimalNullDecimalForTill(t decimal.NullDecimal, c *topoimpl.Copier) decimal.NullDecimal {
-	t.Decimal = topoimpl.CopyCustom(c, "decimal.Decimal", topoimpl.Marshaled(t.Decimal.MarshalBinary), func(src []byte) (x decimal.Decimal, err error) {
-		err = x.UnmarshalBinary(src)
-		return x, err
-	})
-	return t
 }
 
 func topocAppendSqlNullStringForTill(t sql.NullString, b []byte) []byte {
@@ -354,7 +421,7 @@ func topocSizeSqlNullStringForTill(t sql.NullString) int {
 func topocAppendTillLineForTill(t Line, b []byte) ([]byte, error) {
 	var err error
 	b = topoimpl.AppendString(b, t.SKU)
-	if b, err = topoimpl.AppendCustom(b, "decimal.Decimal", topoimpl.Marshaled(t.UnitPrice.MarshalBinary)); err != nil {
+	if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.UnitPrice.MarshalBinary)); err != nil {
 		return nil, err
 	}
 	return b, nil
@@ -362,7 +429,7 @@ func topocAppendTillLineForTill(t Line, b []byte) ([]byte, error) {
 
 func topocDecodeTillLineForTill(t *Line, d *topoimpl.Decoder) {
 	t.SKU = d.Text()
-	t.UnitPrice = topoimpl.ReadCustom(d, "decimal.Decimal", func(src []byte) (x decimal.Decimal, err error) {
+	t.UnitPrice = topoimpl.ReadCustom(d, "Money", func(src []byte) (x decimal.Decimal, err error) {
 		err = x.UnmarshalBinary(src)
 		return x, err
 	})
@@ -370,14 +437,6 @@ func topocDecodeTillLineForTill(t *Line, d *topoimpl.Decoder) {
 
 func topocSizeTillLineForTill(t Line) int {
 	return len(t.SKU)
-}
-
-func topocCopyTillLineForTill(t Line, c *topoimpl.Copier) Line {
-	t.UnitPrice = topoimpl.CopyCustom(c, "decimal.Decimal", topoimpl.Marshaled(t.UnitPrice.MarshalBinary), func(src []byte) (x decimal.Decimal, err error) {
-		err = x.UnmarshalBinary(src)
-		return x, err
-	})
-	return t
 }
 
 // This fails to compile once a Go type that it names has changed. Then run go generate.
