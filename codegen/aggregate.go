@@ -55,8 +55,13 @@ func reach(tuple place, path dsl.Path) (v value, pointers []place) {
 	v.at = tuple
 	for _, field := range path {
 		v = value{field.Type, v.at.dot(field.GoName)}
-		for ; v.typ.Kind == dsl.KindOptional; v = (value{v.typ.Elem, pointee(v.typ, v.at)}) {
+		for v.typ.Kind == dsl.KindOptional {
 			pointers = append(pointers, v.at)
+			at := pointee(v.typ, v.at)
+			if v.typ.Elem.Array { // which is wanted whole, and not only for its elements
+				at = v.at.deref().operand()
+			}
+			v = value{v.typ.Elem, at}
 		}
 	}
 	return v, pointers
