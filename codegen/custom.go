@@ -49,9 +49,11 @@ func marshalsInPlace(c *dsl.Custom) bool { return c.Flat && !c.Appends }
 func (f *body) marshal(c *dsl.Custom, v place) (raw place, steps stmts) {
 	raw, err := f.fresh("raw"), f.local("err")
 	message := "serializing " + strings.ReplaceAll(c.Name, "%", "%%") + ": %w"
+	f.usesErr = true // an err of its own would hide the function's, and might leave that unused
 	return raw, stmts{
-		jen.List(raw.code(), err.code()).Op(":=").Add((v.operand() + ".MarshalBinary").code()).Call(),
-		jen.If(err.notNil()).Block(jen.Return(jen.Nil(), f.qual("fmt", "Errorf").Call(jen.Lit(message), err.code()))),
+		jen.Var().Add(raw.code()).Add(byteSlice()),
+		jen.If(jen.List(raw.code(), err.code()).Op("=").Add((v.operand()+".MarshalBinary").code()).Call(), err.notNil()).
+			Block(jen.Return(jen.Nil(), f.qual("fmt", "Errorf").Call(jen.Lit(message), err.code()))),
 	}
 }
 

@@ -31,8 +31,8 @@ func (t Payment) AppendBinary(b []byte) ([]byte, error) {
 	var err error
 	b = topoimpl.Grow(b, 10)
 	b = binary.LittleEndian.AppendUint64(b, uint64(t.Number))
-	raw, err := t.Account.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.Account.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing UUID: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)

@@ -44,8 +44,8 @@ func (t Refund) AppendBinary(b []byte) ([]byte, error) {
 	for i := range t.Shelves {
 		b = binary.LittleEndian.AppendUint64(b, uint64(t.Shelves[i]))
 	}
-	raw, err := t.Till.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.Till.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing UUID: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -105,8 +105,8 @@ type Takings struct {
 func (t Takings) AppendBinary(b []byte) ([]byte, error) {
 	var err error
 	b = topoimpl.Grow(b, 110+62*len(t.Best)+62*len(t.Oldest))
-	raw, err := t.Till.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.Till.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing UUID: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -415,8 +415,9 @@ func NewMoney(c MoneyComponents) *topo.Topology {
 			By: topoimpl.Fields(topoimpl.Key[Sale]{
 				Name: "till, clerk",
 				Append: func(b []byte, t Sale) ([]byte, error) {
-					raw, err := t.Till.MarshalBinary()
-					if err != nil {
+					var err error
+					var raw []byte
+					if raw, err = t.Till.MarshalBinary(); err != nil {
 						return nil, fmt.Errorf("serializing UUID: %w", err)
 					}
 					b = topoimpl.AppendKeyBytes(b, raw)
@@ -537,13 +538,14 @@ func NewMoney(c MoneyComponents) *topo.Topology {
 				By: topoimpl.Fields(topoimpl.Key[Sale]{
 					Name: "buyer, shelves, till",
 					Append: func(b []byte, t Sale) ([]byte, error) {
+						var err error
 						b = topoimpl.AppendWord(b, uint64(t.Buyer))
 						b = topoimpl.AppendKeyLen(b, len(t.Shelves))
 						for i := range t.Shelves {
 							b = topoimpl.AppendWord(b, uint64(t.Shelves[i]))
 						}
-						raw, err := t.Till.MarshalBinary()
-						if err != nil {
+						var raw []byte
+						if raw, err = t.Till.MarshalBinary(); err != nil {
 							return nil, fmt.Errorf("serializing UUID: %w", err)
 						}
 						b = append(b, raw...)
@@ -562,13 +564,14 @@ func NewMoney(c MoneyComponents) *topo.Topology {
 				By: topoimpl.Fields(topoimpl.Key[Refund]{
 					Name: "buyer, shelves, till",
 					Append: func(b []byte, t Refund) ([]byte, error) {
+						var err error
 						b = topoimpl.AppendWord(b, uint64(t.Buyer))
 						b = topoimpl.AppendKeyLen(b, len(t.Shelves))
 						for i := range t.Shelves {
 							b = topoimpl.AppendWord(b, uint64(t.Shelves[i]))
 						}
-						raw, err := t.Till.MarshalBinary()
-						if err != nil {
+						var raw []byte
+						if raw, err = t.Till.MarshalBinary(); err != nil {
 							return nil, fmt.Errorf("serializing UUID: %w", err)
 						}
 						b = append(b, raw...)
@@ -1125,8 +1128,8 @@ func topocAppendSaleForMoney(t Sale, b []byte) ([]byte, error) {
 	b, p := topoimpl.Extend(b, 16)
 	binary.LittleEndian.PutUint64(p, uint64(t.Start))
 	binary.LittleEndian.PutUint64(p[8:], uint64(t.Buyer))
-	raw, err := t.Till.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.Till.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing UUID: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -1837,8 +1840,9 @@ func topocResultOfTakings(r *Takings, key string, start, end time.Time, a *topoc
 }
 
 func (t topocKeyOfTakings) topocMoneyAppend(b []byte) ([]byte, error) {
-	raw, err := t.Till.MarshalBinary()
-	if err != nil {
+	var err error
+	var raw []byte
+	if raw, err = t.Till.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing UUID: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -1855,8 +1859,9 @@ func (t *topocKeyOfTakings) topocMoneyDecode(d *topoimpl.Decoder) {
 }
 
 func (t topocKeyOfTakings) topocMoneyKey(b []byte) ([]byte, error) {
-	raw, err := t.Till.MarshalBinary()
-	if err != nil {
+	var err error
+	var raw []byte
+	if raw, err = t.Till.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing UUID: %w", err)
 	}
 	b = topoimpl.AppendKeyBytes(b, raw)
@@ -2360,13 +2365,14 @@ var topocSecondKeyPackerOfReturn = topoimpl.Packer[topocSecondKeyOfReturn]{
 }
 
 func (t topocKeyOfReturn) topocMoneyKeyTail(b []byte) ([]byte, error) {
+	var err error
 	b = topoimpl.AppendWord(b, uint64(t.Buyer))
 	b = topoimpl.AppendKeyLen(b, len(t.Shelves))
 	for i := range t.Shelves {
 		b = topoimpl.AppendWord(b, uint64(t.Shelves[i]))
 	}
-	raw, err := t.Till.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.Till.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing UUID: %w", err)
 	}
 	b = append(b, raw...)
@@ -2374,13 +2380,14 @@ func (t topocKeyOfReturn) topocMoneyKeyTail(b []byte) ([]byte, error) {
 }
 
 func (t topocSecondKeyOfReturn) topocMoneyKeyTail(b []byte) ([]byte, error) {
+	var err error
 	b = topoimpl.AppendWord(b, uint64(t.Buyer))
 	b = topoimpl.AppendKeyLen(b, len(t.Shelves))
 	for i := range t.Shelves {
 		b = topoimpl.AppendWord(b, uint64(t.Shelves[i]))
 	}
-	raw, err := t.Till.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.Till.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing UUID: %w", err)
 	}
 	b = append(b, raw...)

@@ -313,8 +313,8 @@ func (t Folds) AppendBinary(b []byte) ([]byte, error) {
 	b = topoimpl.AppendTime(b, t.Start)
 	b = topoimpl.AppendTime(b, t.End)
 	b = t.Letters.topocAppend(b)
-	raw, err := t.Longest.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.Longest.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing Longest: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -1753,8 +1753,8 @@ func (a *topocAccumulatorOfFolds) merge(other *topocAccumulatorOfFolds) {
 func (a topocAccumulatorOfFolds) encode(b []byte) ([]byte, error) {
 	var err error
 	b = a.Letters.topocAppend(b)
-	raw, err := a.Longest.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = a.Longest.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing Longest: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)

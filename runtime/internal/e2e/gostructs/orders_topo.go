@@ -328,8 +328,9 @@ func NewOrders(c OrdersComponents) *topo.Topology {
 						Fields: []topoimpl.Field{{Name: "payment.id", Type: ".uuid.UUID"}},
 						Codec: topoimpl.Codec[uuid.UUID]{
 							Append: func(value uuid.UUID, b []byte) ([]byte, error) {
-								raw, err := value.MarshalBinary()
-								if err != nil {
+								var err error
+								var raw []byte
+								if raw, err = value.MarshalBinary(); err != nil {
 									return nil, fmt.Errorf("serializing uuid.UUID: %w", err)
 								}
 								b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -343,8 +344,9 @@ func NewOrders(c OrdersComponents) *topo.Topology {
 							},
 						},
 						AppendKey: func(b []byte, key uuid.UUID) ([]byte, error) {
-							raw, err := key.MarshalBinary()
-							if err != nil {
+							var err error
+							var raw []byte
+							if raw, err = key.MarshalBinary(); err != nil {
 								return nil, fmt.Errorf("serializing uuid.UUID: %w", err)
 							}
 							b = append(b, raw...)
@@ -360,8 +362,9 @@ func NewOrders(c OrdersComponents) *topo.Topology {
 					By: topoimpl.Fields(topoimpl.Key[model.Order]{
 						Name: "payment.id",
 						Append: func(b []byte, t model.Order) ([]byte, error) {
-							raw, err := t.Payment.ID.MarshalBinary()
-							if err != nil {
+							var err error
+							var raw []byte
+							if raw, err = t.Payment.ID.MarshalBinary(); err != nil {
 								return nil, fmt.Errorf("serializing uuid.UUID: %w", err)
 							}
 							b = append(b, raw...)
@@ -713,8 +716,8 @@ func topocStreamPaymentForOrders() topoimpl.Stream[model.Payment] {
 func topocAppendPaymentForOrders(t model.Payment, b []byte) ([]byte, error) {
 	var err error
 	b = topoimpl.Grow(b, 2)
-	raw, err := t.ID.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.ID.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing uuid.UUID: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -743,9 +746,10 @@ func topocComparePaymentForOrders(t *model.Payment, u *model.Payment) int {
 }
 
 func topocAppendModelCustomerForOrders(t model.Customer, b []byte) ([]byte, error) {
+	var err error
 	b = binary.LittleEndian.AppendUint64(b, uint64(t.ID))
-	raw, err := t.Email.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.Email.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing model.Email: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -1076,6 +1080,7 @@ func topocCompareModelScalarsForOrders(t *model.Scalars, u *model.Scalars) int {
 }
 
 func topocAppendModelListsForOrders(t model.Lists, b []byte) ([]byte, error) {
+	var err error
 	b = topoimpl.AppendBytes(b, t.Digest[:])
 	b = topoimpl.AppendCount(b, len(t.Corners), false)
 	for i := range t.Corners {
@@ -1103,8 +1108,8 @@ func topocAppendModelListsForOrders(t model.Lists, b []byte) ([]byte, error) {
 	}
 	b = topoimpl.AppendCount(b, len(t.IDs), t.IDs == nil)
 	for i := range t.IDs {
-		raw, err := t.IDs[i].MarshalBinary()
-		if err != nil {
+		var raw []byte
+		if raw, err = t.IDs[i].MarshalBinary(); err != nil {
 			return nil, fmt.Errorf("serializing uuid.UUID: %w", err)
 		}
 		b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -1195,6 +1200,7 @@ func topocCopyModelListsForOrders(t model.Lists, c *topoimpl.Copier) model.Lists
 }
 
 func topocKeyModelListsForOrders(t model.Lists, b []byte) ([]byte, error) {
+	var err error
 	b = topoimpl.AppendKeyBytes(b, t.Digest[:])
 	b = topoimpl.AppendKeyLen(b, len(t.Corners))
 	for i := range t.Corners {
@@ -1222,8 +1228,8 @@ func topocKeyModelListsForOrders(t model.Lists, b []byte) ([]byte, error) {
 	}
 	b = topoimpl.AppendKeyLen(b, len(t.IDs))
 	for i := range t.IDs {
-		raw, err := t.IDs[i].MarshalBinary()
-		if err != nil {
+		var raw []byte
+		if raw, err = t.IDs[i].MarshalBinary(); err != nil {
 			return nil, fmt.Errorf("serializing uuid.UUID: %w", err)
 		}
 		b = topoimpl.AppendKeyBytes(b, raw)
@@ -1292,8 +1298,8 @@ func topocAppendModelMapsForOrders(t model.Maps, b []byte) ([]byte, error) {
 	b = topoimpl.AppendCount(b, len(t.ByID), t.ByID == nil)
 	sorter2 := topoimpl.SortEntries(b, len(t.ByID))
 	for k, v := range t.ByID {
-		raw, err := k.MarshalBinary()
-		if err != nil {
+		var raw []byte
+		if raw, err = k.MarshalBinary(); err != nil {
 			return nil, fmt.Errorf("serializing uuid.UUID: %w", err)
 		}
 		b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -1468,8 +1474,8 @@ func topocCompareModelMapsForOrders(t *model.Maps, u *model.Maps) int {
 		dst = topoimpl.AppendCount(dst, len(t.ByID), t.ByID == nil)
 		sorter := topoimpl.SortEntries(dst, len(t.ByID))
 		for k, v := range t.ByID {
-			raw, err := k.MarshalBinary()
-			if err != nil {
+			var raw []byte
+			if raw, err = k.MarshalBinary(); err != nil {
 				return nil, fmt.Errorf("serializing uuid.UUID: %w", err)
 			}
 			dst = append(topoimpl.AppendCount(dst, len(raw), false), raw...)
@@ -1489,8 +1495,8 @@ func topocCompareModelMapsForOrders(t *model.Maps, u *model.Maps) int {
 		dst = topoimpl.AppendCount(dst, len(u.ByID), u.ByID == nil)
 		sorter := topoimpl.SortEntries(dst, len(u.ByID))
 		for k, v := range u.ByID {
-			raw, err := k.MarshalBinary()
-			if err != nil {
+			var raw []byte
+			if raw, err = k.MarshalBinary(); err != nil {
 				return nil, fmt.Errorf("serializing uuid.UUID: %w", err)
 			}
 			dst = append(topoimpl.AppendCount(dst, len(raw), false), raw...)
@@ -1670,6 +1676,7 @@ func topocCompareModelVastForOrders(t *model.Vast, u *model.Vast) int {
 }
 
 func topocAppendModelPrivateForOrders(t model.Private, b []byte) ([]byte, error) {
+	var err error
 	b, p := topoimpl.Extend(b, 11)
 	binary.LittleEndian.PutUint64(p, uint64(t.State))
 	p[8] = topoimpl.BoolByte(bool(t.Toggle))
@@ -1698,8 +1705,8 @@ func topocAppendModelPrivateForOrders(t model.Private, b []byte) ([]byte, error)
 			b = topoimpl.AppendString(b, string(t.Maybe.Tags[i]))
 		}
 	}
-	raw, err := t.Token.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.Token.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing model.token: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -1788,6 +1795,7 @@ func topocCopyModelPrivateForOrders(t model.Private, _ *topoimpl.Copier) model.P
 }
 
 func topocKeyTailModelPrivateForOrders(t model.Private, b []byte) ([]byte, error) {
+	var err error
 	b = topoimpl.AppendWord(b, uint64(t.State))
 	b = topoimpl.AppendWord(b, uint64(topoimpl.BoolByte(bool(t.Toggle))))
 	b = topoimpl.AppendWord(b, uint64(t.Grade))
@@ -1815,8 +1823,8 @@ func topocKeyTailModelPrivateForOrders(t model.Private, b []byte) ([]byte, error
 			b = topoimpl.AppendString(b, string(t.Maybe.Tags[i]))
 		}
 	}
-	raw, err := t.Token.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.Token.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing model.token: %w", err)
 	}
 	b = append(b, raw...)

@@ -37,8 +37,8 @@ type Refund struct {
 func (t Refund) AppendBinary(b []byte) ([]byte, error) {
 	var err error
 	b = topoimpl.Grow(b, 3)
-	raw, err := t.SaleID.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.SaleID.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing UUID: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -236,8 +236,8 @@ func topocStreamSaleForTill() topoimpl.Stream[Sale] {
 func topocAppendSaleForTill(t Sale, b []byte) ([]byte, error) {
 	var err error
 	b = topoimpl.Grow(b, 53+2*len(t.Lines)+len(t.Refunds)+9*len(t.Shares)+len(t.Extra))
-	raw, err := t.ID.MarshalBinary()
-	if err != nil {
+	var raw []byte
+	if raw, err = t.ID.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing UUID: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw), false), raw...)
@@ -246,8 +246,8 @@ func topocAppendSaleForTill(t Sale, b []byte) ([]byte, error) {
 	if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Total.MarshalBinary)); err != nil {
 		return nil, err
 	}
-	raw2, err := t.Coupon.MarshalBinary()
-	if err != nil {
+	var raw2 []byte
+	if raw2, err = t.Coupon.MarshalBinary(); err != nil {
 		return nil, fmt.Errorf("serializing uuid.NullUUID: %w", err)
 	}
 	b = append(topoimpl.AppendCount(b, len(raw2), false), raw2...)
@@ -270,8 +270,8 @@ func topocAppendSaleForTill(t Sale, b []byte) ([]byte, error) {
 	b = topoimpl.AppendCount(b, len(t.Shares), t.Shares == nil)
 	sorter := topoimpl.SortEntries(b, len(t.Shares))
 	for k, v := range t.Shares {
-		raw3, err := k.MarshalBinary()
-		if err != nil {
+		var raw3 []byte
+		if raw3, err = k.MarshalBinary(); err != nil {
 			return nil, fmt.Errorf("serializing UUID: %w", err)
 		}
 		b = append(topoimpl.AppendCount(b, len(raw3), false), raw3...)
