@@ -15,7 +15,7 @@ type adEvent struct {
 	Time time.Time `json:"event_time"`
 }
 
-func (app) NewParse(t *ParseTask) (ParseBolt, error) {
+func (*app) NewParse(t *ParseTask) (ParseBolt, error) {
 	return ParseFunc(func(_ context.Context, m Message) error {
 		var e adEvent
 		switch err := json.Unmarshal([]byte(m.Text), &e); {
@@ -29,7 +29,7 @@ func (app) NewParse(t *ParseTask) (ParseBolt, error) {
 	}), nil
 }
 
-func (app) NewFilter(t *FilterTask) (FilterBolt, error) {
+func (*app) NewFilter(t *FilterTask) (FilterBolt, error) {
 	return FilterFunc(func(_ context.Context, e Event) error {
 		if e.Type == "view" {
 			t.Out.Event.Emit(e)
@@ -38,7 +38,7 @@ func (app) NewFilter(t *FilterTask) (FilterBolt, error) {
 	}), nil
 }
 
-func (a app) NewLookup(t *LookupTask) (LookupBolt, error) {
+func (a *app) NewLookup(t *LookupTask) (LookupBolt, error) {
 	return LookupFunc(func(_ context.Context, e Event) error {
 		campaign, known := a.campaigns[e.Ad]
 		if !known {

@@ -36,7 +36,7 @@ import (
 const eventsVariable = "ADS_EVENTS"
 
 func main() {
-	a := app{campaigns: campaignsByAd()}
+	a := &app{campaigns: campaignsByAd()}
 	url := flag.String("events", os.Getenv(eventsVariable), "the `URL` of a NATS server with the stream ADS")
 	flag.StringVar(&a.dir, "dir", "ads.out", "the `folder` for the results and the embedded server, for one run at a time")
 	flag.BoolVar(&a.follow, "follow", false, "wait for more events at the end of the stream")
@@ -81,7 +81,7 @@ type app struct {
 	pause     time.Duration
 }
 
-func (a app) NewEvents(t *EventsTask) (topo.Spout, error) {
+func (a *app) NewEvents(t *EventsTask) (topo.Spout, error) {
 	var options []jetstream.Option
 	if !a.follow {
 		options = append(options, jetstream.UntilEnd())
@@ -93,12 +93,12 @@ func (a app) NewEvents(t *EventsTask) (topo.Spout, error) {
 	}, options...)
 }
 
-func (a app) NewReport(t *ReportTask) (ReportBolt, error) {
+func (a *app) NewReport(t *ReportTask) (ReportBolt, error) {
 	sink, err := file.NewJSONLinesSink[Count](t.Task, filepath.Join(a.dir, "counts.jsonl"), file.Overwrite())
 	return ReportFunc(sink.Write), err
 }
 
-func (a app) NewRejects(t *RejectsTask) (RejectsBolt, error) {
+func (a *app) NewRejects(t *RejectsTask) (RejectsBolt, error) {
 	sink, err := file.NewJSONLinesSink[topo.Failed[Message]](t.Task, filepath.Join(a.dir, "rejects.jsonl"), file.Overwrite())
 	return rejects{sink}, err
 }

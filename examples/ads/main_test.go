@@ -98,14 +98,14 @@ func TestResultsMatchAPlainComputation(t *testing.T) {
 	defer js.Conn().Close()
 
 	topotest.EachMode(t, func(t *testing.T, mode topo.Option) {
-		a := app{js: js, campaigns: campaignsByAd(), dir: t.TempDir()}
+		a := &app{js: js, campaigns: campaignsByAd(), dir: t.TempDir()}
 		must(t, NewAds(a).Run(t.Context(), mode))
 		checkResults(t, a.dir)
 	})
 }
 
 func TestAWindowWaitsForTheWatermark(t *testing.T) {
-	count := topotest.Start(t, NewAds(app{}), "count")
+	count := topotest.Start(t, NewAds(&app{}), "count")
 	start, end := time.Unix(10, 0), time.Unix(20, 0)
 	expect := func(watermark time.Time, want ...Count) {
 		t.Helper()

@@ -22,7 +22,7 @@ type response struct {
 	body   []byte
 }
 
-func (a app) NewFetch(t *FetchTask) (FetchBolt, error) {
+func (a *app) NewFetch(t *FetchTask) (FetchBolt, error) {
 	requests := topo.NewAsync[response](t.Task, maxInFlight)
 	return FetchFunc(func(_ context.Context, l Link) error {
 		requests.Go(
@@ -44,7 +44,7 @@ func (a app) NewFetch(t *FetchTask) (FetchBolt, error) {
 
 // get returns an error only where another try may help. It follows no redirect,
 // since the frontier must judge where that leads.
-func (a app) get(ctx context.Context, url string) (response, error) {
+func (a *app) get(ctx context.Context, url string) (response, error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)

@@ -21,7 +21,7 @@ import (
 
 func main() {
 	s := serveSite() // until the process exits
-	topo.Main(NewCrawler(app{
+	topo.Main(NewCrawler(&app{
 		frontier:  newFrontier(s.hosts, s.url(0, "/")),
 		transport: &http.Transport{MaxIdleConnsPerHost: maxInFlight},
 		out:       os.Stdout,
@@ -34,7 +34,7 @@ type app struct {
 	out       io.Writer
 }
 
-func (a app) NewFrontier(t *FrontierTask) (topo.Spout, error) {
+func (a *app) NewFrontier(t *FrontierTask) (topo.Spout, error) {
 	return topo.SpoutFunc(func(context.Context) error {
 		links, over := a.frontier.take()
 		switch {
@@ -50,7 +50,7 @@ func (a app) NewFrontier(t *FrontierTask) (topo.Spout, error) {
 	}), nil
 }
 
-func (a app) NewIndex(t *IndexTask) (IndexBolt, error) {
+func (a *app) NewIndex(t *IndexTask) (IndexBolt, error) {
 	pages := map[string][]string{} // by word
 	t.OnDrain(func(context.Context) error {
 		for _, word := range slices.Sorted(maps.Keys(pages)) {
@@ -71,7 +71,7 @@ func (a app) NewIndex(t *IndexTask) (IndexBolt, error) {
 // rejects gives each dead letter the status that the frontier waits for.
 type rejects struct{ *RejectsTask }
 
-func (app) NewRejects(t *RejectsTask) (RejectsBolt, error) { return rejects{t}, nil }
+func (*app) NewRejects(t *RejectsTask) (RejectsBolt, error) { return rejects{t}, nil }
 
 func (r rejects) OnFailedLink(_ context.Context, f topo.Failed[Link]) error {
 	reason := fmt.Sprintf("%s, after %d tries", f.Err, f.Attempts)
@@ -84,7 +84,7 @@ func (r rejects) OnFailedPage(_ context.Context, f topo.Failed[Page]) error {
 	return nil
 }
 
-func (a app) NewTrack(t *TrackTask) (TrackBolt, error) {
+func (a *app) NewTrack(t *TrackTask) (TrackBolt, error) {
 	counts := map[Outcome]int{}
 	var failures []Status
 	t.OnDrain(func(context.Context) error {

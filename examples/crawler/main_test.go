@@ -49,7 +49,7 @@ func TestCrawl(t *testing.T) {
 		s := serveSite()
 		var out strings.Builder
 		var statuses []Status
-		a := app{frontier: newFrontier(s.hosts, s.url(0, "/")), transport: &http.Transport{MaxIdleConnsPerHost: maxInFlight}, out: &out}
+		a := &app{frontier: newFrontier(s.hosts, s.url(0, "/")), transport: &http.Transport{MaxIdleConnsPerHost: maxInFlight}, out: &out}
 		err := NewCrawler(a).Run(t.Context(), mode, topotest.Collect(&statuses))
 		for _, server := range s.servers {
 			server.Close()
@@ -116,7 +116,7 @@ func TestFiftyRequestsInFlight(t *testing.T) {
 	topotest.EachMode(t, func(t *testing.T, mode topo.Option) {
 		synctest.Test(t, func(t *testing.T) {
 			host := new(slowHost)
-			a := app{frontier: newFrontier([]string{"slow.test"}, "http://slow.test/"), transport: host, out: io.Discard}
+			a := &app{frontier: newFrontier([]string{"slow.test"}, "http://slow.test/"), transport: host, out: io.Discard}
 			done := make(chan error)
 			go func() { done <- NewCrawler(a).Run(t.Context(), mode) }()
 			time.Sleep(time.Second / 2)

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-func (app) NewParse(t *ParseTask) (ParseBolt, error) {
+func (*app) NewParse(t *ParseTask) (ParseBolt, error) {
 	return ParseFunc(func(_ context.Context, p Page) error {
 		if kind := http.Header(p.Header).Get("Content-Type"); !strings.HasPrefix(kind, "text/html") {
 			t.Out.Status.Emit(Status{URL: p.URL, Outcome: OutcomeNotHtml, Reason: kind})

@@ -16,15 +16,15 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func main() { topo.Main(NewPercentiles(app{})) }
+func main() { topo.Main(NewPercentiles(&app{})) }
 
 type app struct{}
 
-func (app) NewRequests(t *RequestsTask) (topo.Spout, error) {
+func (*app) NewRequests(t *RequestsTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Request, flag.Args())
 }
 
-func (app) NewReport(*ReportTask) (ReportBolt, error) {
+func (*app) NewReport(*ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(_ context.Context, l Latency) error {
 		p, err := l.Took.sketch().GetValuesAtQuantiles([]float64{0.5, 0.99})
 		if err != nil {

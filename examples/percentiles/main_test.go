@@ -15,7 +15,7 @@ import (
 // quiet is the program without its printing.
 type quiet struct{ app }
 
-func (quiet) NewReport(*ReportTask) (ReportBolt, error) {
+func (*quiet) NewReport(*ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(context.Context, Latency) error { return nil }), nil
 }
 
@@ -45,7 +45,7 @@ func TestPercentilesAreWithinOnePercent(t *testing.T) {
 
 	topotest.EachMode(t, func(t *testing.T, mode topo.Option) {
 		var results []Latency
-		err := NewPercentiles(quiet{}).Run(t.Context(), mode, topotest.Replace("requests", requests...), topotest.Collect(&results))
+		err := NewPercentiles(&quiet{}).Run(t.Context(), mode, topotest.Replace("requests", requests...), topotest.Collect(&results))
 		if err != nil || len(results) != len(exact) {
 			t.Fatalf("%d results, want %d: %v", len(results), len(exact), err)
 		}

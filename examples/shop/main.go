@@ -46,7 +46,7 @@ func main() {
 	if err := a.prepare(context.Background()); err != nil {
 		log.Fatal(err)
 	}
-	topo.Main(NewShop(a), flags)
+	topo.Main(NewShop(&a), flags)
 }
 
 func (a *app) prepare(ctx context.Context) (err error) {
@@ -68,23 +68,23 @@ func (a *app) prepare(ctx context.Context) (err error) {
 }
 
 // The table has to end, even in a topic, since it holds the orders back until it does.
-func (a app) NewProducts(t *ProductsTask) (topo.Spout, error) {
+func (a *app) NewProducts(t *ProductsTask) (topo.Spout, error) {
 	return read(a, t.Task, t.Out.Product, "products", kafka.UntilEnd())
 }
 
-func (a app) NewClicks(t *ClicksTask) (topo.Spout, error) {
+func (a *app) NewClicks(t *ClicksTask) (topo.Spout, error) {
 	return read(a, t.Task, t.Out.Click, "clicks")
 }
 
-func (a app) NewOrders(t *OrdersTask) (topo.Spout, error) {
+func (a *app) NewOrders(t *OrdersTask) (topo.Spout, error) {
 	return read(a, t.Task, t.Out.Order, "orders")
 }
 
-func (a app) NewPayments(t *PaymentsTask) (topo.Spout, error) {
+func (a *app) NewPayments(t *PaymentsTask) (topo.Spout, error) {
 	return read(a, t.Task, t.Out.Payment, "payments")
 }
 
-func (app) NewUnique(t *UniqueTask) (UniqueBolt, error) {
+func (*app) NewUnique(t *UniqueTask) (UniqueBolt, error) {
 	return UniqueFunc(func(_ context.Context, o model.Order) error {
 		if seen := t.State.Seen.Current(); !*seen {
 			*seen = true
@@ -96,7 +96,7 @@ func (app) NewUnique(t *UniqueTask) (UniqueBolt, error) {
 
 type lookup struct{ *LookupTask }
 
-func (app) NewLookup(t *LookupTask) (LookupBolt, error) { return lookup{t}, nil }
+func (*app) NewLookup(t *LookupTask) (LookupBolt, error) { return lookup{t}, nil }
 
 func (l lookup) OnProduct(_ context.Context, p Product) error {
 	*l.State.Product.Current() = p
@@ -113,29 +113,29 @@ func (l lookup) OnOrder(_ context.Context, o model.Order) error {
 }
 
 // save returns a handler that writes its tuples to a file.
-func save[F ~func(context.Context, T) error, T any](a app, t *topo.Task, name string) (F, error) {
+func save[F ~func(context.Context, T) error, T any](a *app, t *topo.Task, name string) (F, error) {
 	sink, err := file.NewJSONLinesSink[T](t, filepath.Join(a.out, name+".jsonl"), file.Overwrite())
 	return sink.Write, err
 }
 
-func (a app) NewSaveVisits(t *SaveVisitsTask) (SaveVisitsBolt, error) {
+func (a *app) NewSaveVisits(t *SaveVisitsTask) (SaveVisitsBolt, error) {
 	return save[SaveVisitsFunc](a, t.Task, "visits")
 }
 
-func (a app) NewSaveRevenue(t *SaveRevenueTask) (SaveRevenueBolt, error) {
+func (a *app) NewSaveRevenue(t *SaveRevenueTask) (SaveRevenueBolt, error) {
 	write, err := publish(a, t.Task, "revenue", func(r Revenue) time.Time { return r.Start }, "category", "start")
 	return SaveRevenueFunc(write), err
 }
 
-func (a app) NewSaveRanking(t *SaveRankingTask) (SaveRankingBolt, error) {
+func (a *app) NewSaveRanking(t *SaveRankingTask) (SaveRankingBolt, error) {
 	return save[SaveRankingFunc](a, t.Task, "ranking")
 }
 
-func (a app) NewSaveConversions(t *SaveConversionsTask) (SaveConversionsBolt, error) {
+func (a *app) NewSaveConversions(t *SaveConversionsTask) (SaveConversionsBolt, error) {
 	return save[SaveConversionsFunc](a, t.Task, "conversions")
 }
 
-func (a app) NewSaveUnpaid(t *SaveUnpaidTask) (SaveUnpaidBolt, error) {
+func (a *app) NewSaveUnpaid(t *SaveUnpaidTask) (SaveUnpaidBolt, error) {
 	write, err := publish(a, t.Task, "unpaid", func(s Sale) time.Time { return s.At }, "id")
 	return SaveUnpaidFunc(func(ctx context.Context, s Settled) error {
 		if s.Payment != nil {
@@ -154,7 +154,7 @@ type lateEvent struct {
 
 type saveLate func(context.Context, lateEvent) error
 
-func (a app) NewSaveLate(t *SaveLateTask) (SaveLateBolt, error) {
+func (a *app) NewSaveLate(t *SaveLateTask) (SaveLateBolt, error) {
 	return save[saveLate](a, t.Task, "late")
 }
 

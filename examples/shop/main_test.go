@@ -25,7 +25,7 @@ const asProgram = "SHOP_TEST_AS_PROGRAM"
 func TestMain(m *testing.M) {
 	if value := os.Getenv(asProgram); value != "" {
 		if life, err := time.ParseDuration(value); err == nil {
-			topo.Main(NewShop(doomed{app{in: "in", out: "shop.out"}, opening.Add(life)}))
+			topo.Main(NewShop(&doomed{app{in: "in", out: "shop.out"}, opening.Add(life)}))
 		}
 		main()
 	}
@@ -38,17 +38,17 @@ type doomed struct {
 	death time.Time
 }
 
-func (d doomed) NewClicks(t *ClicksTask) (topo.Spout, error) {
+func (d *doomed) NewClicks(t *ClicksTask) (topo.Spout, error) {
 	spout, err := d.app.NewClicks(t)
 	return paced(t.Task, spout), err
 }
 
-func (d doomed) NewPayments(t *PaymentsTask) (topo.Spout, error) {
+func (d *doomed) NewPayments(t *PaymentsTask) (topo.Spout, error) {
 	spout, err := d.app.NewPayments(t)
 	return paced(t.Task, spout), err
 }
 
-func (d doomed) NewOrders(t *OrdersTask) (topo.Spout, error) {
+func (d *doomed) NewOrders(t *OrdersTask) (topo.Spout, error) {
 	spout, err := d.app.NewOrders(t)
 	return paced(t.Task, topo.SpoutFunc(func(ctx context.Context) error {
 		err := spout.Next(ctx)
@@ -129,7 +129,7 @@ func TestReportsMatchAPlainComputation(t *testing.T) {
 	must(t, data.write(in))
 	want := plainly(data)
 	topotest.EachMode(t, func(t *testing.T, mode topo.Option) {
-		a := app{in: in, out: t.TempDir()}
+		a := &app{in: in, out: t.TempDir()}
 		must(t, NewShop(a).Run(t.Context(), mode))
 		checkReports(t, a.out, want)
 	})

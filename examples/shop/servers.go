@@ -51,7 +51,7 @@ func (s *servers) openDatabase(ctx context.Context) (err error) {
 }
 
 // read returns a spout of the input of that name: a topic, or else files.
-func read[T any](a app, t *topo.Task, out *topo.Emitter[T], name string, opts ...kafka.Option) (topo.Spout, error) {
+func read[T any](a *app, t *topo.Task, out *topo.Emitter[T], name string, opts ...kafka.Option) (topo.Spout, error) {
 	if a.brokers != "" {
 		return kafka.JSON(t, out, a.client(), []string{a.topicPrefix + name}, opts...)
 	}
@@ -59,7 +59,7 @@ func read[T any](a app, t *topo.Task, out *topo.Emitter[T], name string, opts ..
 }
 
 // publish is [save], and also writes to the table and the Parquet folder of that name.
-func publish[T any](a app, t *topo.Task, name string, timeOf func(T) time.Time, key ...string) (handler[T], error) {
+func publish[T any](a *app, t *topo.Task, name string, timeOf func(T) time.Time, key ...string) (handler[T], error) {
 	write, err := save[handler[T]](a, t, name)
 	if err != nil {
 		return nil, err

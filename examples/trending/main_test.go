@@ -28,7 +28,7 @@ type scripted struct {
 	bursts []burst
 }
 
-func (s scripted) NewWords(t *WordsTask) (topo.Spout, error) {
+func (s *scripted) NewWords(t *WordsTask) (topo.Spout, error) {
 	start, rest := time.Now(), s.bursts
 	return topo.SpoutFunc(func(context.Context) error {
 		if len(rest) == 0 {
@@ -84,7 +84,7 @@ func TestRollingTop(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
 			var tops []Top
-			if err := NewTrending(scripted{&app{out: io.Discard}, bursts}).Run(t.Context(), mode, topotest.Collect(&tops)); err != nil {
+			if err := NewTrending(&scripted{&app{out: io.Discard}, bursts}).Run(t.Context(), mode, topotest.Collect(&tops)); err != nil {
 				t.Fatal(err)
 			}
 			got := map[time.Duration][]Entry{}

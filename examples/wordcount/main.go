@@ -23,11 +23,11 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func main() { topo.Main(NewWordcount(app{out: os.Stdout})) }
+func main() { topo.Main(NewWordcount(&app{out: os.Stdout})) }
 
 type app struct{ out io.Writer }
 
-func (app) NewLines(t *LinesTask) (topo.Spout, error) {
+func (*app) NewLines(t *LinesTask) (topo.Spout, error) {
 	emit := func(line string) { t.Out.Line.Emit(Line{Text: line}) }
 	// A line has words however long it is, and even if it is not UTF-8.
 	return file.Lines(t.Task, flag.Args(), emit, file.MaxRecordSize(math.MaxInt), file.OnBadRecord(func(bad file.BadRecord) error {
@@ -36,7 +36,7 @@ func (app) NewLines(t *LinesTask) (topo.Spout, error) {
 	}))
 }
 
-func (app) NewSplit(t *SplitTask) (SplitBolt, error) {
+func (*app) NewSplit(t *SplitTask) (SplitBolt, error) {
 	return SplitFunc(func(_ context.Context, l Line) error {
 		for word := range strings.FieldsSeq(l.Text) {
 			t.Out.Word.Emit(Word{Word: word})
@@ -45,7 +45,7 @@ func (app) NewSplit(t *SplitTask) (SplitBolt, error) {
 	}), nil
 }
 
-func (app) NewCount(t *CountTask) (CountBolt, error) {
+func (*app) NewCount(t *CountTask) (CountBolt, error) {
 	counts := map[string]*int64{}
 	t.OnDrain(func(context.Context) error {
 		for word, n := range counts {
@@ -64,7 +64,7 @@ func (app) NewCount(t *CountTask) (CountBolt, error) {
 	}), nil
 }
 
-func (a app) NewReport(t *ReportTask) (ReportBolt, error) {
+func (a *app) NewReport(t *ReportTask) (ReportBolt, error) {
 	var counts []Count
 	t.OnDrain(func(context.Context) error {
 		slices.SortFunc(counts, func(a, b Count) int {

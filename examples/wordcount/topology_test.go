@@ -10,7 +10,7 @@ import (
 )
 
 func TestSplit(t *testing.T) {
-	split := topotest.Start(t, NewWordcount(app{}), "split")
+	split := topotest.Start(t, NewWordcount(&app{}), "split")
 	if err := topotest.Send(split, Line{Text: "to be"}); err != nil {
 		t.Fatal(err)
 	}
@@ -22,7 +22,7 @@ func TestSplit(t *testing.T) {
 func TestCounts(t *testing.T) {
 	topotest.EachMode(t, func(t *testing.T, mode topo.Option) {
 		var counts []Count
-		err := NewWordcount(app{out: io.Discard}).Run(t.Context(), mode,
+		err := NewWordcount(&app{out: io.Discard}).Run(t.Context(), mode,
 			topotest.Replace("lines", Line{Text: "to be or"}, Line{Text: "not to be"}),
 			topotest.Collect(&counts))
 		if err != nil {

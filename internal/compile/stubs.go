@@ -3,6 +3,8 @@ package compile
 import (
 	"context"
 	"fmt"
+	"go/ast"
+	"go/token"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -139,9 +141,40 @@ func (s *stubber) componentsType(t *dsl.Topology) (_ codegen.Receiver, has func(
 	}
 	s.taken[name] = true
 	// Two topologies may wait for one type.
-	app := codegen.Receiver{Name: name}
+	app := codegen.Receiver{Name: name, Pointer: !s.awaitsValue(name)}
 	app.New = s.plan(app, name)
 	return app, func(string) bool { return false }
+}
+
+// awaitsValue reports whether the package or its tests mention a type that is yet to be declared
+// other than as *T, &T{…} or new(T). Methods on its pointer might then not serve.
+func (s *stubber) awaitsValue(name string) (found bool) {
+	for _, file := range s.pkg.files {
+		ast.PreorderStack(file.syntax, nil, func(node ast.Node, stack []ast.Node) bool {
+			if id, ok := node.(*ast.Ident); ok && id.Name == name && mayBeValueType(id, stack) {
+				found = true
+			}
+			return !found
+		})
+	}
+	return found
+}
+
+func mayBeValueType(id *ast.Ident, stack []ast.Node) bool {
+	switch parent := stack[len(stack)-1].(type) {
+	case *ast.CompositeLit:
+		address, ok := stack[len(stack)-2].(*ast.UnaryExpr)
+		return parent.Type == id && (!ok || address.Op != token.AND)
+	case *ast.ValueSpec:
+		return parent.Type == id
+	case *ast.Field:
+		return parent.Type == id
+	case *ast.TypeSpec, *ast.ArrayType, *ast.MapType, *ast.ChanType, *ast.IndexExpr, *ast.TypeAssertExpr:
+		return true
+	case *ast.CallExpr:
+		return parent.Fun == id
+	}
+	return false
 }
 
 func (s *stubber) missingMethods(bolt *dsl.Component) []codegen.MissingMethods {

@@ -1,7 +1,7 @@
 // Package cluster runs a topology as several identical processes, which find
 // each other, exchange tuples and keep checkpoints through NATS with JetStream:
 //
-//	func main() { topo.Main(NewWordcount(app{}), cluster.Flags(flag.CommandLine)) }
+//	func main() { topo.Main(NewWordcount(&app{}), cluster.Flags(flag.CommandLine)) }
 //
 // Start that program N times with -nats URL -workers N. Processes beyond N wait
 // as standbys. With checkpoints, the job rolls back when it loses a worker, and

@@ -20,7 +20,7 @@ import (
 // adder sums the numbers from 1 to 100. Nothing in it knows about workers.
 type adder struct{}
 
-func (adder) NewNumbers(t *tally.NumbersTask) (topo.Spout, error) {
+func (*adder) NewNumbers(t *tally.NumbersTask) (topo.Spout, error) {
 	return topo.SpoutFunc(func(context.Context) error {
 		n := t.State.Position.Get() + 1
 		if n > 100 {
@@ -32,7 +32,7 @@ func (adder) NewNumbers(t *tally.NumbersTask) (topo.Spout, error) {
 	}), nil
 }
 
-func (adder) NewAdd(t *tally.AddTask) (tally.AddBolt, error) {
+func (*adder) NewAdd(t *tally.AddTask) (tally.AddBolt, error) {
 	t.OnDrain(func(context.Context) error {
 		for key, sum := range t.State.Sum.All() {
 			t.Out.Sum.Emit(tally.Sum{Key: key, Value: *sum})
@@ -45,7 +45,7 @@ func (adder) NewAdd(t *tally.AddTask) (tally.AddBolt, error) {
 	}), nil
 }
 
-func (adder) NewReport(t *tally.ReportTask) (tally.ReportBolt, error) {
+func (*adder) NewReport(t *tally.ReportTask) (tally.ReportBolt, error) {
 	var sum int64
 	t.OnDrain(func(context.Context) error {
 		fmt.Println("sum:", sum)
@@ -59,7 +59,7 @@ func (adder) NewReport(t *tally.ReportTask) (tally.ReportBolt, error) {
 
 // Start this program three times, each with -nats URL -workers 3.
 func ExampleFlags() {
-	topo.Main(tally.NewTally(adder{}), cluster.Flags(flag.CommandLine))
+	topo.Main(tally.NewTally(&adder{}), cluster.Flags(flag.CommandLine))
 }
 
 // Two goroutines stand in for two processes here.
@@ -76,7 +76,7 @@ func ExampleConnection() {
 				return
 			}
 			defer nc.Close()
-			err = tally.NewTally(adder{}).Run(context.Background(), cluster.Connection(nc, cluster.Job{Workers: 2}))
+			err = tally.NewTally(&adder{}).Run(context.Background(), cluster.Connection(nc, cluster.Job{Workers: 2}))
 			if err != nil {
 				fmt.Println(err)
 			}

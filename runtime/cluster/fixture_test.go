@@ -140,7 +140,7 @@ func (j *job) NewNumbers(t *tally.NumbersTask) (topo.Spout, error) {
 }
 
 func (j *job) NewAdd(t *tally.AddTask) (tally.AddBolt, error) {
-	add, err := adder{}.NewAdd(t)
+	add, err := new(adder).NewAdd(t)
 	return tally.AddFunc(func(ctx context.Context, n tally.Number) error {
 		if j.onNumber != nil {
 			if err := j.onNumber(n); err != nil {

@@ -3,7 +3,7 @@
 //
 // [Flags] gives a program the flag -http:
 //
-//	topo.Main(NewWordcount(app{}), dashboard.Flags(flag.CommandLine))
+//	topo.Main(NewWordcount(&app{}), dashboard.Flags(flag.CommandLine))
 //
 // [Handler] is for a program that has a server already.
 package dashboard

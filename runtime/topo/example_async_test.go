@@ -13,7 +13,7 @@ func withTax(_ context.Context, cents int64) (int64, error) { return cents + cen
 
 type taxing struct{ sales.App }
 
-func (taxing) NewTotals(t *sales.TotalsTask) (sales.TotalsBolt, error) {
+func (*taxing) NewTotals(t *sales.TotalsTask) (sales.TotalsBolt, error) {
 	sales.PrintOnDrain(t)
 	calls := topo.NewAsync[int64](t.Task, 50)
 	return sales.TotalsFunc(func(_ context.Context, s sales.Sale) error {
@@ -28,7 +28,7 @@ func (taxing) NewTotals(t *sales.TotalsTask) (sales.TotalsBolt, error) {
 }
 
 func ExampleAsync() {
-	if err := sales.NewSales(taxing{}).Run(context.Background()); err != nil {
+	if err := sales.NewSales(&taxing{}).Run(context.Background()); err != nil {
 		fmt.Println(err)
 	}
 	// Output:

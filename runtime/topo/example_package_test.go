@@ -11,7 +11,7 @@ import (
 // A shop has a constructor for each component.
 type shop struct{}
 
-func (shop) NewTill(t *sales.TillTask) (topo.Spout, error) {
+func (*shop) NewTill(t *sales.TillTask) (topo.Spout, error) {
 	return topo.SpoutFunc(func(context.Context) error {
 		t.Out.Sale.Emit(sales.Sale{Customer: "ann", Cents: 250})
 		t.Out.Sale.Emit(sales.Sale{Customer: "ann", Cents: 50})
@@ -19,7 +19,7 @@ func (shop) NewTill(t *sales.TillTask) (topo.Spout, error) {
 	}), nil
 }
 
-func (shop) NewTotals(t *sales.TotalsTask) (sales.TotalsBolt, error) {
+func (*shop) NewTotals(t *sales.TotalsTask) (sales.TotalsBolt, error) {
 	return sales.TotalsFunc(func(_ context.Context, s sales.Sale) error {
 		total := t.State.Cents.Current()
 		*total += s.Cents
@@ -37,7 +37,7 @@ func (shop) NewTotals(t *sales.TotalsTask) (sales.TotalsBolt, error) {
 //	spout till  { out Sale; state next long }
 //	bolt totals { in Sale by fields(customer); state cents long keyed }
 func Example() {
-	err := sales.NewSales(shop{}).Run(context.Background())
+	err := sales.NewSales(&shop{}).Run(context.Background())
 	fmt.Println("error:", err)
 	// Output:
 	// ann 250

@@ -21,7 +21,7 @@ type resuming struct {
 }
 
 // The spout keeps its position in a Value.
-func (r resuming) NewTill(t *sales.TillTask) (topo.Spout, error) {
+func (r *resuming) NewTill(t *sales.TillTask) (topo.Spout, error) {
 	return topo.SpoutFunc(func(context.Context) error {
 		next := t.State.Next.Get()
 		if next == int64(len(r.input)) {
@@ -35,7 +35,7 @@ func (r resuming) NewTill(t *sales.TillTask) (topo.Spout, error) {
 }
 
 // The bolt keeps a total for each customer in a Keyed.
-func (resuming) NewTotals(t *sales.TotalsTask) (sales.TotalsBolt, error) {
+func (*resuming) NewTotals(t *sales.TotalsTask) (sales.TotalsBolt, error) {
 	return sales.TotalsFunc(func(_ context.Context, s sales.Sale) error {
 		total := t.State.Cents.Current()
 		*total += s.Cents
@@ -55,7 +55,7 @@ func Example_state() {
 	input := []sales.Sale{{Customer: "ann", Cents: 250}, {Customer: "bo", Cents: 100}, {Customer: "ann", Cents: 50}}
 	for _, n := range []int{2, 3} {
 		ctx, stop := context.WithCancel(context.Background())
-		err := sales.NewSales(resuming{input[:n], stop}).Run(ctx, topo.Checkpoints(dir, time.Second))
+		err := sales.NewSales(&resuming{input[:n], stop}).Run(ctx, topo.Checkpoints(dir, time.Second))
 		fmt.Println("stopped:", err)
 	}
 	// Output:

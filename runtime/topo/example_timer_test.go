@@ -14,7 +14,7 @@ import (
 //	bolt remind { in Click by fields(user) ordered; timer quiet }
 type reminding struct{ carts.Clicks }
 
-func (reminding) NewRemind(t *carts.RemindTask) (carts.RemindBolt, error) { return reminder{t}, nil }
+func (*reminding) NewRemind(t *carts.RemindTask) (carts.RemindBolt, error) { return reminder{t}, nil }
 
 type reminder struct{ *carts.RemindTask }
 
@@ -33,7 +33,7 @@ func (reminder) FireQuiet(_ context.Context, user string, at time.Time) error {
 // Tuples and timers are handled in one sequence, by event time. The end of the
 // input fires the last timer.
 func ExampleTimer() {
-	if err := carts.NewCarts(reminding{}).Run(context.Background()); err != nil {
+	if err := carts.NewCarts(&reminding{}).Run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 	// Output:

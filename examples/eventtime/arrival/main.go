@@ -15,17 +15,17 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func main() { topo.Main(NewArrival(app{})) }
+func main() { topo.Main(NewArrival(&app{})) }
 
 type app struct{}
 
-func (app) NewLines(t *LinesTask) (topo.Spout, error) {
+func (*app) NewLines(t *LinesTask) (topo.Spout, error) {
 	return file.Lines(t.Task, flag.Args(), func(text string) {
 		t.Out.Line.Emit(Line{Text: text, At: time.Now()})
 	})
 }
 
-func (app) NewCollapse(t *CollapseTask) (CollapseBolt, error) { return collapse{t}, nil }
+func (*app) NewCollapse(t *CollapseTask) (CollapseBolt, error) { return collapse{t}, nil }
 
 type collapse struct{ *CollapseTask }
 
@@ -43,7 +43,7 @@ func (c collapse) FireFlush(_ context.Context, text string, at time.Time) error 
 	return nil
 }
 
-func (app) NewReport(*ReportTask) (ReportBolt, error) {
+func (*app) NewReport(*ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(_ context.Context, b Burst) error {
 		fmt.Println(b.Count, b.Text)
 		return nil

@@ -15,7 +15,7 @@ type quiet struct {
 	bursts chan Burst
 }
 
-func (quiet) NewLines(t *LinesTask) (topo.Spout, error) {
+func (*quiet) NewLines(t *LinesTask) (topo.Spout, error) {
 	var sent bool
 	return topo.SpoutFunc(func(ctx context.Context) error {
 		if sent {
@@ -28,7 +28,7 @@ func (quiet) NewLines(t *LinesTask) (topo.Spout, error) {
 	}), nil
 }
 
-func (q quiet) NewReport(*ReportTask) (ReportBolt, error) {
+func (q *quiet) NewReport(*ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(_ context.Context, b Burst) error {
 		q.bursts <- b
 		return nil
@@ -40,7 +40,7 @@ func TestTheLastBurstComesWithoutMoreInput(t *testing.T) {
 		q := quiet{bursts: make(chan Burst, 1)}
 		ctx, stop := context.WithCancel(t.Context())
 		ended := make(chan error)
-		go func() { ended <- NewArrival(q).Run(ctx) }()
+		go func() { ended <- NewArrival(&q).Run(ctx) }()
 		time.Sleep(5 * time.Second)
 		if len(q.bursts) != 0 {
 			t.Error("the burst came before it was over")

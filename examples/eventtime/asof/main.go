@@ -15,19 +15,19 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func main() { topo.Main(NewAsof(app{})) }
+func main() { topo.Main(NewAsof(&app{})) }
 
 type app struct{}
 
-func (app) NewPrices(t *PricesTask) (topo.Spout, error) {
+func (*app) NewPrices(t *PricesTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Price, []string{flag.Arg(0)})
 }
 
-func (app) NewTrades(t *TradesTask) (topo.Spout, error) {
+func (*app) NewTrades(t *TradesTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Trade, []string{flag.Arg(1)})
 }
 
-func (app) NewValue(t *ValueTask) (ValueBolt, error) { return value{t}, nil }
+func (*app) NewValue(t *ValueTask) (ValueBolt, error) { return value{t}, nil }
 
 type value struct{ *ValueTask }
 
@@ -45,7 +45,7 @@ func (v value) OnTrade(_ context.Context, trade Trade) error {
 	return nil
 }
 
-func (app) NewReport(*ReportTask) (ReportBolt, error) {
+func (*app) NewReport(*ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(_ context.Context, v Valued) error {
 		worth := "no price yet"
 		if v.Cents != nil {

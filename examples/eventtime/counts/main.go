@@ -15,13 +15,13 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func main() { topo.Main(NewCounts(app{})) }
+func main() { topo.Main(NewCounts(&app{})) }
 
 type app struct{}
 
 const length, every = 3, 2
 
-func (app) NewBatch(t *BatchTask) (BatchBolt, error) {
+func (*app) NewBatch(t *BatchTask) (BatchBolt, error) {
 	return BatchFunc(func(_ context.Context, r Reading) error {
 		recent := t.State.Recent.Current()
 		recent.Values = append(recent.Values, r.Value)
@@ -36,11 +36,11 @@ func (app) NewBatch(t *BatchTask) (BatchBolt, error) {
 	}), nil
 }
 
-func (app) NewReadings(t *ReadingsTask) (topo.Spout, error) {
+func (*app) NewReadings(t *ReadingsTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Reading, flag.Args())
 }
 
-func (app) NewReport(*ReportTask) (ReportBolt, error) {
+func (*app) NewReport(*ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(_ context.Context, b Batch) error {
 		fmt.Println(b.At.Format(time.TimeOnly), b.Sensor, b.Values)
 		return nil

@@ -15,15 +15,15 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func main() { topo.Main(NewDedup(app{})) }
+func main() { topo.Main(NewDedup(&app{})) }
 
 type app struct{}
 
-func (app) NewPayments(t *PaymentsTask) (topo.Spout, error) {
+func (*app) NewPayments(t *PaymentsTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Payment, flag.Args())
 }
 
-func (app) NewUnique(t *UniqueTask) (UniqueBolt, error) {
+func (*app) NewUnique(t *UniqueTask) (UniqueBolt, error) {
 	return UniqueFunc(func(_ context.Context, p Payment) error {
 		if seen := t.State.Seen.Current(); !*seen {
 			*seen = true
@@ -33,7 +33,7 @@ func (app) NewUnique(t *UniqueTask) (UniqueBolt, error) {
 	}), nil
 }
 
-func (app) NewReport(*ReportTask) (ReportBolt, error) {
+func (*app) NewReport(*ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(_ context.Context, p Payment) error {
 		fmt.Println(p.At.Format(time.TimeOnly), p.ID)
 		return nil

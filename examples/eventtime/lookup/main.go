@@ -15,26 +15,26 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func main() { topo.Main(NewLookup(app{})) }
+func main() { topo.Main(NewLookup(&app{})) }
 
 type app struct{}
 
-func (app) NewRows(t *RowsTask) (topo.Spout, error) {
+func (*app) NewRows(t *RowsTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Row, []string{flag.Arg(0)})
 }
 
-func (app) NewSales(t *SalesTask) (topo.Spout, error) {
+func (*app) NewSales(t *SalesTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Sale, []string{flag.Arg(1)})
 }
 
-func (app) NewProducts(t *ProductsTask) (ProductsBolt, error) {
+func (*app) NewProducts(t *ProductsTask) (ProductsBolt, error) {
 	return ProductsFunc(func(_ context.Context, r Row) error {
 		t.Out.Product.Emit(Product{Sku: r.Sku, Name: r.Name, Since: time.Unix(0, 0)})
 		return nil
 	}), nil
 }
 
-func (app) NewEnrich(t *EnrichTask) (EnrichBolt, error) { return enrich{t}, nil }
+func (*app) NewEnrich(t *EnrichTask) (EnrichBolt, error) { return enrich{t}, nil }
 
 type enrich struct{ *EnrichTask }
 
@@ -52,7 +52,7 @@ func (e enrich) OnSale(_ context.Context, s Sale) error {
 	return nil
 }
 
-func (app) NewReport(*ReportTask) (ReportBolt, error) {
+func (*app) NewReport(*ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(_ context.Context, n Named) error {
 		fmt.Println(n.At.Format(time.TimeOnly), n.Name)
 		return nil

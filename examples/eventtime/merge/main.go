@@ -15,22 +15,22 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func main() { topo.Main(NewMerge(app{})) }
+func main() { topo.Main(NewMerge(&app{})) }
 
 type app struct{}
 
-func (app) NewEvents(t *EventsTask) (topo.Spout, error) {
+func (*app) NewEvents(t *EventsTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Event, flag.Args())
 }
 
-func (app) NewReport(*ReportTask) (ReportBolt, error) {
+func (*app) NewReport(*ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(_ context.Context, e Event) error {
 		fmt.Println(e.At.Format(time.TimeOnly), e.Name)
 		return nil
 	}), nil
 }
 
-func (app) NewStragglers(t *StragglersTask) (StragglersBolt, error) {
+func (*app) NewStragglers(t *StragglersTask) (StragglersBolt, error) {
 	return StragglersFunc(func(_ context.Context, late topo.Late[Event]) error {
 		t.Logger().Warn("late", "name", late.Tuple.Name, "by", late.Watermark.Sub(late.Tuple.At))
 		return nil

@@ -15,15 +15,15 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func main() { topo.Main(NewRevenue(app{})) }
+func main() { topo.Main(NewRevenue(&app{})) }
 
 type app struct{}
 
-func (app) NewOrders(t *OrdersTask) (topo.Spout, error) {
+func (*app) NewOrders(t *OrdersTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Order, flag.Args())
 }
 
-func (app) NewReport(*ReportTask) (ReportBolt, error) {
+func (*app) NewReport(*ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(_ context.Context, t Total) error {
 		fmt.Println(t.Start.Format(time.TimeOnly), t.Category, t.Orders, t.Cents)
 		return nil

@@ -11,7 +11,7 @@ import (
 func TestTotals(t *testing.T) {
 	start := time.Date(2030, 1, 1, 10, 0, 0, 0, time.UTC)
 	end := start.Add(5 * time.Minute)
-	totals := topotest.Start(t, NewRevenue(app{}), "totals")
+	totals := topotest.Start(t, NewRevenue(&app{}), "totals")
 	if err := topotest.Send(totals, Order{"books", 300, start}, Order{"books", 900, end}); err != nil {
 		t.Fatal(err)
 	}

@@ -15,19 +15,19 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func main() { topo.Main(NewSettle(app{})) }
+func main() { topo.Main(NewSettle(&app{})) }
 
 type app struct{}
 
-func (app) NewOrders(t *OrdersTask) (topo.Spout, error) {
+func (*app) NewOrders(t *OrdersTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Order, []string{flag.Arg(0)})
 }
 
-func (app) NewPayments(t *PaymentsTask) (topo.Spout, error) {
+func (*app) NewPayments(t *PaymentsTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Payment, []string{flag.Arg(1)})
 }
 
-func (app) NewReport(t *ReportTask) (ReportBolt, error) {
+func (*app) NewReport(t *ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(_ context.Context, s Settled) error {
 		outcome := "is not paid"
 		if s.Payment != nil {

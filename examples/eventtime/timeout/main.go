@@ -15,15 +15,15 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func main() { topo.Main(NewTimeout(app{})) }
+func main() { topo.Main(NewTimeout(&app{})) }
 
 type app struct{}
 
-func (app) NewEvents(t *EventsTask) (topo.Spout, error) {
+func (*app) NewEvents(t *EventsTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Event, flag.Args())
 }
 
-func (app) NewWatch(t *WatchTask) (WatchBolt, error) { return watch{t}, nil }
+func (*app) NewWatch(t *WatchTask) (WatchBolt, error) { return watch{t}, nil }
 
 type watch struct{ *WatchTask }
 
@@ -42,7 +42,7 @@ func (w watch) FireDeadline(_ context.Context, order string, at time.Time) error
 	return nil
 }
 
-func (app) NewReport(*ReportTask) (ReportBolt, error) {
+func (*app) NewReport(*ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(_ context.Context, u Unpaid) error {
 		fmt.Println(u.Due.Format(time.TimeOnly), u.Order, "is not paid")
 		return nil

@@ -11,7 +11,7 @@ import (
 func TestDeadline(t *testing.T) {
 	placed := time.Date(2030, 1, 1, 10, 0, 0, 0, time.UTC)
 	due := placed.Add(15 * time.Minute)
-	watch := topotest.Start(t, NewTimeout(app{}), "watch")
+	watch := topotest.Start(t, NewTimeout(&app{}), "watch")
 	if err := topotest.Send(watch, Event{Order: "o1", Step: StepPlaced, At: placed}); err != nil {
 		t.Fatal(err)
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-func main() { topo.Main(NewVwap(app{})) }
+func main() { topo.Main(NewVwap(&app{})) }
 
 type app struct{}
 
@@ -29,7 +29,7 @@ func (t *Turnover) Merge(other *Turnover) {
 	t.Cents += other.Cents
 }
 
-func (app) NewReport(*ReportTask) (ReportBolt, error) {
+func (*app) NewReport(*ReportTask) (ReportBolt, error) {
 	return ReportFunc(func(_ context.Context, p Price) error {
 		average := float64(p.Turnover.Cents) / float64(p.Turnover.Shares)
 		fmt.Println(p.Start.Format(time.TimeOnly), p.End.Format(time.TimeOnly), p.Symbol, average)
@@ -37,6 +37,6 @@ func (app) NewReport(*ReportTask) (ReportBolt, error) {
 	}), nil
 }
 
-func (app) NewTrades(t *TradesTask) (topo.Spout, error) {
+func (*app) NewTrades(t *TradesTask) (topo.Spout, error) {
 	return file.CSV(t.Task, t.Out.Trade, flag.Args())
 }

@@ -1,7 +1,7 @@
 // Package local runs a topology as several processes on one machine, with no
 // server to set up:
 //
-//	func main() { topo.Main(NewWordcount(app{}), local.Flags(flag.CommandLine)) }
+//	func main() { topo.Main(NewWordcount(&app{}), local.Flags(flag.CommandLine)) }
 //
 // With -workers N and no -nats, the process becomes a parent that runs no task.
 // It embeds a NATS server on loopback, and starts its own program N times with

@@ -4,7 +4,7 @@
 // pipes, or standard input, which is the path "-" and the default. They
 // recognise gzip and byte order marks by content. Call one in a spout's constructor:
 //
-//	func (app) NewOrders(t *OrdersTask) (topo.Spout, error) {
+//	func (*app) NewOrders(t *OrdersTask) (topo.Spout, error) {
 //		return file.CSV(t.Task, t.Out.Order, flag.Args())
 //	}
 //

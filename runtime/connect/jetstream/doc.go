@@ -6,11 +6,11 @@
 // Call [JSON] or [Binary] in a spout's constructor, and [NewJSONSink] or
 // [NewBinarySink] in a bolt's:
 //
-//	func (a app) NewOrders(t *OrdersTask) (topo.Spout, error) {
+//	func (a *app) NewOrders(t *OrdersTask) (topo.Spout, error) {
 //		return jetstream.JSON(t.Task, t.Out.Order, a.js, "ORDERS")
 //	}
 //
-//	func (a app) NewPublish(t *PublishTask) (PublishBolt, error) {
+//	func (a *app) NewPublish(t *PublishTask) (PublishBolt, error) {
 //		sink, err := jetstream.NewJSONSink[Total](t.Task, a.js, "totals")
 //		return PublishFunc(sink.Write), err
 //	}

@@ -8,11 +8,11 @@
 //
 //	client := []kgo.Opt{kgo.SeedBrokers("localhost:9092")}
 //
-//	func (a app) NewOrders(t *OrdersTask) (topo.Spout, error) {
+//	func (a *app) NewOrders(t *OrdersTask) (topo.Spout, error) {
 //		return kafka.JSON(t.Task, t.Out.Order, client, []string{"orders"})
 //	}
 //
-//	func (a app) NewPublish(t *PublishTask) (PublishBolt, error) {
+//	func (a *app) NewPublish(t *PublishTask) (PublishBolt, error) {
 //		sink, err := kafka.NewJSONSink[Total](t.Task, client, "totals")
 //		return PublishFunc(sink.Write), err
 //	}

@@ -7,7 +7,7 @@
 //	hook, err := webhook.NewHandler[Order]()
 //	mux.Handle("/orders", hook)
 //
-//	func (a app) NewOrders(t *OrdersTask) (topo.Spout, error) {
+//	func (a *app) NewOrders(t *OrdersTask) (topo.Spout, error) {
 //		return a.hook.Spout(t.Task, t.Out.Order)
 //	}
 //
