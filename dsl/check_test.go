@@ -209,6 +209,8 @@ func FuzzCheck(f *testing.F) {
 	f.Add("topology t; stream A { a long was b, b long was a, c long was c }; spout s was x { out A; state v A broadcast }; bolt r was x { in A from r by none; out A }\n" +
 		"bolt b { in A from r by all; in late(A) by all; in B by all; state v A broadcast was w; state k A keyed broadcast was w; timer t was t }")
 	f.Add("stream A timed(b.at) = A; struct B = x.B; type M immutable\ftopology t; struct C = *C; struct C { m map[B]M }; spout s { out A }; bolt b { in A by fields(a, b.c); state n C keyed }")
+	f.Add("import \"m\"; type M = m.M immutable; struct B = m.B\ftopology t; stream A timed(at) = A; spout s { out A; watermark lag 0s; on_late skip; state m map[M]B }\n" +
+		"window w { in A by fields(a.b); tumbling 1m; out R { n sum(m) } }")
 	f.Add(desk)
 	f.Add(cascade)
 	f.Add("topology t; stream E timed(r.end) { r R }; spout s { out E, J }; window w { in J by fields(e.r.start); sliding 1s every 0s; out R { a sum(r), end list, f fold(E) } }\n" +
@@ -218,12 +220,16 @@ func FuzzCheck(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		sources := folder(text)
 		results := CheckFolder(sources)
-		sharedFailed := false
+		sharedFailed, needsGo := false, false
 		for i, r := range results {
 			sharedFailed = sharedFailed || IsShared(sources[i]) && r.Diagnostics.HasErrors()
+			needsGo = needsGo || slices.ContainsFunc(r.Declared.Structs, func(s *Struct) bool { return s.GoType != nil })
 		}
 		for i, r := range results {
 			sound, shared := !sharedFailed && !r.Diagnostics.HasErrors(), IsShared(sources[i])
+			if needsGo && r.Topology == nil && r.Shared == nil {
+				sound = false // only the Go code could finish it
+			}
 			if (r.Topology != nil) != (sound && !shared) || (r.Shared != nil) != (sound && shared) {
 				t.Fatalf("%s gave %+v", sources[i].Path, r)
 			}

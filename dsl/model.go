@@ -70,6 +70,8 @@ type GoType struct {
 	ImportPath string // empty for the generated file's own package
 	Name       string
 	Span       Span
+	// Declaration is where Go declares it, once that is loaded.
+	Declaration Span
 }
 
 // An Enum numbers its members from 0.

@@ -41,6 +41,8 @@ type Result struct {
 	Files []File
 	// Stubs are new files, under names that nothing in the folder has.
 	Stubs []File
+	// GoCode is what was loaded, even if there are errors. It is nil if no source names a Go type.
+	GoCode dsl.GoCode
 
 	from *compilation
 }
@@ -98,6 +100,7 @@ type compilation struct {
 	units    []*unit
 	siblings []*unit // the folder's other topologies
 	diags    dsl.Diagnostics
+	goCode   dsl.GoCode
 
 	overlay      map[string][]byte // see [Request]
 	dependencies map[string]bool   // the import paths of the packages whose types were read
@@ -121,7 +124,7 @@ func (c *compilation) generate(units []*unit) error {
 }
 
 func (c *compilation) result(diagnoseOnly bool) *Result {
-	result := &Result{Package: c.pkg.name, Diagnostics: Reportable(c.diags), from: c}
+	result := &Result{Package: c.pkg.name, Diagnostics: Reportable(c.diags), GoCode: c.goCode, from: c}
 	if c.diags.HasErrors() {
 		return result
 	}

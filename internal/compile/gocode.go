@@ -28,7 +28,7 @@ func (c *compilation) loadGoCode(ctx context.Context, units []*unit) dsl.GoCode 
 		siblings = append(siblings, u.Declared)
 	}
 	code, importPaths := gotypes.Load(ctx, c.userPackage(ctx), sources, siblings)
-	c.dependencies = importPaths
+	c.goCode, c.dependencies = code, importPaths
 	return code
 }
 

@@ -10,6 +10,7 @@ import (
 
 func (b *binder) declareStruct(t *dsl.Type) *declaration {
 	value, diags := b.resolve(*t.Struct.GoType)
+	t.Struct.GoType.Declaration = value.Declaration
 	if !b.accept(diags) || !b.accept(b.checkStruct(t.Struct, value)) {
 		return nil
 	}
@@ -42,9 +43,11 @@ func (b *binder) declareCustom(t *dsl.Type) *declaration {
 	custom := t.Custom
 	*t = dsl.Type{}
 	value, diags := b.resolve(custom.Type)
+	custom.Type.Declaration = value.Declaration
 	resolved := diags == nil
 	if custom.Serializer != nil {
 		serializer, more := b.resolve(*custom.Serializer)
+		custom.Serializer.Declaration = serializer.Declaration
 		switch {
 		case resolved && more == nil:
 			diags = b.checkSerializer(custom, value, serializer)

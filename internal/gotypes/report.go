@@ -51,9 +51,9 @@ func (b *binder) otherWays(t types.Type) string {
 	return `tag the field topo:"-" to leave it behind, or ` + declare + ", where S is a topo.Serializer"
 }
 
-// spanOf gives where a field is declared, with the line if its file can be read.
-func (s *scope) spanOf(field *types.Var) dsl.Span {
-	at := s.pkg.Fset.PositionFor(field.Pos(), false)
+// spanOf gives where a field or type is declared, with the line if its file can be read.
+func (s *scope) spanOf(object types.Object) dsl.Span {
+	at := s.pkg.Fset.PositionFor(object.Pos(), false)
 	if at.Filename == "" { // in the outline
 		return dsl.Span{Path: "generated code", Line: 1, Column: 1}
 	}
@@ -65,12 +65,12 @@ func (s *scope) spanOf(field *types.Var) dsl.Span {
 		}
 		s.lines[at.Filename] = lines
 	}
-	span := dsl.Span{Path: s.shorten(at.Filename), Line: at.Line, Column: at.Column, Length: len(field.Name())}
+	span := dsl.Span{Path: s.shorten(at.Filename), Line: at.Line, Column: at.Column, Length: len(object.Name())}
 	if 0 < at.Line && at.Line <= len(lines) {
 		span.Text = strings.TrimSuffix(lines[at.Line-1], "\r")
 		// The build cache keeps no columns.
 		from := min(max(at.Column-1, 0), len(span.Text))
-		span.Column = from + max(strings.Index(span.Text[from:], field.Name()), 0) + 1
+		span.Column = from + max(strings.Index(span.Text[from:], object.Name()), 0) + 1
 	}
 	return span
 }

@@ -53,6 +53,7 @@ func (s *scope) resolve(ref dsl.GoType) (goType, dsl.Diagnostics) {
 	if types.Unalias(t) == types.Typ[types.Invalid] {
 		return goType{}, problem(ref.Span, "go vet shows why", "the Go declaration of %s does not compile", ref.Name)
 	}
+	ref.Declaration = s.spanOf(object)
 	return goType{GoType: ref, base: t}, nil
 }
 

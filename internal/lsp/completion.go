@@ -13,17 +13,24 @@ import (
 
 // completion offers all that fits the place. The editor narrows it to what has been typed.
 func (s *server) completion(params *protocol.CompletionParams) ([]protocol.CompletionItem, error) {
-	names, at, err := s.locate(params.TextDocumentPositionParams)
+	dir, f, err := s.buffer(params.TextDocument.URI)
 	if err != nil {
 		return nil, err
 	}
+	at := f.siteAt(f.offset(params.Position))
+	replaced := f.wordRange(at.word)
+	if at.role == roleEventTime && at.word.Text == "" {
+		// The parser reads the Go struct after "timed(…)" only if the path is whole.
+		text := f.syntax.Text
+		f = parseBuffer(f.uri, f.source.Path, f.version, text[:at.word.Offset]+"x"+text[at.word.Offset:])
+	}
+	names := newScope(dir, f)
 	symbols := names.candidates(at)
 	for _, keyword := range at.keywords {
 		if names.admits(at, keyword) {
 			symbols = append(symbols, symbol{name: parser.Word{Text: keyword}, kind: protocol.CompletionItemKindKeyword})
 		}
 	}
-	replaced := names.file.wordRange(at.word)
 	items := []protocol.CompletionItem{}
 	for i, sym := range symbols {
 		item := protocol.CompletionItem{
@@ -102,16 +109,10 @@ func (s scope) candidates(at site) []symbol {
 				symbols = append(symbols, home.declSymbol(decl))
 			}
 		}
-	case roleKey, roleOperand:
-		home, fields := s.fieldsAt(at.stream, at.listed, at.role)
-		for _, field := range fields {
-			symbols = append(symbols, home.fieldSymbol(field))
-		}
-	case roleEventTime:
-		home, fields := s.fieldsAt(at.stream, at.listed, at.role)
-		for _, field := range fields {
-			if home.mayLeadToTime(field.Type) {
-				symbols = append(symbols, home.fieldSymbol(field))
+	case roleKey, roleOperand, roleEventTime:
+		for _, field := range s.fieldsAt(at.stream, at.listed, at.role) {
+			if at.role != roleEventTime || field.mayLeadToTime {
+				symbols = append(symbols, field.symbol)
 			}
 		}
 	}
@@ -143,11 +144,21 @@ func canFold(decl parser.Decl) bool {
 	return false
 }
 
+func mayBeMapKey(decl parser.Decl) bool {
+	switch d := decl.(type) {
+	case *parser.Struct:
+		return d.Type != nil
+	case *parser.Custom:
+		return d.Type == nil || !d.Type.Pointer
+	}
+	return true
+}
+
 func (s scope) typeCandidates(at site) []symbol {
 	var symbols []symbol
 	for home, decl := range s.types() {
 		// No type may contain itself.
-		if _, isEnum := decl.(*parser.Enum); isEnum || at.role == roleType && decl != at.decl {
+		if decl != at.decl && (at.role == roleType || mayBeMapKey(decl)) {
 			symbols = append(symbols, home.declSymbol(decl))
 		}
 	}

@@ -31,13 +31,13 @@ func checkSources(files []*file) dsl.Diagnostics {
 }
 
 // checkGo returns what compiling the saved folder finds beyond [checkSources]:
-// faults in custom types, and clashes with the user's Go files.
-func checkGo(ctx context.Context, dir string) (dsl.Diagnostics, error) {
+// faults in Go types and their use, and clashes with the user's Go files.
+func checkGo(ctx context.Context, dir string) (dsl.Diagnostics, goCode, error) {
 	result, err := compile.Folder(ctx, compile.Request{Dir: dir, DiagnoseOnly: true})
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil, goCode{}, nil
 	} else if err != nil {
-		return nil, err
+		return nil, goCode{}, err
 	}
 	type fault struct {
 		span    dsl.Span
@@ -47,7 +47,8 @@ func checkGo(ctx context.Context, dir string) (dsl.Diagnostics, error) {
 	for _, d := range checkSources(readSources(dir, nil)) {
 		known[fault{d.Span, d.Message}] = true
 	}
-	return slices.DeleteFunc(result.Diagnostics, func(d dsl.Diagnostic) bool { return known[fault{d.Span, d.Message}] }), nil
+	faults := slices.DeleteFunc(result.Diagnostics, func(d dsl.Diagnostic) bool { return known[fault{d.Span, d.Message}] })
+	return faults, goCode{result.GoCode, result.Package}, nil
 }
 
 // startGoCheck works in the background, since loading Go packages can take
@@ -59,12 +60,13 @@ func (s *server) startGoCheck(ctx context.Context, dir *folder) {
 	dir.stopGoCheck()
 	ctx, dir.stopGoCheck = context.WithCancel(ctx)
 	s.goChecks.Go(func() {
-		faults, err := checkGo(ctx, dir.dir)
+		faults, code, err := checkGo(ctx, dir.dir)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if ctx.Err() != nil || s.phase != running {
 			return
 		}
+		dir.goCode = code
 		changed := len(faults)+len(dir.goFaults) > 0
 		// A broken connection ends Serve at its next message.
 		if dir.goFaults = faults; changed {

@@ -25,6 +25,7 @@ type folder struct {
 	buffers map[string]*file // by path
 
 	goFaults    dsl.Diagnostics // from the last check against the Go code
+	goCode      goCode
 	stopGoCheck context.CancelFunc
 }
 

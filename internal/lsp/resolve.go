@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 
 	"github.com/topoc-dev/topoc/dsl"
 	"github.com/topoc-dev/topoc/parser"
@@ -14,8 +15,11 @@ func (s *server) definition(params *protocol.DefinitionParams) ([]protocol.Locat
 	if err != nil {
 		return nil, err
 	}
-	if sym, ok := names.resolve(at); ok && sym.file != nil {
+	switch sym, ok := names.resolve(at); {
+	case ok && sym.file != nil:
 		return []protocol.Location{{URI: sym.file.uri, Range: sym.file.wordRange(cmp.Or(sym.origin, sym.name))}}, nil
+	case ok && sym.inGo.Text != "": // or else its file could not be read
+		return []protocol.Location{{URI: uri.File(sym.inGo.Path), Range: spanRange(sym.inGo)}}, nil
 	}
 	return []protocol.Location{}, nil
 }
@@ -50,9 +54,8 @@ func (s scope) resolve(at site) (symbol, bool) {
 	case roleAggregate:
 		return aggregateSymbol(name), dsl.FunctionNamed(name) != 0
 	case roleKey, roleEventTime, roleOperand:
-		home, fields := s.fieldsAt(at.stream, at.listed, at.role)
-		if field := fieldNamed(fields, name); field != nil {
-			return home.fieldSymbol(field), true
+		if field := fieldNamed(s.fieldsAt(at.stream, at.listed, at.role), name); field != nil {
+			return field.symbol, true
 		}
 	case roleOther:
 		return s.declared(at.decl, at.word)
@@ -66,6 +69,9 @@ func (s scope) declared(decl parser.Decl, word parser.Word) (symbol, bool) {
 	if head, _ := parts(decl); head.Name == word || component != nil && component.Was == word {
 		sym := s.fullSymbol(decl)
 		return sym, sym.code != ""
+	}
+	if sym, ok := s.namedInGo(decl, word); ok {
+		return sym, true
 	}
 	if isOperator(decl) {
 		return s.declaredInResult(decl, word)

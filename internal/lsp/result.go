@@ -15,30 +15,22 @@ type result struct {
 	origins map[*parser.Field]parser.Word
 }
 
-// findResults asks the checker, since a result's fields follow from its rules and not from the syntax.
-func (s scope) findResults() []result {
+func (s scope) findResults(streams []*dsl.Struct) []result {
 	operators := map[int]*parser.Component{} // by the offset of the name
 	for _, c := range s.components() {
 		if isOperator(c) {
 			operators[c.Name.Offset] = c
 		}
 	}
-	if len(operators) == 0 {
-		return nil
-	}
-	sources := []dsl.Source{s.file.source}
-	for _, f := range s.shared {
-		sources = append(sources, f.source)
-	}
 	var results []result
-	for _, stream := range dsl.CheckFolder(sources)[0].Results {
+	for _, stream := range streams {
 		r := result{
 			Struct:  &parser.Struct{Head: parser.Head{Doc: stream.Doc, Name: s.file.wordAt(stream.Span)}, Stream: true},
 			of:      operators[s.file.wordAt(stream.ResultOf.Span).Offset],
 			origins: map[*parser.Field]parser.Word{},
 		}
 		for _, f := range stream.Fields {
-			field := &parser.Field{Doc: f.Doc, Name: parser.Word{Text: f.Name}, Type: written(f.Type), As: parser.Word{Text: f.GoName}}
+			field := &parser.Field{Doc: f.Doc, Name: parser.Word{Text: f.Name}, Type: s.written(f.Type), As: parser.Word{Text: f.GoName}}
 			r.Fields, r.origins[field] = append(r.Fields, field), s.file.wordAt(f.Span)
 		}
 		results = append(results, r)
@@ -46,15 +38,21 @@ func (s scope) findResults() []result {
 	return results
 }
 
+// spelledInGo is the kind of a type whose text is Go already, and so names no declaration.
+const spelledInGo parser.TypeKind = -1
+
 // written gives the syntax of a type, with "?" for a part that is faulty.
-func written(t *dsl.Type) *parser.Type {
+func (s scope) written(t *dsl.Type) *parser.Type {
+	if t.Go != nil && t.Present().Kind != dsl.KindStruct {
+		return &parser.Type{Kind: spelledInGo, Word: parser.Word{Text: s.goTypes.spell(t.Go)}}
+	}
 	switch t.Kind {
 	case dsl.KindOptional:
-		return &parser.Type{Kind: parser.Optional, Elem: written(t.Elem)}
+		return &parser.Type{Kind: parser.Optional, Elem: s.written(t.Elem)}
 	case dsl.KindList:
-		return &parser.Type{Kind: parser.List, Elem: written(t.Elem)}
+		return &parser.Type{Kind: parser.List, Elem: s.written(t.Elem)}
 	case dsl.KindMap:
-		return &parser.Type{Kind: parser.Map, Key: written(t.Key), Elem: written(t.Elem)}
+		return &parser.Type{Kind: parser.Map, Key: s.written(t.Key), Elem: s.written(t.Elem)}
 	default:
 		return &parser.Type{Kind: parser.Named, Word: parser.Word{Text: cmp.Or(t.String(), "?")}}
 	}

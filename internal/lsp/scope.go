@@ -14,11 +14,24 @@ type scope struct {
 	file    *file
 	shared  []*file
 	results []result // of the file's windows and joins
+	goTypes goTypes
 }
 
 func newScope(dir *folder, f *file) scope {
 	s := scope{file: f, shared: slices.DeleteFunc(dir.files(), func(other *file) bool { return !other.syntax.Shared() })}
-	s.results = s.findResults()
+	// A result's fields and a Go struct's are not in the syntax, so the checker is asked for them.
+	if dir.goCode.GoCode == nil && !slices.ContainsFunc(f.syntax.Decls, isOperator) {
+		return s
+	}
+	sources := []dsl.Source{f.source}
+	for _, other := range s.shared {
+		if other.source.Path != f.source.Path {
+			sources = append(sources, other.source)
+		}
+	}
+	checked := dsl.CheckFolderWith(sources, dir.goCode.GoCode)
+	s.goTypes = readGoTypes(dir.goCode.packageName, checked)
+	s.results = s.findResults(checked[0].Results)
 	return s
 }
 
@@ -63,7 +76,7 @@ func (s scope) types() iter.Seq2[scope, parser.Decl] {
 		seen := map[string]bool{"": true}
 		homes := []scope{s}
 		for _, f := range s.shared {
-			homes = append(homes, scope{file: f, shared: s.shared})
+			homes = append(homes, scope{file: f, shared: s.shared, goTypes: s.goTypes})
 		}
 		for _, home := range homes {
 			decls := slices.Clone(home.file.syntax.Decls)
@@ -104,32 +117,45 @@ func (s scope) components() []*parser.Component {
 	return all
 }
 
-// fieldsAt follows a path from a stream, and returns the fields that can come next.
-// Only an aggregate's path passes through optionals.
-func (s scope) fieldsAt(owner string, path []string, use role) (scope, []*parser.Field) {
-	home, decl := s.lookup(owner)
-	record, ok := decl.(*parser.Struct)
-	if !ok {
-		return s, nil
-	}
-	if len(path) == 0 {
-		return home, record.Fields
-	}
-	if field := fieldNamed(record.Fields, path[0]); field != nil {
-		t := field.Type
-		for use == roleOperand && t.Kind == parser.Optional {
-			t = t.Elem
-		}
-		if t.Kind == parser.Named {
-			return home.fieldsAt(t.Text, path[1:], use)
-		}
-	}
-	return s, nil
+// A field is a step that a path can take.
+type field struct {
+	symbol
+	goType        string
+	mayLeadToTime bool
 }
 
-func fieldNamed(fields []*parser.Field, name string) *parser.Field {
-	if i := slices.IndexFunc(fields, func(f *parser.Field) bool { return f.Name.Text == name }); i >= 0 {
-		return fields[i]
+// fieldsAt follows a path from a stream, and returns the fields that can come next.
+// Only an aggregate's path passes through optionals.
+func (s scope) fieldsAt(owner string, path []string, use role) []field {
+	home, decl := s.lookup(owner)
+	record, ok := decl.(*parser.Struct)
+	if loaded := s.goTypes.structs[owner]; loaded != nil && (decl == nil || ok && record.Type != nil) {
+		return home.goFieldsAt(loaded, path, use)
+	}
+	if !ok {
+		return nil
+	}
+	var fields []field
+	for _, f := range record.Fields {
+		if len(path) == 0 {
+			fields = append(fields, field{home.fieldSymbol(f), home.goType(f.Type), home.mayLeadToTime(f.Type)})
+		} else if f.Name.Text == path[0] {
+			t := f.Type
+			for use == roleOperand && t.Kind == parser.Optional {
+				t = t.Elem
+			}
+			if t.Kind == parser.Named {
+				return home.fieldsAt(t.Text, path[1:], use)
+			}
+			break
+		}
+	}
+	return fields
+}
+
+func fieldNamed(fields []field, name string) *field {
+	if i := slices.IndexFunc(fields, func(f field) bool { return f.name.Text == name }); i >= 0 {
+		return &fields[i]
 	}
 	return nil
 }

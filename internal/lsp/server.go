@@ -2,8 +2,8 @@
 //
 // It works on one folder at a time, with the editor's buffers laid over the
 // files on disk. Diagnostics come from the compiler. Completion, hover and
-// definitions need only tokens and the syntax tree, so they work on a file that
-// has errors.
+// definitions need only tokens, the syntax tree and the Go code as last loaded,
+// so they work on a file that has errors.
 package lsp
 
 import (

@@ -18,7 +18,8 @@ type symbol struct {
 	name parser.Word
 	// origin is the word that gives a result this field, and may be spelt otherwise.
 	origin parser.Word
-	file   *file // nil for what is built in
+	file   *file // nil for what is built in, or declared in Go
+	inGo   dsl.Span
 	kind   protocol.CompletionItemKind
 	// code is what it becomes in Go. It is built from names alone, so it cannot
 	// end the code block that shows it.
@@ -52,6 +53,9 @@ func (s scope) declSymbol(decl parser.Decl) symbol {
 		sym.kind, sym.code = protocol.CompletionItemKindEnum, "type "+name+" int32"
 	case *parser.Struct:
 		sym.kind, sym.code = protocol.CompletionItemKindStruct, "type "+name+" struct"
+		if d.Type != nil {
+			sym.code = spellGoType(d.Type)
+		}
 	case *parser.Component:
 		if isOperator(d) {
 			sym.kind = protocol.CompletionItemKindModule
@@ -71,6 +75,10 @@ func (s scope) fullSymbol(decl parser.Decl) symbol {
 	var members []string
 	switch d := decl.(type) {
 	case *parser.Struct:
+		if d.Type != nil {
+			sym.code = s.goStructCode(d)
+			break
+		}
 		for _, field := range d.Fields {
 			members = append(members, s.fieldSymbol(field).code)
 		}
@@ -126,13 +134,13 @@ func (s scope) enumMemberSymbol(enum *parser.Enum, index int) symbol {
 }
 
 func (s scope) handlerSymbol(in *parser.In) symbol {
-	code := fmt.Sprintf("%s(ctx context.Context, t %s) error", dsl.HandlerName(in), tupleGoType(in))
+	code := fmt.Sprintf("%s(ctx context.Context, t %s) error", dsl.HandlerName(in), s.tupleGoType(in))
 	return symbol{name: cmp.Or(in.As, in.Keyword), file: s.file, code: code, doc: in.Doc}
 }
 
 func (s scope) routerSymbol(in *parser.In) symbol {
 	name := in.Args[0][0]
-	code := fmt.Sprintf("New%s(sender *topo.Task, targets []topo.TaskID) (topo.Router[%s], error)", dsl.GoName(name.Text), tupleGoType(in))
+	code := fmt.Sprintf("New%s(sender *topo.Task, targets []topo.TaskID) (topo.Router[%s], error)", dsl.GoName(name.Text), s.tupleGoType(in))
 	return symbol{name: name, file: s.file, code: code}
 }
 
@@ -172,9 +180,9 @@ func (s scope) keyGoType(bolt *parser.Component) string {
 		for _, step := range in.Args[0] {
 			path = append(path, step.Text)
 		}
-		home, fields := s.fieldsAt(in.Stream.Text, path[:len(path)-1], roleKey)
+		fields := s.fieldsAt(in.Stream.Text, path[:len(path)-1], roleKey)
 		if field := fieldNamed(fields, path[len(path)-1]); field != nil {
-			return home.goType(field.Type)
+			return field.goType
 		}
 	}
 	return "K"
@@ -182,6 +190,8 @@ func (s scope) keyGoType(bolt *parser.Component) string {
 
 func (s scope) goType(t *parser.Type) string {
 	switch t.Kind {
+	case spelledInGo:
+		return t.Text
 	case parser.Optional:
 		return "*" + s.goType(t.Elem)
 	case parser.List:
@@ -191,33 +201,37 @@ func (s scope) goType(t *parser.Type) string {
 	}
 	switch _, decl := s.lookup(t.Text); d := decl.(type) {
 	case nil:
+		if loaded := s.goTypes.structs[t.Text]; loaded != nil {
+			return s.goTypes.spell(loaded.Go)
+		}
 		return cmp.Or(dsl.BuiltinGoType(t.Text), t.Text)
 	case *parser.Custom:
 		return customGoType(d)
 	}
-	return dsl.GoName(t.Text)
+	return s.structGoType(t.Text)
+}
+
+func (s scope) structGoType(name string) string {
+	_, decl := s.lookup(name)
+	if record, ok := decl.(*parser.Struct); ok && record.Type != nil {
+		return spellGoType(record.Type)
+	}
+	return dsl.GoName(name)
 }
 
 func customGoType(c *parser.Custom) string {
 	if c.Type == nil {
 		return c.Name.Text
 	}
-	name := c.Type.Name.Text
-	if c.Type.Package.Present() {
-		name = c.Type.Package.Text + "." + name
-	}
-	if c.Type.Pointer {
-		name = "*" + name
-	}
-	return name
+	return spellGoType(c.Type)
 }
 
-func tupleGoType(in *parser.In) string {
+func (s scope) tupleGoType(in *parser.In) string {
 	switch {
 	case in.Failed.Present():
-		return "topo.Failed[" + dsl.GoName(in.Stream.Text) + "]"
+		return "topo.Failed[" + s.structGoType(in.Stream.Text) + "]"
 	case in.Late.Present():
-		return "topo.Late[" + dsl.GoName(in.Stream.Text) + "]"
+		return "topo.Late[" + s.structGoType(in.Stream.Text) + "]"
 	}
-	return dsl.GoName(in.Stream.Text)
+	return s.structGoType(in.Stream.Text)
 }
