@@ -14,7 +14,9 @@ func TestAGoStructIsWrittenAndReadBack(t *testing.T) {
 	type sale = till.Sale
 	s := newSite(t)
 	s.must(till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) { return jetstream.NewJSONSink[sale](t, s.js, "out.json") }))
-	s.must(till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) { return jetstream.NewBinaryStructSink[sale](t, s.js, "out.binary") }))
+	s.must(till.Write(t.Context(), func(t *topo.Task) (till.Sink, error) {
+		return jetstream.NewBinaryStructSink[sale](t, s.js, "out.binary")
+	}))
 
 	got, err := till.Read(t.Context(), func(t *till.SalesTask) (topo.Spout, error) {
 		return jetstream.JSON(t.Task, t.Out.Sale, s.js, "OUT", jetstream.Subjects("out.json"), jetstream.UntilEnd())

@@ -32,7 +32,11 @@ func TestAGoStructIsPosted(t *testing.T) {
 	server := httptest.NewServer(hook)
 	defer server.Close()
 	post := func(body []byte, status int, words string) {
-		answer := must(server.Client().Post(server.URL, "application/json", bytes.NewReader(body)))
+		answer, err := server.Client().Post(server.URL, "application/json", bytes.NewReader(body))
+		if err != nil {
+			t.Error(err)
+			return
+		}
 		defer func() { _ = answer.Body.Close() }()
 		if text, _ := io.ReadAll(answer.Body); answer.StatusCode != status || !strings.Contains(string(text), words) {
 			t.Errorf("got %d %q, want %d %q", answer.StatusCode, text, status, words)

@@ -2,24 +2,25 @@ package engine
 
 import "github.com/topoc-dev/topoc/internal/wire"
 
-// A streamer is an [Output] or an [Input] whose tuples are Ts.
-type streamer[T any] interface{ functions() Stream[T] }
-
-func (s Stream[T]) functions() Stream[T]       { return s }
-func (s Subscription[T]) functions() Stream[T] { return s.Stream }
-
-// StreamOf returns a stream of the task's topology whose tuples are Ts. All such have one format.
+// StreamOf returns a stream of the task's topology whose tuples are Ts. The task's own comes first, since
+// two streams of one Go struct differ in format if only one, not being shared, sees a type's serializer.
 func StreamOf[T any](t *Task) (_ Stream[T], ok bool) {
-	for _, c := range t.plan.graph.components {
-		for _, output := range c.Outputs {
-			if s, ok := output.(streamer[T]); ok {
-				return s.functions(), true
-			}
+	s, ok := componentStream[T](t.stage.Component)
+	for all := t.plan.graph.components; !ok && len(all) > 0; all = all[1:] {
+		s, ok = componentStream[T](&all[0])
+	}
+	return s, ok
+}
+
+func componentStream[T any](c *Component) (_ Stream[T], ok bool) {
+	for _, input := range c.Inputs {
+		if s, ok := input.(Subscription[T]); ok {
+			return s.Stream, true
 		}
-		for _, input := range c.Inputs {
-			if s, ok := input.(streamer[T]); ok {
-				return s.functions(), true
-			}
+	}
+	for _, output := range c.Outputs {
+		if s, ok := output.(Stream[T]); ok {
+			return s, true
 		}
 	}
 	return Stream[T]{}, false
