@@ -52,7 +52,7 @@ func (f *body) marshal(c *dsl.Custom, v place) (raw place, steps stmts) {
 	f.usesErr = true // an err of its own would hide the function's, and might leave that unused
 	return raw, stmts{
 		jen.Var().Add(raw.code()).Add(byteSlice()),
-		jen.If(jen.List(raw.code(), err.code()).Op("=").Add((v.operand()+".MarshalBinary").code()).Call(), err.notNil()).
+		jen.If(jen.List(raw.code(), err.code()).Op("=").Add((v.operand() + ".MarshalBinary").code()).Call(), err.notNil()).
 			Block(jen.Return(jen.Nil(), f.qual("fmt", "Errorf").Call(jen.Lit(message), err.code()))),
 	}
 }
