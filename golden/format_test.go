@@ -9,15 +9,15 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/topoc-dev/topoc/codegen"
-	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/golden/internal/draw"
 	"github.com/topoc-dev/topoc/parser"
 )
 
 func TestFormatChangesOnlyLayout(t *testing.T) {
 	fixSeed(t)
 	rapid.Check(t, func(t *rapid.T) {
-		checkFormat(t, scramble(t, anyTopology(t)))
+		drawn := anyTopology(t)
+		checkFormat(t, drawn, scramble(t, drawn.Sources[0]))
 	})
 }
 
@@ -33,10 +33,12 @@ join d { in A by fields(key) optional as left; in C by fields(key); within -1m t
 
 func TestFormatChangesOnlyLayoutOfWindowsAndJoins(t *testing.T) {
 	fixSeed(t)
-	rapid.Check(t, func(t *rapid.T) { checkFormat(t, scramble(t, windowsAndJoins)) })
+	rapid.Check(t, func(t *rapid.T) {
+		checkFormat(t, draw.Drawn{Own: "package p", Model: "package model"}, scramble(t, windowsAndJoins))
+	})
 }
 
-func checkFormat(t *rapid.T, source []byte) {
+func checkFormat(t *rapid.T, drawn draw.Drawn, source []byte) {
 	once, errs := parser.Format(source)
 	if errs != nil {
 		t.Fatalf("refused: %v\n%s", errs, source)
@@ -47,7 +49,7 @@ func checkFormat(t *rapid.T, source []byte) {
 	if before, after := commentsOf(source), commentsOf(once); !slices.Equal(before, after) {
 		t.Fatalf("the comments changed from %q to %q", before, after)
 	}
-	if !bytes.Equal(generate(t, source), generate(t, once)) {
+	if generate(t, drawn, source) != generate(t, drawn, once) {
 		t.Fatalf("the generated code changed:\n%s\n---\n%s", source, once)
 	}
 }
@@ -63,16 +65,9 @@ func commentsOf(source []byte) []string {
 	return comments
 }
 
-func generate(t *rapid.T, source []byte) []byte {
-	topology, diags := dsl.Check(dsl.Source{Path: "x.topo", Data: source})
-	if diags.HasErrors() {
-		t.Fatalf("refused: %v\n%s", diags, source)
-	}
-	code, err := codegen.Generate(topology, codegen.Package{Name: "p"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return code
+func generate(t *rapid.T, drawn draw.Drawn, source []byte) string {
+	results, _ := checkFolder(t, drawn, string(source))
+	return generateAll(t, results)[0]
 }
 
 // What may stand between tokens. Each # becomes a number, to tell comments apart.

@@ -3,8 +3,9 @@ package golden
 import (
 	"flag"
 	"fmt"
-	"go/types"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -12,6 +13,7 @@ import (
 	"github.com/topoc-dev/topoc/codegen"
 	"github.com/topoc-dev/topoc/dsl"
 	"github.com/topoc-dev/topoc/golden/internal/draw"
+	"github.com/topoc-dev/topoc/golden/internal/gocode"
 )
 
 // userCode declares the custom types of random topologies, under names that
@@ -33,66 +35,98 @@ func (*err) Decode([]byte) (v, error)               { return nil, nil }
 var time, topo, binary, cmp int
 `
 
-var userNames = []string{"b", "v", "err", "time", "topo", "binary", "cmp"}
+var randomPackage = codegen.Package{Name: "p", Path: "example.com/p", Declared: []string{"b", "v", "err", "time", "topo", "binary", "cmp"}}
 
 var generatedImports = []string{
 	"github.com/topoc-dev/topoc/runtime/topo", "github.com/topoc-dev/topoc/runtime/topoimpl",
-	"bytes", "cmp", "context", "encoding/binary", "fmt", "maps", "math", "slices", "strings", "time", "time/tzdata", "net/netip", "net/url",
+	"bytes", "cmp", "context", "encoding/binary", "fmt", "maps", "math", "slices", "strings", "time", "time/tzdata", "unsafe",
 }
 
-// fixSeed makes a run repeatable, unless -rapid.seed asks for another.
-func fixSeed(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		must(t, seed.Value.Set("1"))
+var randomImports = sync.OnceValues(func() (gocode.Imports, error) {
+	return gocode.Load(slices.Concat(generatedImports, draw.GoImports())...)
+})
+
+// defaultSeed is chosen so that its topologies have all of [randomUses].
+const defaultSeed = "2"
+
+// fixSeed makes a run repeatable, unless -rapid.seed asks for another. It reports whether the run is the default one.
+func fixSeed(t *testing.T) bool {
+	seed, checks := flag.Lookup("rapid.seed"), flag.Lookup("rapid.checks")
+	if seed.Value.String() == "0" {
+		must(t, seed.Value.Set(defaultSeed))
 	}
+	return seed.Value.String() == defaultSeed && checks.Value.String() == checks.DefValue && !testing.Short()
 }
 
-func anyTopology(t *rapid.T) string {
+func anyTopology(t *rapid.T) draw.Drawn {
 	if rapid.Bool().Draw(t, "timed") {
 		return draw.TimedTopology(t)
 	}
 	return draw.Topology(t)
 }
 
-func anyFolder(t *rapid.T) []string {
+func anyFolder(t *rapid.T) draw.Drawn {
 	if rapid.Bool().Draw(t, "timed") {
 		return draw.TimedFolder(t)
 	}
 	return draw.Folder(t)
 }
 
-func TestRandomTopologiesTypeCheck(t *testing.T) {
-	fixSeed(t)
-	config := types.Config{Importer: loadImports(t, ".", generatedImports...)}
-	rapid.Check(t, func(t *rapid.T) {
-		var texts []string
-		if rapid.Bool().Draw(t, "shared") {
-			texts = anyFolder(t)
-		} else {
-			texts = []string{anyTopology(t)}
-		}
-		results := checkFolder(t, texts)
-		for _, r := range results {
-			for _, custom := range r.Declared.Customs {
-				custom.Appends = custom.Type.ImportPath != "" && rapid.Bool().Draw(t, "appends")
-			}
-		}
-		code := generateAll(t, results)
-		if err := typeCheck(config, append(code, userCode+foldMethods(results[0].Topology))...); err != nil {
-			t.Fatalf("%v\n%s\n%s", err, texts, code)
-		}
-	})
+// randomUses must each be in some topology of the default seed.
+func randomUses() []string {
+	var uses []string
+	for _, place := range []gocode.Place{gocode.BoltInput, gocode.State, gocode.WindowInput, gocode.JoinInput} {
+		uses = append(uses, place.Has(gocode.Traits()...)...)
+	}
+	for _, place := range []gocode.Place{gocode.BoltKey, gocode.WindowKey, gocode.JoinKey} {
+		uses = append(uses, place.Has(gocode.Struct, gocode.Named, gocode.UUID, gocode.Decimal, gocode.ImmutableDecimal)...)
+	}
+	for _, f := range []dsl.Function{dsl.FunctionSum, dsl.FunctionMin, dsl.FunctionMax} {
+		uses = append(uses, gocode.Aggregate(f).Has(gocode.Decimal, gocode.ImmutableDecimal)...)
+	}
+	return uses
 }
 
-// foldMethods returns the methods that the user would write on the types of folds.
-func foldMethods(t *dsl.Topology) (code string) {
+func TestRandomTopologiesTypeCheck(t *testing.T) {
+	isDefault := fixSeed(t)
+	missed := randomUses()
+	rapid.Check(t, func(t *rapid.T) {
+		var drawn draw.Drawn
+		if rapid.Bool().Draw(t, "shared") {
+			drawn = anyFolder(t)
+		} else {
+			drawn = anyTopology(t)
+		}
+		results, imports := checkFolder(t, drawn, drawn.Sources...)
+		for _, r := range results {
+			for _, custom := range r.Declared.Customs {
+				custom.Appends = custom.Appends && rapid.Bool().Draw(t, "appends")
+			}
+		}
+		code, topology := generateAll(t, results), results[0].Topology
+		if _, err := imports.With(randomPackage.Path, append(code, drawn.Own, userCode, foldMethods(topology))...); err != nil {
+			t.Fatalf("%v\n%s\n%s", err, drawn, code)
+		}
+		for _, c := range topology.Components {
+			uses := gocode.Uses(c)
+			missed = slices.DeleteFunc(missed, func(use string) bool { return slices.Contains(uses, use) })
+		}
+	})
+	if isDefault && len(missed) > 0 {
+		t.Errorf("no topology has these; draw them more often, or change defaultSeed: %s", strings.Join(missed, ", "))
+	}
+}
+
+// foldMethods returns a file with the methods that the user would write on the types of folds.
+func foldMethods(t *dsl.Topology) string {
+	code := fmt.Sprintf("package p\nimport %q\nvar _ model.Cell\n", draw.ModelPath)
 	for _, c := range t.Components {
 		if c.Window == nil {
 			continue
 		}
 		for _, a := range c.Window.Aggregates {
 			if a.Function == dsl.FunctionFold {
-				code += fmt.Sprintf("func (*%s) Add(%s) {}\nfunc (*%[1]s) Merge(*%[1]s) {}\n", a.Field.Type.Struct.GoName, c.Inputs[0].Stream.GoName)
+				code += fmt.Sprintf("func (*%s) Add(%s) {}\nfunc (*%[1]s) Merge(*%[1]s) {}\n", a.Field.Type.Struct.GoName, gocode.Spell(c.Inputs[0].Stream))
 			}
 		}
 	}
@@ -102,39 +136,42 @@ func foldMethods(t *dsl.Topology) (code string) {
 func TestSharedOutputIgnoresTopologies(t *testing.T) {
 	fixSeed(t)
 	rapid.Check(t, func(t *rapid.T) {
-		texts := anyFolder(t)
-		slices.Reverse(texts)
-		with, without := checkFolder(t, texts)[:2], checkFolder(t, texts[:2])
-		if !slices.Equal(generateAll(t, with), generateAll(t, without)) {
-			t.Fatalf("the topology changes the shared output\n%s", texts)
+		drawn := anyFolder(t)
+		slices.Reverse(drawn.Sources)
+		with, _ := checkFolder(t, drawn, drawn.Sources...)
+		without, _ := checkFolder(t, drawn, drawn.Sources[:2]...)
+		if !slices.Equal(generateAll(t, with[:2]), generateAll(t, without)) {
+			t.Fatalf("the topology changes the shared output\n%s", drawn)
 		}
 	})
 }
 
-func checkFolder(t *rapid.T, texts []string) []dsl.Checked {
-	var sources []dsl.Source
-	for i, text := range texts {
-		sources = append(sources, dsl.Source{Path: fmt.Sprintf("%d.topo", i), Data: []byte(text)})
+// checkFolder checks sources with the Go code that was drawn, and returns what their output may import.
+func checkFolder(t *rapid.T, drawn draw.Drawn, sources ...string) ([]dsl.Checked, gocode.Imports) {
+	imports, err := randomImports()
+	if err == nil {
+		imports, err = imports.With(draw.ModelPath, drawn.Model)
 	}
-	results := dsl.CheckFolder(sources)
-	for _, r := range results {
-		if r.Diagnostics.HasErrors() {
-			t.Fatalf("refused: %v\n%s", r.Diagnostics, texts)
-		}
+	var results []dsl.Checked
+	if err == nil {
+		results, err = imports.Check(sources, randomPackage.Path, drawn.Own, userCode)
 	}
-	return results
+	if err != nil {
+		drawn.Sources = sources
+		t.Fatalf("%v\n%s", err, drawn)
+	}
+	return results, imports
 }
 
 func generateAll(t *rapid.T, results []dsl.Checked) []string {
-	pkg := codegen.Package{Name: "p", Declared: userNames}
 	var files []string
 	for _, r := range results {
 		var code []byte
 		var err error
 		if r.Shared != nil {
-			code, err = codegen.GenerateShared(r.Shared, pkg)
+			code, err = codegen.GenerateShared(r.Shared, randomPackage)
 		} else {
-			code, err = codegen.Generate(r.Topology, pkg)
+			code, err = codegen.Generate(r.Topology, randomPackage)
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/golden/internal/gocode"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/model"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
@@ -32,6 +34,11 @@ func cascadeFeatures() []string {
 	for _, function := range plan.Functions() {
 		list = append(list, string(function))
 	}
+	for _, f := range []dsl.Function{dsl.FunctionSum, dsl.FunctionMin, dsl.FunctionMax} {
+		list = append(list, gocode.Aggregate(f).Has(gocode.Decimal, gocode.ImmutableDecimal)...)
+	}
+	list = slices.Concat(list, gocode.WindowInput.Has(gocode.Traits()...), gocode.JoinInput.Has(gocode.Traits()...),
+		gocode.WindowKey.Has(gocode.Named, gocode.UUID, gocode.ImmutableDecimal), gocode.JoinKey.Has(gocode.Named, gocode.UUID))
 	for _, c := range model.OperatorCases() {
 		list = append(list, string(c))
 	}
@@ -48,6 +55,9 @@ func (c *coverage) addCascade(s timedSubject, config workload.Config, result tim
 			continue
 		}
 		c.addSenders(component)
+		if component.IsOperator() {
+			c.noteAll(gocode.Uses(s.checked(component)))
+		}
 		switch component.Kind {
 		case plan.Window:
 			c.addWindow(component)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/topoc-dev/topoc/dsl"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
 	"github.com/topoc-dev/topoc/golden/metamorphic/workload"
@@ -17,8 +16,7 @@ import (
 const defaultCascades, shortCascades = 4, 2
 
 var cascadeFamily = family{
-	Draw: "DrawCascade", Streams: []*plan.Stream{plan.RawStream()}, Samples: true,
-	shared: dsl.Source{Path: "streams.topo", Data: []byte(plan.SampleSource())},
+	Draw: "DrawCascade", Streams: plan.SampleStreams(), Samples: true, shared: plan.SampleSource(),
 }
 
 // floodSeed is the one that has a long input.
@@ -38,8 +36,7 @@ func drawCascade(t *testing.T, seed int) timedSubject {
 	t.Helper()
 	records := cascadeRecords(seed)
 	p := plan.DrawCascade(seed, records)
-	s := timedSubject{newSubject(t, seed, p.Source(), cascadeFamily.shared), p}
-	s.source = plan.SampleSource() + "\n" + s.source // for a failure to show
+	s := cascadeFamily.newSubject(t, p)
 	s.adaptConfigs(records)
 	s.configs = s.configs[:5]
 	if records == plan.Flood {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/golden/internal/gocode"
 	"github.com/topoc-dev/topoc/golden/metamorphic/workload"
 )
 
@@ -28,6 +29,8 @@ func features() []string {
 	for _, name := range dsl.GroupingNames() {
 		list = append(list, "by "+name)
 	}
+	list = slices.Concat(list, gocode.BoltInput.Has(gocode.Traits()...), gocode.State.Has(gocode.Traits()...),
+		gocode.BoltKey.Has(gocode.Struct, gocode.Named, gocode.UUID, gocode.Decimal, gocode.ImmutableDecimal))
 	slices.Sort(list)
 	return slices.Compact(list)
 }
@@ -83,6 +86,7 @@ func (c *coverage) addInputs(bolt *dsl.Component, tallies workload.Tallies) bool
 		c.note("fused to a spout", bolt.Fused && senders[0].Spout)
 		c.note("fused to a bolt", bolt.Fused && !senders[0].Spout)
 		c.addFields(in.Stream)
+		c.noteAll(gocode.InputUses(bolt, in))
 	}
 	c.note("several inputs", busy > 1)
 	return busy > 0
@@ -95,6 +99,9 @@ func (c *coverage) addBolt(bolt *dsl.Component, config workload.Config, result w
 	for i, run := range config.Runs {
 		c.note("async", run.Async[bolt.Name] > 0)
 		c.note("async and fused", run.Async[bolt.Name] > 0 && bolt.Fused)
+		if i > 0 {
+			c.noteAll(gocode.StateUses(bolt))
+		}
 		c.note("value restored", i > 0 && hasValue(bolt))
 		c.note("broadcast state restored", i > 0 && hasBroadcast(bolt))
 		if result.Runs[i].RestoredKeys[bolt.Name] > 1 {
@@ -110,7 +117,7 @@ func (c *coverage) addFields(s *dsl.Struct) {
 		for t := field.Type; t != nil; t = t.Elem {
 			if name, ok := kindNames[t.Kind]; ok {
 				c.note(name, true)
-			} else {
+			} else if t.Go == nil {
 				c.note(dsl.BuiltinGoType(t.String()), true)
 			}
 			if t.Kind == dsl.KindStruct {
@@ -122,6 +129,12 @@ func (c *coverage) addFields(s *dsl.Struct) {
 
 func (c *coverage) note(feature string, seen bool) { c.seen[feature] = c.seen[feature] || seen }
 
+func (c *coverage) noteAll(features []string) {
+	for _, feature := range features {
+		c.note(feature, true)
+	}
+}
+
 func (c *coverage) check(t *testing.T, seeds int, features []string) {
 	t.Helper()
 	// A few seeds, or some that were picked by -run, need not cover everything.
@@ -129,6 +142,6 @@ func (c *coverage) check(t *testing.T, seeds int, features []string) {
 		return
 	}
 	if missed := slices.DeleteFunc(features, func(f string) bool { return c.seen[f] }); len(missed) > 0 {
-		t.Errorf("no topology put these to work; draw them more often, or change defaultSeed: %s", strings.Join(missed, ", "))
+		t.Errorf("no topology put these to work; draw them more often, or change the salt of the seeds: %s", strings.Join(missed, ", "))
 	}
 }

@@ -14,6 +14,9 @@
 // A third test does the same for cascades of windows and joins. It also kills the
 // process, and requires that the last checkpoint has nothing left of them.
 //
+// The first test draws the user's Go types too. The others share a few streams, so that
+// their code is compiled once, and some of those are Go structs of package timed/plan.
+//
 // A test builds its topologies as one program, with the race detector if it has
 // that itself. To try others:
 //

@@ -5,14 +5,27 @@ import (
 
 	"github.com/topoc-dev/topoc/dsl"
 	"github.com/topoc-dev/topoc/golden/internal/draw"
+	"github.com/topoc-dev/topoc/golden/internal/gocode"
 )
 
 // handlerNames are those that the handlers declare and that generated code could want.
 var handlerNames = []string{"b", "v", "err", "components"}
 
+// customTypes declares those that package draw asks for.
+const customTypes = `package p
+
+import "github.com/topoc-dev/topoc/golden/metamorphic/workload"
+
+type (
+	b   = workload.Blob
+	v   = workload.Words
+	err = workload.WordsSerializer
+)
+`
+
 // handlers implements the components of a [dsl.Topology] by package workload.
-var handlers = template.Must(template.New("").Funcs(template.FuncMap{"statePart": statePart}).Parse(`
-{{- define "tuple"}}{{if .Failed}}topo.Failed[{{.Stream.GoName}}]{{else}}{{.Stream.GoName}}{{end}}{{end}}
+var handlers = template.Must(template.New("").Funcs(template.FuncMap{"statePart": statePart, "spell": gocode.Spell}).Parse(`
+{{- define "tuple"}}{{if .Failed}}topo.Failed[{{spell .Stream}}]{{else}}{{spell .Stream}}{{end}}{{end}}
 
 {{- define "parts"}}t.Task,
 	{{- range .Outputs}}
@@ -23,20 +36,17 @@ var handlers = template.Must(template.New("").Funcs(template.FuncMap{"statePart"
 	{{- end}}
 {{end -}}
 
-package random
+package p
 
 import (
 	"context"
 
+	"{{.ImportPath}}/model"
 	"github.com/topoc-dev/topoc/golden/metamorphic/workload"
 	"github.com/topoc-dev/topoc/runtime/topo"
 )
 
-type (
-	b   = workload.Blob
-	v   = workload.Words
-	err = workload.WordsSerializer
-)
+var _ model.Cell
 
 type components struct{ factory *workload.Factory }
 

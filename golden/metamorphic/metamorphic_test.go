@@ -4,16 +4,23 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"path"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/topoc-dev/topoc/dsl"
 	"github.com/topoc-dev/topoc/golden/internal/draw"
+	"github.com/topoc-dev/topoc/golden/internal/gocode"
+	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
 	"github.com/topoc-dev/topoc/golden/metamorphic/workload"
 )
 
 const defaultSeed, defaultTopologies = 1, 8
+
+// runnableSalt is chosen so that the default seeds cover all of [features].
+const runnableSalt = 56
 
 var (
 	firstSeed  = flag.Int("seed", defaultSeed, "the seed of the first topology; the others count up from it")
@@ -30,26 +37,42 @@ func topologyCount(own int) int {
 
 // A subject is all that one seed gives.
 type subject struct {
-	seed   int
-	source string
-	model  *dsl.Topology
+	seed int
+	// source is for a failure to show, and outline for the program to read.
+	source, outline string
+	model           *dsl.Topology
+	// goCode has the files of the user's Go types, by their paths within the program.
+	goCode files
 	// The first configuration is the plainest, and gives the result that the others must.
 	configs []workload.Config
 }
 
+var loadImports = sync.OnceValues(func() (gocode.Imports, error) {
+	return gocode.Load(append(draw.GoImports(), ownPath+"/workload", plan.ImportPath)...)
+})
+
 func drawSubject(t *testing.T, seed int) *subject {
 	t.Helper()
-	return newSubject(t, seed, rapid.Custom(draw.Runnable).Example(seed))
+	dir := fmt.Sprint("seed", seed)
+	modelPath := path.Join(programPath, dir, "model")
+	drawn := rapid.Custom(func(t *rapid.T) draw.Drawn { return draw.Runnable(t, modelPath) }).Example(runnableSalt + seed)
+	imports, err := loadImports()
+	must(t, err)
+	imports, err = imports.With(modelPath, drawn.Model)
+	must(t, err)
+	checked, err := imports.Check(drawn.Sources, path.Join(programPath, dir), drawn.Own, customTypes)
+	if err != nil {
+		t.Fatalf("seed %d: %v\n%s", seed, err, drawn)
+	}
+	s := newSubject(seed, drawn.Sources[0], checked[0].Topology)
+	s.outline = outline(s.source, s.model)
+	s.source += "\n" + drawn.Own + "\n" + drawn.Model
+	s.goCode = files{dir + "/own.go": []byte(drawn.Own), dir + "/custom.go": []byte(customTypes), dir + "/model/model.go": []byte(drawn.Model)}
+	return s
 }
 
-func newSubject(t *testing.T, seed int, text string, shared ...dsl.Source) *subject {
-	t.Helper()
-	source := dsl.Source{Path: "random.topo", Data: []byte(text)}
-	model, diagnostics := dsl.Check(source, shared...)
-	if diagnostics.HasErrors() {
-		t.Fatalf("seed %d is refused: %v\n%s", seed, diagnostics, source.Data)
-	}
-	formatted, _ := dsl.Format(source)
+func newSubject(seed int, text string, model *dsl.Topology) *subject {
+	formatted, _ := dsl.Format(dsl.Source{Data: []byte(text)})
 	return &subject{seed: seed, source: string(formatted), model: model, configs: drawConfigs(model, seed)}
 }
 

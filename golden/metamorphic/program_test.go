@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,10 +18,16 @@ import (
 	"text/template"
 
 	"github.com/topoc-dev/topoc/codegen"
+	"github.com/topoc-dev/topoc/dsl"
 	"github.com/topoc-dev/topoc/golden/metamorphic/workload"
 
 	// The program links it, so a change to it must void cached test results.
 	_ "github.com/topoc-dev/topoc/runtime/topoimpl"
+)
+
+const (
+	ownPath     = "github.com/topoc-dev/topoc/golden/metamorphic"
+	programPath = ownPath + "/program"
 )
 
 var mainFile = template.Must(template.New("").Parse(`package main
@@ -53,10 +60,15 @@ func programFiles(t *testing.T, subjects []*subject) files {
 	code := files{}
 	var seeds []int
 	for _, s := range subjects {
-		generated, err := codegen.Generate(s.model, codegen.Package{Name: "random", Declared: handlerNames})
+		dir := fmt.Sprint(programPath, "/seed", s.seed)
+		generated, err := codegen.Generate(s.model, codegen.Package{Name: "p", Path: dir, Declared: handlerNames})
 		must(t, err)
+		maps.Copy(code, s.goCode)
 		code[fmt.Sprintf("seed%d/random_topo.go", s.seed)] = generated
-		code[fmt.Sprintf("seed%d/handlers.go", s.seed)] = expand(t, handlers, s.model)
+		code[fmt.Sprintf("seed%d/handlers.go", s.seed)] = expand(t, handlers, struct {
+			*dsl.Topology
+			ImportPath string
+		}{s.model, dir})
 		seeds = append(seeds, s.seed)
 	}
 	code["main.go"] = expand(t, mainFile, seeds)
@@ -109,7 +121,7 @@ func hasRaceDetector() bool {
 func run[R any](t *testing.T, p program, s *subject, config workload.Config) (result R, err error) {
 	t.Helper()
 	var request bytes.Buffer
-	must(t, gob.NewEncoder(&request).Encode(workload.Request{Seed: s.seed, Source: s.source, Config: config, CheckpointDir: t.TempDir()}))
+	must(t, gob.NewEncoder(&request).Encode(workload.Request{Seed: s.seed, Source: s.outline, Config: config, CheckpointDir: t.TempDir()}))
 	for range config.Kills() {
 		if out, err := p.serve(t, request.Bytes()); string(out) != workload.KillNotice {
 			return result, cmp.Or(err, errors.New("the process was not killed"))

@@ -3,6 +3,8 @@ package metamorphic
 import (
 	"slices"
 
+	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/golden/internal/gocode"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/model"
 	"github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
@@ -22,6 +24,7 @@ func timedFeatures() []string {
 		"ordered before the end", "held tuples restored", "held tuples rescaled", "timers restored", "timers rescaled",
 		"workers", "serialized", string(workload.FailInDrain),
 	}
+	list = slices.Concat(list, gocode.BoltInput.Has(gocode.Struct, gocode.Embedded, gocode.Tagged, gocode.Skipped), gocode.BoltKey.Has(gocode.Named))
 	for _, ending := range interruptions {
 		list = append(list, string(ending))
 	}
@@ -49,11 +52,26 @@ func (c *coverage) addTimed(s timedSubject, config workload.Config, result timed
 			c.addSource(s.plan, component)
 		}
 		c.addTimedInputs(component, result.Observations)
+		c.addGoTypes(s, component, result.Observations)
 		c.addTimers(component, config.Runs[0], result.Observations)
 		for i, run := range config.Runs[1:] {
 			c.addRestart(component, config.Runs[i], run, result.Runs[i].Figures[component.Name])
 		}
 	}
+}
+
+// addGoTypes notes those of a bolt's inputs that had tuples.
+func (c *coverage) addGoTypes(s timedSubject, bolt *plan.Component, observations plan.Observations) {
+	checked := s.checked(bolt)
+	for i, in := range bolt.Inputs {
+		if len(observations[plan.Topic{Bolt: bolt.Name, Of: in.Name()}]) > 0 {
+			c.noteAll(gocode.InputUses(checked, checked.Inputs[i]))
+		}
+	}
+}
+
+func (s timedSubject) checked(c *plan.Component) *dsl.Component {
+	return s.model.Components[slices.IndexFunc(s.model.Components, func(other *dsl.Component) bool { return other.Name == c.Name })]
 }
 
 func (c *coverage) addSource(p *plan.Topology, source *plan.Component) {

@@ -2,6 +2,9 @@ package metamorphic
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"testing"
 	"text/template"
 
@@ -16,10 +19,47 @@ type family struct {
 	Streams []*plan.Stream
 	// Samples says that they have the streams of [plan.SampleSource] too.
 	Samples bool
-	shared  dsl.Source
+	shared  string
 }
 
-var timedFamily = family{Draw: "Draw", Streams: plan.Streams(), shared: dsl.Source{Path: "streams.topo", Data: []byte(plan.SharedSource())}}
+var timedFamily = family{Draw: "Draw", Streams: plan.Streams(), shared: plan.SharedSource()}
+
+// check checks the shared file, and then any topology of the family with the Go code that it needs.
+func (f family) check(t *testing.T, goCode string, sources ...string) []dsl.Checked {
+	t.Helper()
+	imports, err := loadImports()
+	must(t, err)
+	sources = append([]string{f.shared}, sources...)
+	checked, err := imports.Check(sources, programPath, goCode)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, strings.Join(sources, "\n"))
+	}
+	return checked
+}
+
+func (f family) newSubject(t *testing.T, p *plan.Topology) timedSubject {
+	t.Helper()
+	folds := expand(t, foldsFile, p)
+	s := timedSubject{newSubject(p.Seed, p.Source(), f.check(t, string(folds), p.Source())[1].Topology), p}
+	s.source = f.shared + "\n" + s.source
+	s.goCode = files{fmt.Sprintf("seed%d_folds.go", p.Seed): folds}
+	return s
+}
+
+// foldsFile declares the custom types of the folds of a [plan.Topology].
+var foldsFile = template.Must(template.New("").Parse(`package main
+
+import "github.com/topoc-dev/topoc/golden/metamorphic/timed/plan"
+
+var _ plan.Census
+
+{{range .Components}}{{range .Aggregates}}{{if .IsCustom}}{{$t := .Type.Name}}
+type {{$t}} plan.Census
+
+func (f {{$t}}) MarshalBinary() ([]byte, error)     { return (*plan.Census)(&f).Encode() }
+func (f *{{$t}}) UnmarshalBinary(data []byte) error { return (*plan.Census)(f).Decode(data) }
+{{end}}{{end}}{{end}}
+`))
 
 // impatientFile is laid over the runtime, whose internal options only a package there can set.
 const impatientFile = `package impatient
@@ -40,14 +80,15 @@ func LateRound(d time.Duration) topo.Option {
 // that the engine's generic code is compiled once.
 func (f family) programFiles(t *testing.T, subjects []timedSubject) files {
 	t.Helper()
-	pkg := codegen.Package{Name: "main"}
-	shared, err := codegen.GenerateShared(dsl.CheckFolder([]dsl.Source{f.shared})[0].Shared, pkg)
+	pkg := codegen.Package{Name: "main", Path: programPath}
+	shared, err := codegen.GenerateShared(f.check(t, "package main")[0].Shared, pkg)
 	must(t, err)
 	code := files{"streams_topo.go": shared, "../../../runtime/impatient/option.go": []byte(impatientFile)}
 	var plans []*plan.Topology
 	for _, s := range subjects {
 		code[fmt.Sprintf("seed%d_topo.go", s.seed)], err = codegen.Generate(s.model, pkg)
 		must(t, err)
+		maps.Copy(code, s.goCode)
 		plans = append(plans, s.plan)
 	}
 	code["main.go"] = expand(t, timedMain, struct {
@@ -59,7 +100,7 @@ func (f family) programFiles(t *testing.T, subjects []timedSubject) files {
 
 // timedMain implements the components of each [plan.Topology] by package timed.
 var timedMain = template.Must(template.New("").Funcs(template.FuncMap{
-	"go": dsl.GoName, "handler": handlerName,
+	"go": dsl.GoName, "handler": handlerName, "num": numType,
 }).Parse(`
 {{- define "parts"}}t.Task, timed.Parts{
 		Outputs: []func(plan.Tuple){ {{range .Outputs}}func(v plan.Tuple) { t.Out.{{.Name}}.Emit(to{{.Name}}(v)) }, {{end}} },
@@ -69,7 +110,7 @@ var timedMain = template.Must(template.New("").Funcs(template.FuncMap{
 {{- end}}
 
 {{- define "key"}}
-	{{- if eq (len .Key) 2}}{{go .Name}}Key{{else if eq (index .Key 0) "num"}}int64{{else}}string{{end}}
+	{{- if eq (len .Key) 2}}{{go .Name}}Key{{else if eq (index .Key 0) "num"}}{{num .}}{{else}}string{{end}}
 {{- end -}}
 
 package main
@@ -95,7 +136,10 @@ func main() {
 	})
 }
 
-{{range .Streams}}
+{{range .Streams}}{{if .IsGo}}
+func to{{.Name}}(t plan.Tuple) {{.GoType}}   { return plan.New{{.Name}}(t) }
+func from{{.Name}}(t {{.GoType}}) plan.Tuple { return t.Tuple() }
+{{else}}
 func to{{.Name}}(t plan.Tuple) {{.Name}} {
 	return {{.Name}}{Num: t.Num, Tag: t.Tag, ID: t.ID, {{if .Nested}}Stamp: Stamp{At: t.At}{{else}}At: t.At{{end}}}
 }
@@ -103,12 +147,12 @@ func to{{.Name}}(t plan.Tuple) {{.Name}} {
 func from{{.Name}}(t {{.Name}}) plan.Tuple {
 	return plan.Tuple{Key: plan.Key{Num: t.Num, Tag: t.Tag}, ID: t.ID, At: t{{if .Nested}}.Stamp{{end}}.At}
 }
-{{end}}
+{{end}}{{end}}
 
 {{if .Samples}}
 func toSample(t plan.Tuple) Sample {
 	s := plan.NewSample(t)
-	return Sample{s.Ratio, s.Bonus, s.Tag, s.Flag, Level(s.Level), s.Blob, s.Labels, s.Day, Site(s.Site), (*Parcel)(s.Parcel), s.Num, s.Rare, s.ID, s.At}
+	return Sample{s.Ratio, s.Bonus, s.Tag, s.Flag, Level(s.Level), s.Blob, s.Labels, s.Day, Site(s.Site), (*Parcel)(s.Parcel), s.Cost, s.Ref, s.Payer, s.Num, s.Rare, s.ID, s.At}
 }
 
 func fromSample(s Sample) plan.Tuple { return plan.Tuple{Key: plan.Key{Num: s.Num, Tag: s.Tag}, ID: s.ID, At: s.At} }
@@ -124,14 +168,8 @@ func fromMark(m Mark) plan.Tuple { return plan.Tuple{Key: plan.Key{Num: m.Num, T
 {{range .Plans}}{{range $c := .Components}}{{$name := go .Name}}
 {{if .IsOperator}}
 {{range .Aggregates}}{{if eq .Function "fold"}}{{$t := .Type.Name}}
-func (f *{{$t}}) Add(tuple {{(index $c.Inputs 0).Stream.Name}}) { (*plan.Census)(f).Add(plan.ValueOf(reflect.ValueOf(tuple))) }
+func (f *{{$t}}) Add(tuple {{(index $c.Inputs 0).Stream.GoType}}) { (*plan.Census)(f).Add(plan.ValueOf(reflect.ValueOf(tuple))) }
 func (f *{{$t}}) Merge(other *{{$t}}) { (*plan.Census)(f).Merge((*plan.Census)(other)) }
-{{if .IsCustom}}
-type {{$t}} plan.Census
-
-func (f {{$t}}) MarshalBinary() ([]byte, error)     { return (*plan.Census)(&f).Encode() }
-func (f *{{$t}}) UnmarshalBinary(data []byte) error { return (*plan.Census)(f).Decode(data) }
-{{end}}
 {{end}}{{end}}
 {{else if eq .Kind "connector"}}
 func (c components) New{{$name}}(t *{{$name}}Task) (topo.Spout, error) {
@@ -148,12 +186,12 @@ func (c components) New{{$name}}(t *{{$name}}Task) ({{$name}}Bolt, error) {
 	return bolt{{$name}}{c.factory.Bolt({{template "parts" .}})}, nil
 }
 
-{{range $i, $in := .Inputs}}{{$s := .Stream.Name}}
+{{range $i, $in := .Inputs}}{{$s := .Stream.Name}}{{$type := .Stream.GoType}}
 func (h bolt{{$name}}) {{handler .}}(_ context.Context,
-{{- if eq .Part "late"}} t topo.Late[{{$s}}]) error { return h.Handle({{$i}}, from{{$s}}(t.Tuple), t.Watermark) }
-{{- else if eq .Part "failed"}} t topo.Failed[{{$s}}]) error { return h.Handle({{$i}}, from{{$s}}(t.Tuple), time.Time{}) }
-{{- else if .Stream.ResultOf}} t {{$s}}) error { return h.HandleResult({{$i}}, reflect.ValueOf(t)) }
-{{- else}} t {{$s}}) error { return h.Handle({{$i}}, from{{$s}}(t), time.Time{}) }
+{{- if eq .Part "late"}} t topo.Late[{{$type}}]) error { return h.Handle({{$i}}, from{{$s}}(t.Tuple), t.Watermark) }
+{{- else if eq .Part "failed"}} t topo.Failed[{{$type}}]) error { return h.Handle({{$i}}, from{{$s}}(t.Tuple), time.Time{}) }
+{{- else if .Stream.ResultOf}} t {{$type}}) error { return h.HandleResult({{$i}}, reflect.ValueOf(t)) }
+{{- else}} t {{$type}}) error { return h.Handle({{$i}}, from{{$s}}(t), time.Time{}) }
 {{- end}}
 {{end}}
 
@@ -164,15 +202,33 @@ func (h bolt{{$name}}) Fire{{go .Name}}(_ context.Context, key {{template "key" 
 {{end}}
 
 {{if and .States (eq (len .Key) 2)}}
-func to{{.Name}}(k plan.Key) {{$name}}Key   { return {{$name}}Key{Num: k.Num, Tag: k.Tag} }
-func from{{.Name}}(k {{$name}}Key) plan.Key { return plan.Key{Num: k.Num, Tag: k.Tag} }
-{{else if .States}}{{$field := go (print (index .Key 0))}}
-func to{{.Name}}(k plan.Key) {{template "key" .}}   { return k.{{$field}} }
-func from{{.Name}}(k {{template "key" .}}) plan.Key { return plan.Key{ {{$field}}: k} }
+func to{{.Name}}(k plan.Key) {{$name}}Key   { return {{$name}}Key{Num: {{num .}}(k.Num), Tag: k.Tag} }
+func from{{.Name}}(k {{$name}}Key) plan.Key { return plan.Key{Num: int64(k.Num), Tag: k.Tag} }
+{{else if and .States (eq (index .Key 0) "num")}}
+func to{{.Name}}(k plan.Key) {{num .}}   { return {{num .}}(k.Num) }
+func from{{.Name}}(k {{num .}}) plan.Key { return plan.Key{Num: int64(k)} }
+{{else if .States}}
+func to{{.Name}}(k plan.Key) string   { return k.Tag }
+func from{{.Name}}(k string) plan.Key { return plan.Key{Tag: k} }
 {{end}}
 {{end}}
 {{end}}{{end}}
 `))
+
+// numType spells the type of num in a bolt's key, which is that of its first fields input.
+func numType(c *plan.Component) string {
+	return numTypeOf(c.Inputs[slices.IndexFunc(c.Inputs, func(in *plan.Input) bool { return in.Grouping == plan.Fields })].Stream)
+}
+
+func numTypeOf(s *plan.Stream) string {
+	switch {
+	case s.ResultOf != nil:
+		return numTypeOf(s.ResultOf.Inputs[0].Stream)
+	case s.IsGo:
+		return "plan.UserID"
+	}
+	return "int64"
+}
 
 func handlerName(in *plan.Input) string {
 	if in.As != "" {

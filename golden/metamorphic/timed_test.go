@@ -23,8 +23,7 @@ func drawTimedSubject(t *testing.T, seed int) timedSubject {
 	t.Helper()
 	records := timedRecords(seed)
 	p := plan.Draw(seed, records)
-	s := timedSubject{newSubject(t, seed, p.Source(), timedFamily.shared), p}
-	s.source = plan.SharedSource() + "\n" + s.source // for a failure to show
+	s := timedFamily.newSubject(t, p)
 	s.adaptConfigs(records)
 	return s
 }

@@ -1,4 +1,4 @@
-// Package draw writes random topologies that are valid.
+// Package draw writes random topologies that are valid, with the Go types that they name.
 //
 // Their package must declare the custom types b and v, and err, the serializer of v.
 // In a timed topology, it must give the struct of each fold its methods.
@@ -10,9 +10,24 @@ import (
 	"strings"
 
 	"pgregory.net/rapid"
+
+	"github.com/topoc-dev/topoc/dsl"
 )
 
-const imports = "import \"net/netip\"\nimport \"net/url\"\n"
+// ModelPath is the import path of [Drawn.Model], except in a [Runnable] topology.
+const ModelPath = "example.com/model"
+
+// A Drawn is a topology with all that it needs.
+type Drawn struct {
+	// Sources has the topology, and then any shared files.
+	Sources []string
+	// Own is a Go file of the topology's package, which is named p. Model is the only file of a package that it imports.
+	Own, Model string
+}
+
+func (d Drawn) String() string {
+	return strings.Join(slices.Concat(d.Sources, []string{d.Own, d.Model}), "\n")
+}
 
 var (
 	// No two of these have one Go name, and none is a built-in type's.
@@ -23,7 +38,7 @@ var (
 		t b d v k err ctx dst topo context fmt task components size key copy user_id httpURL x_1`)
 	mapKeyTypes = strings.Fields("bool byte int8 short Integer long uint16 uint32 uint64 string")
 	otherTypes  = strings.Fields("float Double bytes time duration")
-	customTypes = []string{"= netip.Addr", "= *url.URL", "= b", "= *b", "= v with err", "= v with *err"}
+	customTypes = []string{"netip.Addr", "*url.URL", "b", "*b", "v with err", "v with *err"}
 )
 
 // A Runnable topology declares these states beside the random ones, each a
@@ -39,7 +54,12 @@ const (
 
 // A drawnType is a type as written, and what it offers to a key.
 type drawnType struct {
-	text    string
+	text   string // empty if only Go can spell it
+	goText string
+	local  bool // only the topology's package can name it
+	hidden bool // only the model's package can
+	// like says how it aggregates, if text does not.
+	like    string
 	hasMap  bool
 	keyless bool     // a struct with nothing in it to hash
 	paths   []string // the keys within a struct
@@ -56,7 +76,10 @@ type drawnStream struct {
 }
 
 // A mode says what sort of topology to draw.
-type mode struct{ runnable, timed bool }
+type mode struct {
+	runnable, timed bool
+	modelPath       string
+}
 
 // A drawer writes a valid topology. Each declaration uses only earlier ones,
 // which rules out cycles; they are shuffled afterwards.
@@ -67,30 +90,41 @@ type drawer struct {
 	unused  []string
 	types   []drawnType
 	leaves  []drawnType // the types that are not structs
-	mapKeys []string
+	mapKeys []drawnType
 	streams []*drawnStream
 	spouts  []string
 	decls   []string
+	goCode
 }
 
-// Topology returns the source of a topology.
-func Topology(t *rapid.T) string { return oneFile(t, mode{}) }
+// Topology returns a topology in one source.
+func Topology(t *rapid.T) Drawn { return oneFile(t, mode{modelPath: ModelPath}) }
 
 // Runnable is [Topology] for one that is worth running: it has several bolts,
 // its waits are short, and it declares [Checksum] and [KeyChecksum].
-func Runnable(t *rapid.T) string { return oneFile(t, mode{runnable: true}) }
+func Runnable(t *rapid.T, modelPath string) Drawn {
+	return oneFile(t, mode{runnable: true, modelPath: modelPath})
+}
 
-func oneFile(t *rapid.T, m mode) string {
-	name, decls := declarations(t, m)
-	return fmt.Sprintf("topology %s\n%s%s\n", name, imports, strings.Join(shuffled(t, decls), "\n"))
+func oneFile(t *rapid.T, m mode) Drawn {
+	name, d := declarations(t, m)
+	return d.withGoCode(fmt.Sprintf("topology %s\n%s%s\n", name, m.imports(), strings.Join(shuffled(t, d.decls), "\n")))
+}
+
+func (m mode) imports() (lines string) {
+	for _, path := range []string{"net/netip", "net/url", uuidPath, decimalPath, m.modelPath} {
+		lines += fmt.Sprintf("import %q\n", path)
+	}
+	return lines
 }
 
 // Folder returns a topology, then two shared files. Between them these have
 // the topology's first few types, which use no later ones.
-func Folder(t *rapid.T) []string { return folder(t, mode{}) }
+func Folder(t *rapid.T) Drawn { return folder(t, mode{modelPath: ModelPath}) }
 
-func folder(t *rapid.T, m mode) []string {
-	name, decls := declarations(t, m)
+func folder(t *rapid.T, m mode) Drawn {
+	name, d := declarations(t, m)
+	decls, imports := d.decls, m.imports()
 	types := slices.IndexFunc(decls, func(decl string) bool { return strings.HasPrefix(decl, "spout") })
 	own := rapid.IntRange(0, types).Draw(t, "own types")
 	files := []string{"topology " + name + "\n" + imports, imports, imports}
@@ -101,10 +135,10 @@ func folder(t *rapid.T, m mode) []string {
 		}
 		files[file] += decl + "\n"
 	}
-	return files
+	return d.withGoCode(files...)
 }
 
-func declarations(t *rapid.T, m mode) (topology string, decls []string) {
+func declarations(t *rapid.T, m mode) (topology string, d *drawer) {
 	words := awkwardNames
 	if !m.runnable {
 		words = slices.Concat([]string{"was", "broadcast"}, words)
@@ -112,22 +146,24 @@ func declarations(t *rapid.T, m mode) (topology string, decls []string) {
 	if m.timed {
 		words = slices.Concat(timeWords, words)
 	}
-	d := &drawer{T: t, mode: m, words: words, unused: shuffled(t, words), mapKeys: slices.Clone(mapKeyTypes)}
+	d = &drawer{T: t, mode: m, words: words, unused: shuffled(t, words)}
 	for _, name := range slices.Concat(mapKeyTypes, otherTypes) {
-		d.types = append(d.types, drawnType{text: name})
+		d.types = append(d.types, builtin(name))
 	}
+	d.mapKeys = slices.Clone(d.types[:len(mapKeyTypes)])
 	name := d.name()
 	for i, goType := range customTypes {
 		if i < 2 || d.chance() { // the first two use the imports
 			custom := d.name()
-			d.declare("type %s %s", custom, goType)
-			d.types = append(d.types, drawnType{text: custom})
+			d.declare("type %s = %s", custom, goType)
+			d.types = append(d.types, drawnType{text: custom, goText: strings.Fields(goType)[0], local: i >= 2})
 		}
 	}
+	d.declareGoLeaves()
 	for range d.between(0, 2) {
 		enum := d.name()
 		d.declare("enum %s { %s }", enum, strings.Join(d.some(awkwardNames[:10], 1), ", "))
-		d.types, d.mapKeys = append(d.types, drawnType{text: enum}), append(d.mapKeys, enum)
+		d.types, d.mapKeys = append(d.types, generated(enum)), append(d.mapKeys, generated(enum))
 	}
 	d.leaves = slices.Clone(d.types)
 	for range d.between(0, 3) {
@@ -156,43 +192,73 @@ func declarations(t *rapid.T, m mode) (topology string, decls []string) {
 	if m.timed {
 		d.timedComponents(timed)
 	}
-	return name, d.decls
+	return name, d
 }
 
-// A drawnField is one that a struct must have.
+func builtin(name string) drawnType {
+	return drawnType{text: name, goText: strings.ReplaceAll(dsl.BuiltinGoType(name), "time.", timeImport+".")}
+}
+
+// generated returns an enum or a struct that topoc declares in Go.
+func generated(name string) drawnType {
+	return drawnType{text: name, goText: dsl.GoName(name), local: true}
+}
+
+// isKey reports whether a value of t can be in a key.
+func (t drawnType) isKey() bool { return !t.hasMap && !t.isPrivate() }
+
+// add gives a struct a field.
+func (t *drawnType) add(field drawnField) {
+	t.hasMap, t.keyless = t.hasMap || field.hasMap, t.keyless && field.keyless
+	t.operands = append(t.operands, operandsOf(field.name, field.drawnType)...)
+	if field.isKey() && !field.keyless {
+		t.paths = append(t.paths, field.name)
+	}
+	for _, path := range field.paths {
+		t.paths = append(t.paths, field.name+"."+path)
+	}
+}
+
+// A drawnField is one of a struct, by its name in sources.
 type drawnField struct {
 	name string
 	drawnType
 }
 
 func (d *drawer) structure(keyword, modifier string, required ...drawnField) drawnType {
-	s := drawnType{text: d.name(), keyless: true}
-	var fields []string
-	add := func(name string, field drawnType) {
-		fields = append(fields, name+" "+field.text+was(name))
-		s.hasMap, s.keyless = s.hasMap || field.hasMap, s.keyless && field.keyless
-		s.operands = append(s.operands, operandsOf(name, field)...)
-		if !field.hasMap && !field.keyless {
-			s.paths = append(s.paths, name)
+	name := d.name()
+	var s drawnType
+	var body string
+	if d.oneIn(2) {
+		s = d.goStructure(name, required)
+		body = "= " + s.goText
+	} else {
+		s = generated(name)
+		s.keyless = true
+		var lines []string
+		for _, field := range d.fields(required, d.leaves, func() drawnType { return d.fieldType(3) }) {
+			s.add(field)
+			lines = append(lines, field.name+" "+field.text+was(field.name))
 		}
-		for _, path := range field.paths {
-			s.paths = append(s.paths, name+"."+path)
-		}
+		body = "{ " + strings.Join(lines, ", ") + " }"
 	}
-	for _, name := range d.some(d.words, 0) {
-		add(name, d.fieldType(3))
-	}
-	for _, field := range required {
-		add(field.name, field.drawnType)
-	}
-	if d.oneIn(5) { // so that a few topologies have every type between them
-		for _, leaf := range d.leaves {
-			add("a_"+leaf.text, leaf)
-		}
-	}
-	d.declare("%s %s %s { %s }", keyword, s.text, modifier, strings.Join(fields, ", "))
+	d.declare("%s %s %s %s", keyword, name, modifier, body)
 	d.types = append(d.types, s)
 	return s
+}
+
+// fields draws those of a struct that a source declares.
+func (d *drawer) fields(required []drawnField, leaves []drawnType, fieldType func() drawnType) (fields []drawnField) {
+	for _, name := range d.some(d.words, 0) {
+		fields = append(fields, drawnField{name, fieldType()})
+	}
+	fields = append(fields, required...)
+	if d.oneIn(5) { // so that a few topologies have every type between them
+		for i, leaf := range leaves {
+			fields = append(fields, drawnField{fmt.Sprint("leaf", i), leaf})
+		}
+	}
+	return fields
 }
 
 func (d *drawer) fieldType(depth int) drawnType {
@@ -201,12 +267,26 @@ func (d *drawer) fieldType(depth int) drawnType {
 		return d.types[len(d.types)-d.between(1, len(d.types))]
 	}
 	elem := d.fieldType(depth - 1)
-	prefix := pick(d.T, []string{"[]", "*", "map[" + pick(d.T, d.mapKeys) + "]"})
-	t := drawnType{text: prefix + elem.text, hasMap: elem.hasMap || prefix[0] == 'm'}
-	if prefix == "*" {
-		t.operands = elem.operands
+	if prefix := pick(d.T, []string{"[]", "*", "map"}); prefix != "map" {
+		return elem.behind(prefix)
 	}
-	return t
+	return elem.keyedBy(d.mapKeys[d.evenlyBelow(len(d.mapKeys))])
+}
+
+// behind returns a list, an array or an optional of t.
+func (t drawnType) behind(prefix string) drawnType {
+	outer := drawnType{text: prefix + t.text, goText: prefix + t.goText, local: t.local, hidden: t.hidden, hasMap: t.hasMap}
+	if prefix == "*" {
+		outer.operands, outer.like = t.operands, t.like
+	}
+	return outer
+}
+
+func (t drawnType) keyedBy(key drawnType) drawnType {
+	return drawnType{
+		text: "map[" + key.text + "]" + t.text, goText: "map[" + key.goText + "]" + t.goText,
+		local: t.local || key.local, hidden: t.hidden || key.hidden, hasMap: true,
+	}
 }
 
 func (d *drawer) bolt() {

@@ -1,6 +1,7 @@
 package draw
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,25 +14,26 @@ var operatorWords = strings.Fields("count sum first top fold window join optiona
 type operand struct {
 	path string
 	// leaf is the type at the end, without its optionals.
-	leaf   string
-	hasMap bool
+	leaf    string
+	keyable bool
 }
 
 // operandsOf returns those that start with a field.
 func operandsOf(name string, field drawnType) []operand {
-	all := []operand{{name, strings.TrimLeft(field.text, "*"), field.hasMap}}
+	all := []operand{{name, cmp.Or(field.like, strings.TrimLeft(field.text, "*")), field.isKey()}}
 	for _, o := range field.operands {
-		all = append(all, operand{name + "." + o.path, o.leaf, o.hasMap})
+		all = append(all, operand{name + "." + o.path, o.leaf, o.keyable})
 	}
 	return all
 }
 
-func (o operand) adds() bool {
+func (o operand) isNumber() bool {
 	return slices.Contains(strings.Fields("byte int8 short Integer long uint16 uint32 uint64 float Double duration"), o.leaf)
 }
 
+func (o operand) adds() bool  { return o.isNumber() || o.leaf == likeDecimal }
 func (o operand) ranks() bool { return o.adds() || o.leaf == "string" || o.leaf == "time" }
-func (o operand) isKey() bool { return !o.hasMap }
+func (o operand) isKey() bool { return o.keyable }
 
 // operators declares windows and joins, which may take each other's results.
 func (d *drawer) operators(streams []*timedStream) {
@@ -101,9 +103,16 @@ func (d *drawer) aggregate(foldType string, in, result *timedStream, field strin
 		}
 		return paths
 	}
-	numbers, ranked, keys := taking(operand.adds), taking(operand.ranks), taking(operand.isKey)
+	terms, numbers, ranked, keys := taking(operand.adds), taking(operand.isNumber), taking(operand.ranks), taking(operand.isKey)
+	if decimals := taking(func(o operand) bool { return o.leaf == likeDecimal }); len(decimals) > 0 && d.chance() {
+		terms, ranked = decimals, decimals
+	}
 	switch function := d.oneOf("sum", "avg", "min", "max", "distinct", "distinct", "top", "bottom", "first", "last", "list", "fold", "count"); function {
-	case "sum", "avg":
+	case "sum":
+		if len(terms) > 0 {
+			return function + "(" + d.oneOf(terms...) + ")"
+		}
+	case "avg":
 		if len(numbers) > 0 {
 			return function + "(" + d.oneOf(numbers...) + ")"
 		}

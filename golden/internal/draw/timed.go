@@ -12,10 +12,10 @@ var timeWords = strings.Fields(`timed late ordered watermark lag idle ahead on_l
 	timers fire at u cmp strings`)
 
 // TimedTopology is [Topology] with timed streams as well, and all that goes with them.
-func TimedTopology(t *rapid.T) string { return oneFile(t, mode{timed: true}) }
+func TimedTopology(t *rapid.T) Drawn { return oneFile(t, mode{timed: true, modelPath: ModelPath}) }
 
 // TimedFolder is [Folder] for a [TimedTopology].
-func TimedFolder(t *rapid.T) []string { return folder(t, mode{timed: true}) }
+func TimedFolder(t *rapid.T) Drawn { return folder(t, mode{timed: true, modelPath: ModelPath}) }
 
 // A timedStream also knows which of its senders are sources.
 type timedStream struct {
@@ -27,12 +27,18 @@ type timedStream struct {
 func (d *drawer) timedStreams() []*timedStream {
 	var streams []*timedStream
 	for range d.between(1, 2) {
-		field, path := drawnField{"event_time", drawnType{text: "time"}}, "event_time"
+		field, path := drawnField{"event_time", builtin("time")}, "event_time"
 		if len(streams) > 0 && d.chance() {
 			field, path = drawnField{"inner", streams[0].drawnType}, "inner."+streams[0].timePath
 		}
 		modifier := pick(d.T, []string{"", "", "direct"})
-		s := d.structure("stream", modifier+" timed("+path+")", field)
+		required := []drawnField{field}
+		for _, leaf := range d.leaves {
+			if leaf.like == likeDecimal && d.chance() { // for windows to add up and order
+				required = append(required, drawnField{strings.ToLower(leaf.text), leaf})
+			}
+		}
+		s := d.structure("stream", modifier+" timed("+path+")", required...)
 		streams = append(streams, &timedStream{drawnStream: drawnStream{drawnType: s, direct: modifier != ""}, timePath: path})
 	}
 	return streams

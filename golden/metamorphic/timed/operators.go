@@ -23,6 +23,9 @@ func (b *Bolt) checkWindow(in *plan.Input, result reflect.Value) {
 	if start.Location() != time.UTC || end.Location() != time.UTC {
 		b.violate("a %s is from %v to %v, which is not in UTC", in.Name(), start, end)
 	}
+	if !in.Ordered && b.run.restored[b.plan.Name] > 0 {
+		return // a restored queue may hold the results of several former tasks, as if from one
+	}
 	if before := b.ends[b.Source()]; end.Before(before) {
 		b.violate("a %s that ends at %v came after one that ends at %v", in.Name(), end, before)
 	}

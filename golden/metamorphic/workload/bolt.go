@@ -28,6 +28,7 @@ type input struct {
 	*dsl.Input
 	salt     uint64
 	arrivals map[*dsl.Component]string
+	key      [][]int // the indexes of its fields, from the first tuple on
 }
 
 // A delivery is a tuple on its way through a bolt.
@@ -81,7 +82,11 @@ func (b *Bolt) Handle(subscription int, tuple any) error {
 
 // receive checks and counts a tuple. If several tasks get it, all but one return nil.
 func (b *Bolt) receive(in *input, tuple reflect.Value) *delivery {
-	d := &delivery{in: in, digest: digestOf(tuple), source: b.Source()}
+	var whole digester
+	if whole.value(tuple); whole.stowaway {
+		b.violate("%s got a field that does not travel: %+v", in.Handler, tuple)
+	}
+	d := &delivery{in: in, digest: whole.sum, source: b.Source()}
 	d.seed = mix(d.digest, in.salt)
 	sender := b.run.tasks[d.source]
 	if sender == nil || in.arrivals[sender.model] == "" {
@@ -93,7 +98,10 @@ func (b *Bolt) receive(in *input, tuple reflect.Value) *delivery {
 	} else {
 		note(b.received, link{in.Stream.Name, d.source}, d.digest)
 	}
-	d.key = keyOfTuple(tuple, in.Keys)
+	if in.key == nil {
+		in.key = indexesOf(tuple.Type(), in.Keys)
+	}
+	d.key = keyOfTuple(tuple, in.key)
 	b.addToBroadcast(d)
 	receivers := b.checkRoute(d, sender)
 	sum, owns := shareOf(d.digest, b.Index(), receivers)

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shopspring/decimal"
 	"github.com/zeebo/xxh3"
-
-	"github.com/topoc-dev/topoc/dsl"
 )
 
 // mix hashes two words, with the finalizer of SplitMix64.
@@ -29,6 +28,8 @@ type digester struct {
 	sum uint64
 	// asKey ignores what keys do: zones, the sign of zero, the bits of NaN, and nil against empty.
 	asKey bool
+	// stowaway is set by a field that does not travel and is not zero. The sum has no such field.
+	stowaway bool
 }
 
 // digestOf tells apart all values that the wire format does.
@@ -46,14 +47,10 @@ func keyOf(key reflect.Value) uint64 {
 }
 
 // keyOfTuple equals keyOf for the tuple's key, since a struct counts as its fields.
-func keyOfTuple(tuple reflect.Value, paths []dsl.Path) uint64 {
+func keyOfTuple(tuple reflect.Value, key [][]int) uint64 {
 	d := digester{asKey: true}
-	for _, path := range paths {
-		v := tuple
-		for _, field := range path {
-			v = v.FieldByName(field.GoName)
-		}
-		d.value(v)
+	for _, index := range key {
+		d.value(tuple.FieldByIndex(index))
 	}
 	return d.sum
 }
@@ -86,6 +83,10 @@ func (d *digester) value(v reflect.Value) {
 		}
 	case kind == reflect.Struct:
 		d.structure(v)
+	case kind == reflect.Array:
+		for i := range v.Len() {
+			d.value(v.Index(i))
+		}
 	case kind == reflect.Slice:
 		d.list(v)
 	default:
@@ -138,11 +139,18 @@ func (d *digester) structure(v reflect.Value) {
 	case reflect.TypeFor[url.URL]():
 		u, _ := reflect.TypeAssert[url.URL](v)
 		d.word(hashString(u.String()))
+	case reflect.TypeFor[decimal.Decimal]():
+		n, _ := reflect.TypeAssert[decimal.Decimal](v)
+		d.word(mix(xxh3.Hash(n.Coefficient().Bytes()), mix(uint64(n.Sign()), uint64(n.Exponent()))))
 	case reflect.TypeFor[Blob]():
 		d.word(xxh3.Hash(v.Field(0).Bytes()))
 	default:
 		for i := range v.NumField() {
-			d.value(v.Field(i))
+			if travels(v, i) {
+				d.value(v.Field(i))
+			} else if !v.Field(i).IsZero() {
+				d.stowaway = true
+			}
 		}
 	}
 }

@@ -7,6 +7,6 @@
 // correct run, and a [Result] holds their sums, which ignore order and task.
 //
 // What does depend on the configuration is checked as the job runs: that a tuple
-// is at a task which its grouping allows, that links keep their order, and that
-// state holds what was put in it.
+// is at a task which its grouping allows, that links keep their order, that a
+// field tagged topo:"-" arrives as zero, and that state holds what was put in it.
 package workload

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/shopspring/decimal"
 )
 
 // A random is a stream of numbers that costs nothing to seed.
@@ -29,11 +31,11 @@ const commonValues = 24
 func fillTuple(v reflect.Value, seed uint64) {
 	r := random(seed)
 	for i := range v.NumField() {
+		own := random(r.next())
 		if r.oneIn(2) {
-			fill(v.Field(i), uint64(r.below(commonValues)))
-		} else {
-			fill(v.Field(i), r.next())
+			own = random(r.below(commonValues))
 		}
+		own.fillField(v, i)
 	}
 }
 
@@ -69,12 +71,27 @@ func (r *random) fill(v reflect.Value) {
 		v.SetString(r.text())
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
-			r.fill(v.Field(i))
+			r.fillField(v, i)
+		}
+	case kind == reflect.Array:
+		for i := range v.Len() {
+			r.fill(v.Index(i))
 		}
 	case r.oneIn(6):
 		v.SetZero()
 	default:
 		r.fillReference(v)
+	}
+}
+
+// fillField also sets a field that does not travel, which then must arrive as zero.
+func (r *random) fillField(owner reflect.Value, i int) {
+	switch field := owner.Field(i); {
+	case !travels(owner, i) && !field.CanSet():
+	case field.Kind() == reflect.Interface:
+		field.Set(reflect.ValueOf(r.word()))
+	default:
+		r.fill(field)
 	}
 }
 
@@ -108,6 +125,9 @@ func (r *random) fillReference(v reflect.Value) {
 
 // fillOpaque fills a time or a custom type, and returns false for any other.
 func (r *random) fillOpaque(v reflect.Value) bool {
+	if !v.CanInterface() {
+		return false // an embedded struct that is not exported
+	}
 	switch p := v.Addr().Interface().(type) {
 	case *time.Time:
 		*p = time.Time{}
@@ -119,6 +139,15 @@ func (r *random) fillOpaque(v reflect.Value) bool {
 		*p = netip.AddrFrom4([4]byte{192, 0, 2, byte(r.next())})
 	case *url.URL:
 		*p = url.URL{Scheme: "https", Host: "example.com", Path: "/" + r.word()}
+	case *decimal.Decimal:
+		*p = decimal.Decimal{}
+		if !r.oneIn(8) {
+			// Some are equal, as 1.5 and 1.50 are, and some need more than a word.
+			*p = decimal.New([]int64{0, 15, 150, -15, int64(r.next())}[r.below(5)], int32(-r.below(3)))
+			if r.oneIn(8) {
+				*p = p.Mul(*p)
+			}
+		}
 	case *Blob:
 		p.data = []byte(r.text())
 	case *Words:
@@ -143,15 +172,25 @@ func (r *random) text() string {
 	return r.word()
 }
 
+// An immutable is a slice that a source may declare so.
+type immutable interface{ Immutable() }
+
 // spoil overwrites all the memory that v refers to, which shows if anybody shares it.
 func spoil(v reflect.Value) {
 	switch v.Kind() {
+	case reflect.Array:
+		for i := range v.Len() {
+			spoil(v.Index(i))
+		}
 	case reflect.Pointer:
 		if !v.IsNil() {
 			spoil(v.Elem())
 			v.Elem().SetZero()
 		}
 	case reflect.Slice:
+		if v.Type().Implements(reflect.TypeFor[immutable]()) {
+			return
+		}
 		if v.Type().Elem().Kind() != reflect.Uint8 {
 			for i := range v.Len() {
 				spoil(v.Index(i))
@@ -168,7 +207,7 @@ func spoil(v reflect.Value) {
 			clear(v.Field(0).Bytes())
 		}
 		for i := range v.NumField() {
-			if field := v.Field(i); field.CanInterface() {
+			if field := v.Field(i); field.CanInterface() || v.Type().Field(i).Anonymous {
 				spoil(field)
 			}
 		}

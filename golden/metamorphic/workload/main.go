@@ -19,7 +19,7 @@ const patience = 2 * time.Minute
 // A Request is the input of [Serve].
 type Request struct {
 	Seed          int
-	Source        string
+	Source        string // it has no Go struct, so it can be checked without Go code
 	Config        Config
 	CheckpointDir string
 }
@@ -31,7 +31,7 @@ type Builder func(f *Factory) *topo.Topology
 func Main(builders map[int]Builder) {
 	Serve(func(request Request) (Result, error) {
 		model, diagnostics := dsl.Check(dsl.Source{Data: []byte(request.Source)})
-		if diagnostics.HasErrors() {
+		if model == nil {
 			return Result{}, fmt.Errorf("refused: %v", diagnostics)
 		}
 		return newJob(request, model).execute(builders[request.Seed])

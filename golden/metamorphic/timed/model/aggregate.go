@@ -69,9 +69,23 @@ func (m *model) distinct(paths []plan.Path, inside []*event) plan.Value {
 // rank puts the better of two values first. NaN is the worst, whichever way is up.
 func rank(a, b plan.Value, greatestFirst bool) int {
 	if greatestFirst || a.IsNaN() || b.IsNaN() {
-		return b.Compare(a)
+		a, b = b, a
+	}
+	if a.Form == plan.Decimal {
+		return a.Decimal().Cmp(b.Decimal())
 	}
 	return a.Compare(b)
+}
+
+// extreme returns the least or the greatest value. Equal decimals go by their bytes.
+func (m *model) extreme(values []plan.Value, greatest bool) plan.Value {
+	best := slices.MinFunc(values, func(v, w plan.Value) int { return rank(v, w, greatest) })
+	equals := slices.DeleteFunc(slices.Clone(values), func(v plan.Value) bool { return rank(v, best, greatest) != 0 })
+	first, last := slices.MinFunc(equals, plan.Value.CompareEncoded), slices.MaxFunc(equals, plan.Value.CompareEncoded)
+	if m.meet(extremeTiedByBytes, first.Compare(last) != 0) && greatest {
+		return last
+	}
+	return first
 }
 
 func (m *model) best(a plan.Aggregate, inside []*event) plan.Value {
@@ -115,7 +129,7 @@ func (m *model) measure(a plan.Aggregate, inside []*event) plan.Value {
 	case a.Function == plan.Avg:
 		result = plan.FloatValue(sum(values).Float() / float64(n))
 	default:
-		result = slices.MinFunc(values, func(v, w plan.Value) int { return rank(v, w, a.Function == plan.Max) })
+		result = m.extreme(values, a.Function == plan.Max)
 		m.meet(onlyNaN, result.IsNaN())
 		m.meet(nanPassedOver, !result.IsNaN() && slices.ContainsFunc(values, plan.Value.IsNaN))
 	}
@@ -131,6 +145,8 @@ func sum(values []plan.Value) plan.Value {
 		switch v.Form {
 		case plan.Float:
 			total = plan.FloatValue(total.Float() + v.Float())
+		case plan.Decimal:
+			total = plan.DecimalValue(total.Decimal().Add(v.Decimal()))
 		case plan.Unsigned:
 			total = plan.UintValue(total.Uint() + v.Uint())
 		default:

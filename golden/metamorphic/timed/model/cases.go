@@ -49,6 +49,7 @@ const (
 	endTiedBySplit        Case = "a first or last that goes by the split, against the values"
 	endTiedByValue        Case = "a first or last that goes by value"
 	rankTiedByValue       Case = "a top or bottom that goes by value"
+	extremeTiedByBytes    Case = "a min or max of decimals that goes by their bytes"
 	nilNotCounted         Case = "a nil in distinct"
 	nilNotRanked          Case = "a nil in top or bottom"
 	nilNotMeasured        Case = "a nil among values"
@@ -68,7 +69,7 @@ const (
 func OperatorCases() []Case {
 	return []Case{
 		windowBefore1970, onAWindowsStart, onAWindowsLastInstant, unevenDay, oneGapApart, sessionsMerged,
-		keyNaN, keyNil, endTiedBySplit, endTiedByValue, rankTiedByValue,
+		keyNaN, keyNil, endTiedBySplit, endTiedByValue, rankTiedByValue, extremeTiedByBytes,
 		nilNotCounted, nilNotRanked, nilNotMeasured, onlyNil, nanPassedOver, onlyNaN, negativeMeanRounded,
 		onTheLowerBound, onTheUpperBound, pairedWithItself, severalPartners, aloneAtItsOwnTime, aloneAtTheLastInstant,
 	}

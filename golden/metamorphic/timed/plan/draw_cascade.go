@@ -11,7 +11,7 @@ import (
 const Flood = 130_000
 
 // cascadeSalt is chosen so that the test's few default seeds cover all that it lists.
-const cascadeSalt = 334
+const cascadeSalt = 114557
 
 // A cascader adds windows and joins to a topology.
 type cascader struct {
@@ -41,7 +41,7 @@ var clockChanges = []clockChange{
 
 // DrawCascade returns a seed's topology with windows and joins, and about so many records in all its splits.
 func DrawCascade(seed, records int) *Topology {
-	d := &cascader{drawer: newDrawer(seed, Mix(cascadeSalt, uint64(seed)), sampleStream, markStream), rates: map[*Component]float64{}, windows: 3 * seed, joins: seed}
+	d := &cascader{drawer: newDrawer(seed, Mix(cascadeSalt, uint64(seed)), sampleStream, markStream, orderStream), rates: map[*Component]float64{}, windows: 3 * seed, joins: seed}
 	if records >= Flood {
 		d.drawFlood(records)
 		return d.Topology

@@ -14,6 +14,7 @@ var (
 		Signed:   {Name: "long", Use: Summed},
 		Unsigned: {Name: "uint64", Form: Unsigned, Use: Summed},
 		Float:    {Name: "double", Form: Float, Use: Summed},
+		Decimal:  {Name: "Money", Form: Decimal, Use: Summed},
 	}
 	durationType = &Type{Name: "duration", Use: Summed}
 	meanType     = &Type{Name: "double", Form: Float, Use: Ranked}
@@ -147,13 +148,13 @@ func (d *cascader) drawMeasure(function Function, tuple *Type) (Aggregate, bool)
 	if function == Sum || function == Avg {
 		use = Summed
 	}
-	paths := tuple.paths(func(p Path) bool { return p.Type.Use >= use })
+	paths := tuple.paths(func(p Path) bool { return p.Type.Use >= use && (function != Avg || p.Type.Form != Decimal) })
 	if len(paths) == 0 {
 		return Aggregate{}, false
 	}
 	p := Pick(d.Dice, paths...)
 	for _, other := range some(d.Dice, 3, paths...) {
-		if function == Avg && other.Type.IsDuration() || use == Ranked && other.Type.Form == Float {
+		if function == Avg && other.Type.IsDuration() || use == Ranked && other.Type.Form == Float || other.Type.Form == Decimal {
 			p = other // which have rules of their own
 		}
 	}

@@ -4,6 +4,9 @@ import (
 	"math"
 	"reflect"
 	"time"
+
+	"github.com/google/uuid"
+	"github.com/shopspring/decimal"
 )
 
 // A Sample is a [Tuple] with fields of many types, whose values follow from its ID.
@@ -18,6 +21,9 @@ type Sample struct {
 	Day    time.Time
 	Site   Site
 	Parcel *Parcel
+	Cost   decimal.Decimal
+	Ref    uuid.UUID
+	Payer  UserID
 	Num    int64
 	Rare   int16
 	ID     uint64
@@ -76,6 +82,9 @@ var (
 			Member{"day", &Type{Name: "time", Form: Instant, Variety: 3, Use: Ranked}},
 			Member{"site", siteType},
 			Member{"parcel", optionalOf(parcelType)},
+			Member{"cost", costType},
+			Member{"ref", refType},
+			Member{"payer", &Type{Name: "UserID", Variety: 3, Use: Summed}},
 			Member{"num", numType},
 			Member{"rare", &Type{Name: "int16", Variety: 20, Use: Summed}},
 			Member{"id", idType},
@@ -96,16 +105,16 @@ var (
 	}
 )
 
-// RawStream returns the stream that is not timed, which all topologies have.
-func RawStream() *Stream { return untimedStream }
+// SampleStreams returns those of [SampleSource] that are converted as all of [Streams] are.
+func SampleStreams() []*Stream { return []*Stream{untimedStream, orderStream} }
 
 // SampleSource returns the .topo file that declares the streams of all topologies with windows.
 func SampleSource() string {
-	text := "enum Level { low, middle, high }\n"
+	text := goTypeSource + "enum Level { low, middle, high }\n"
 	for _, t := range []*Type{stampType, siteType, parcelType} {
 		text += "struct " + t.Name + " " + t.body() + "\n"
 	}
-	for _, s := range []*Stream{untimedStream, sampleStream, markStream} {
+	for _, s := range []*Stream{untimedStream, sampleStream, markStream, orderStream} {
 		text += s.declaration() + "\n"
 	}
 	return text
@@ -127,6 +136,9 @@ func NewSample(t Tuple) Sample {
 		Day:    time.Unix(Pick[int64](d, -86400, 0, 86400), 0).In(Pick(d, time.UTC, india)),
 		Site:   Site{Code: Pick[byte](d, 0, 7, 255), Wait: Pick(d, -time.Second, -7, 2, time.Second)},
 		Rare:   int16(d.Below(1<<d.Below(8)) - 3), // a few are hot, and many come and go
+		Cost:   drawDecimal(d),
+		Ref:    drawRef(d),
+		Payer:  Pick[UserID](d, -1, 0, 1<<40),
 	}
 	if d.OneIn(3) {
 		s.Bonus = new(Pick[int32](d, math.MinInt32, 0, 5, math.MaxInt32))

@@ -9,7 +9,7 @@ var fieldTypes = map[Field]string{Num: "long", Tag: "string", ID: "uint64", At: 
 
 // SharedSource returns the .topo file that declares the streams of all topologies without windows.
 func SharedSource() string {
-	text := "struct Stamp { at time }\n"
+	text := fmt.Sprintf("import %q\nstruct Stamp { at time }\n", ImportPath)
 	for _, s := range Streams() {
 		text += s.declaration() + "\n"
 	}
@@ -33,6 +33,14 @@ func (t *Topology) Source() string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
+// GoType spells the type of the stream's tuples in a topology's package.
+func (s *Stream) GoType() string {
+	if s.IsGo {
+		return "plan." + s.Name
+	}
+	return s.Name
+}
+
 func (s *Stream) declaration() string {
 	fields := join(s.Fields, func(f Field) string {
 		if f == At && s.Nested {
@@ -46,6 +54,9 @@ func (s *Stream) declaration() string {
 		timed = " timed(stamp.at)"
 	case s.Timed:
 		timed = " timed(at)"
+	}
+	if s.IsGo {
+		return fmt.Sprintf("stream %s%s = %s", s.Name, timed, s.GoType())
 	}
 	if s.Type != nil {
 		return fmt.Sprintf("stream %s%s %s", s.Name, timed, s.Type.body())

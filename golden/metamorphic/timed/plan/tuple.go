@@ -37,6 +37,7 @@ type Stream struct {
 	Timed  bool
 	Fields []Field
 	Nested bool // its time is in a struct
+	IsGo   bool // it is this package's struct of that name
 
 	// Type takes the place of Fields in a stream that windows and joins take or give.
 	// Its values come from Expand, unless it is the result of one of them.
@@ -48,7 +49,7 @@ type Stream struct {
 var (
 	untimedStream = &Stream{Name: "Raw", Fields: []Field{Num, Tag, ID, At}}
 	timedStreams  = []*Stream{
-		{Name: "Ask", Timed: true, Fields: []Field{Num, Tag, ID, At}},
+		{Name: "Ask", Timed: true, IsGo: true, Fields: []Field{Num, Tag, ID, At}},
 		{Name: "Bid", Timed: true, Fields: []Field{Tag, At, ID, Num}, Nested: true},
 	}
 )

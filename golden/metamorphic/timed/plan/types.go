@@ -30,7 +30,7 @@ type Use int
 const (
 	Counted Use = iota // by distinct
 	Ranked             // by min, max, top and bottom
-	Summed             // by sum and avg: no sum of it overflows or rounds
+	Summed             // by sum and, unless it is a decimal, avg: no sum of it overflows or rounds
 )
 
 func optionalOf(t *Type) *Type {

@@ -8,6 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/google/uuid"
+	"github.com/shopspring/decimal"
+
+	"github.com/topoc-dev/topoc/internal/gofield"
 )
 
 // A Value is a tuple or a part of one, for streams whose Go types the model cannot know.
@@ -29,7 +34,8 @@ const (
 	Unsigned             // only a uint64
 	Float
 	Instant
-	Text
+	Text    // also a UUID
+	Decimal // held as its bytes
 	Composite
 )
 
@@ -54,6 +60,14 @@ func FloatValue(f float64) Value {
 }
 
 func textValue(s string) Value { return Value{Form: Text, word: HashString(s), text: s} }
+
+// DecimalValue returns a decimal.
+func DecimalValue(n decimal.Decimal) Value {
+	data, _ := n.MarshalBinary() // it cannot fail
+	v := textValue(string(data))
+	v.Form = Decimal
+	return v
+}
 
 // Compose returns a struct, a list or an optional.
 func Compose(items ...Value) Value {
@@ -86,22 +100,37 @@ func ValueOf(v reflect.Value) Value {
 	case v.Type() == reflect.TypeFor[time.Time]():
 		t, _ := reflect.TypeAssert[time.Time](v)
 		return TimeValue(t)
+	case v.Type() == reflect.TypeFor[uuid.UUID]():
+		id, _ := reflect.TypeAssert[uuid.UUID](v)
+		return textValue(string(id[:]))
+	case v.Type() == reflect.TypeFor[decimal.Decimal]():
+		n, _ := reflect.TypeAssert[decimal.Decimal](v)
+		return DecimalValue(n)
 	case kind == reflect.Pointer && v.IsNil():
 		return Compose()
 	case kind == reflect.Pointer:
 		return Compose(ValueOf(v.Elem()))
-	case kind == reflect.Slice:
-		return composeOf(v.Len(), v.Index)
+	case kind == reflect.Slice, kind == reflect.Array:
+		items := make([]Value, v.Len())
+		for i := range items {
+			items[i] = ValueOf(v.Index(i))
+		}
+		return Compose(items...)
 	}
-	return composeOf(v.NumField(), v.Field)
+	return Compose(appendFields(make([]Value, 0, v.NumField()), v)...)
 }
 
-func composeOf(n int, item func(int) reflect.Value) Value {
-	items := make([]Value, n)
-	for i := range items {
-		items[i] = ValueOf(item(i))
+// appendFields leaves out a field that does not travel only if it is zero, as it is in the model.
+func appendFields(items []Value, v reflect.Value) []Value {
+	for i := range v.NumField() {
+		switch field := v.Type().Field(i); {
+		case field.Anonymous:
+			items = appendFields(items, v.Field(i))
+		case gofield.Travels(field.Tag) || !v.Field(i).IsZero():
+			items = append(items, ValueOf(v.Field(i)))
+		}
 	}
-	return Compose(items...)
+	return items
 }
 
 // Int returns a signed value.
@@ -121,25 +150,36 @@ func (v Value) Float() float64 {
 	return math.Float64frombits(v.word)
 }
 
+// Decimal returns a decimal.
+func (v Value) Decimal() (n decimal.Decimal) {
+	_ = n.UnmarshalBinary([]byte(v.text)) // it has written them
+	return n
+}
+
 // IsNaN reports whether v is that float.
 func (v Value) IsNaN() bool { return v.Form == Float && math.IsNaN(v.Float()) }
 
 // Hash stands for the value among those of its type.
 func (v Value) Hash() uint64 { return v.word }
 
-// Compare orders values of one type, ascending, with NaN and nil first.
+// Compare orders values of one type, ascending, with NaN and nil first. Decimals go by their bytes.
 func (v Value) Compare(w Value) int {
 	switch v.Form {
 	case Unsigned:
 		return cmp.Compare(v.word, w.word)
 	case Float:
 		return cmp.Compare(v.Float(), w.Float())
-	case Text:
+	case Text, Decimal:
 		return cmp.Compare(v.text, w.text)
 	case Composite:
 		return slices.CompareFunc(v.Items, w.Items, Value.Compare)
 	}
 	return cmp.Compare(v.Int(), w.Int())
+}
+
+// CompareEncoded orders short decimals as their encodings do, which start with a count.
+func (v Value) CompareEncoded(w Value) int {
+	return cmp.Or(cmp.Compare(len(v.text), len(w.text)), v.Compare(w))
 }
 
 // String gives a composite of several items as their number and a hash.
@@ -155,6 +195,9 @@ func (v Value) String() string {
 		return time.Unix(0, v.Int()).UTC().Format(time.RFC3339Nano)
 	case Text:
 		return strconv.Quote(v.text)
+	case Decimal:
+		n := v.Decimal()
+		return n.StringFixed(-n.Exponent())
 	}
 	switch len(v.Items) {
 	case 0:
