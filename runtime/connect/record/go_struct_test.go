@@ -98,6 +98,17 @@ func TestAStructThatIsNoStreamKeepsItsGoForm(t *testing.T) {
 	cells[sql.NullString](t, Options{}, map[string]string{cell: "{b true}", `{"a":1}`: `{{"a":1} true}`})
 }
 
+// declaredRow is like the struct of a stream that has a sql.NullString with a serializer.
+type declaredRow struct {
+	Note sql.NullString `json:"note"`
+}
+
+func (*declaredRow) UnmarshalBinary([]byte) error { return nil }
+
+func TestADeclaredStreamHasANullStringAsJSON(t *testing.T) {
+	expect(t, "cell", csvText(Options{}, declaredRow{sql.NullString{Valid: true}}), nil, "note\n"+`{"String":"","Valid":true}`)
+}
+
 func TestFieldsAreFoundByEitherName(t *testing.T) {
 	type alike struct{ UserID, Userid int }
 	readsJSON[alike](t, `{"UserID":1,"Userid":2}`, "{1 2}")

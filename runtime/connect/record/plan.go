@@ -25,6 +25,8 @@ type planner struct {
 	options  *Options
 	outer    []reflect.Type
 	messages map[reflect.Type]*shape // which alone may contain themselves
+	// isDeclared says that the tuple has a binary format of its own, as one that topoc declares does.
+	isDeclared bool
 }
 
 // plan returns the shape of a tuple's struct.
@@ -36,6 +38,7 @@ func plan(typ reflect.Type, v view, o *Options) (*shape, error) {
 		return nil, fmt.Errorf("%v is not the struct of a stream", typ)
 	}
 	p := planner{view: v, options: o, outer: []reflect.Type{typ}, messages: map[reflect.Type]*shape{}}
+	p.isDeclared = hasOwn(typ, unmarshalBinary)
 	s := p.newShape(typ)
 	if v == jsonView {
 		s.own = marshallingOf(typ)
@@ -212,6 +215,9 @@ func (p planner) asNullable(s *shape) *shape {
 	}
 	value := s
 	if s.kind != kindText {
+		if p.isDeclared && p.view == cellView { // programs rely on that cell being JSON
+			return s
+		}
 		var f *fault
 		p.outer = append(slices.Clip(p.outer), s.typ)
 		if value, f = p.shapeOf(s.typ.Field(0).Type); f != nil || !value.isScalar() || value.isArray {
