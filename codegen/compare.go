@@ -149,6 +149,8 @@ func (g *generator) valueComparer(t *dsl.Type) jen.Code {
 		return f
 	case t.Kind == dsl.KindTime:
 		return g.goType(t).Dot("Compare")
+	case t.Kind == dsl.KindList && !t.Array && isOrdered(t.Elem):
+		return g.qual("slices", "Compare")
 	case g.isEmpty(t):
 		return allEqual(g.goType(t))
 	}

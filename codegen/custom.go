@@ -35,10 +35,19 @@ func (g *generator) serializer(c *dsl.Custom, v place) jen.Code {
 		options := g.proto("MarshalOptions").Values(keyed("AllowPartial", jen.True()), keyed("Deterministic", jen.True()))
 		return jen.Func().Params(g.id("dst").Add(byteSlice())).Add(bytesAndError()).Block(jen.Return(options.Dot("MarshalAppend").Call(g.id("dst"), v.code())))
 	case c.Appends:
-		return (v.operand() + ".AppendBinary").code()
+		return customMethod(c, v, "AppendBinary")
 	default:
-		return g.impl("Marshaled").Call((v.operand() + ".MarshalBinary").code())
+		return g.impl("Marshaled").Call(customMethod(c, v, "MarshalBinary"))
 	}
+}
+
+// customMethod selects a method of the custom value at v. Go sees through a
+// pointer to that value only if the value is no pointer itself.
+func customMethod(c *dsl.Custom, v place, name string) *jen.Statement {
+	if c.Type.Pointer {
+		v = v.operand()
+	}
+	return v.dot(name).code()
 }
 
 // marshalsInPlace reports whether generated code calls MarshalBinary itself, and
@@ -52,7 +61,7 @@ func (f *body) marshal(c *dsl.Custom, v place) (raw place, steps stmts) {
 	f.usesErr = true // an err of its own would hide the function's, and might leave that unused
 	return raw, stmts{
 		jen.Var().Add(raw.code()).Add(byteSlice()),
-		jen.If(jen.List(raw.code(), err.code()).Op("=").Add((v.operand() + ".MarshalBinary").code()).Call(), err.notNil()).
+		jen.If(jen.List(raw.code(), err.code()).Op("=").Add(customMethod(c, v, "MarshalBinary")).Call(), err.notNil()).
 			Block(jen.Return(jen.Nil(), f.qual("fmt", "Errorf").Call(jen.Lit(message), err.code()))),
 	}
 }

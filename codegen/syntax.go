@@ -27,10 +27,7 @@ func (p place) address() *jen.Statement {
 
 // dot selects a field or method. Go sees through one pointer by itself.
 func (p place) dot(name string) place {
-	if !strings.HasPrefix(string(p), "**") {
-		p = place(strings.TrimPrefix(string(p), "*"))
-	}
-	return p.operand() + "." + place(name)
+	return place(strings.TrimPrefix(string(p), "*")).operand() + "." + place(name)
 }
 
 func (p place) index(i place) place { return p.operand() + "[" + i + "]" }

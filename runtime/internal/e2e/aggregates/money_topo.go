@@ -131,13 +131,13 @@ func (t Takings) AppendBinary(b []byte) ([]byte, error) {
 	b = binary.LittleEndian.AppendUint64(b, uint64(t.Aisles))
 	b = append(b, topoimpl.BoolByte(t.Tips != nil))
 	if t.Tips != nil {
-		if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled((*t.Tips).MarshalBinary)); err != nil {
+		if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Tips.MarshalBinary)); err != nil {
 			return nil, err
 		}
 	}
 	b = append(b, topoimpl.BoolByte(t.TopTip != nil))
 	if t.TopTip != nil {
-		if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled((*t.TopTip).MarshalBinary)); err != nil {
+		if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.TopTip.MarshalBinary)); err != nil {
 			return nil, err
 		}
 	}
@@ -226,13 +226,13 @@ func (t Trend) AppendBinary(b []byte) ([]byte, error) {
 	}
 	b = append(b, topoimpl.BoolByte(t.Pot != nil))
 	if t.Pot != nil {
-		if b, err = topoimpl.AppendCustom(b, "aggregates.Pot", topoimpl.Marshaled((*t.Pot).MarshalBinary)); err != nil {
+		if b, err = topoimpl.AppendCustom(b, "aggregates.Pot", topoimpl.Marshaled(t.Pot.MarshalBinary)); err != nil {
 			return nil, err
 		}
 	}
 	b = append(b, topoimpl.BoolByte(t.TopPot != nil))
 	if t.TopPot != nil {
-		if b, err = topoimpl.AppendCustom(b, "aggregates.Pot", topoimpl.Marshaled((*t.TopPot).MarshalBinary)); err != nil {
+		if b, err = topoimpl.AppendCustom(b, "aggregates.Pot", topoimpl.Marshaled(t.TopPot.MarshalBinary)); err != nil {
 			return nil, err
 		}
 	}
@@ -287,7 +287,7 @@ func (t Spree) AppendBinary(b []byte) ([]byte, error) {
 	}
 	b = append(b, topoimpl.BoolByte(t.Pot != nil))
 	if t.Pot != nil {
-		if b, err = topoimpl.AppendCustom(b, "aggregates.Pot", topoimpl.Marshaled((*t.Pot).MarshalBinary)); err != nil {
+		if b, err = topoimpl.AppendCustom(b, "aggregates.Pot", topoimpl.Marshaled(t.Pot.MarshalBinary)); err != nil {
 			return nil, err
 		}
 	}
@@ -998,14 +998,14 @@ func (t Trend) topocMoneyCopy(c *topoimpl.Copier) Trend {
 	t.Fullest = maps.Clone(t.Fullest)
 	t.Pot = topoimpl.ClonePointer(t.Pot)
 	if t.Pot != nil {
-		*t.Pot = topoimpl.CopyCustom(c, "aggregates.Pot", topoimpl.Marshaled((*t.Pot).MarshalBinary), func(src []byte) (x Pot, err error) {
+		*t.Pot = topoimpl.CopyCustom(c, "aggregates.Pot", topoimpl.Marshaled(t.Pot.MarshalBinary), func(src []byte) (x Pot, err error) {
 			err = x.UnmarshalBinary(src)
 			return x, err
 		})
 	}
 	t.TopPot = topoimpl.ClonePointer(t.TopPot)
 	if t.TopPot != nil {
-		*t.TopPot = topoimpl.CopyCustom(c, "aggregates.Pot", topoimpl.Marshaled((*t.TopPot).MarshalBinary), func(src []byte) (x Pot, err error) {
+		*t.TopPot = topoimpl.CopyCustom(c, "aggregates.Pot", topoimpl.Marshaled(t.TopPot.MarshalBinary), func(src []byte) (x Pot, err error) {
 			err = x.UnmarshalBinary(src)
 			return x, err
 		})
@@ -1065,7 +1065,7 @@ func (t Spree) topocMoneyCopy(c *topoimpl.Copier) Spree {
 	t.Basket = maps.Clone(t.Basket)
 	t.Pot = topoimpl.ClonePointer(t.Pot)
 	if t.Pot != nil {
-		*t.Pot = topoimpl.CopyCustom(c, "aggregates.Pot", topoimpl.Marshaled((*t.Pot).MarshalBinary), func(src []byte) (x Pot, err error) {
+		*t.Pot = topoimpl.CopyCustom(c, "aggregates.Pot", topoimpl.Marshaled(t.Pot.MarshalBinary), func(src []byte) (x Pot, err error) {
 			err = x.UnmarshalBinary(src)
 			return x, err
 		})
@@ -1142,7 +1142,7 @@ func topocAppendSaleForMoney(t Sale, b []byte) ([]byte, error) {
 	}
 	b = append(b, topoimpl.BoolByte(t.Tip != nil))
 	if t.Tip != nil {
-		if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled((*t.Tip).MarshalBinary)); err != nil {
+		if b, err = topoimpl.AppendCustom(b, "Money", topoimpl.Marshaled(t.Tip.MarshalBinary)); err != nil {
 			return nil, err
 		}
 	}
@@ -1159,7 +1159,7 @@ func topocAppendSaleForMoney(t Sale, b []byte) ([]byte, error) {
 	}
 	b = append(b, topoimpl.BoolByte(t.Pot != nil))
 	if t.Pot != nil {
-		if b, err = topoimpl.AppendCustom(b, "aggregates.Pot", topoimpl.Marshaled((*t.Pot).MarshalBinary)); err != nil {
+		if b, err = topoimpl.AppendCustom(b, "aggregates.Pot", topoimpl.Marshaled(t.Pot.MarshalBinary)); err != nil {
 			return nil, err
 		}
 	}
@@ -1248,7 +1248,7 @@ func topocCopySaleForMoney(t Sale, c *topoimpl.Copier) Sale {
 	t.Basket = maps.Clone(t.Basket)
 	t.Pot = topoimpl.ClonePointer(t.Pot)
 	if t.Pot != nil {
-		*t.Pot = topoimpl.CopyCustom(c, "aggregates.Pot", topoimpl.Marshaled((*t.Pot).MarshalBinary), func(src []byte) (x Pot, err error) {
+		*t.Pot = topoimpl.CopyCustom(c, "aggregates.Pot", topoimpl.Marshaled(t.Pot.MarshalBinary), func(src []byte) (x Pot, err error) {
 			err = x.UnmarshalBinary(src)
 			return x, err
 		})
@@ -1280,7 +1280,7 @@ func topocCompareSaleForMoney(t *Sale, u *Sale) int {
 		return c
 	}
 	if c := topoimpl.CompareOptionals(t.Tip, u.Tip, func(a, b *decimal.Decimal) int {
-		return topoimpl.CompareCustom(topoimpl.Marshaled((*a).MarshalBinary), topoimpl.Marshaled((*b).MarshalBinary))
+		return topoimpl.CompareCustom(topoimpl.Marshaled(a.MarshalBinary), topoimpl.Marshaled(b.MarshalBinary))
 	}); c != 0 {
 		return c
 	}
@@ -1300,7 +1300,7 @@ func topocCompareSaleForMoney(t *Sale, u *Sale) int {
 		return c
 	}
 	if c := topoimpl.CompareOptionals(t.Pot, u.Pot, func(a, b *Pot) int {
-		return topoimpl.CompareCustom(topoimpl.Marshaled((*a).MarshalBinary), topoimpl.Marshaled((*b).MarshalBinary))
+		return topoimpl.CompareCustom(topoimpl.Marshaled(a.MarshalBinary), topoimpl.Marshaled(b.MarshalBinary))
 	}); c != 0 {
 		return c
 	}
