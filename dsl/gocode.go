@@ -206,5 +206,26 @@ func goNameHint(s *Struct, name string) string {
 			return "the fields of an embedded struct are promoted, so leave out " + quoted(name+".").String()
 		}
 	}
+	return embeddedPointerHint(s, name)
+}
+
+// embeddedPointerHint is for a path that takes the field of an embedded pointer to be promoted. Otherwise it is empty.
+func embeddedPointerHint(s *Struct, name string) string {
+	budget := 1000
+	for _, field := range s.Fields[:min(len(s.Fields), budget)] {
+		if field.Type.Kind != KindOptional || field.Type.Elem.Kind != KindStruct {
+			continue
+		}
+		inner := field.Type.Elem.Struct.Fields
+		inner = inner[:min(len(inner), budget)]
+		if budget -= len(inner); !slices.ContainsFunc(inner, func(f *Field) bool { return f.Name == name }) {
+			continue
+		}
+		member, _, _ := types.LookupFieldOrMethod(s.Go, true, nil, field.OwnGoName())
+		if v, ok := member.(*types.Var); ok && v.Embedded() {
+			return "an embedded pointer may be nil, so its fields are not promoted: this one is " + quoted(field.Name+"."+name).String() +
+				"; for a key or an event time, embed the struct by value"
+		}
+	}
 	return ""
 }

@@ -96,6 +96,7 @@ func TestFieldsOfAGoStruct(t *testing.T) {
 		type Both struct{ UUID; N int }
 		type Page[T any] struct{ Items []T }
 		type Money struct{ UUID; digits *int }
+		func (Money) MarshalBinary() ([]byte, error) { return nil, nil }
 
 		type UUID [16]byte
 		func (UUID) MarshalBinary() ([]byte, error)

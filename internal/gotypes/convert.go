@@ -58,6 +58,10 @@ func (b *binder) undeclared(t types.Type) *dsl.Type {
 	case value.isProtobuf():
 		return b.refuse("make it a pointer, *"+b.spell(t), "holds the protobuf message %s by value", b.spell(t))
 	case value.triesToMarshal() && value.marshals():
+		if field, embedded := value.leftOut(); field != nil {
+			return b.refuse("give "+b.spell(t)+" a MarshalBinary of its own, "+b.otherWays(t),
+				"holds %s, which would lose its field %s: it is marshalled by the method of the embedded %s", b.spell(t), field.Name(), embedded.Name())
+		}
 		return b.nestedLeaf(value)
 	case value.triesToMarshal():
 		has, needs := b.lacksToMarshal(value)

@@ -33,6 +33,8 @@ func (s *scope) checkStruct(declared *dsl.Struct, t goType) dsl.Diagnostics {
 		return problem(t.Span, asField("*"+name), "%s is a protobuf message, so it cannot be a whole %s", name, sort)
 	case !isStruct:
 		return problem(t.Span, asField(s.spell(t.full())), "%s is not a Go struct, so it has no fields for a %s", name, sort)
+	case t.marshals() && opaqueField(t.base) != nil:
+		return problem(t.Span, asField(s.spell(t.full())), "%s has no fields for a %s: its field %s is not exported, and nor is any other", name, sort, opaqueField(t.base).Name())
 	case t.Pointer:
 		return problem(t.Span, `leave out the "*"`, "a %s is a value, so it cannot be the pointer *%s", sort, name)
 	}
@@ -64,6 +66,7 @@ func (b *binder) declareCustom(t *dsl.Type) *declaration {
 	case diags != nil:
 	case custom.Serializer != nil || value.marshals() || value.isProtobuf():
 		*t = *b.leaf(custom, value)
+		b.diags = append(b.diags, b.checkLeftOut(custom, value)...)
 	default:
 		d.read = func() {
 			*t = *b.underlying(value.base)
@@ -71,6 +74,22 @@ func (b *binder) declareCustom(t *dsl.Type) *declaration {
 		}
 	}
 	return d
+}
+
+// checkLeftOut only warns, since stored values have the bytes of the promoted method.
+func (s *scope) checkLeftOut(custom *dsl.Custom, t goType) dsl.Diagnostics {
+	if custom.Serializer != nil || !t.marshals() {
+		return nil
+	}
+	field, embedded := t.leftOut()
+	if field == nil {
+		return nil
+	}
+	name := s.spell(t.base)
+	hint := fmt.Sprintf("give it MarshalBinary and UnmarshalBinary of its own; or to take its fields, write `struct %s = %s`", custom.Name, name)
+	diags := problem(t.Span, hint, "%s loses its field %s when it is serialized: it is marshalled by the method of the embedded %s", name, field.Name(), embedded.Name())
+	diags[0].Warning, diags[0].Related = true, []dsl.Related{{Span: s.spanOf(field), Message: "the field is here"}}
+	return diags
 }
 
 // leaf completes a custom type that has a way to be encoded.
@@ -96,7 +115,7 @@ func (s *scope) checkEncodable(custom *dsl.Custom, t goType) dsl.Diagnostics {
 		return nil
 	case t.isProtobuf():
 		return problem(t.Span, fmt.Sprintf("write: type %s = *%s", custom.Name, name), "%s is a protobuf message, which must not be copied by value", name)
-	case t.triesToMarshal():
+	case t.triesToMarshal(), opaqueField(t.base) != nil:
 	case isStruct:
 		otherWay = fmt.Sprintf("to take its fields, write `struct %s = %s`; otherwise ", custom.Name, name)
 	case isPlain(t.base) && t.Pointer:

@@ -61,6 +61,10 @@ func (b *binder) fieldsAt(owner types.Type, index int, l *layout) []layoutField 
 	case v.Name() == "_":
 		return nil
 	case !gofield.Travels(tag):
+		if holdsLock(v.Type(), map[types.Type]bool{}) {
+			b.warn("go vet reports each copy; make the field a pointer, or keep it outside the struct",
+				"holds a lock, but its struct is copied by value")
+		}
 		l.partial = true
 		return nil
 	case isTagged:

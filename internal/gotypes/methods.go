@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/topoc-dev/topoc/dsl"
+	"github.com/topoc-dev/topoc/internal/gofield"
 )
 
 // A method is one that generated code calls.
@@ -99,6 +101,29 @@ func (t goType) isCoveredBy(m method) bool {
 		}
 	}
 	return true
+}
+
+// leftOut returns a field that a type's marshalling cannot see, because it is promoted from
+// another field, and that other field. It returns nils if there is none.
+func (t goType) leftOut() (field, embedded *types.Var) {
+	m := marshalBinary
+	if t.appends() {
+		m = appendBinary
+	}
+	holder := t.base
+	for _, index := range t.named(m).Index()[:t.depth(m)] {
+		s := holder.Underlying().(*types.Struct)
+		for i := range s.NumFields() {
+			if i != index && s.Field(i).Name() != "_" && gofield.Travels(reflect.StructTag(s.Tag(i))) {
+				return s.Field(i), s.Field(index)
+			}
+		}
+		holder = s.Field(index).Type()
+		if pointer, ok := holder.Underlying().(*types.Pointer); ok {
+			holder = pointer.Elem()
+		}
+	}
+	return nil, nil
 }
 
 // isProtobuf reports whether t is a protobuf message, and does not just embed one.

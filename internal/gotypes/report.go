@@ -22,6 +22,12 @@ func (b *binder) refuse(hint, format string, args ...any) *dsl.Type {
 	return &dsl.Type{}
 }
 
+// warn is refuse for a field that works as it is.
+func (b *binder) warn(hint, format string, args ...any) {
+	b.refuse(hint, format, args...)
+	b.diags[len(b.diags)-1].Warning = true
+}
+
 func (b *binder) fieldPath() string {
 	names := make([]string, len(b.path))
 	for i, field := range b.path {

@@ -48,6 +48,27 @@ func (s *scope) isFlat(t types.Type) bool {
 	return false
 }
 
+// holdsLock reports whether go vet objects to a copy of t. A seen type has no lock, or contains itself.
+func holdsLock(t types.Type, seen map[types.Type]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	switch u := t.Underlying().(type) {
+	case *types.Array:
+		return holdsLock(u.Elem(), seen)
+	case *types.Struct:
+		return locks(types.NewPointer(t)) && !locks(t) ||
+			slices.ContainsFunc(slices.Collect(u.Fields()), func(f *types.Var) bool { return holdsLock(f.Type(), seen) })
+	}
+	return false
+}
+
+func locks(t types.Type) bool {
+	methods := types.NewMethodSet(t)
+	return methods.Lookup(nil, "Lock") != nil && methods.Lookup(nil, "Unlock") != nil
+}
+
 func (s *scope) isKeyable(t *dsl.Type) bool { return t.Go != nil && s.isFlat(t.Go) && !s.isPartial(t) }
 
 // isPartial reports whether a flat type has a field that does not travel, so that two keys could arrive as one.
