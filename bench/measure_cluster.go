@@ -41,7 +41,8 @@ func clusterWordcount(e *env) (table, error) {
 		return table{}, err
 	}
 	counting := func(name string, jobs ...childJob) contender {
-		return e.speed(name, t.reference.Words, func(repeats int64) (time.Duration, error) {
+		// Credit grows with each round trip, which would be much of a shorter run.
+		return e.speedFor(sized(e, 3*time.Second, 10*time.Millisecond), name, t.reference.Words, func(repeats int64) (time.Duration, error) {
 			took, counts, err := b.run(childArgs{N: repeats, TextPath: t.path}, jobs...)
 			if err != nil {
 				return 0, err

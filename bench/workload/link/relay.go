@@ -20,12 +20,12 @@ type Progress struct {
 
 // Count is one of two workers, each with a bolt that must see 0, 1, 2 and so on, for ever.
 func Count(tell func(Progress), opts ...topo.Option) error {
-	return NewRelay(relay{tell}).Run(context.Background(), opts...)
+	return NewRelay(&relay{tell}).Run(context.Background(), opts...)
 }
 
 type relay struct{ tell func(Progress) }
 
-func (relay) NewNumbers(t *NumbersTask) (topo.Spout, error) {
+func (*relay) NewNumbers(t *NumbersTask) (topo.Spout, error) {
 	return topo.SpoutFunc(func(context.Context) error {
 		time.Sleep(time.Millisecond)
 		next := t.State.Next.Get()
@@ -37,7 +37,7 @@ func (relay) NewNumbers(t *NumbersTask) (topo.Spout, error) {
 	}), nil
 }
 
-func (r relay) NewFollow(t *FollowTask) (FollowBolt, error) {
+func (r *relay) NewFollow(t *FollowTask) (FollowBolt, error) {
 	restored, saved := t.State.Next.Get(), false
 	t.OnCheckpoint(func(context.Context, uint64) error {
 		saved = t.State.Next.Get() > 0

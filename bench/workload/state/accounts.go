@@ -165,16 +165,16 @@ func (r *bankRun) NewBook(t *BookTask) (BookBolt, error) {
 // RestoreAccounts starts from what a [Bank] has saved, gives restored the number of
 // accounts of each task in this process, and stops.
 func RestoreAccounts(restored func(accounts int), options ...topo.Option) error {
-	return NewAccounts(auditor{restored}).Run(context.Background(), append(options, topo.UntilCaughtUp())...)
+	return NewAccounts(&auditor{restored}).Run(context.Background(), append(options, topo.UntilCaughtUp())...)
 }
 
 type auditor struct{ restored func(int) }
 
-func (auditor) NewTeller(*TellerTask) (topo.Spout, error) {
+func (*auditor) NewTeller(*TellerTask) (topo.Spout, error) {
 	return topo.SpoutFunc(func(context.Context) error { return topo.ErrIdle }), nil
 }
 
-func (a auditor) NewBook(t *BookTask) (BookBolt, error) {
+func (a *auditor) NewBook(t *BookTask) (BookBolt, error) {
 	a.restored(t.State.Account.Len())
 	return BookFunc(func(context.Context, Change) error { return nil }), nil
 }

@@ -4,6 +4,8 @@ package wordcount
 
 import (
 	"context"
+	"sync"
+	"time"
 
 	"github.com/topoc-dev/topoc/bench/workload/tally"
 	"github.com/topoc-dev/topoc/runtime/topo"
@@ -11,18 +13,27 @@ import (
 
 // Topoc counts with the compiled topology.
 func Topoc(lines []string, repeats int64, opts ...topo.Option) ([]Counts, error) {
+	counts, _, err := Share(lines, repeats, opts...)
+	return counts, err
+}
+
+// Share is [Topoc] for a process that may have only some of the tasks.
+func Share(lines []string, repeats int64, opts ...topo.Option) ([]Counts, tally.Span, error) {
 	a := &app{lines: lines, repeats: repeats}
 	err := NewWordcount(a).Run(context.Background(), opts...)
-	return a.counts, err
+	return a.counts, a.span, err
 }
 
 type app struct {
 	lines   []string
 	repeats int64
 	counts  []Counts
+	mu      sync.Mutex // of span.End
+	span    tally.Span
 }
 
 func (a *app) NewLines(t *LinesTask) (topo.Spout, error) {
+	a.span.Start = time.Now()
 	var rest []string
 	repeats := a.repeats
 	return topo.SpoutFunc(func(context.Context) error {
@@ -50,7 +61,13 @@ func (*app) NewSplit(t *SplitTask) (SplitBolt, error) {
 	}), nil
 }
 
-func (a *app) NewCount(*CountTask) (CountBolt, error) {
+func (a *app) NewCount(t *CountTask) (CountBolt, error) {
+	t.OnDrain(func(context.Context) error {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.span.End = time.Now()
+		return nil
+	})
 	counts := Counts{}
 	a.counts = append(a.counts, counts)
 	return CountFunc(func(_ context.Context, w Word) error {
