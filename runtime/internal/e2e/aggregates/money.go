@@ -10,7 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// These have no methods, and so are numbers.
+// UserID and the others have no methods, and so are numbers.
 type (
 	UserID int64
 	Cents  int64
