@@ -10,12 +10,14 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// UserID and the others have no methods, and so are numbers.
-type (
-	UserID int64
-	Cents  int64
-	Kilos  float64
-)
+// A UserID has no methods, and so is a number.
+type UserID int64
+
+// Cents is a number too.
+type Cents int64
+
+// Kilos is a number too.
+type Kilos float64
 
 // Audit lends its fields to a Sale.
 type Audit struct {
