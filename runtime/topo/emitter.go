@@ -21,7 +21,7 @@ func (e *Emitter[T]) Emit(t T) []TaskID {
 		case lane == engine.NoLane:
 			return own.Route()(t)
 		case lane == engine.FlatLane:
-			return engine.EmitFlat(own, t)
+			return engine.EmitFlat(own, func(slot *T) { *slot = t }, func() []TaskID { return own.Route()(t) })
 		case lane == engine.FusedLane:
 			return engine.EmitFused(own, t)
 		default:

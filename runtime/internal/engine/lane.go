@@ -56,8 +56,9 @@ func inlinedLane(body func() []TaskID) []TaskID { return body() }
 // Lane says which function does the same as the route, but faster.
 func (e *Emitter[T]) Lane() Lane { return e.lane }
 
-// EmitFlat is for a flat tuple whose receiver comes from the permutation table.
-func EmitFlat[T any](e *Emitter[T], t T) []TaskID {
+// EmitFlat is for a flat tuple whose receiver comes from the permutation table. Its caller
+// keeps the tuple, since Go would copy a large one that is passed, even to inlined code.
+func EmitFlat[T any](e *Emitter[T], write func(slot *T), route func() []TaskID) []TaskID {
 	return inlinedLane(func() []TaskID {
 		guard, table := &e.first.guard, &e.first.shuffled
 		if guard.state.Own() == guardOpen && uint(table.at) < uint(len(table.run)) {
@@ -66,7 +67,7 @@ func EmitFlat[T any](e *Emitter[T], t T) []TaskID {
 			if number := out.Sent(); out.Takes(number) {
 				slot := out.Slot(number)
 				guard.state.Set(guardEmitting)
-				*slot = t
+				write(slot)
 				out.PublishDraft(number)
 				table.at = next
 				guard.count.Set(guard.count.Own() + 1)
@@ -75,7 +76,7 @@ func EmitFlat[T any](e *Emitter[T], t T) []TaskID {
 				return to.id
 			}
 		}
-		return e.emit(t)
+		return route()
 	})
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"unsafe"
 
 	"github.com/topoc-dev/topoc/runtime/internal/eventtime"
 	"github.com/topoc-dev/topoc/runtime/internal/link"
@@ -38,7 +39,27 @@ func (s *subscriber[T]) Consume(tuples []T, from link.SenderID) (n int) {
 	t, handler := s.task, s.handler
 	ctx, mailbox := t.ctx, &t.chain.inbox.Mailbox
 	t.current.source, t.current.input = TaskID(from), s.errs
-	for i := range tuples {
+	// Go passes a large tuple by way of a temporary, with moves of 16 bytes. Where those overlap, the
+	// second copy waits for the first to reach the cache, unless the first is made a call ahead.
+	if size := unsafe.Sizeof(*new(T)); size > 32 && size%16 != 0 && len(tuples) > 2 {
+		for even := tuples[0]; n+2 < len(tuples); n += 2 {
+			odd := tuples[n+1]
+			if err := handler(ctx, even); err != nil {
+				s.errs.Fail(err)
+			}
+			if mailbox.Interrupted() {
+				return n + 1
+			}
+			even = tuples[n+2]
+			if err := handler(ctx, odd); err != nil {
+				s.errs.Fail(err)
+			}
+			if mailbox.Interrupted() {
+				return n + 2
+			}
+		}
+	}
+	for i := n; i < len(tuples); i++ {
 		if err := handler(ctx, tuples[i]); err != nil {
 			s.errs.Fail(err)
 		}

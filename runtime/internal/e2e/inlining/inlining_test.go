@@ -1,6 +1,7 @@
 package inlining
 
 import (
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -82,6 +83,12 @@ var (
 
 // compiledCalls returns the functions of this module that each compiled function calls.
 func compiledCalls(t *testing.T) map[string][]string {
+	// The linker drops the code in question, so only reading its folders keeps a cached result fresh.
+	for _, folder := range []string{"../../engine", "../../eventtime", "../../link", "../../state", "../../../topo", "../../../topoimpl"} {
+		if _, err := os.ReadDir(folder); err != nil {
+			t.Fatal(err)
+		}
+	}
 	listing, err := exec.CommandContext(t.Context(), "go", "build", "-gcflags=-S", ".").CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, listing)
