@@ -103,7 +103,9 @@ type declaredRow struct {
 	Note sql.NullString `json:"note"`
 }
 
-func (*declaredRow) UnmarshalBinary([]byte) error { return nil }
+func (declaredRow) AppendBinary(b []byte) ([]byte, error) { return b, nil }
+func (declaredRow) MarshalBinary() ([]byte, error)        { return nil, nil }
+func (*declaredRow) UnmarshalBinary([]byte) error         { return nil }
 
 func TestADeclaredStreamHasANullStringAsJSON(t *testing.T) {
 	expect(t, "cell", csvText(Options{}, declaredRow{sql.NullString{Valid: true}}), nil, "note\n"+`{"String":"","Valid":true}`)

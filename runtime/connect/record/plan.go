@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"encoding"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -25,8 +26,14 @@ type planner struct {
 	options  *Options
 	outer    []reflect.Type
 	messages map[reflect.Type]*shape // which alone may contain themselves
-	// isDeclared says that the tuple has a binary format of its own, as one that topoc declares does.
+	// isDeclared says that the tuple has the methods of a stream that topoc declares.
 	isDeclared bool
+}
+
+type declaredStream interface {
+	encoding.BinaryAppender
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
 }
 
 // plan returns the shape of a tuple's struct.
@@ -38,7 +45,7 @@ func plan(typ reflect.Type, v view, o *Options) (*shape, error) {
 		return nil, fmt.Errorf("%v is not the struct of a stream", typ)
 	}
 	p := planner{view: v, options: o, outer: []reflect.Type{typ}, messages: map[reflect.Type]*shape{}}
-	p.isDeclared = hasOwn(typ, unmarshalBinary)
+	p.isDeclared = reflect.PointerTo(typ).Implements(reflect.TypeFor[declaredStream]())
 	s := p.newShape(typ)
 	if v == jsonView {
 		s.own = marshallingOf(typ)
