@@ -92,7 +92,7 @@ func (t *Task) AskForCheckpoint() {
 func (t *Task) AwaitBarrier() {
 	for r := t.chain.rounds; t.Checkpointing() && t.life.isFlowing(); {
 		begun := *r.nextBegun.Load()
-		if b := r.latest.Load(); b != nil && b.Round > t.meter.passedRound.Load() && !r.isAbandoned(b.Round) {
+		if round := r.signalled.Load(); round > t.meter.passedRound.Load() && !r.isAbandoned(round) {
 			return
 		}
 		t.AskForCheckpoint()

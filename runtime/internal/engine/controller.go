@@ -145,10 +145,7 @@ func (c *controller) obey(command coordinator.Command) {
 			c.start()
 		}
 	case coordinator.CommandBarrier:
-		c.rounds.begin(b)
-		for _, s := range c.tasks.spouts {
-			s.task.chain.raise(signalBarrier)
-		}
+		c.rounds.begin(b, c.tasks.spouts)
 		c.rounds.acknowledge(b, coordinator.Ack{})
 	case coordinator.CommandAbandon:
 		c.workers.report(coordinator.Report{Kind: coordinator.ReportStragglers, Round: b.Round, Stragglers: stragglers(c.tasks, b.Round)})

@@ -21,7 +21,8 @@ type rounds struct {
 	late      atomic.Uint64                 // the latest round that was hurried
 	committed atomic.Uint64                 // the latest complete checkpoint
 	rewrites  atomic.Uint64                 // times that the tasks were told to save all of their state anew
-	nextBegun atomic.Pointer[chan struct{}] // closed once latest has changed
+	signalled atomic.Uint64                 // the latest round that the spouts have been told of
+	nextBegun atomic.Pointer[chan struct{}] // closed once signalled has changed
 
 	// Written by the chains.
 	acks          coordinator.PendingAcks
@@ -38,9 +39,15 @@ func (r *rounds) expect(tasks *taskSet) {
 	r.nextBegun.Store(new(make(chan struct{})))
 }
 
-func (r *rounds) begin(b coordinator.Barrier) {
+// begin signals the spouts before it wakes a task in [Task.AwaitBarrier], or one
+// that is fused to a spout could take any number of tuples in between.
+func (r *rounds) begin(b coordinator.Barrier, spouts []*spout) {
 	r.asked.Store(false)
 	r.latest.Store(&b)
+	for _, s := range spouts {
+		s.task.chain.raise(signalBarrier)
+	}
+	r.signalled.Store(b.Round)
 	close(*r.nextBegun.Swap(new(make(chan struct{}))))
 }
 
