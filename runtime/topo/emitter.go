@@ -17,12 +17,12 @@ type Emitter[T any] engine.Emitter[T]
 func (e *Emitter[T]) Emit(t T) []TaskID {
 	return engine.Inlined(func() []TaskID {
 		own := (*engine.Emitter[T])(e)
-		switch lane := own.Lane(); {
-		case lane == engine.NoLane:
+		switch own.Lane() {
+		case engine.NoLane:
 			return own.Route()(t)
-		case lane == engine.FlatLane:
+		case engine.FlatLane:
 			return engine.EmitFlat(own, func(slot *T) { *slot = t }, func() []TaskID { return own.Route()(t) })
-		case lane == engine.FusedLane:
+		case engine.FusedLane:
 			return engine.EmitFused(own, t)
 		default:
 			return engine.EmitKeyed(own, t)
