@@ -12,18 +12,34 @@ import (
 // that none of those takes the port of a killed server.
 const firstPort, ports = 12000, 20000
 
-var handedOut sync.Map
+// A process claims a block of ports by listening on the first. So no other test's server takes
+// one of the rest, while the server that it is for is down or has not started.
+const blockPorts = 50
 
-// FreePort returns a port on loopback that nothing listens on.
+var claimed struct {
+	sync.Mutex
+	blocks []net.Listener
+	next   int
+}
+
+// FreePort returns a port on loopback that nothing listens on, and never the same one twice.
 func FreePort() (port int, err error) {
+	claimed.Lock()
+	defer claimed.Unlock()
 	for range 100 {
-		port = firstPort + rand.IntN(ports)
-		if _, taken := handedOut.LoadOrStore(port, true); taken {
-			continue
+		isClaim := claimed.next%blockPorts == 0
+		if port = claimed.next; isClaim {
+			port = firstPort + blockPorts*rand.IntN(ports/blockPorts)
 		}
 		var l net.Listener
-		if l, err = net.Listen("tcp", Addr(port)); err == nil {
+		switch l, err = net.Listen("tcp", Addr(port)); {
+		case !isClaim && err == nil:
+			claimed.next++
 			return port, l.Close()
+		case !isClaim:
+			claimed.next++
+		case err == nil:
+			claimed.blocks, claimed.next = append(claimed.blocks, l), port+1
 		}
 	}
 	return 0, fmt.Errorf("no free port: %w", err)
