@@ -27,10 +27,10 @@ var (
 	topologies = flag.Int("topologies", 0, "the number of topologies, in place of each test's own")
 )
 
-// topologyCount halves a test's own number in short mode, where compiling for the race detector is slow.
+// topologyCount is a quarter of a test's own number in short mode, where compiling for the race detector is slow.
 func topologyCount(own int) int {
 	if testing.Short() {
-		own /= 2
+		own = (own + 3) / 4
 	}
 	return cmp.Or(*topologies, own)
 }
