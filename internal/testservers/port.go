@@ -27,19 +27,18 @@ func FreePort() (port int, err error) {
 	claimed.Lock()
 	defer claimed.Unlock()
 	for range 100 {
-		isClaim := claimed.next%blockPorts == 0
-		if port = claimed.next; isClaim {
-			port = firstPort + blockPorts*rand.IntN(ports/blockPorts)
-		}
 		var l net.Listener
-		switch l, err = net.Listen("tcp", Addr(port)); {
-		case !isClaim && err == nil:
-			claimed.next++
+		if claimed.next%blockPorts == 0 {
+			first := firstPort + blockPorts*rand.IntN(ports/blockPorts)
+			if l, err = net.Listen("tcp", Addr(first)); err != nil {
+				continue
+			}
+			claimed.blocks, claimed.next = append(claimed.blocks, l), first+1
+		}
+		port = claimed.next
+		claimed.next++
+		if l, err = net.Listen("tcp", Addr(port)); err == nil {
 			return port, l.Close()
-		case !isClaim:
-			claimed.next++
-		case err == nil:
-			claimed.blocks, claimed.next = append(claimed.blocks, l), port+1
 		}
 	}
 	return 0, fmt.Errorf("no free port: %w", err)
